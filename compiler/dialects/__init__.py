@@ -1,0 +1,1 @@
+"""kopt's dialects, and the reading, checking and printing of whole modules."""

@@ -1,0 +1,69 @@
+"""Pieces of custom syntax that the dialects share.
+
+Operand types are never written: a value is defined before it is used, so its type is known.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from xdsl.ir import Attribute, Region, SSAValue
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
+
+_T = TypeVar("_T")
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise VerifyException(message)
+
+
+def parse_value(parser: Parser) -> SSAValue:
+    operand = parser.parse_unresolved_operand()
+    values = parser.ssa_values.get(operand.operand_name, ())
+    if operand.index >= len(values):
+        parser.raise_error(f"{operand.span.text} is not defined here", operand.span)
+    return values[operand.index]
+
+
+def at_value(parser: Parser) -> bool:
+    return parser.lexer.input.at(parser.pos) == "%"
+
+
+def parse_values(parser: Parser) -> list[SSAValue]:
+    """Zero or more values, separated by commas."""
+    return parse_some(parser, lambda: parse_value(parser)) if at_value(parser) else []
+
+
+def parse_some(parser: Parser, parse_item: Callable[[], _T]) -> list[_T]:
+    return parser.parse_comma_separated_list(parser.Delimiter.NONE, parse_item)
+
+
+def parse_region(parser: Parser, types: Sequence[Attribute]) -> Region:
+    """`(%a, %b) { ... }`, where the arguments have the given types."""
+    start = parser.pos
+    names = parser.parse_comma_separated_list(
+        parser.Delimiter.PAREN, lambda: parser.parse_argument(expect_type=False)
+    )
+    if len(names) != len(types):
+        parser.raise_error(f"expected {len(types)} region arguments, got {len(names)}", start)
+    return parser.parse_region([name.resolve(t) for name, t in zip(names, types, strict=True)])
+
+
+def print_parts(printer: Printer, *parts: str | SSAValue | Attribute | Iterable[SSAValue]) -> None:
+    """Print text, values, attributes and comma-separated lists of values in a row."""
+    for part in parts:
+        if isinstance(part, str):
+            printer.print_string(part)
+        elif isinstance(part, SSAValue):
+            printer.print_ssa_value(part)
+        elif isinstance(part, Attribute):
+            printer.print_attribute(part)
+        else:
+            printer.print_list(part, printer.print_ssa_value)
+
+
+def print_region(printer: Printer, region: Region) -> None:
+    print_parts(printer, "(", region.block.args, ") ")
+    printer.print_region(region, print_entry_block_args=False)

@@ -1,0 +1,167 @@
+"""Elementwise maps, reductions and contractions of whole tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Operation, Region
+from xdsl.irdl import irdl_op_definition, prop_def, region_def, traits_def
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import IsolatedFromAbove, Pure
+
+from ..assembly import require
+from . import scalar
+from .attributes import ARITHMETIC_TYPES, Indices, Schedule
+from .indexed import Access, IndexedOp
+from .scalar import Formula, Monoid
+
+
+def _parse_single(parser: Parser) -> tuple[list[Access], Indices, Schedule]:
+    accesses, outputs, schedule = IndexedOp.parse_signature(parser)
+    require(len(outputs) == 1, f"expected the indices of 1 result, got {len(outputs)}")
+    return accesses, outputs[0], schedule
+
+
+@irdl_op_definition
+class MapOp(IndexedOp):
+    """Apply a scalar body to every element. Indices broadcast and transpose the operands.
+
+    ```
+    %y = graph.map arith.subf %x[i, j], %peak[i] -> [j, i]
+    %z = graph.map %x[i, j] -> [i, j] (%a) {
+      %square = arith.mulf %a, %a : f32
+      graph.yield %square
+    }
+    ```
+    """
+
+    name = "graph.map"
+
+    body = region_def("single_block")
+
+    traits = traits_def(Pure(), IsolatedFromAbove())
+
+    def __init__(
+        self, accesses: Sequence[Access], indices: Indices, body: Region | Formula
+    ) -> None:
+        if not isinstance(body, Region):
+            body = scalar.build_body([access.element for access in accesses], body)
+        super().__init__(accesses, [(indices, scalar.result_element(body))], regions=[body])
+
+    @property
+    def function(self) -> Operation | None:
+        return scalar.sole_function(self.body)
+
+    def accesses_under(self, indices: Indices) -> list[Access]:
+        """The operands, in the names of a reader who indexes the result by `indices`."""
+        return [Access(*need) for need in self.needs(self.bind(self.outputs[0], indices))]
+
+    def verify_(self) -> None:
+        self.verify_indices([scalar.result_element(self.body)])
+        scalar.verify_body(self.body, [access.element for access in self.accesses])
+        require(not self.reduced, f"a map keeps every index, but drops {', '.join(self.reduced)}")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> MapOp:
+        function = scalar.parse_function(parser)
+        accesses, indices, schedule = _parse_single(parser)
+        body = scalar.parse_body(parser, function, [access.element for access in accesses])
+        op = cls(accesses, indices, body)
+        op.set_schedule(schedule)
+        return op
+
+    def print(self, printer: Printer) -> None:
+        scalar.print_function(printer, self.body)
+        self.print_signature(printer)
+        scalar.print_body(printer, self.body)
+
+
+def _verify_reduction(op: IndexedOp, arity: int) -> None:
+    require(len(op.inputs) == arity, f"expected {arity} operands, got {len(op.inputs)}")
+    element = op.inputs[0].type.element  # pyright: ignore[reportAttributeAccessIssue]
+    op.verify_indices([element])
+    require(
+        element in ARITHMETIC_TYPES and all(access.element == element for access in op.accesses),
+        "operands must be all f32 or all f64",
+    )
+    require(op.reduced, "no index is reduced")
+
+
+@irdl_op_definition
+class ReduceOp(IndexedOp):
+    """Reduce by a monoid, in any order: `%peak = graph.reduce max %x[i, j] -> [i]`."""
+
+    name = "graph.reduce"
+
+    kind = prop_def(StringAttr)
+
+    traits = traits_def(Pure())
+
+    def __init__(self, monoid: Monoid, source: Access, indices: Indices) -> None:
+        super().__init__([source], [(indices, source.element)], {"kind": StringAttr(monoid.value)})
+
+    @property
+    def monoid(self) -> Monoid:
+        return Monoid.named(self.kind.data)
+
+    def verify_(self) -> None:
+        Monoid.named(self.kind.data)
+        _verify_reduction(self, arity=1)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> ReduceOp:
+        monoid = Monoid.named(parser.parse_identifier())
+        accesses, indices, schedule = _parse_single(parser)
+        require(len(accesses) == 1, f"expected 1 operand, got {len(accesses)}")
+        op = cls(monoid, accesses[0], indices)
+        op.set_schedule(schedule)
+        return op
+
+    def print(self, printer: Printer) -> None:
+        printer.print_string(f" {self.kind.data}")
+        self.print_signature(printer)
+
+
+@irdl_op_definition
+class ContractOp(IndexedOp):
+    """Multiply two tensors and sum: `%c = graph.contract %a[i, k], %b[k, j] -> [i, j]`."""
+
+    name = "graph.contract"
+
+    traits = traits_def(Pure())
+
+    def __init__(self, left: Access, right: Access, indices: Indices) -> None:
+        super().__init__([left, right], [(indices, left.element)])
+
+    @property
+    def monoid(self) -> Monoid:
+        return Monoid.ADD
+
+    @property
+    def free(self) -> tuple[Indices, Indices]:
+        """The result indices that only the left operand has, and those of only the right."""
+        left, right = self.input_indices.data
+        kept = self.kept
+        return tuple(i for i in kept if i not in right), tuple(i for i in kept if i not in left)
+
+    @property
+    def is_matrix_product(self) -> bool:
+        """Whether each element of both operands is reused, so that register blocking pays."""
+        left, right = self.input_indices.data
+        return all(self.free) and all(i in left and i in right for i in self.reduced)
+
+    def verify_(self) -> None:
+        _verify_reduction(self, arity=2)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> ContractOp:
+        accesses, indices, schedule = _parse_single(parser)
+        require(len(accesses) == 2, f"expected 2 operands, got {len(accesses)}")
+        op = cls(accesses[0], accesses[1], indices)
+        op.set_schedule(schedule)
+        return op
+
+    def print(self, printer: Printer) -> None:
+        self.print_signature(printer)

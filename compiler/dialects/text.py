@@ -1,0 +1,85 @@
+"""Reading and printing modules. Every op that is read remembers its line of the user's text."""
+
+from __future__ import annotations
+
+from io import StringIO
+
+from xdsl.context import Context
+from xdsl.dialects.arith import Arith
+from xdsl.dialects.builtin import Builtin, FileLineColLoc, IntAttr, ModuleOp, NameLoc, StringAttr
+from xdsl.dialects.func import Func
+from xdsl.dialects.math import Math
+from xdsl.ir import Operation
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.utils.exceptions import ParseError, VerifyException
+
+from ..errors import Error, Location
+from .ein.ops import Ein
+from .graph import Graph
+from .tile import Tile
+
+MAX_NESTING = 64
+
+
+def new_context() -> Context:
+    context = Context()
+    for dialect in (Builtin, Func, Arith, Math, Ein, Graph, Tile):
+        context.load_dialect(dialect)
+    return context
+
+
+class _LocatingParser(Parser):
+    def __init__(self, text: str, origin: str) -> None:
+        super().__init__(new_context(), text, origin)
+        self.text, self.origin, self.depth = text, origin, 0
+
+    def parse_operation(self) -> Operation:
+        where = Location.in_text(self.origin, self.text, self.pos)
+        self.depth += 1
+        try:
+            if self.depth > MAX_NESTING:
+                raise VerifyException(f"ops nest at most {MAX_NESTING} deep")
+            op = super().parse_operation()
+        except VerifyException as error:
+            raise Error(str(error), where) from None
+        self.depth -= 1
+        position = FileLineColLoc(
+            StringAttr(where.origin), IntAttr(where.line), IntAttr(where.column)
+        )
+        op.location = NameLoc(StringAttr(where.line_text), position)
+        return op
+
+
+def parse_module(text: str, origin: str) -> ModuleOp:
+    """Parse, without verifying."""
+    text = StringIO(text.removeprefix("\ufeff"), newline=None).read()
+    parser = None
+    try:
+        parser = _LocatingParser(text, origin)
+        return parser.parse_module()
+    except Error:
+        raise
+    except ParseError as error:
+        raise Error(error.msg, Location.in_text(origin, text, error.span.start)) from None
+    except Exception as error:
+        # xDSL's own parsers let assorted exceptions out on malformed text.
+        where = Location.in_text(origin, text, parser.pos if parser else 0)
+        raise Error(f"malformed IR: {error}", where) from None
+
+
+def print_module(module: ModuleOp) -> str:
+    stream = StringIO()
+    Printer(stream).print_op(module)
+    return stream.getvalue() + "\n"
+
+
+def locate(op: Operation) -> Location | None:
+    """Where the user wrote this op, or else the nearest op around it."""
+    current: Operation | None = op
+    while current is not None:
+        name = current.location
+        if isinstance(name, NameLoc) and isinstance(at := name.location, FileLineColLoc):
+            return Location(at.filename.data, at.line.data, at.column.data, name.desc.data)
+        current = current.parent_op()
+    return None

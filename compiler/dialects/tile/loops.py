@@ -1,0 +1,273 @@
+"""Kernels and the loops inside them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from xdsl.dialects.builtin import ArrayAttr, FloatAttr, TensorType
+from xdsl.ir import Block, BlockArgument, OpResult, Region, SSAValue
+from xdsl.irdl import (
+    AttrSizedOperandSegments,
+    IRDLOperation,
+    irdl_op_definition,
+    opt_operand_def,
+    prop_def,
+    region_def,
+    traits_def,
+    var_operand_def,
+    var_result_def,
+)
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import NoTerminator, RecursiveMemoryEffect
+
+from ..assembly import (
+    at_value,
+    parse_region,
+    parse_some,
+    parse_value,
+    print_parts,
+    print_region,
+    require,
+)
+from ..graph import YieldOp
+from ..graph.attributes import ARITHMETIC_TYPES, parse_extent
+from ..graph.fold import parse_identities, print_identities
+from ..graph.scalar import yielded
+from .values import Span, SpanLoop, Spans, SpanType, axes, element, matches, span_of
+
+
+def _parse_range(parser: Parser) -> tuple[Parser.Argument, SSAValue | None]:
+    """`%i in n by 64`, or `%i in %outer by 16`."""
+    name = parser.parse_argument(expect_type=False)
+    parser.parse_keyword("in")
+    enclosing = parse_value(parser) if at_value(parser) else None
+    extent = span_of(enclosing).extent if enclosing else parse_extent(parser)
+    return name.resolve(SpanType(Span.parse_after(parser, extent))), enclosing
+
+
+def _print_range(printer: Printer, value: SSAValue, enclosing: SSAValue | None) -> None:
+    span = span_of(value)
+    print_parts(printer, " ", value, " in ", enclosing or str(span.extent), span.step_text)
+
+
+def _verify_range(loop: SpanLoop) -> None:
+    require(loop.regions[0].block.args, "the loop's first argument must be its span")
+    extent = span_of(loop.span).extent
+    require(
+        loop.enclosing is None or span_of(loop.enclosing).extent == extent,
+        "a span lies on the same axis as the span that encloses it",
+    )
+
+
+def _verify_yield(region: Region, expected: Sequence[SSAValue]) -> None:
+    values = yielded(region)
+    require(
+        len(values) == len(expected) and all(map(matches, values, expected)),
+        "the region must yield tiles with the spans and element types of those it carries",
+    )
+
+
+@irdl_op_definition
+class KernelOp(IRDLOperation):
+    """One launch. The body runs once for each point of the grid, in parallel.
+
+    `tile.kernel %i in m by 64, %j in n by 64 { ... }`
+    """
+
+    name = "tile.kernel"
+
+    body = region_def("single_block")
+
+    traits = traits_def(NoTerminator(), RecursiveMemoryEffect())
+
+    def __init__(self, body: Region) -> None:
+        super().__init__(regions=[body])
+
+    @property
+    def grid(self) -> tuple[BlockArgument, ...]:
+        return self.body.block.args
+
+    def verify_(self) -> None:
+        for span in self.grid:
+            span_of(span)
+        require(not isinstance(self.body.block.last_op, YieldOp), "a kernel yields nothing")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> KernelOp:
+        ranges = parse_some(parser, lambda: _parse_range(parser)) if at_value(parser) else []
+        require(not any(enclosing for _, enclosing in ranges), "a grid covers whole axes")
+        return cls(parser.parse_region([argument for argument, _ in ranges]))
+
+    def print(self, printer: Printer) -> None:
+        printer.print_list(self.grid, lambda span: _print_range(printer, span, None), ",")
+        printer.print_string(" ")
+        printer.print_region(self.body, print_entry_block_args=False, print_empty_block=False)
+
+
+@irdl_op_definition
+class ForOp(SpanLoop):
+    """A sequential loop over spans, which may carry tiles from one to the next.
+
+    ```
+    %sum = tile.for %k in n by 256 carry(%so_far = %zeros) {
+      ...
+      graph.yield %next
+    }
+    ```
+    """
+
+    name = "tile.for"
+
+    within = opt_operand_def(SpanType)
+    initial = var_operand_def(TensorType)
+    final = var_result_def(TensorType)
+    body = region_def("single_block")
+
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    traits = traits_def(NoTerminator(), RecursiveMemoryEffect())
+
+    def __init__(self, within: SSAValue | None, initial: Sequence[SSAValue], body: Region) -> None:
+        super().__init__(
+            operands=[within, initial],
+            result_types=[[tile.type for tile in initial]],
+            regions=[body],
+        )
+
+    @property
+    def enclosing(self) -> SSAValue | None:
+        return self.within
+
+    @property
+    def carried(self) -> tuple[BlockArgument, ...]:
+        return self.body.block.args[1:]
+
+    @property
+    def updated(self) -> Sequence[SSAValue]:
+        return yielded(self.body) if self.initial else ()
+
+    def axes_of(self, tile: SSAValue) -> Spans:
+        assert isinstance(tile, OpResult | BlockArgument)
+        return axes(self.initial[tile.index - isinstance(tile, BlockArgument)])
+
+    def verify_(self) -> None:
+        _verify_range(self)
+        types = [tile.type for tile in self.initial]
+        require(
+            types == [tile.type for tile in self.carried] == list(self.result_types),
+            "a loop carries and returns the types of its initial tiles",
+        )
+        if self.initial or isinstance(self.body.block.last_op, YieldOp):
+            _verify_yield(self.body, self.initial)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> ForOp:
+        def parse_carry() -> tuple[Parser.Argument, SSAValue]:
+            name = parser.parse_argument(expect_type=False)
+            parser.parse_punctuation("=")
+            initial = parse_value(parser)
+            return name.resolve(initial.type), initial
+
+        span, within = _parse_range(parser)
+        carries = []
+        if parser.parse_optional_keyword("carry"):
+            carries = parser.parse_comma_separated_list(parser.Delimiter.PAREN, parse_carry)
+        body = parser.parse_region([span, *(argument for argument, _ in carries)])
+        return cls(within, [initial for _, initial in carries], body)
+
+    def print(self, printer: Printer) -> None:
+        _print_range(printer, self.span, self.within)
+        if self.initial:
+            with printer.delimited(" carry(", ")"):
+                printer.print_list(
+                    zip(self.carried, self.initial, strict=True),
+                    lambda carry: print_parts(printer, carry[0], " = ", carry[1]),
+                )
+        printer.print_string(" ")
+        printer.print_region(self.body, print_entry_block_args=False, print_empty_block=False)
+
+
+@irdl_op_definition
+class FoldOp(SpanLoop):
+    """Summarise each span and merge the summaries, in an arrangement that is still open.
+
+    ```
+    %sum = tile.fold %k in n by 256 identity(0.0 : f32) {
+      ...
+      graph.yield %part
+    } combine(%earlier, %later) { ... }
+    ```
+    """
+
+    name = "tile.fold"
+
+    within = opt_operand_def(SpanType)
+    identities = prop_def(ArrayAttr[FloatAttr])
+    summaries = var_result_def(TensorType)
+    summarize = region_def("single_block")
+    combine = region_def("single_block")
+
+    traits = traits_def(RecursiveMemoryEffect())
+
+    def __init__(
+        self,
+        within: SSAValue | None,
+        identities: Sequence[FloatAttr],
+        summarize: Region,
+        combine: Region | None = None,
+    ) -> None:
+        types = [tile.type for tile in yielded(summarize)]
+        super().__init__(
+            operands=[within],
+            properties={"identities": ArrayAttr(identities)},
+            result_types=[types],
+            regions=[summarize, combine or Region(Block(arg_types=types * 2))],
+        )
+
+    @property
+    def enclosing(self) -> SSAValue | None:
+        return self.within
+
+    def axes_of(self, tile: SSAValue) -> Spans:
+        assert isinstance(tile, OpResult | BlockArgument)
+        parts = yielded(self.summarize)
+        return axes(parts[tile.index % len(parts)])
+
+    def verify_(self) -> None:
+        _verify_range(self)
+        parts = yielded(self.summarize)
+        types = tuple(part.type for part in parts)
+        require(len(self.summarize.block.args) == 1, "the summary takes only its span")
+        require(types == tuple(self.result_types), "a fold returns the types of its summary")
+        require(
+            parts and [element(part) for part in parts] == [s.type for s in self.identities],
+            "expected one identity for each tile of the summary, of its element type",
+        )
+        require(all(element(p) in ARITHMETIC_TYPES for p in parts), "summaries are f32 or f64")
+        require(
+            all(self.span not in axes(part) for part in parts),
+            "a summary cannot keep the span that is folded",
+        )
+        require(self.combine.block.arg_types == types * 2, "combine takes two summaries")
+        _verify_yield(self.combine, parts)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> FoldOp:
+        span, within = _parse_range(parser)
+        identities = parse_identities(parser)
+        summarize = parser.parse_region([span])
+        parser.parse_keyword("combine")
+        combine = parse_region(parser, [tile.type for tile in yielded(summarize)] * 2)
+        return cls(within, identities, summarize, combine)
+
+    def print(self, printer: Printer) -> None:
+        _print_range(printer, self.span, self.within)
+        print_identities(printer, self.identities)
+        printer.print_string(" ")
+        printer.print_region(self.summarize, print_entry_block_args=False)
+        printer.print_string(" combine")
+        print_region(printer, self.combine)
+
+
+def kernels(block: Block) -> Iterator[KernelOp]:
+    return (op for op in block.ops if isinstance(op, KernelOp))

@@ -1,0 +1,1 @@
+"""The notations. Each builds its own dialect and knows no target."""

@@ -1,0 +1,1 @@
+"""Einsum strings and the combinators that wire them into programs."""

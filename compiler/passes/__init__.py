@@ -1,0 +1,1 @@
+"""One file a pass. `pipelines` puts them in order."""

@@ -1,0 +1,179 @@
+"""Which sums can share one pass with an earlier reduction: the legality of `stream-reductions`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from xdsl.dialects import arith, math
+from xdsl.ir import SSAValue
+
+from ..dialects.graph import (
+    Access,
+    ContractOp,
+    Indices,
+    Loop,
+    MapOp,
+    Monoid,
+    Place,
+    ReduceOp,
+    Schedule,
+)
+from ..dialects.graph.scalar import Formula
+from .base import fresh_name, fusable_map
+
+_MAX_FACTORS = 32
+
+
+@dataclass(frozen=True)
+class Factor:
+    access: Access
+    divides: bool = False
+    is_weight: bool = False
+    """Whether this stands for exp(access - max(access))."""
+
+
+class Shift(NamedTuple):
+    """The c of exp(x - c), with the formula that gives exp(m - c) from m and c."""
+
+    access: Access
+    formula: Formula
+
+
+@dataclass
+class DependentSum:
+    """A sum as a product of factors. Indices are those of the leading reduction."""
+
+    op: ReduceOp | ContractOp
+    sides: list[list[Factor]] = field(default_factory=list)
+    """For each operand, the factors that stay in the sum. The first never divides."""
+    moved_out: list[Factor] = field(default_factory=list)
+    shift: Shift | None = None
+    names: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def indices(self) -> Indices:
+        return tuple(self.names[index] for index in self.op.result.indices)
+
+    @property
+    def schedule(self) -> Schedule:
+        written = self.op.schedule
+        loops = written.loops and tuple(Loop(self.names[i], size) for i, size in written.loops)
+        return Schedule(written.place, loops=loops)
+
+    def rename(self, names: dict[str, str]) -> None:
+        def renamed(access: Access) -> Access:
+            return Access(access.value, tuple(names[index] for index in access.indices))
+
+        self.names = names
+        for factors in (*self.sides, self.moved_out):
+            factors[:] = [replace(factor, access=renamed(factor.access)) for factor in factors]
+        if self.shift:
+            self.shift = self.shift._replace(access=renamed(self.shift.access))
+
+
+def find_dependent_sums(leader: ReduceOp) -> list[DependentSum]:
+    """The sums that can be computed in the same pass as a maximum, or as a sum of a map."""
+    is_useful = leader.monoid is Monoid.MAX or (
+        leader.monoid is Monoid.ADD and isinstance(leader.inputs[0].owner, MapOp)
+    )
+    if not is_useful or leader.schedule.place is Place.KERNEL:
+        return []
+    assert leader.parent
+    sums: list[DependentSum] = []
+    dependent: set[SSAValue] = set(leader.results)
+    taken = set(leader.extents)
+    for op in leader.parent.ops:
+        is_sum = isinstance(op, ReduceOp | ContractOp) and op.monoid is Monoid.ADD
+        total = None
+        if is_sum and op is not leader:
+            assert isinstance(op, ReduceOp | ContractOp)
+            total = _Matcher(leader, dependent, DependentSum(op)).match(taken)
+        if total:
+            sums.append(total)
+            if total.op.schedule.place is Place.KERNEL:
+                break
+        if total or not dependent.isdisjoint(op.operands):
+            dependent.update(op.results)
+    return sums
+
+
+@dataclass
+class _Matcher:
+    leader: ReduceOp
+    dependent: set[SSAValue]
+    total: DependentSum
+
+    def match(self, taken: set[str]) -> DependentSum | None:
+        total = self.total
+        for operand in total.op.accesses:
+            side = self._factorise(operand)
+            if side is None or (side and side[0].divides):
+                return None
+            if side:
+                total.sides.append(side)
+        anchor = self._anchor()
+        if anchor is None:
+            return None
+        names = dict(zip(anchor.indices, self.leader.accesses[0].indices, strict=True))
+        summed = total.op.reduced
+        if any(
+            (ours in summed) != (theirs in self.leader.reduced) for ours, theirs in names.items()
+        ):
+            return None
+        inside = {i for side in total.sides for factor in side for i in factor.access.indices}
+        if inside != set(total.op.extents):
+            return None
+        total.rename({i: names.get(i) or fresh_name(i, taken) for i in total.op.extents})
+        return total
+
+    def _anchor(self) -> Access | None:
+        """The factor that is the leader's own operand, which ties the two ops' indices."""
+        factors = [factor for side in self.total.sides for factor in side if not factor.divides]
+        if self.leader.monoid is Monoid.MAX:
+            return next((factor.access for factor in factors if factor.is_weight), None)
+        return next((f.access for f in factors if f.access.value is self.leader.inputs[0]), None)
+
+    def _is_constant(self, access: Access) -> bool:
+        return set(access.indices).isdisjoint(self.total.op.reduced)
+
+    def _factorise(self, operand: Access) -> list[Factor] | None:
+        """The factors that stay in the sum, or None if one depends on the leader in another way."""
+        staying: list[Factor] = []
+        pending = [Factor(operand)]
+        for _ in range(_MAX_FACTORS):
+            if not pending:
+                return sorted(staying, key=lambda factor: (not factor.is_weight, factor.divides))
+            factor = pending.pop(0)
+            op = fusable_map(factor.access.value)
+            function = op and op.function
+            if factor.access.value not in self.dependent:
+                staying.append(factor)
+            elif self._is_constant(factor.access):
+                self.total.moved_out.append(factor)
+            elif op and isinstance(function, arith.MulfOp | arith.DivfOp) and not factor.divides:
+                left, right = op.accesses_under(factor.access.indices)
+                pending += [Factor(left), Factor(right, isinstance(function, arith.DivfOp))]
+            elif op and isinstance(function, math.ExpOp) and not factor.divides:
+                if not (weight := self._weight(op.accesses_under(factor.access.indices)[0])):
+                    return None
+                staying.append(weight)
+            else:
+                return None
+        return None
+
+    def _weight(self, exponent: Access) -> Factor | None:
+        """Match x - c, x + c or c + x, where x is what the leader takes the maximum of."""
+        op = fusable_map(exponent.value)
+        if self.leader.monoid is not Monoid.MAX or self.total.shift or op is None:
+            return None
+        function = op.function
+        if not isinstance(function, arith.SubfOp | arith.AddfOp):
+            return None
+        x, c = op.accesses_under(exponent.indices)
+        if isinstance(function, arith.AddfOp) and c.value is self.leader.inputs[0]:
+            x, c = c, x
+        if x.value is not self.leader.inputs[0] or not self._is_constant(c):
+            return None
+        self.total.shift = Shift(c, lambda m, c: math.ExpOp(type(function)(m, c)))
+        return Factor(x, is_weight=True)

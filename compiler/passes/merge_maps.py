@@ -1,0 +1,64 @@
+"""Put elementwise chains in one body, so that their intermediates are scalars, not tiles."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import OpResult, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from ..dialects import tile
+from ..dialects.graph.scalar import yielded
+from .base import FunctionPass, users
+
+
+def _sole_consumer(op: tile.MapOp) -> tile.BodyOp | None:
+    """The one op that reads this tile, if merging would repeat no work and lose no span."""
+    consumers = users(op.result)
+    consumer = consumers.pop() if len(consumers) == 1 else None
+    if not isinstance(consumer, tile.BodyOp) or consumer.parent is not op.parent:
+        return None
+    iterated = {*consumer.spans, *consumer.reduced}
+    return consumer if set(tile.all_axes(op.inputs)) == iterated else None
+
+
+def _merge(producer: tile.MapOp, consumer: tile.BodyOp) -> None:
+    body = consumer.body.block
+    element_of: dict[SSAValue, SSAValue] = {}
+    for value, argument in zip(consumer.inputs, list(body.args), strict=True):
+        if value in element_of:
+            argument.replace_all_uses_with(element_of[value])
+            body.erase_arg(argument)
+        else:
+            element_of[value] = argument
+    for value in producer.inputs:
+        if value not in element_of:
+            element_of[value] = body.insert_arg(tile.element(value), len(body.args))
+    inner = producer.body.block
+    for value, argument in zip(producer.inputs, inner.args, strict=True):
+        argument.replace_all_uses_with(element_of[value])
+    (result,) = yielded(producer.body)
+    if isinstance(result, OpResult):
+        result.name_hint = producer.result.name_hint
+    merged = element_of.pop(producer.result)
+    merged.replace_all_uses_with(result)
+    body.erase_arg(merged)  # pyright: ignore[reportArgumentType]
+    ops = list(inner.ops)[:-1]
+    for op in ops:
+        op.detach()
+    Rewriter.insert_op(ops, InsertPoint.at_start(body))
+    consumer.set_inputs(list(element_of))
+    Rewriter.erase_op(producer, safe_erase=False)
+
+
+@dataclass(frozen=True)
+class MergeMaps(FunctionPass):
+    """Merge each map into the one map or reduction that reads it."""
+
+    name = "merge-maps"
+
+    def run(self, function: FuncOp) -> None:
+        for op in reversed(list(function.walk())):
+            if isinstance(op, tile.MapOp) and (consumer := _sole_consumer(op)):
+                _merge(op, consumer)

@@ -1,0 +1,29 @@
+"""Decide kernel boundaries, loop order and tile sizes, and record them on each op."""
+
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+
+from ...errors import Error
+from ..base import FunctionPass
+from ..machine import MACHINES
+from .boundaries import draw_boundaries
+from .loops import arrange_loops
+from .sizes import choose_tiles
+
+
+@dataclass(frozen=True)
+class SchedulePass(FunctionPass):
+    """Choose kernel boundaries, loops and tile sizes, wherever no written schedule does."""
+
+    name = "schedule"
+
+    target: str = "c"
+
+    def run(self, function: FuncOp) -> None:
+        if self.target not in MACHINES:
+            raise Error(f"schedule: no target '{self.target}': use {' or '.join(MACHINES)}")
+        machine = MACHINES[self.target]
+        for kernel in draw_boundaries(function):
+            if kernel.root.schedule.grid is None:
+                arrange_loops(kernel, choose_tiles(kernel, machine), machine)

@@ -1,0 +1,178 @@
+"""Where kernels end.
+
+From the outputs back, each op is asked for slices by the kernels that read it. A map is repeated
+in each of them. A reduction is fused only if that computes no element of it twice.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, SSAValue
+
+from ...dialects.function import return_op
+from ...dialects.graph import ContractOp, FoldOp, IndexedOp, MapOp, Place, slices_read
+from ..base import users
+from ..slices import Evaluation, merge_requests
+
+MAX_COPIES = 4
+"""How often a map may be evaluated before it is cheaper to store it."""
+
+
+@dataclass(eq=False)
+class Axis:
+    """A loop over tiles in a planned kernel."""
+
+    is_reduced: bool = False
+    inside: frozenset[Axis] = frozenset()
+    """The loops around a reduced axis, but for those along which recomputing is accepted."""
+
+
+class Member(NamedTuple):
+    """One evaluation of an op in a kernel, with an axis for each index that it involves."""
+
+    op: IndexedOp
+    axes: dict[str, Axis]
+
+    @property
+    def is_product(self) -> bool:
+        return isinstance(self.op, ContractOp) and self.op.is_matrix_product
+
+    @property
+    def result_axes(self) -> set[Axis]:
+        return {axis for index, axis in self.axes.items() if index in self.op.kept}
+
+
+@dataclass(eq=False)
+class Kernel:
+    root: IndexedOp
+    axes: dict[str, Axis]
+    """Those of the root's results."""
+    outer: set[Axis]
+    """The axes that every fused reduction has, whose loops must therefore be outermost."""
+    members: list[Member] = field(default_factory=list)
+    recomputed: set[Axis] = field(default_factory=set)
+    """Axes that only some results of a fold have: the rest is computed again for each tile."""
+    reads: list[tuple[SSAValue, tuple[Axis, ...]]] = field(default_factory=list)
+
+    @property
+    def has_product(self) -> bool:
+        return any(member.is_product for member in self.members)
+
+    def add(self, evaluation: Evaluation[Axis]) -> list[tuple[SSAValue, tuple[Axis, ...]]]:
+        """Add an op, and give the slices that it needs."""
+        op, axes = evaluation.op, dict(evaluation.axes)
+        around = {axes[index] for index in op.shared}
+        self.recomputed.update(set(axes.values()) - around)
+        inside = frozenset(around.union(*(axis.inside for axis in around)))
+        axes |= {index: Axis(True, inside) for index in op.reduced}
+        self.members.append(Member(op, axes))
+        if not isinstance(op, FoldOp):
+            return op.needs(axes)
+        return self._add_summary(op, axes, evaluation.results)
+
+    def _add_summary(
+        self, fold: FoldOp, axes: dict[str, Axis], results: list[int]
+    ) -> list[tuple[SSAValue, tuple[Axis, ...]]]:
+        chunk = axes[fold.axis.data]
+        loops: dict[tuple[Operation, str], Axis] = {}
+
+        def reduce_axis(op: IndexedOp, index: str) -> Axis:
+            is_cut = op.extents[index] == fold.chunk.data
+            return loops.setdefault(
+                (op, index), chunk if is_cut else Axis(True, chunk.inside | {chunk})
+            )
+
+        wanted = {n: tuple(axes[i] for i in fold.output_indices.data[n]) for n in results}
+        slices = slices_read(fold.summarize, wanted, reduce_axis)
+        for op in reversed(fold.summarize.block.ops):
+            if isinstance(op, IndexedOp):
+                for result in dict.fromkeys(slices.get(op.outputs[0], ())):
+                    reduced = {index: reduce_axis(op, index) for index in op.reduced}
+                    self.members.append(Member(op, op.bind(op.outputs[0], result) | reduced))
+        return [
+            (source, needed)
+            for source, part in zip(fold.inputs, fold.summarize.block.args, strict=True)
+            for needed in slices.get(part, ())
+        ]
+
+    def admits(self, evaluation: Evaluation[Axis]) -> bool:
+        """Make room for expensive work, if the loops can be ordered so that none repeats it."""
+        own, everything = set(evaluation.axes.values()), set(self.axes.values())
+        if not everything and _multiplies_matrices(evaluation.op):
+            return False  # With no grid, one worker would do it all.
+        if reduced := [axis for axis in own if axis.is_reduced]:
+            return all(axis.inside <= own for axis in reduced)
+        if own in (everything, self.outer):
+            return True
+        if not own or self.has_product or self.outer != everything or self.recomputed:
+            return False
+        self.outer = own
+        return True
+
+
+def _multiplies_matrices(op: IndexedOp) -> bool:
+    return any(isinstance(each, ContractOp) and each.is_matrix_product for each in op.walk())
+
+
+def _expensive_ops(ops: list[IndexedOp]) -> set[IndexedOp]:
+    """Reductions, and the maps that finish one: it is better to store after those than before."""
+    expensive: set[IndexedOp] = set()
+    for op in ops:
+        if not isinstance(op, MapOp) or any(
+            len(indices) == len(op.kept)
+            and isinstance(producer := value.owner, IndexedOp)
+            and producer in expensive
+            and producer.schedule.place is None
+            and users(value) == {op}
+            for value, indices in op.accesses
+        ):
+            expensive.add(op)
+    return expensive
+
+
+def draw_boundaries(function: FuncOp) -> list[Kernel]:
+    """Give every op that has no place one, and return the kernels, last first."""
+    ops = [op for op in function.body.block.ops if isinstance(op, IndexedOp)]
+    expensive = _expensive_ops(ops)
+    returned = {value.owner for value in return_op(function).arguments}
+    requests: dict[object, dict[Kernel, list[tuple[SSAValue, tuple[Axis, ...]]]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    kernels: list[Kernel] = []
+
+    def add(kernel: Kernel, evaluation: Evaluation[Axis]) -> None:
+        for value, axes in kernel.add(evaluation):
+            requests[value.owner][kernel].append((value, axes))
+
+    for op in reversed(ops):
+        evaluations = [
+            (kernel, evaluation)
+            for kernel, asked in requests[op].items()
+            for evaluation in merge_requests(op, asked)
+        ]
+        place = Place.KERNEL if op in returned else op.schedule.place
+        if place is None and not evaluations:
+            continue
+        if place is None:
+            if op in expensive:
+                fits = len(evaluations) == 1 and evaluations[0][0].admits(evaluations[0][1])
+            else:
+                fits = len(evaluations) <= MAX_COPIES
+            place = Place.FUSED if fits else Place.KERNEL
+        op.set_schedule(replace(op.schedule, place=place))
+        if place is Place.KERNEL:
+            axes = {index: Axis() for index in op.kept}
+            kernels.append(Kernel(op, axes, set(axes.values())))
+            add(kernels[-1], Evaluation(op, axes, asked=set(range(len(op.outputs)))))
+        else:
+            del requests[op]
+            for kernel, evaluation in evaluations:
+                add(kernel, evaluation)
+    for readers in requests.values():
+        for kernel, reads in readers.items():
+            kernel.reads.extend(reads)
+    return kernels

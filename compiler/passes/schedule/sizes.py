@@ -1,0 +1,108 @@
+"""Tile sizes for one kernel: what was written, then what products want, then what memory wants."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from math import prod
+
+from ...dialects.function import unit_stride_axis
+from ...dialects.graph import ContractOp, FoldOp
+from ..machine import Machine
+from .boundaries import Axis, Kernel, Member
+
+
+@dataclass
+class Tiles:
+    sizes: dict[Axis, int]
+    lanes: Axis | None
+
+
+def choose_tiles(kernel: Kernel, machine: Machine) -> Tiles:
+    sizes: dict[Axis, int] = {}
+    for op, axes in kernel.members:
+        written = {axes.get(index): size for index, size in op.schedule.loops or () if size}
+        sizes = {axis: size for axis, size in written.items() if axis} | sizes
+    written_axes = set(sizes)
+    products = [member for member in kernel.members if member.is_product]
+    lanes = _lanes(kernel, products)
+    if products:
+        sizes = dict.fromkeys(_recomputed_edge(kernel), machine.recomputed) | sizes
+    for product in products:
+        sizes = _product_sizes(kernel, product, lanes, machine) | sizes
+    sizes = _streaming_sizes(kernel, machine, has_product=bool(products)) | sizes
+    sizes = {axis: 1 for member in kernel.members for axis in member.axes.values()} | sizes
+    _shrink_to_fit(kernel, sizes, written_axes, machine)
+    return Tiles(sizes, lanes)
+
+
+def _free_axes(product: Member) -> list[list[Axis]]:
+    assert isinstance(product.op, ContractOp)
+    return [[product.axes[index] for index in side] for side in product.op.free]
+
+
+def _lanes(kernel: Kernel, products: list[Member]) -> Axis | None:
+    """The result axis that most products can vectorise: then no tile is transposed between them."""
+    votes = Counter(side[-1] for product in products for side in _free_axes(product))
+    candidates = [axis for axis in reversed(kernel.axes.values()) if votes[axis]]
+    return max(candidates, key=votes.__getitem__, default=None)
+
+
+def _recomputed_edge(kernel: Kernel) -> list[Axis]:
+    """The last recomputed axis of each fold's results."""
+    edges: list[Axis] = []
+    for op, axes in kernel.members:
+        if isinstance(op, FoldOp):
+            for indices in op.output_indices.data:
+                edges += [axes[i] for i in indices if i in axes and i not in op.shared][-1:]
+    return edges
+
+
+def _product_sizes(
+    kernel: Kernel, product: Member, lanes: Axis | None, machine: Machine
+) -> dict[Axis, int]:
+    is_alone = all(member is product or not member.op.reduced for member in kernel.members)
+    tile = machine.product if is_alone else machine.chained_product
+    rows, columns = (side[-1] for side in _free_axes(product))
+    if rows is lanes:
+        rows, columns = columns, rows
+    depth = product.axes[product.op.reduced[-1]]
+    return {rows: tile.rows, columns: tile.lanes, depth: tile.depth}
+
+
+def _streaming_sizes(kernel: Kernel, machine: Machine, has_product: bool) -> dict[Axis, int]:
+    """Long along memory and short across it. Only the kernel's largest accesses have a say."""
+    writes = [(v, tuple(kernel.axes[i] for i in indices)) for v, indices in kernel.root.produced]
+    accesses = [(axes, unit_stride_axis(value)) for value, axes in kernel.reads + writes if axes]
+    shapes = {frozenset(axes) for axes, _ in accesses}
+    largest = [(a, unit) for a, unit in accesses if not any(set(a) < shape for shape in shapes)]
+    along = {axes[-1 if unit is None else unit] for axes, unit in largest}
+    sizes: dict[Axis, int] = {}
+    for member in kernel.members:
+        crossing = along.intersection(member.axes.values())
+        if len(crossing) > 1 or has_product:
+            sizes |= dict.fromkeys(crossing, machine.square)
+    for axes, unit in largest:
+        fast = axes[-1 if unit is None else unit]
+        across = next((axis for axis in reversed(axes) if axis is not fast), None)
+        is_strip = across is not None and across.is_reduced and not fast.is_reduced
+        sizes.setdefault(fast, machine.strip if is_strip else machine.row)
+        if across and across not in along and not has_product:
+            sizes.setdefault(across, machine.square if is_strip else machine.rows)
+    return sizes
+
+
+def _shrink_to_fit(
+    kernel: Kernel, sizes: dict[Axis, int], written: set[Axis], machine: Machine
+) -> None:
+    """Halve the longest edge of each tile that is too large; a written edge only as a last resort."""
+    tiles = [axes for _, axes in kernel.reads] + [
+        tuple(axes[index] for index in indices if index in axes)
+        for op, axes in kernel.members
+        for indices in op.output_indices.data
+    ]
+    for tile in tiles:
+        while prod(sizes[axis] for axis in tile) > machine.tile_elements:
+            must = prod(sizes[axis] for axis in tile if axis in written) > machine.tile_elements
+            longest = max((a for a in tile if (a in written) == must), key=sizes.__getitem__)
+            sizes[longest] = -(-sizes[longest] // 2)

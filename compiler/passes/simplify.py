@@ -1,0 +1,92 @@
+"""Algebra on `graph` that is always a gain."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import reduce
+
+from xdsl.dialects import arith
+from xdsl.dialects.func import FuncOp
+from xdsl.rewriter import Rewriter
+from xdsl.transforms.common_subexpression_elimination import cse
+
+from ..dialects.graph import Access, ContractOp, IndexedOp, IndicesAttr, Monoid, ReduceOp
+from ..dialects.graph.scalar import is_copy
+from .base import FunctionPass, GraphBuilder, erase_unused, fusable_map, users
+
+
+def _read_through_copies(op: IndexedOp) -> None:
+    """f(transpose(x)[i, j]) -> f(x[j, i])"""
+    accesses = op.accesses
+    for position, (value, indices) in enumerate(accesses):
+        if (copy := fusable_map(value)) and is_copy(copy.body):
+            (accesses[position],) = copy.accesses_under(indices)
+    op.operands = [access.value for access in accesses]
+    op.input_indices = IndicesAttr(tuple(access.indices for access in accesses))
+
+
+def _factors(product: Access) -> list[Access] | None:
+    op = fusable_map(product.value)
+    if op and isinstance(op.function, arith.MulfOp):
+        return op.accesses_under(product.indices)
+    return None
+
+
+def _two_sides(product: Access) -> list[list[Access]] | None:
+    """Group a product's factors so that neither side is larger than it has to be.
+
+    (a[i, k] * b[k, j]) * c[k] becomes (a[i, k] * c[k]) and b[k, j].
+    """
+    if not (outermost := _factors(product)):
+        return None
+    pending, leaves = list(outermost), list[Access]()
+    while pending:
+        factor = pending.pop(0)
+        is_whole = len(factor.indices) == len(product.indices) and len(users(factor.value)) == 1
+        inner = _factors(factor) if is_whole else None
+        if inner and inner[0] != inner[1]:
+            pending[:0] = inner
+        else:
+            leaves.append(factor)
+    sides: list[list[Access]] = []
+    for leaf in sorted(leaves, key=lambda leaf: -len(leaf.indices)):
+        side = next((s for s in sides if set(leaf.indices) <= set(s[0].indices)), None)
+        if side is None:
+            sides.append([leaf])
+        else:
+            side.append(leaf)
+    if len(sides) != 2:
+        return [[factor] for factor in outermost]
+    return sorted(sides, key=lambda side: leaves.index(side[0]))
+
+
+def _contract_product(op: ReduceOp) -> None:
+    """sum(a * b) -> contract(a, b)"""
+    if op.monoid is not Monoid.ADD or not (sides := _two_sides(op.accesses[0])):
+        return
+    builder = GraphBuilder()
+    left, right = (
+        reduce(lambda a, b: builder.map("product", arith.MulfOp, a, b), side) for side in sides
+    )
+    contract = ContractOp(left, right, op.result.indices)
+    contract.set_schedule(op.schedule)
+    Rewriter.replace_op(op, [*builder.ops, contract])
+
+
+@dataclass(frozen=True)
+class Simplify(FunctionPass):
+    """Turn a product and its sum into a contraction; drop transposes, repeats and dead ops."""
+
+    name = "simplify"
+
+    def run(self, function: FuncOp) -> None:
+        for op in function.body.block.ops:
+            if isinstance(op, IndexedOp):
+                _read_through_copies(op)
+        erase_unused(function)
+        for op in list(function.body.block.ops):
+            if isinstance(op, ReduceOp):
+                _contract_product(op)
+        erase_unused(function)
+        if any(isinstance(op, IndexedOp) for op in function.body.block.ops):
+            cse(function)

@@ -1,0 +1,238 @@
+"""Compute a reduction and the sums that depend on it in one pass over their axis.
+
+Two rules remove the dependence. With m = max(x), and c constant along the axis:
+
+    sum(exp(x - c) * y)  =  sum(exp(x - m) * y) * exp(m - c)
+    sum(y / c)           =  sum(y) / c            (and likewise for a factor c)
+
+Each slice can use its own maximum, because the first rule also rescales its sums to any other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+import numpy as np
+from xdsl.dialects import arith, math
+from xdsl.dialects.builtin import IndexType, IntegerAttr, f32
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.transforms.common_subexpression_elimination import cse
+
+from ..dialects.graph import (
+    Access,
+    ContractOp,
+    Extent,
+    ExtentOp,
+    FoldOp,
+    Indices,
+    Monoid,
+    Place,
+    ReduceOp,
+    Schedule,
+    YieldOp,
+    chunk_type,
+)
+from ..dialects.graph.indexed import extents_of
+from ..dialects.graph.scalar import constant, float_attr
+from ..dialects.tile import kernels
+from .base import FunctionPass, GraphBuilder, erase_unused, fresh_name, spread_schedule
+from .dependent_sums import DependentSum, Factor, find_dependent_sums
+
+
+def _finite_shift(peak: SSAValue) -> Operation:
+    """A slice of -inf alone must weigh nothing, where subtracting its maximum would give NaN."""
+    lowest = np.finfo(np.float32 if peak.type == f32 else np.float64).min
+    return arith.MaximumfOp(peak, constant(float(lowest), peak.type))
+
+
+def _weight(x: SSAValue, shift: SSAValue) -> Operation:
+    """The largest weight is 1, so `afn` may flush those too small to matter."""
+    return math.ExpOp(
+        arith.SubfOp(x, shift), arith.FastMathFlagsAttr([arith.FastMathFlag.APPROX_FUNC])
+    )
+
+
+def _rescaled_sum(a: SSAValue, a_weight: SSAValue, b: SSAValue, b_weight: SSAValue) -> Operation:
+    return arith.AddfOp(arith.MulfOp(a, a_weight), arith.MulfOp(b, b_weight))
+
+
+def _zero_if_empty(total: SSAValue, extent: Extent) -> SSAValue:
+    """An empty sum is 0, whatever the factors that were moved out of it."""
+    if isinstance(extent, int):
+        return total if extent else constant(0, total.type)
+    is_empty = arith.CmpiOp(ExtentOp(extent), arith.ConstantOp(IntegerAttr(0, IndexType())), "eq")
+    return arith.SelectOp(is_empty, constant(0, total.type), total).result
+
+
+def _apply(builder: GraphBuilder, value: Access, factor: Factor) -> Access:
+    name, op = ("quotient", arith.DivfOp) if factor.divides else ("product", arith.MulfOp)
+    return builder.map(name, op, value, factor.access)
+
+
+@dataclass
+class _Stream:
+    """The fold for one leading reduction and its dependent sums, all in the leader's indices."""
+
+    leader: ReduceOp
+    sums: list[DependentSum]
+    sources: list[Access] = field(init=False)
+
+    def __post_init__(self) -> None:
+        factors = [factor for total in self.sums for side in total.sides for factor in side]
+        self.sources = list(dict.fromkeys([*self.leader.accesses, *(f.access for f in factors)]))
+
+    @property
+    def is_shifted(self) -> bool:
+        return self.leader.monoid is Monoid.MAX
+
+    @property
+    def outputs(self) -> list[Indices]:
+        return [self.leader.result.indices, *(total.indices for total in self.sums)]
+
+    def fold(self) -> FoldOp:
+        axis, element = self.leader.reduced[0], self.leader.result.element
+        extents = extents_of(self.sources).values()
+        chunk = fresh_name("chunk", set(map(str, extents)))
+        starts = [self.leader.monoid.identity, *(0.0 for _ in self.sums)]
+        summarize = self._summarize(axis, chunk)
+        assert summarize.block.last_op
+        combine = self._combine(summarize.block.last_op.operands)
+        identities = [float_attr(start, element) for start in starts]
+        return FoldOp(self.sources, self.outputs, axis, chunk, identities, summarize, combine)
+
+    def _summarize(self, axis: str, chunk: str) -> Region:
+        block = Block(arg_types=[chunk_type(source, axis, chunk) for source in self.sources])
+        part: dict[Access, Access] = {}
+        for source, argument in zip(self.sources, block.args, strict=True):
+            argument.name_hint = "part"
+            part[source] = Access(argument, source.indices)
+        builder = GraphBuilder()
+        x = part[self.leader.accesses[0]]
+        name = "peak" if self.is_shifted else "total"
+        lead = builder.add(name, ReduceOp(self.leader.monoid, x, self.leader.result.indices))
+        weight = x
+        if self.is_shifted:
+            weight = builder.map("weight", _weight, x, builder.map("shift", _finite_shift, lead))
+        summaries = [lead]
+        for total in self.sums:
+            sides = [
+                reduce(
+                    lambda value, f: _apply(builder, value, replace(f, access=part[f.access])),
+                    side[1:],
+                    weight if side[0].is_weight else part[side[0].access],
+                )
+                for side in total.sides
+            ]
+            op = (
+                ContractOp(sides[0], sides[1], total.indices)
+                if len(sides) == 2
+                else ReduceOp(Monoid.ADD, sides[0], total.indices)
+            )
+            summaries.append(builder.add("total", op))
+        block.add_ops([*builder.ops, YieldOp(*(summary.value for summary in summaries))])
+        return Region(block)
+
+    def _combine(self, summaries: Iterable[SSAValue]) -> Region:
+        block = Block(arg_types=[summary.type for summary in summaries] * 2)
+        states = list(map(Access, block.args, self.outputs * 2))
+        earlier, later = states[: len(self.outputs)], states[len(self.outputs) :]
+        for a, b in zip(earlier, later, strict=True):
+            a.value.name_hint, b.value.name_hint = "earlier", "later"
+        builder = GraphBuilder()
+        if self.is_shifted:
+            peak = builder.map("peak", arith.MaximumfOp, earlier[0], later[0])
+            shift = builder.map("shift", _finite_shift, peak)
+            a_weight, b_weight = (
+                builder.map("rescale", _weight, side[0], shift) for side in (earlier, later)
+            )
+            merged = [peak] + [
+                builder.map("total", _rescaled_sum, a, a_weight, b, b_weight)
+                for a, b in zip(earlier[1:], later[1:], strict=True)
+            ]
+        else:
+            merged = [
+                builder.map("total", arith.AddfOp, a, b)
+                for a, b in zip(earlier, later, strict=True)
+            ]
+        block.add_ops([*builder.ops, YieldOp(*(state.value for state in merged))])
+        return Region(block)
+
+    def finish(self, total: DependentSum, streamed: Access, lead: Access) -> GraphBuilder:
+        """Apply the factors that were moved out of a sum."""
+        builder, value = GraphBuilder(), streamed
+        if total.shift:
+            correction = builder.map("correction", total.shift.formula, lead, total.shift.access)
+            value = _apply(builder, value, Factor(correction))
+        for factor in total.moved_out:
+            value = _apply(builder, value, factor)
+        extents = [total.op.extents[index] for index in total.op.reduced] if builder.ops else []
+        name = total.op.result.value.name_hint or "total"
+        builder.map(name, lambda x: reduce(_zero_if_empty, extents, x), value)
+        return builder
+
+    def schedule(self, fold: FoldOp) -> Schedule:
+        """The last sum's written loops, with those that not all results share moved outward."""
+        last = self.sums[-1]
+        place = last.op.schedule.place and Place.FUSED
+        if last.schedule.loops is None:
+            return Schedule(place)
+        loops = [loop for loop in last.schedule.loops if loop.index in fold.kept + fold.reduced]
+        loops.sort(key=lambda loop: loop.index in fold.shared + fold.reduced)
+        return Schedule(place, loops=tuple(loops))
+
+
+def _stream(leader: ReduceOp, sums: list[DependentSum]) -> None:
+    stream = _Stream(leader, sums)
+    fold = stream.fold()
+    fold.set_schedule(stream.schedule(fold))
+    lead, *streamed = fold.produced
+    Rewriter.insert_op(fold, InsertPoint.before(leader))
+    for total, partial in zip(sums, streamed, strict=True):
+        partial.value.name_hint = "streamed"
+        ops = stream.finish(total, partial, lead).ops
+        spread_schedule(ops, total.schedule)
+        Rewriter.insert_op(ops, InsertPoint.before(total.op))
+    # Only now, so that factors which name an earlier sum are redirected too.
+    for total in sums:
+        assert total.op.prev_op
+        Rewriter.replace_op(total.op, [], total.op.prev_op.results)
+    Rewriter.replace_op(leader, [], [lead.value])
+
+
+def _sort_topologically(block: Block) -> None:
+    """A fold reads what its last sum read, but its first result is needed earlier."""
+    placed: dict[Operation, None] = {}
+    for root in block.ops:
+        pending = [root]
+        while pending:
+            owners = (operand.owner for operand in pending[-1].operands)
+            waiting = [op for op in owners if isinstance(op, Operation) and op not in placed]
+            if waiting:
+                pending.extend(reversed(waiting))
+            else:
+                placed[pending.pop()] = None
+    for op in placed:
+        op.detach()
+        block.add_op(op)
+
+
+@dataclass(frozen=True)
+class StreamReductions(FunctionPass):
+    """Merge a reduction and the sums that depend on it into one fold, as in online softmax."""
+
+    name = "stream-reductions"
+
+    def run(self, function: FuncOp) -> None:
+        block = function.body.block
+        if any(kernels(block)):
+            return  # Kernels write memory, so ops can no longer be reordered.
+        for op in list(block.ops):
+            if isinstance(op, ReduceOp) and op.parent and (sums := find_dependent_sums(op)):
+                _stream(op, sums)
+                _sort_topologically(block)
+                erase_unused(function)
+                cse(function)

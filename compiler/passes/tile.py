@@ -1,0 +1,68 @@
+"""Give each op that ends a kernel its buffers and its loop nest."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Region, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from ..dialects import graph, tile
+from ..dialects.function import return_op
+from ..dialects.graph.scalar import identity
+from .base import FunctionPass, GraphBuilder, erase_unused, whole
+from .tiler import Tiler, complete_loops, span_type
+
+
+def _copy_aliased_outputs(function: FuncOp) -> None:
+    """Each output needs a buffer of its own, even one that is an input or is returned twice."""
+    op, builder = return_op(function), GraphBuilder()
+    seen: set[SSAValue] = set(function.args)
+    for position, value in enumerate(op.arguments):
+        if value in seen:
+            op.operands[position] = builder.map("copy", identity, whole(value)).value
+        seen.add(value)
+    Rewriter.insert_op(builder.ops, InsertPoint.before(op))
+
+
+def _make_kernel(op: graph.IndexedOp) -> None:
+    schedule, extents = op.schedule, op.extents
+    named = {loop.index for loop in (*(schedule.grid or ()), *(schedule.loops or ()))}
+    parallel = [index for index in op.shared if index not in named and schedule.grid is None]
+    grid = complete_loops(
+        op, schedule.grid or (), [x.index for x in schedule.grid or ()] + parallel
+    )
+    looped = {loop.index for loop in schedule.loops or ()}
+    in_grid = {loop.index for loop in grid}
+    sequential = [i for i in op.kept + op.reduced if i in looped or i not in in_grid]
+    body = Block(
+        arg_types=[span_type(extents[x.index], x, None, x.index == schedule.lanes) for x in grid]
+    )
+    spans: dict[str, SSAValue] = {}
+    for loop, span in zip(grid, body.args, strict=True):
+        span.name_hint, spans[loop.index] = loop.index, span
+    allocs = [tile.AllocOp(result.type) for result in op.outputs]
+    buffers = [alloc.buffer for alloc in allocs]
+    tiler = Tiler(op, range(len(buffers)), frozenset(filter(None, [schedule.lanes])))
+    tiler.nest(body, spans, complete_loops(op, schedule.loops or (), sequential), buffers)
+    Rewriter.replace_op(op, [*allocs, tile.KernelOp(Region(body))], buffers)
+
+
+@dataclass(frozen=True)
+class TilePass(FunctionPass):
+    """Turn each op that ends a kernel into a grid of loops over tiles."""
+
+    name = "tile"
+
+    def run(self, function: FuncOp) -> None:
+        if not isinstance(return_op(function).arguments[0].type, graph.TensorType):
+            return
+        _copy_aliased_outputs(function)
+        erase_unused(function)
+        returned = {value.owner for value in return_op(function).arguments}
+        for op in list(function.body.block.ops):
+            if isinstance(op, graph.IndexedOp) and (
+                op in returned or op.schedule.place is graph.Place.KERNEL
+            ):
+                _make_kernel(op)

@@ -1,0 +1,1 @@
+"""What a call needs: array exchange, the kernel cache and settings."""

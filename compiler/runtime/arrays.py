@@ -1,0 +1,102 @@
+"""Users' arrays as NumPy views, and results as the users' kind of array."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from ..errors import BadTypeError, BadValueError, Error
+
+DTYPES = {
+    "f16": np.dtype(np.float16),
+    "bf16": np.dtype(ml_dtypes.bfloat16),
+    "f32": np.dtype(np.float32),
+    "f64": np.dtype(np.float64),
+}
+ELEMENTS = {dtype: name for name, dtype in DTYPES.items()}
+
+
+def is_torch(value: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def _view_torch(tensor: Any, role: str) -> np.ndarray:
+    torch = sys.modules["torch"]
+    if tensor.device.type != "cpu":
+        raise BadTypeError(f"{role} is on {tensor.device}, but this target takes CPU tensors")
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise Error(f"{role} needs a gradient, which kopt does not compute: detach it")
+    tensor = tensor.detach().resolve_neg()
+    try:
+        if tensor.dtype == torch.bfloat16:  # NumPy has no such type of its own.
+            return tensor.view(torch.int16).numpy().view(DTYPES["bf16"])
+        return tensor.numpy()
+    except (RuntimeError, TypeError) as error:
+        raise BadTypeError(f"{role} is not a dense tensor of real numbers: {error}") from None
+
+
+def view(value: Any, role: str) -> np.ndarray:
+    """An array of real numbers over the same memory, where there is any."""
+    if isinstance(value, np.ma.MaskedArray):
+        raise BadTypeError(f"{role} is a masked array: fill it first")
+    if is_torch(value):
+        array = _view_torch(value, role)
+    elif not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
+        try:
+            array = np.from_dlpack(value)
+        except (BufferError, RuntimeError) as error:
+            raise BadTypeError(f"{role} cannot be read from the CPU: {error}") from None
+    else:
+        try:
+            array = np.asarray(value)
+        except ValueError:
+            raise BadValueError(f"{role} is ragged: its rows differ in length") from None
+    if array.dtype.kind not in "biuf" and array.dtype not in ELEMENTS:
+        what = array.dtype if isinstance(value, np.ndarray) else type(value).__name__
+        raise BadTypeError(f"{role} must hold real numbers, not {what}")
+    return array
+
+
+def own_element(value: Any, array: np.ndarray) -> str | None:
+    """The float type that an input brings. Integers, lists and Python's numbers bring none."""
+    is_typed = hasattr(value, "dtype") or hasattr(value, "__dlpack__")
+    if not is_typed or (array.dtype.kind != "f" and array.dtype not in ELEMENTS):
+        return None
+    return ELEMENTS.get(array.dtype if array.dtype.isnative else array.dtype.newbyteorder(), "f64")
+
+
+def readable(array: np.ndarray, element: str) -> np.ndarray:
+    """The array itself, if native code can read it as it lies; otherwise a converted copy."""
+    dtype = DTYPES[element]
+    if array.dtype == dtype and array.flags.aligned:
+        return array
+    with np.errstate(over="ignore"):
+        return array.astype(dtype, order="C")
+
+
+def unit_stride_axis(array: np.ndarray) -> int | None:
+    """The axis along which elements are adjacent; the last, where that fits."""
+    if array.ndim == 0:
+        return None
+    if array.strides[-1] == array.itemsize or array.shape[-1] == 1 or array.size == 0:
+        return array.ndim - 1
+    adjacent = (n for n, stride in enumerate(array.strides) if stride == array.itemsize)
+    return next((axis for axis in adjacent if array.shape[axis] > 1), None)
+
+
+def to_torch(array: np.ndarray) -> Any:
+    import torch
+
+    if array.dtype == DTYPES["bf16"]:
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(array)
+
+
+def note_written(value: Any) -> None:
+    """Tell autograd that a tensor it may have saved has changed."""
+    if is_torch(value) and not value.is_inference():
+        sys.modules["torch"].autograd.graph.increment_version(value)

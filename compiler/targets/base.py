@@ -1,0 +1,100 @@
+"""What a target provides, and what it tells the runtime about a lowered function."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from math import prod
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import SSAValue
+from xdsl.passes import ModulePass
+
+from ..dialects import tile
+from ..dialects.function import return_op, unit_stride_axis
+from ..dialects.graph import ELEMENT_BYTES, Extent, tensor_type
+
+
+class Buffer(NamedTuple):
+    shape: tuple[Extent, ...]
+    element: str
+    item_bytes: int
+    unit_axis: int | None
+
+    @staticmethod
+    def of(value: SSAValue) -> Buffer:
+        tensor = tensor_type(value)
+        element = tensor.element
+        return Buffer(tensor.shape, element.name, ELEMENT_BYTES[element], unit_stride_axis(value))
+
+    @property
+    def strided_axes(self) -> list[int]:
+        return [axis for axis in range(len(self.shape)) if axis != self.unit_axis]
+
+    def sized(self, sizes: Mapping[str, int]) -> tuple[int, ...]:
+        return tuple(sizes[extent] if isinstance(extent, str) else extent for extent in self.shape)
+
+    def bytes(self, sizes: Mapping[str, int]) -> int:
+        return prod(self.sized(sizes)) * self.item_bytes
+
+
+def symbols_of(function: FuncOp) -> list[str]:
+    """The run-time extents, in the order in which a launch passes them."""
+    extents = (extent for value in function.args for extent in tensor_type(value).shape)
+    return list(dict.fromkeys(extent for extent in extents if isinstance(extent, str)))
+
+
+def arena_slots(function: FuncOp) -> list[list[SSAValue]]:
+    slots: dict[int, list[SSAValue]] = defaultdict(list)
+    for op in function.body.block.ops:
+        if isinstance(op, tile.AllocOp) and op.slot is not None:
+            slots[op.slot.data].append(op.buffer)
+    return list(slots.values())
+
+
+@dataclass(frozen=True)
+class Interface:
+    symbols: list[str]
+    inputs: list[Buffer]
+    outputs: list[Buffer]
+    slots: list[list[Buffer]]
+    kernels: int
+
+    @staticmethod
+    def of(function: FuncOp) -> Interface:
+        return Interface(
+            symbols_of(function),
+            [Buffer.of(value) for value in function.args],
+            [Buffer.of(value) for value in return_op(function).arguments],
+            [[Buffer.of(value) for value in slot] for slot in arena_slots(function)],
+            len(list(tile.kernels(function.body.block))),
+        )
+
+    def arena_bytes(self, sizes: Mapping[str, int]) -> int:
+        return sum(max(buffer.bytes(sizes) for buffer in slot) for slot in self.slots)
+
+
+class Source(NamedTuple):
+    text: str
+    worker_bytes: int
+    """The memory that one worker's tiles take."""
+
+
+Launch = Callable[[int, Sequence[int], Sequence[np.ndarray], Sequence[np.ndarray]], None]
+"""Takes the thread count, the extents, the inputs and row-major outputs."""
+
+Cache = Callable[[str, Callable[[Path], None]], Path]
+"""Gives the file for a key, after calling the function to write it if there is none."""
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    passes: tuple[ModulePass, ...]
+    emit: Callable[[FuncOp], Source]
+    load: Callable[[str, Interface, Cache], Launch]
+    is_threaded: bool

@@ -1,0 +1,260 @@
+"""Print one kernel as a C function."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from xdsl.dialects.builtin import f32
+from xdsl.ir import Block, SSAValue
+
+from ...dialects import tile
+from ...dialects.graph.scalar import is_copy
+from ...dialects.layout import vector_span
+from ..writer import Names, Writer
+from .scalars import CScalars, merge_function
+from .storage import Liveness, Scratch, View, times
+from .support import C_TYPES
+from .tensors import strides_of
+
+Indices = dict[SSAValue, str]
+
+
+class KernelEmitter:
+    """For a span `i`, `i_at` is its start, `i_len` its length, and `i` counts within it."""
+
+    def __init__(self, kernel: tile.KernelOp, names: Names, out: Writer) -> None:
+        self.kernel, self.names, self.out = kernel, names, out
+        self.scalars = CScalars(names, out)
+        self.scratch, self.liveness = Scratch(), Liveness(kernel)
+        self.written = tile.stored_buffers(kernel)
+        self.views: dict[SSAValue, View] = {}
+
+    def emit_grid(self) -> None:
+        grid = self.kernel.grid
+        with ExitStack() as loops:
+            if grid:
+                counts = (f"kopt_tiles({self._extent(s)}, {tile.span_of(s).size})" for s in grid)
+                self.out.line(f"const int64_t tiles = {' * '.join(counts)};")
+                self.out.line(
+                    f"#pragma omp parallel for collapse({len(grid)}) num_threads(threads) "
+                    "if (tiles > 1) schedule(dynamic, kopt_run_length(tiles, threads))"
+                )
+                for span in grid[:-1]:
+                    loops.enter_context(self.out.block(self._loop_header(span, None)))
+                loops.enter_context(self.out.block(f"{self._loop_header(grid[-1], None)} {{", "}"))
+                self.out.line(
+                    "char *const own = scratch + omp_get_thread_num() * KOPT_WORKER_BYTES;"
+                )
+            else:
+                self.out.line("char *const own = scratch;")
+            for span in grid:
+                self._define_length(span, None)
+            self._block(self.kernel.body.block)
+
+    def _extent(self, span: SSAValue) -> str:
+        return self.names[tile.span_of(span).extent]
+
+    def _length(self, span: SSAValue) -> str:
+        return "1" if tile.span_of(span).size == 1 else f"{self.names[span]}_len"
+
+    def _end(self, span: SSAValue, within: SSAValue | None) -> str:
+        return f"{self.names[within]}_at + {self._length(within)}" if within else self._extent(span)
+
+    def _loop_header(self, span: SSAValue, within: SSAValue | None) -> str:
+        at, start = f"{self.names[span]}_at", f"{self.names[within]}_at" if within else "0"
+        step = tile.span_of(span).size
+        return f"for (int64_t {at} = {start}; {at} < {self._end(span, within)}; {at} += {step})"
+
+    def _define_length(self, span: SSAValue, within: SSAValue | None) -> None:
+        if (size := tile.span_of(span).size) > 1:
+            rest = f"{self._end(span, within)} - {self.names[span]}_at"
+            self.out.line(f"const int64_t {self._length(span)} = kopt_min({size}, {rest});")
+
+    def _block(self, block: Block) -> None:
+        for op in block.ops:
+            if isinstance(op, tile.ForOp):
+                self._for(op)
+            elif isinstance(op, tile.LoadOp):
+                self._load(op)
+            elif isinstance(op, tile.StoreOp) and self._direct_store(op.tile) is not op:
+                self._copy(self.views[op.tile], self._window(op.buffer, op.spans, "to"))
+            elif isinstance(op, tile.MapOp):
+                self._map(op)
+            elif isinstance(op, tile.ReduceOp):
+                self._reduce(op)
+            elif isinstance(op, tile.DotOp):
+                self._dot(op)
+
+    def _new_tile(self, like: SSAValue) -> View:
+        offset, strides = self.scratch.push(like)
+        name, element = self.names.fresh(like.name_hint), tile.element(like)
+        self.out.line(f"{C_TYPES[element]} *const {name} = (void *)(own + {offset});")
+        return View(name, element, strides, is_scratch=True)
+
+    def _window(self, tensor: SSAValue, spans: Sequence[SSAValue], role: str) -> View:
+        strides = dict(zip(spans, strides_of(tensor, self.names), strict=True))
+        offsets = [times(f"{self.names[span]}_at", stride) for span, stride in strides.items()]
+        element, name = tensor.type.element, self.names.fresh(self.names[tensor] + role)  # pyright: ignore[reportAttributeAccessIssue]
+        qualifier = "const " if role == "from" else ""
+        address = " + ".join([self.names[tensor], *offsets])
+        self.out.line(f"{qualifier}{C_TYPES[element]} *const {name} = {address};")
+        return View(name, element, strides, is_scratch=False)
+
+    def _reuse(self, op: tile.ComputeOp | tile.ForOp, old: SSAValue, new: SSAValue) -> View | None:
+        is_free = self.views[old].is_scratch and self.liveness.may_overwrite(op, old, new)
+        return self.views[old] if is_free else None
+
+    def _own_copy(self, op: tile.DotOp | tile.ForOp, old: SSAValue, new: SSAValue) -> View:
+        """A tile with the contents of `old`, which `op` may update."""
+        reads = [use for use in old.uses if op.is_ancestor(use.operation)]
+        if len(reads) == 1 and (view := self._reuse(op, old, new)):
+            return view
+        self._copy(self.views[old], view := self._new_tile(new))
+        return view
+
+    @staticmethod
+    def _direct_store(value: SSAValue) -> tile.StoreOp | None:
+        """The store that a map can do itself, with no tile in between."""
+        op, store = value.owner, value.get_user_of_unique_use()
+        is_next = isinstance(op, tile.MapOp) and op.next_op is store
+        if is_next and isinstance(store, tile.StoreOp):
+            return store if store.spans[-1:] == tile.axes(value)[-1:] else None
+        return None
+
+    def _destination(self, op: tile.MapOp) -> View:
+        if store := self._direct_store(op.result):
+            return self._window(store.buffer, store.spans, "to")
+        carried: list[SSAValue] = []
+        if isinstance(loop := op.parent_op(), tile.ForOp):
+            carried = [c for c, t in zip(loop.carried, loop.updated, strict=True) if t is op.result]
+        operands = [t for t in op.inputs if not isinstance(t.owner, Block)]
+        reused = (self._reuse(op, old, op.result) for old in carried + operands)
+        return next(filter(None, reused), None) or self._new_tile(op.result)
+
+    def _load(self, op: tile.LoadOp) -> None:
+        view = self._window(op.source, op.spans, "from")
+        if op.source in self.written:
+            self._copy(view, view := self._new_tile(op.result))
+        self.views[op.result] = view
+
+    def _for(self, op: tile.ForOp) -> None:
+        for initial, carried, final in zip(op.initial, op.carried, op.final, strict=True):
+            self.views[carried] = self.views[final] = self._own_copy(op, initial, carried)
+        with (
+            self.out.block(f"{self._loop_header(op.span, op.within)} {{", "}"),
+            self.scratch.scope(),
+        ):
+            self._define_length(op.span, op.within)
+            self._block(op.body.block)
+            homes = [self.views[carried] for carried in op.carried]
+            moves: list[tuple[View, View]] = []
+            for update, home in zip(op.updated, homes, strict=True):
+                if (view := self.views[update]) is home:
+                    continue
+                if any(view is other for other in homes):  # Another move would overwrite it.
+                    self._copy(view, view := self._new_tile(update))
+                moves.append((view, home))
+            for move in moves:
+                self._copy(*move)
+
+    @contextmanager
+    def _loops(
+        self, spans: Sequence[SSAValue], vector: SSAValue | None = None
+    ) -> Iterator[Indices]:
+        """Loops over the elements of `spans`, and innermost over those of `vector`."""
+        order = [span for span in spans if span is not vector] + [vector] * (vector is not None)
+        indices = {s: self.names[s] for s in order if s is not None and tile.span_of(s).size > 1}
+        with ExitStack() as loops:
+            for position, (span, i) in enumerate(indices.items(), start=1):
+                header = f"for (int64_t {i} = 0; {i} < {self._length(span)}; {i}++)"
+                header = f"KOPT_SIMD {header}" if span is vector else header
+                is_last = position == len(indices)
+                loops.enter_context(self.out.block(header + " {" * is_last, "}" * is_last))
+            yield indices
+
+    def _copy(self, source: View, target: View) -> None:
+        rows, columns = target.adjacent, source.adjacent
+        if source is target:
+            return
+        if rows and columns and rows is not columns and source.element == f32:
+            with self._loops([s for s in target.strides if s not in (rows, columns)]) as at:
+                self.out.line(
+                    f"kopt_transpose({self._length(rows)}, {self._length(columns)}, "
+                    f"{target.address(at)}, {target.strides[columns]}, "
+                    f"{source.address(at)}, {source.strides[rows]});"
+                )
+        else:
+            with self._loops(list(target.strides), rows) as at:
+                self.out.line(f"{target.at(at)} = {source.at(at)};")
+
+    def _elements(self, op: tile.BodyOp, at: Indices, vector: SSAValue | None) -> list[str]:
+        """Each operand's element. Those that the vector loop does not vary are read before it."""
+        elements: list[str] = []
+        for value in op.inputs:
+            view = self.views[value]
+            if vector in at and vector not in view.strides:
+                name = self.names.fresh(value.name_hint)
+                self.scalars.define(name, view.element, view.at(at))
+                elements.append(name)
+            else:
+                elements.append(view.at(at))
+        return elements
+
+    @contextmanager
+    def _rows(self, op: tile.BodyOp) -> Iterator[tuple[Indices, list[str]]]:
+        """All of an op's loops but the vector one, with every index and the operands' elements."""
+        vector = vector_span(op)
+        spans = [*op.spans, *op.reduced]
+        with self._loops([span for span in spans if span is not vector]) as at:
+            if vector is not None and tile.span_of(vector).size > 1:
+                at = {**at, vector: self.names[vector]}
+            yield at, self._elements(op, at, vector)
+
+    def _map(self, op: tile.MapOp) -> None:
+        result = self.views[op.result] = self._destination(op)
+        if is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans):
+            self._copy(self.views[op.inputs[0]], result)
+            return
+        with self._rows(op) as (at, elements), self._loops([], vector_span(op)):
+            self.out.line(f"{result.at(at)} = {self.scalars.body(op.body, elements)};")
+
+    def _reduce(self, op: tile.ReduceOp) -> None:
+        result = self.views[op.result] = self._new_tile(op.result)
+        start = self.scalars.literal(op.monoid.identity, result.element)
+        merge, vector = merge_function(op.monoid, result.element), vector_span(op)
+        with self._loops(op.spans, result.adjacent) as at:
+            self.out.line(f"{result.at(at)} = {start};")
+        with self._rows(op) as (at, elements):
+            total = result.at(at)
+            if vector in op.reduced and vector in at:
+                head = f"{C_TYPES[result.element]}, {total}, {start}, {merge}, {at[vector]}"
+                with self.out.block(f"KOPT_REDUCE({head}, {self._length(vector)},"):
+                    self.out.line(f"{self.scalars.body(op.body, elements)});")
+            else:
+                with self._loops([], vector):
+                    self.out.line(
+                        f"{total} = {merge}({total}, {self.scalars.body(op.body, elements)});"
+                    )
+
+    def _dot(self, op: tile.DotOp) -> None:
+        a, b = (self.views[factor] for factor in op.factors)
+        columns = op.spans[-1]
+
+        def longest(spans: Sequence[SSAValue]) -> SSAValue:
+            return max(reversed(spans), key=lambda span: tile.span_of(span).size)
+
+        rows, depth = longest([s for s in op.spans if s not in b.strides]), longest(op.reduced)
+        c = self._own_copy(op, op.addend, op.result) if op.addend else self._new_tile(op.result)
+        self.views[op.result] = c
+        with self._loops(
+            [s for s in (*op.spans, *op.reduced) if s not in (rows, columns, depth)]
+        ) as at:
+            later = " || ".join(f"{at[span]} > 0" for span in op.reduced if span in at)
+            self.out.line(
+                f"kopt_dot_{c.element.name}("
+                f"{', '.join(map(self._length, (rows, columns, depth)))}, "
+                f"{a.address(at)}, {a.strides[rows]}, {a.strides[depth]}, "
+                f"{b.address(at)}, {b.strides[depth]}, "
+                f"{c.address(at)}, {c.strides[rows]}, {1 if op.addend else later or 0});"
+            )

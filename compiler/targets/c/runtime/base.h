@@ -1,0 +1,38 @@
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#ifdef _OPENMP
+#include <omp.h>
+#else
+#define omp_get_thread_num() 0
+#endif
+
+#define KOPT_INLINE static inline __attribute__((always_inline, unused))
+#define KOPT_ROUTINE static __attribute__((noinline, unused))
+#define KOPT_SIMD _Pragma("omp simd")
+#define KOPT_UNROLL _Pragma("GCC unroll 16")
+
+/* A product keeps 6 rows of KOPT_BLOCK vectors in registers, of which there are 16 or 32. */
+#if defined(__AVX512F__)
+#define KOPT_VECTOR_BYTES 64
+#define KOPT_BLOCK 4
+#elif defined(__AVX__)
+#define KOPT_VECTOR_BYTES 32
+#define KOPT_BLOCK 2
+#elif defined(__aarch64__)
+#define KOPT_VECTOR_BYTES 16
+#define KOPT_BLOCK 4
+#else
+#define KOPT_VECTOR_BYTES 16
+#define KOPT_BLOCK 2
+#endif
+
+KOPT_INLINE int64_t kopt_min(int64_t a, int64_t b) { return a < b ? a : b; }
+KOPT_INLINE int64_t kopt_max(int64_t a, int64_t b) { return a > b ? a : b; }
+KOPT_INLINE int64_t kopt_tiles(int64_t extent, int64_t size) { return (extent + size - 1) / size; }
+KOPT_INLINE int64_t kopt_aligned(int64_t bytes) { return kopt_tiles(bytes, 64) * 64; }
+KOPT_INLINE uint32_t kopt_bits(float x) { uint32_t u; memcpy(&u, &x, 4); return u; }
+KOPT_INLINE float kopt_float(uint32_t u) { float x; memcpy(&x, &u, 4); return x; }
+
+/* Workers take runs of tiles: long enough to stream through memory, short enough to balance. */
+KOPT_INLINE int64_t kopt_run_length(int64_t tiles, int threads) { return tiles / (16 * threads) + 1; }

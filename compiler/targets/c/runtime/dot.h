@@ -1,0 +1,56 @@
+typedef $T kopt_vector_$F __attribute__((vector_size(KOPT_VECTOR_BYTES), may_alias));
+
+/* One register block. `rows` and `vectors` are constants wherever this is inlined. */
+KOPT_INLINE void kopt_block_$F(const int rows, const int vectors, int64_t depth, const $T *a,
+                               int64_t a_row, int64_t a_step, const $T *b, int64_t b_row, $T *c,
+                               int64_t c_row, int add) {
+  kopt_vector_$F sums[6][KOPT_BLOCK] = {{{0}}};
+  _Pragma("GCC unroll 2") for (int64_t k = 0; k < depth; k++, a += a_step, b += b_row) {
+    const kopt_vector_$F *across = (const kopt_vector_$F *)b;
+    KOPT_UNROLL for (int i = 0; i < rows; i++)
+      KOPT_UNROLL for (int j = 0; j < vectors; j++) sums[i][j] += a[i * a_row] * across[j];
+  }
+  KOPT_UNROLL for (int i = 0; i < rows; i++) {
+    kopt_vector_$F *out = (kopt_vector_$F *)(c + i * c_row);
+    KOPT_UNROLL for (int j = 0; j < vectors; j++) {
+      if (add) sums[i][j] += out[j];
+      out[j] = sums[i][j];
+    }
+  }
+}
+
+KOPT_INLINE void kopt_panel_$F(const int vectors, int64_t rows, int64_t depth, const $T *a,
+                               int64_t a_row, int64_t a_step, const $T *b, int64_t b_row, $T *c,
+                               int64_t c_row, int add) {
+  int64_t i = 0;
+#define KOPT_ROWS(n)                                                                              \
+  for (; i + n <= rows; i += n)                                                                   \
+  kopt_block_$F(n, vectors, depth, a + i * a_row, a_row, a_step, b, b_row, c + i * c_row, c_row, add)
+  KOPT_ROWS(6);
+  KOPT_ROWS(4);
+  KOPT_ROWS(2);
+  KOPT_ROWS(1);
+#undef KOPT_ROWS
+}
+
+/* c = a b, or c += a b. `a` has any strides. Rows of b and c are aligned and padded to vectors. */
+KOPT_ROUTINE void kopt_dot_$F(int64_t rows, int64_t columns, int64_t depth, const $T *a,
+                              int64_t a_row, int64_t a_step, $T *b, int64_t b_row, $T *c,
+                              int64_t c_row, int add) {
+  enum { WIDTH = KOPT_VECTOR_BYTES / sizeof($T) };
+  const int64_t padded = kopt_tiles(columns, WIDTH) * WIDTH;
+  /* Leftovers in the padding could be subnormal, and so very slow. */
+  if (padded > columns)
+    for (int64_t k = 0; k < depth; k++)
+      memset(b + k * b_row + columns, 0, (size_t)(padded - columns) * sizeof($T));
+  int64_t j = 0;
+#define KOPT_COLUMNS(n)                                                                           \
+  for (; j + n * WIDTH <= padded; j += n * WIDTH)                                                 \
+  kopt_panel_$F(n, rows, depth, a, a_row, a_step, b + j, b_row, c + j, c_row, add)
+  KOPT_COLUMNS(KOPT_BLOCK);
+#if KOPT_BLOCK > 2
+  KOPT_COLUMNS(2);
+#endif
+  KOPT_COLUMNS(1);
+#undef KOPT_COLUMNS
+}

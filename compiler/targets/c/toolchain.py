@@ -1,0 +1,72 @@
+"""Finding and running the system's C compiler."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import shlex
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+from ...errors import Error
+
+_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+FLAGS = (
+    "-O3",
+    *(("-march=native", "-mprefer-vector-width=512") if _IS_X86 else ("-mcpu=native",)),
+    "-ffp-contract=fast",
+    # Neither changes a value. Without them, loops with comparisons or roots stay scalar.
+    "-fno-trapping-math",
+    "-fno-math-errno",
+    "-fopenmp",
+    "-fPIC",
+    "-shared",
+)
+
+
+def find_compiler() -> list[str] | None:
+    """The command in `CC`, or else the first of the usual names on the path."""
+    for command in [os.environ["CC"]] if os.environ.get("CC") else ["cc", "gcc", "clang"]:
+        program, *options = shlex.split(command) or [""]
+        if path := shutil.which(program):
+            return [path, *options]
+    return None
+
+
+def require_compiler() -> list[str]:
+    if command := find_compiler():
+        return command
+    wanted = f"CC is '{os.environ['CC']}'" if os.environ.get("CC") else "no cc, gcc or clang"
+    raise Error(f"the c target found no C compiler ({wanted}): install one, or use target 'numpy'")
+
+
+@cache
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text(errors="replace") if info.exists() else ""
+    facts = re.findall(r"^(?:model name|flags|Features|CPU part)\b.*", lines, re.MULTILINE)
+    return " ".join([platform.machine(), *sorted(set(facts))] if facts else platform.uname())
+
+
+def fingerprint(compiler: list[str]) -> str:
+    """Everything besides the source that decides what a build gives."""
+    binary = Path(compiler[0]).stat()
+    return f"{compiler} {binary.st_size} {binary.st_mtime_ns} {FLAGS} {_processor()}"
+
+
+def build(compiler: list[str], source: str, library: Path) -> None:
+    command = [*compiler, *FLAGS, "-x", "c", "-", "-o", str(library), "-lm"]
+    try:
+        done = subprocess.run(
+            command, input=source, capture_output=True, text=True, errors="replace"
+        )
+    except OSError as error:
+        raise Error(f"cannot run the C compiler: {error}") from None
+    if done.returncode:
+        raise Error(
+            f"the C compiler failed (the c target needs gcc or clang, with OpenMP):\n"
+            f"{shlex.join(command)}\n{done.stderr[-2000:]}"
+        )

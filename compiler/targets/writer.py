@@ -1,0 +1,63 @@
+"""Indented source text, and identifiers that are safe in it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
+
+from xdsl.ir import SSAValue
+
+
+class Writer:
+    def __init__(self, indent: str) -> None:
+        self.lines: list[str] = []
+        self._indent, self._depth = indent, 0
+
+    def line(self, text: str = "") -> None:
+        self.lines.append(self._indent * self._depth + text if text else "")
+
+    @contextmanager
+    def block(self, opening: str, closing: str | None = None) -> Iterator[None]:
+        self.line(opening)
+        self._depth += 1
+        yield
+        self._depth -= 1
+        if closing:
+            self.line(closing)
+
+    def text(self) -> str:
+        return "\n".join(self.lines) + "\n"
+
+
+class Names:
+    """One lower-case identifier for each thing, as near to the user's name as is safe.
+
+    None has an underscore, so the emitters derive `i_len` or `kopt_min` without a clash.
+    """
+
+    def __init__(self, reserved: Iterable[str]) -> None:
+        self._taken = set(reserved)
+        self._uses = Counter[str]()
+        self._names: dict[Hashable, str] = {}
+
+    def fresh(self, hint: str | None) -> str:
+        stem = re.sub(r"^[0-9]+", "", re.sub(r"[^a-z0-9]", "", (hint or "").lower()))[:32] or "t"
+        name = stem
+        while name in self._taken:
+            self._uses[stem] += 1
+            name = f"{stem}{self._uses[stem]}"
+        self._taken.add(name)
+        return name
+
+    def __getitem__(self, thing: SSAValue | str | int) -> str:
+        """The name of a value, or the text of an extent."""
+        if isinstance(thing, int):
+            return str(thing)
+        if thing not in self._names:
+            self._names[thing] = self.fresh(thing if isinstance(thing, str) else thing.name_hint)
+        return self._names[thing]
+
+    def __setitem__(self, thing: SSAValue, name: str) -> None:
+        self._names[thing] = name

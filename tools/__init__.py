@@ -1,0 +1,1 @@
+"""The `kopt` driver and the benchmark."""

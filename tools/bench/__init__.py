@@ -1,0 +1,1 @@
+"""The benchmark: kopt beside NumPy, torch and `torch.compile`."""

@@ -1,0 +1,194 @@
+"""The `kopt` command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass, PassPipeline
+from xdsl.utils.exceptions import ArgSpecParseError
+
+from kopt.dialects.text import parse_module, print_module
+from kopt.dialects.verify import verify_module
+from kopt.errors import Error, counted
+from kopt.frontends.ilang.program_text import parse_program
+from kopt.passes.pipelines import PASSES, run_passes
+from kopt.runtime.kernel import Kernel
+from kopt.runtime.programs import EinsumProgram, Program, TextProgram, view_inputs
+from kopt.runtime.settings import find_target
+from kopt.runtime.variant import Variant
+from kopt.targets import TARGETS
+
+from .files import load_array, load_definition, read_input, save_array, write_output
+
+_SEPARATOR = "// -----"
+_EXAMPLES = """\
+examples:
+  kopt attention.mlir -p ein-to-graph,simplify     print the IR after these passes
+  kopt -e 'ik*kj~ijk >> +ijk~ij' -t c -o matmul.c  emit source
+  kopt model.py:attention -t c --print-ir-after-all
+  kopt -e 'ik*kj~ijk >> +ijk~ij' --run a.npy b.npy -o product.npy
+"""
+
+
+def _argument_parser() -> argparse.ArgumentParser:
+    passes = "".join(f"  {name:<19}{each.__doc__}\n" for name, each in PASSES.items())
+    parser = argparse.ArgumentParser(
+        "kopt",
+        description="Print, transform, compile or run a tensor kernel.",
+        epilog=f"passes, in the order that the targets run them:\n{passes}\n{_EXAMPLES}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("file", nargs="?", help="FILE.mlir, FILE.py:NAME, or - for IR on standard input")
+    add("-e", "--einsum", metavar="PROGRAM", help="an einsum program, in place of a file")
+    add("-p", "--passes", default="", metavar="PASS,PASS", help="run these passes first")
+    add("-t", "--target", choices=TARGETS, help="emit source for this target, or run on it")
+    add(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        type=Path,
+        help="write here; with --run, once for each output",
+    )
+    add("--run", nargs="*", type=Path, metavar="INPUT.npy", help="run on these arrays")
+    add(
+        "--print-ir-after-all",
+        "--print-between-passes",
+        action="store_true",
+        help="print the IR after each pass, on standard error",
+    )
+    add(
+        "--split-input-file",
+        action="store_true",
+        help=f"treat each part between `{_SEPARATOR}` lines as a file",
+    )
+    add("--version", action="version", version=f"kopt {version('kopt-compiler')}")
+    return parser
+
+
+def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
+    parser, words = _argument_parser(), list(argv)
+    # A program may start with the operator `-`, which argparse would take for an option.
+    for at, word in enumerate(words[:-1]):
+        if word in ("-e", "--einsum"):
+            words[at : at + 2] = [f"--einsum={words[at + 1]}"]
+            break
+    options = parser.parse_args(words)
+    if options.file is not None and options.einsum is not None:
+        parser.error("give a file or -e, not both")
+    if options.file is None and options.einsum is None:
+        if sys.stdin.isatty():
+            parser.error("give a file, or an einsum program with -e")
+        options.file = "-"
+    if options.run is None and len(options.output) > 1:
+        parser.error("only --run takes more than one -o")
+    if options.run is not None and options.split_input_file:
+        parser.error("--run takes one program, so it cannot go with --split-input-file")
+    return options
+
+
+def _parse_passes(text: str) -> tuple[ModulePass, ...]:
+    factories = {name: lambda each=each: each for name, each in PASSES.items()}
+    try:
+        return PassPipeline.parse_spec(factories, re.sub(r"\s*,\s*", ",", text.strip())).passes
+    except (ArgSpecParseError, ValueError) as error:
+        raise Error(f"{error}\nthe passes are {', '.join(PASSES)}") from None
+
+
+class _Driver:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.passes = _parse_passes(options.passes)
+
+    def main(self) -> int:
+        options = self.options
+        if options.einsum is not None:
+            program = EinsumProgram(parse_program(options.einsum))
+        elif re.search(r"\.py(:[^:]*)?$", options.file):
+            program = load_definition(options.file)
+        else:
+            text, origin = read_input(options.file)
+            if options.run is None:
+                return self._transform_text(text, origin)
+            program = TextProgram(text, origin)
+        if options.run is None:
+            write_output(self._transform(program.module()), options.output)
+        else:
+            self._run(program)
+        return 0
+
+    def _after_pass(self, done: ModulePass, module: ModuleOp) -> None:
+        verify_module(module)
+        if self.options.print_ir_after_all:
+            print(f"{_SEPARATOR} IR after {done.name}\n{print_module(module)}", file=sys.stderr)
+
+    def _transform(self, module: ModuleOp) -> str:
+        run_passes(module, self.passes, self._after_pass)
+        if self.options.target is None:
+            return print_module(module)
+        return Variant(module, TARGETS[self.options.target], observer=self._after_pass).source.text
+
+    def _transform_text(self, text: str, origin: str) -> int:
+        """With several parts, an error in one does not stop the others."""
+        is_split = self.options.split_input_file
+        parts = re.split(f"^{_SEPARATOR}.*$", text, flags=re.MULTILINE) if is_split else [text]
+        results: list[str] = []
+        lines_before = 0
+        for part in parts:
+            try:
+                module = parse_module("\n" * lines_before + part, origin)
+                verify_module(module)
+                results.append(self._transform(module))
+            except Error as error:
+                _report(error)
+            lines_before += part.count("\n")
+        is_whole = len(results) == len(parts)
+        if is_whole or not self.options.output:
+            write_output(f"{_SEPARATOR}\n".join(results), self.options.output)
+        return 0 if is_whole else 1
+
+    def _run(self, program: Program) -> None:
+        paths = self.options.output
+        if paths and len(paths) != program.output_count:
+            outputs = counted(program.output_count, "output")
+            raise Error(f"the program has {outputs}, so give -o once for each, or not at all")
+        inputs = view_inputs(program, [load_array(path) for path in self.options.run])
+        target = find_target(self.options.target)
+        target = replace(target, passes=(*self.passes, *target.passes))
+        results = Kernel(program, target, self._after_pass)(*inputs)
+        for number, result in enumerate(results if isinstance(results, tuple) else [results]):
+            if paths:
+                save_array(result, paths[number])
+            else:
+                print(result)
+
+
+def _report(error: Error) -> None:
+    print(f"error: {error}", file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = _parse_arguments(sys.argv[1:] if argv is None else argv)
+    try:
+        return _Driver(options).main()
+    except Error as error:
+        _report(error)
+    except BrokenPipeError:
+        # Python flushes standard output again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,76 @@
+"""The files that the driver reads and writes. Each failure becomes a `kopt.Error`."""
+
+from __future__ import annotations
+
+import runpy
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import numpy as np
+
+from kopt import Component, Error, compat
+from kopt.api import as_program
+from kopt.runtime.kernel import Kernel
+from kopt.runtime.programs import Program, decode_text, read_text
+
+
+def read_input(name: str) -> tuple[str, str]:
+    """The text of a file or of standard input, and what to call it in errors."""
+    if name == "-":
+        return decode_text(sys.stdin.buffer.read(), "<stdin>"), "<stdin>"
+    return read_text(Path(name)), name
+
+
+def write_output(text: str, paths: Sequence[Path]) -> None:
+    if not paths or paths[0] == Path("-"):
+        print(text, end="", flush=True)
+        return
+    try:
+        paths[0].write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise Error(f"cannot write {paths[0]}: {error.strerror}") from None
+
+
+def load_array(path: Path) -> np.ndarray:
+    try:
+        with path.open("rb") as file:
+            return np.lib.format.read_array(file)
+    except OSError as error:
+        raise Error(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, MemoryError) as error:
+        raise Error(f"{path} is not a .npy array of numbers: {error}") from None
+
+
+def save_array(array: np.ndarray, path: Path) -> None:
+    try:
+        with path.open("wb") as file:
+            np.save(file, array)
+    except OSError as error:
+        raise Error(f"cannot write {path}: {error.strerror}") from None
+
+
+def load_definition(reference: str) -> Program:
+    """Run `FILE.py` and take the program that it calls `NAME`."""
+    file, _, name = reference.rpartition(":") if ".py:" in reference else (reference, "", "")
+    if not Path(file).is_file():
+        raise Error(f"there is no file {file}")
+    compat.install()
+    sys.path.insert(0, str(Path(file).resolve().parent))
+    try:
+        with redirect_stdout(sys.stderr):
+            namespace = runpy.run_path(file)
+    except (Exception, SystemExit) as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+        where = f"{file}:{frames[-1].lineno}" if frames else file
+        raise Error(f"{where}: {type(error).__name__}: {error}") from None
+    programs = {
+        k: v for k, v in namespace.items() if isinstance(v, Component | Kernel) and k != "I"
+    }
+    if name not in programs:
+        problem = f"{file} has no program called '{name}'" if name else f"write {file}:NAME"
+        raise Error(f"{problem}; it defines {', '.join(programs) or 'none'}")
+    found = programs[name]
+    return found._program if isinstance(found, Kernel) else as_program(found)
