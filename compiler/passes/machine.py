@@ -23,7 +23,9 @@ class Machine:
     row: int
     """Along memory, in a kernel that streams through it."""
     rows: int
-    """Across memory in such a kernel, so that a second pass finds them in the first cache."""
+    """Across memory in such a kernel."""
+    reread_rows: int
+    """The same where it makes several passes, which should find the rows in the first cache."""
     strip: int
     """Along memory, where the axis across it is reduced."""
     square: int
@@ -39,7 +41,8 @@ CPU = Machine(
     chained_product=ProductTile(rows=96, lanes=64, depth=128),
     recomputed=512,
     row=1024,
-    rows=4,
+    rows=8,
+    reread_rows=1,
     strip=256,
     square=64,
     share=64,
@@ -52,6 +55,7 @@ NUMPY = Machine(
     recomputed=512,
     row=4096,
     rows=64,
+    reread_rows=64,
     strip=1024,
     square=256,
     share=256,

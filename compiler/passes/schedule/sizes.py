@@ -77,6 +77,7 @@ def _streaming_sizes(kernel: Kernel, machine: Machine, has_product: bool) -> dic
     shapes = {frozenset(axes) for axes, _ in accesses}
     largest = [(a, unit) for a, unit in accesses if not any(set(a) < shape for shape in shapes)]
     along = {axes[-1 if unit is None else unit] for axes, unit in largest}
+    rows = machine.reread_rows if len(along) > 1 else machine.rows
     sizes: dict[Axis, int] = {}
     for member in kernel.members:
         crossing = along.intersection(member.axes.values())
@@ -88,7 +89,7 @@ def _streaming_sizes(kernel: Kernel, machine: Machine, has_product: bool) -> dic
         is_strip = across is not None and across.is_reduced and not fast.is_reduced
         sizes.setdefault(fast, machine.strip if is_strip else machine.row)
         if across and across not in along and not has_product:
-            sizes.setdefault(across, machine.square if is_strip else machine.rows)
+            sizes.setdefault(across, machine.square if is_strip else rows)
     return sizes
 
 

@@ -12,6 +12,7 @@ from ...dialects import tile
 from ...dialects.graph.scalar import is_copy
 from ...dialects.layout import vector_span
 from ..writer import Names, Writer
+from .prefetch import plan_fetches
 from .scalars import CScalars, merge_function
 from .storage import Liveness, Scratch, View, times
 from .support import C_TYPES
@@ -28,6 +29,7 @@ class KernelEmitter:
         self.scalars = CScalars(names, out)
         self.scratch, self.liveness = Scratch(), Liveness(kernel)
         self.written = tile.stored_buffers(kernel)
+        self.fetches = plan_fetches(kernel)
         self.views: dict[SSAValue, View] = {}
 
     def emit_grid(self) -> None:
@@ -230,12 +232,28 @@ class KernelEmitter:
             if vector in op.reduced and vector in at:
                 head = f"{C_TYPES[result.element]}, {total}, {start}, {merge}, {at[vector]}"
                 with self.out.block(f"KOPT_REDUCE({head}, {self._length(vector)},"):
+                    self._prefetch(op, at)
                     self.out.line(f"{self.scalars.body(op.body, elements)});")
             else:
                 with self._loops([], vector):
                     self.out.line(
                         f"{total} = {merge}({total}, {self.scalars.body(op.body, elements)});"
                     )
+
+    def _prefetch(self, op: tile.ReduceOp, at: Indices) -> None:
+        calls: list[str] = []
+        grid, along = self.kernel.grid, op.reduced[0]
+        for tensor, spans, is_next_tile, first, last in self.fetches.get(op, ()):
+            terms: list[str] = []
+            for span, stride in zip(spans, strides_of(tensor, self.names), strict=True):
+                if span in grid:
+                    skip = f" + {tile.span_of(span).size}" * (is_next_tile and span is grid[-1])
+                    terms.append(times(f"({self.names[span]}_at + {at.get(span, 0)}{skip})", stride))
+            row = f"{self.names[tensor]}, {' + '.join(terms)}, {self._extent(along)}"
+            calls.append(f"KOPT_FETCH({row}, {self.names[along]}_at, {first}, {last})")
+        for call in calls[:-1]:
+            self.out.line(f"{call};")
+        self.out.line(f"{calls[-1] if calls else '(void)0'},")
 
     def _dot(self, op: tile.DotOp) -> None:
         a, b = (self.views[factor] for factor in op.factors)

@@ -58,6 +58,8 @@ class CScalars(ScalarPrinter):
             return f"kopt_log({arguments})"
         if type(op) in _LIBM:
             return f"__builtin_{_LIBM[type(op)]}{'f' if result == f32 else ''}({arguments})"
+        if isinstance(op, arith.UIToFPOp):  # As a select, it is one masking instruction.
+            return f"kopt_select_{result.name}({arguments}, 1, 0)"
         if result in (f16, bf16):
             return f"kopt_to_{result.name}({arguments})"
         if (source := op.operands[0].type) in (f16, bf16):

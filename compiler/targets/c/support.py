@@ -28,7 +28,7 @@ _PARTS = {
     "transpose": "kopt_transpose",
     "dot": "kopt_dot_$F",
 }
-"""Each file, and what calls it. In a file for any float type, $T is `float` and $F is `f32`."""
+"""Each file, and what calls it. For f32, $T is `float`, $F `f32` and $U `uint32_t`."""
 
 
 def support_for(code: str) -> str:
@@ -36,7 +36,7 @@ def support_for(code: str) -> str:
     for name, calls in _PARTS.items():
         text = (Path(__file__).parent / "runtime" / f"{name}.h").read_text(encoding="utf-8")
         for element in (f32, f64):
-            spelling = {"T": C_TYPES[element], "F": element.name}
+            spelling = {"T": C_TYPES[element], "F": element.name, "U": f"uint{element.bitwidth}_t"}
             if re.search(Template(calls).substitute(spelling), code):
                 parts[Template(text).substitute(spelling)] = None
     return "\n".join(parts)

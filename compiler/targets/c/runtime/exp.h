@@ -1,25 +1,30 @@
-/* exp(x) = 2^n exp(r), with |r| <= ln(2) / 2. Adding 1.5 * 2^23 leaves n in the low bits. */
-KOPT_INLINE float kopt_exp_reduced(float x, uint32_t *n_bits) {
-  const float shifted = x * 1.44269504f + 12582912.0f, n = shifted - 12582912.0f;
-  const float r = (x - n * 0.693359375f) + n * 2.12194440e-4f;
-  *n_bits = kopt_bits(shifted);
+/* Not const: with constants, gcc branches around the clamps where it should use min and max. */
+static __attribute__((used)) float kopt_exp_limits[] = {-88.0f, -104.0f, 89.0f};
+
+/* exp(x) = 2^n exp(r), |r| <= ln(2) / 2. Gives exp(r), and n + bias in the low bits of `exponent`. */
+KOPT_INLINE float kopt_exp_reduced(float x, float lowest, float bias, uint32_t *exponent) {
+  const float highest = kopt_exp_limits[2], magic = 0x1.8p23f + bias;
+  const float above = x < lowest ? lowest : x, clamped = highest < above ? highest : above;
+  const float shifted = clamped * 1.44269504f + magic, n = shifted - magic;
+  const float r = (clamped - n * 0.693359375f) + n * 2.12194440e-4f;
+  *exponent = kopt_bits(shifted);
   /* A minimax fit, with relative error below 1e-7. */
   const float high = 0.166676387f + r * (0.041898232f + r * 0.00829025917f);
   return 1.0f + r * (0.999999702f + r * (0.499991477f + r * high));
 }
 
-/* Gives 0 for a subnormal result, which would slow every later product, and inf from 2^127.5. */
+/* Gives 0 below 2^-126.5, where subnormals would slow every later product, and inf from 2^127.5. */
 KOPT_INLINE float kopt_exp_flushing(float x) {
-  uint32_t n;
-  const float above = x < -88.0f ? -88.0f : x, p = kopt_exp_reduced(above > 89.0f ? 89.0f : above, &n);
-  return p * kopt_float((n + 127) << 23);
+  uint32_t exponent;
+  const float reduced = kopt_exp_reduced(x, kopt_exp_limits[0], 127, &exponent);
+  return reduced * kopt_float(exponent << 23);
 }
 
+/* 2^n comes in two factors, since it may be out of range when the result is not. Far below the
+ * range one of them is zeroed, since to underflow is slow. */
 KOPT_INLINE float kopt_exp(float x) {
-  uint32_t n;
-  const float p = kopt_exp_reduced(x > 89.0f ? 89.0f : x, &n);
-  /* Two factors, since 2^n alone may be out of range when the result is not. */
-  const uint32_t half = n >> 1;
-  const float scaled = kopt_float(kopt_bits(p) + (half << 23));
-  return x < -104.0f ? 0.0f : (x != x ? x : scaled) * kopt_float((n - half + 127) << 23);
+  uint32_t exponent;
+  const float lowest = kopt_exp_limits[1], reduced = kopt_exp_reduced(x, lowest, 254, &exponent);
+  const uint32_t half = exponent >> 1 << 23, rest = (exponent << 23) - half;
+  return reduced * kopt_float(half & -(uint32_t)(x > lowest)) * kopt_float(rest);
 }

@@ -1,24 +1,34 @@
-/* Reduce `term` for i below n into `result`. Independent lanes hide the latency of `merge`. */
-#define KOPT_REDUCE(type, result, identity, merge, i, n, ...)                                     \
+/* Merge the last argument, for each i below n, into `result`. Four vectors of partial results
+ * hide the latency of `merge`. `ahead` runs once for each such step, to prefetch. */
+#define KOPT_REDUCE(type, result, identity, merge, i, n, ahead, ...)                              \
   do {                                                                                            \
     enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type), LANES = 4 * WIDTH };                         \
     type lanes_[LANES], rest_[WIDTH], sum_ = (identity);                                          \
+    const uint64_t n_ = (uint64_t)(n);                                                            \
     int64_t at_ = 0;                                                                              \
     KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++) rest_[l_] = (identity);                          \
-    if ((n) >= LANES) {                                                                           \
+    if (n_ >= LANES) {                                                                            \
       KOPT_SIMD for (int l_ = 0; l_ < LANES; l_++) lanes_[l_] = (identity);                       \
-      for (; at_ + LANES <= (n); at_ += LANES) KOPT_STEP(lanes_, LANES, merge, i, __VA_ARGS__);   \
+      for (uint64_t s_ = n_ / LANES; s_; s_--, at_ += LANES) {                                    \
+        ahead;                                                                                    \
+        KOPT_STEP(lanes_, LANES, merge, i, __VA_ARGS__);                                          \
+      }                                                                                           \
       KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++)                                                \
         rest_[l_] = merge(merge(lanes_[l_], lanes_[l_ + WIDTH]),                                  \
                           merge(lanes_[l_ + 2 * WIDTH], lanes_[l_ + 3 * WIDTH]));                 \
     }                                                                                             \
-    if ((n) >= WIDTH) {                                                                           \
-      for (; at_ + WIDTH <= (n); at_ += WIDTH) KOPT_STEP(rest_, WIDTH, merge, i, __VA_ARGS__);    \
+    if (n_ >= WIDTH) {                                                                            \
+      _Pragma("GCC unroll 1") for (uint64_t s_ = n_ % LANES / WIDTH; s_; s_--, at_ += WIDTH)      \
+        KOPT_STEP(rest_, WIDTH, merge, i, __VA_ARGS__);                                           \
       KOPT_UNROLL for (int half_ = WIDTH / 2; half_; half_ /= 2)                                  \
-        for (int l_ = 0; l_ < half_; l_++) rest_[l_] = merge(rest_[l_], rest_[l_ + half_]);       \
+        KOPT_SIMD for (int l_ = 0; l_ < half_; l_++)                                              \
+          rest_[l_] = merge(rest_[l_], rest_[l_ + half_]);                                        \
       sum_ = rest_[0];                                                                            \
     }                                                                                             \
-    for (int64_t i = at_; i < (n); i++) sum_ = merge(sum_, ({ __VA_ARGS__; }));                   \
+    _Pragma("GCC unroll 1") for (uint64_t s_ = n_ % WIDTH; s_; s_--, at_++) {                     \
+      const int64_t i = at_;                                                                      \
+      sum_ = merge(sum_, ({ __VA_ARGS__; }));                                                     \
+    }                                                                                             \
     result = merge(result, sum_);                                                                 \
   } while (0)
 #define KOPT_STEP(lanes, count, merge, i, ...)                                                    \
@@ -28,3 +38,14 @@
   }
 #define KOPT_ADD(a, b) ((a) + (b))
 #define KOPT_MUL(a, b) ((a) * (b))
+
+/* While a reduction goes through a row of n elements, fetch eighths `from` to `to` of another. */
+#define KOPT_FETCH(tensor, row, n, start, from, to)                                               \
+  kopt_fetch((uintptr_t)(tensor) + (uintptr_t)(row) * sizeof *(tensor), (n) * sizeof *(tensor),   \
+             ((start) + at_) * sizeof *(tensor), LANES * sizeof *(tensor), from, to)
+KOPT_INLINE void kopt_fetch(uintptr_t row, size_t bytes, size_t done, size_t step, int from, int to) {
+  if (bytes > 65536) return; /* It would be evicted before it is used. */
+  const uintptr_t next = row + (from * bytes + (to - from) * done) / 8;
+  for (size_t line = 0; line < step * (to - from) / 8; line += 64)
+    __builtin_prefetch((const void *)(next + line));
+}

@@ -1,0 +1,61 @@
+"""Keep memory busy while a kernel makes several passes over rows that are already cached.
+
+The reductions share out the fetching of the next rows to read, and of the rows about to be
+written, in proportion to how long each takes.
+"""
+
+from __future__ import annotations
+
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from xdsl.dialects import math
+from xdsl.ir import SSAValue
+
+from ...dialects import tile
+from ...dialects.function import unit_stride_axis
+from ...dialects.layout import vector_span
+
+PARTS = 8
+_FUNCTION_COST = 12
+
+
+class Fetch(NamedTuple):
+    """Parts `first` up to `last` of a row of a tensor, whose other axes lie in the grid."""
+
+    tensor: SSAValue
+    spans: tile.Spans
+    is_next_tile: bool
+    first: int
+    last: int
+
+
+def _cost(op: tile.ReduceOp) -> int:
+    slow = (math.ExpOp, math.LogOp, math.PowFOp, math.TanhOp)
+    return sum(_FUNCTION_COST if isinstance(each, slow) else 1 for each in op.body.block.ops)
+
+
+def plan_fetches(kernel: tile.KernelOp) -> dict[tile.ReduceOp, list[Fetch]]:
+    grid = set(kernel.grid)
+    rows: dict[SSAValue, tuple[tile.Spans, SSAValue, bool]] = {}
+    passes: list[tile.ReduceOp] = []
+    for op in kernel.walk():
+        if isinstance(op, tile.LoadOp | tile.StoreOp):
+            tensor = op.source if isinstance(op, tile.LoadOp) else op.buffer
+            axis = unit_stride_axis(tensor)
+            if axis is not None and grid and set(op.spans) == grid | {op.spans[axis]} != grid:
+                rows[tensor] = tuple(op.spans), op.spans[axis], isinstance(op, tile.LoadOp)
+        elif isinstance(op, tile.ReduceOp) and set(op.spans) == grid:
+            passes += [op] * (op.reduced == (vector_span(op),))
+    if len(passes) < 2:
+        return {}
+    done = [0, *accumulate(map(_cost, passes))]
+    cuts = pairwise(round(PARTS * cost / done[-1]) for cost in done)
+    return {
+        op: [
+            Fetch(tensor, spans, is_load, first, last)
+            for tensor, (spans, along, is_load) in rows.items()
+            if first < last and tile.span_of(along).extent == tile.span_of(op.reduced[0]).extent
+        ]
+        for op, (first, last) in zip(passes, cuts, strict=True)
+    }
