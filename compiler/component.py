@@ -127,6 +127,7 @@ class Component:
     __rshift__, __lshift__, __and__, __or__, __invert__ = chain, compose, fanout, pair, swap
 
     def output_shapes(self, *inputs: Any) -> list[tuple[int, ...]]:
+        self._wiring.input_ranks()
         return self._wiring.output_shapes([array.shape for array in self._read(inputs)])
 
     def exec(self, *inputs: Any) -> Any:
@@ -159,13 +160,8 @@ class Component:
         return self._kernels[target.name]
 
     def _read(self, inputs: Sequence[Any]) -> list[np.ndarray]:
-        from .runtime.programs import view_inputs
-
-        views = view_inputs(self._kernel()._program, inputs)
-        return [
-            _float32(value if arrays.is_torch(value) else view, f"input {number}")
-            for number, (value, view) in enumerate(zip(inputs, views, strict=True))
-        ]
+        self._wiring.check_arity(len(inputs))
+        return [_float32(value, f"input {number}") for number, value in enumerate(inputs)]
 
     def _run(self, inputs: Sequence[Any]) -> Sequence[np.ndarray]:
         results = self._kernel()(*self._read(inputs))

@@ -178,7 +178,7 @@ def _ein_type(value: SSAValue) -> builtin.TensorType:
 
 
 def _argument_types(function: FuncOp, expressions: dict[ExprOp, Expression]) -> list[TensorType]:
-    sizes = {
+    sizes: dict[SSAValue, list[_Size]] = {
         value: [_Size(None if n == DYNAMIC_INDEX else n) for n in _ein_type(value).get_shape()]
         for value in (*function.args, *(op.result for op in expressions))
     }

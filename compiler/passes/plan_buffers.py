@@ -34,6 +34,7 @@ class PlanBuffers(FunctionPass):
             last_use = max((position[use] for use in uses), default=position[op])
             free = [slot for slot, (until, _) in enumerate(slots) if until < position[op]]
             # Sizes are symbolic, so only an equal type is sure to waste nothing.
-            slot = min(free, key=lambda slot: slots[slot][1] != op.buffer.type, default=len(slots))
+            alike = [slot for slot in free if slots[slot][1] == op.buffer.type]
+            slot = next(iter(alike + free), len(slots))
             slots[slot : slot + 1] = [(last_use, op.buffer.type)]
             op.slot = IntAttr(slot)

@@ -18,6 +18,7 @@ import numpy as np
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import IndexType, IntegerAttr, f32
 from xdsl.dialects.func import FuncOp
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.transforms.common_subexpression_elimination import cse
@@ -52,7 +53,7 @@ def _finite_shift(peak: SSAValue) -> Operation:
 def _weight(x: SSAValue, shift: SSAValue) -> Operation:
     """The largest weight is 1, so `afn` may flush those too small to matter."""
     return math.ExpOp(
-        arith.SubfOp(x, shift), arith.FastMathFlagsAttr([arith.FastMathFlag.APPROX_FUNC])
+        arith.SubfOp(x, shift), arith.FastMathFlagsAttr([FastMathFlag.APPROX_FUNC])
     )
 
 

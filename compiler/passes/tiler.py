@@ -176,7 +176,7 @@ class Tiler:
     def _summarize(self, block: Block, spans: Spans) -> list[SSAValue]:
         op = self.op
         if isinstance(op, graph.FoldOp):
-            given = {op.chunk.data: spans[op.axis.data]}
+            given: dict[Extent, SSAValue] = {op.chunk.data: spans[op.axis.data]}
             tiles = self._inline(block, op.summarize, spans, given, {})
             for source, part in zip(op.inputs, op.summarize.block.args, strict=True):
                 for load in loads_of([part]):

@@ -101,11 +101,11 @@ class Scanner:
         return token
 
     def expect(self, pattern: str, description: str) -> Token:
-        if token := self.take(pattern):
-            return token
-        found = self.peek(r"\S") or Token("", len(self.text))
-        what = repr(found.text) if found.text else "the end"
-        self.fail(found.at, f"expected {description}, found {what}")
+        if not (token := self.take(pattern)):
+            found = self.peek(r"\S") or Token("", len(self.text))
+            what = repr(found.text) if found.text else "the end"
+            self.fail(found.at, f"expected {description}, found {what}")
+        return token
 
     def fail(self, at: int, message: str) -> NoReturn:
         raise Error(message, Location.in_text(_ORIGIN, self.text, at))

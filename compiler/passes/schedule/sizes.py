@@ -96,7 +96,7 @@ def _streaming_sizes(kernel: Kernel, machine: Machine, has_product: bool) -> dic
 def _shrink_to_fit(
     kernel: Kernel, sizes: dict[Axis, int], written: set[Axis], machine: Machine
 ) -> None:
-    """Halve the longest edge of each tile that is too large; a written edge only as a last resort."""
+    """Halve the longest edge of each tile that is too large, sparing written edges if it can."""
     tiles = [axes for _, axes in kernel.reads] + [
         tuple(axes[index] for index in indices if index in axes)
         for op, axes in kernel.members

@@ -32,7 +32,7 @@ _HEADER = """\
 """
 _ENTRY_COMMENT = """\
 /* Strides count elements, and an input's axis with no stride parameter is contiguous. Outputs are
- * row-major and overlap no input. Returns 0, or 1 if there is no memory for the scratch space. */"""
+ * row-major and overlap no input. Returns 0, or 1 if there is no memory for scratch. */"""
 
 
 def _parameters(function: FuncOp, tensors: Iterable[SSAValue], names: Names) -> dict[str, str]:

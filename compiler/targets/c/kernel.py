@@ -229,7 +229,7 @@ class KernelEmitter:
             self.out.line(f"{result.at(at)} = {start};")
         with self._rows(op) as (at, elements):
             total = result.at(at)
-            if vector in op.reduced and vector in at:
+            if vector and vector in op.reduced and vector in at:
                 head = f"{C_TYPES[result.element]}, {total}, {start}, {merge}, {at[vector]}"
                 with self.out.block(f"KOPT_REDUCE({head}, {self._length(vector)},"):
                     self._prefetch(op, at)
@@ -248,7 +248,8 @@ class KernelEmitter:
             for span, stride in zip(spans, strides_of(tensor, self.names), strict=True):
                 if span in grid:
                     skip = f" + {tile.span_of(span).size}" * (is_next_tile and span is grid[-1])
-                    terms.append(times(f"({self.names[span]}_at + {at.get(span, 0)}{skip})", stride))
+                    position = f"({self.names[span]}_at + {at.get(span, 0)}{skip})"
+                    terms.append(times(position, stride))
             row = f"{self.names[tensor]}, {' + '.join(terms)}, {self._extent(along)}"
             calls.append(f"KOPT_FETCH({row}, {self.names[along]}_at, {first}, {last})")
         for call in calls[:-1]:

@@ -8,6 +8,7 @@ from math import isinf, isnan
 import numpy as np
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import bf16, f16, f32, f64
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation
 
 from ...dialects.graph import Monoid
@@ -52,7 +53,7 @@ class CScalars(ScalarPrinter):
         if type(op) in _HELPERS:
             return f"kopt_{_HELPERS[type(op)]}_{result.name}({arguments})"
         if isinstance(op, math.ExpOp) and result == f32:
-            may_flush = arith.FastMathFlag.APPROX_FUNC in op.fastmath.data
+            may_flush = FastMathFlag.APPROX_FUNC in op.fastmath.data
             return f"kopt_exp{'_flushing' if may_flush else ''}({arguments})"
         if isinstance(op, math.LogOp) and result == f32:
             return f"kopt_log({arguments})"

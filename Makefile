@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint lit unit bench clean
+
+demo: $(VENV)/.kopt
+	$(BIN)/python examples/demo.py
+
+test: lint lit unit
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/pyright && ln -sfn ../../compiler build/pyright/kopt
+	$(BIN)/pyright --pythonpath $(BIN)/python
+
+lit: $(VENV)/.dev
+	$(BIN)/lit -sv --no-progress-bar test/lit
+
+unit: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto
+
+bench: $(VENV)/.dev
+	$(BIN)/python -m kopt.tools.bench --json build/bench.json $(ARGS)
+
+clean:
+	rm -rf $(VENV) build
+
+$(VENV)/.kopt: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.kopt requirements-dev.txt
+	$(BIN)/python -m pip install -q -r requirements-dev.txt
+	touch $@
