@@ -52,9 +52,7 @@ def _finite_shift(peak: SSAValue) -> Operation:
 
 def _weight(x: SSAValue, shift: SSAValue) -> Operation:
     """The largest weight is 1, so `afn` may flush those too small to matter."""
-    return math.ExpOp(
-        arith.SubfOp(x, shift), arith.FastMathFlagsAttr([FastMathFlag.APPROX_FUNC])
-    )
+    return math.ExpOp(arith.SubfOp(x, shift), arith.FastMathFlagsAttr([FastMathFlag.APPROX_FUNC]))
 
 
 def _rescaled_sum(a: SSAValue, a_weight: SSAValue, b: SSAValue, b_weight: SSAValue) -> Operation:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from math import prod
 from typing import Any
 
 import ml_dtypes
@@ -17,6 +18,7 @@ DTYPES = {
     "f64": np.dtype(np.float64),
 }
 ELEMENTS = {dtype: name for name, dtype in DTYPES.items()}
+_LINE_BYTES, _WORTH_ALIGNING = 64, 2**16
 
 
 def is_torch(value: object) -> bool:
@@ -86,6 +88,15 @@ def unit_stride_axis(array: np.ndarray) -> int | None:
         return array.ndim - 1
     adjacent = (n for n, stride in enumerate(array.strides) if stride == array.itemsize)
     return next((axis for axis in adjacent if array.shape[axis] > 1), None)
+
+
+def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """A large array starts on a cache line, so that no vector store straddles two."""
+    size = prod(shape) * dtype.itemsize
+    if size < _WORTH_ALIGNING:
+        return np.empty(shape, dtype)
+    memory = np.empty(size + _LINE_BYTES, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _LINE_BYTES)
 
 
 def to_torch(array: np.ndarray) -> Any:

@@ -164,6 +164,6 @@ def _is_exclusive(array: np.ndarray, everything: list[np.ndarray]) -> bool:
 
 def _allocate(shapes: Sequence[Shape], dtypes: Sequence[np.dtype]) -> list[np.ndarray]:
     try:
-        return list(map(np.empty, shapes, dtypes))
+        return list(map(arrays.empty, shapes, dtypes))
     except ValueError:  # NumPy's word for a size that no memory could hold.
         raise MemoryError from None

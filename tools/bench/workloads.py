@@ -86,9 +86,7 @@ def _softmax(rows: int, width: int) -> Workload:
 
 
 def _layer_norm(rows: int, width: int, eps: float = 1e-5) -> Workload:
-    """The language has no sizes either, so a row's length is counted, as the sum of x == x."""
-    square, length = (I & I) >> "ij*ij~ij", (I & I) >> "ij==ij~ij" >> "+ij~i"
-    mean = (i("+ij~i") & length) >> "i/i~i"
+    square, mean = (I & I) >> "ij*ij~ij", i("+ij~i") >> "i/.~i"
     centred = (I & mean) >> "ij-i~ij"
     deviation = square >> mean >> "i+.~i" >> "i^.~i"
     normalised = centred >> (I & deviation) >> "ij/i~ij"
@@ -103,7 +101,7 @@ def _layer_norm(rows: int, width: int, eps: float = 1e-5) -> Workload:
         [(rows, width), (width,), (width,)],
         in_numpy,
         lambda x, gain, bias: functional.layer_norm(x, (width,), gain, bias, eps),
-        constants=(eps, 0.5),
+        constants=(width, width, eps, 0.5),
         constants_at=1,
     )
 

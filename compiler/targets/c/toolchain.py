@@ -15,7 +15,7 @@ from ...errors import Error
 
 _IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 FLAGS = (
-    "-O3",
+    "-O2",  # As fast as -O3, since every vector loop is marked, and built in half the time.
     *(("-march=native", "-mprefer-vector-width=512") if _IS_X86 else ("-mcpu=native",)),
     "-ffp-contract=fast",
     # Neither changes a value. Without them, loops with comparisons or roots stay scalar.

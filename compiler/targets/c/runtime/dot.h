@@ -5,7 +5,10 @@ KOPT_INLINE void kopt_block_$F(const int rows, const int vectors, int64_t depth,
                                int64_t a_row, int64_t a_step, const $T *b, int64_t b_row, $T *c,
                                int64_t c_row, int add) {
   kopt_vector_$F sums[6][KOPT_BLOCK] = {{{0}}};
-  _Pragma("GCC unroll 2") for (int64_t k = 0; k < depth; k++, a += a_step, b += b_row) {
+#if KOPT_BLOCK == 2 /* A larger block gains nothing from unrolling, and takes long to compile. */
+#pragma GCC unroll 2
+#endif
+  for (int64_t k = 0; k < depth; k++, a += a_step, b += b_row) {
     const kopt_vector_$F *across = (const kopt_vector_$F *)b;
     KOPT_UNROLL for (int i = 0; i < rows; i++)
       KOPT_UNROLL for (int j = 0; j < vectors; j++) sums[i][j] += a[i * a_row] * across[j];

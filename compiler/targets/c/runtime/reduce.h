@@ -3,23 +3,25 @@
 #define KOPT_REDUCE(type, result, identity, merge, i, n, ahead, ...)                              \
   do {                                                                                            \
     enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type), LANES = 4 * WIDTH };                         \
-    type lanes_[LANES], rest_[WIDTH], sum_ = (identity);                                          \
+    type lanes_[4][WIDTH], rest_[WIDTH], sum_ = (identity);                                       \
     const uint64_t n_ = (uint64_t)(n);                                                            \
     int64_t at_ = 0;                                                                              \
     KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++) rest_[l_] = (identity);                          \
     if (n_ >= LANES) {                                                                            \
-      KOPT_SIMD for (int l_ = 0; l_ < LANES; l_++) lanes_[l_] = (identity);                       \
-      for (uint64_t s_ = n_ / LANES; s_; s_--, at_ += LANES) {                                    \
+      KOPT_UNROLL for (int v_ = 0; v_ < 4; v_++)                                                  \
+        KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++) lanes_[v_][l_] = (identity);                 \
+      for (uint64_t s_ = n_ / LANES; s_; s_--) {                                                  \
         ahead;                                                                                    \
-        KOPT_STEP(lanes_, LANES, merge, i, __VA_ARGS__);                                          \
+        KOPT_UNROLL for (int v_ = 0; v_ < 4; v_++, at_ += WIDTH)                                  \
+          KOPT_STEP(lanes_[v_], merge, i, __VA_ARGS__);                                           \
       }                                                                                           \
       KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++)                                                \
-        rest_[l_] = merge(merge(lanes_[l_], lanes_[l_ + WIDTH]),                                  \
-                          merge(lanes_[l_ + 2 * WIDTH], lanes_[l_ + 3 * WIDTH]));                 \
+        rest_[l_] = merge(merge(lanes_[0][l_], lanes_[1][l_]),                                    \
+                          merge(lanes_[2][l_], lanes_[3][l_]));                                   \
     }                                                                                             \
     if (n_ >= WIDTH) {                                                                            \
       _Pragma("GCC unroll 1") for (uint64_t s_ = n_ % LANES / WIDTH; s_; s_--, at_ += WIDTH)      \
-        KOPT_STEP(rest_, WIDTH, merge, i, __VA_ARGS__);                                           \
+        KOPT_STEP(rest_, merge, i, __VA_ARGS__);                                                  \
       KOPT_UNROLL for (int half_ = WIDTH / 2; half_; half_ /= 2)                                  \
         KOPT_SIMD for (int l_ = 0; l_ < half_; l_++)                                              \
           rest_[l_] = merge(rest_[l_], rest_[l_ + half_]);                                        \
@@ -31,8 +33,8 @@
     }                                                                                             \
     result = merge(result, sum_);                                                                 \
   } while (0)
-#define KOPT_STEP(lanes, count, merge, i, ...)                                                    \
-  KOPT_SIMD for (int64_t l_ = 0; l_ < count; l_++) {                                              \
+#define KOPT_STEP(lanes, merge, i, ...)                                                           \
+  KOPT_SIMD for (int64_t l_ = 0; l_ < WIDTH; l_++) {                                              \
     const int64_t i = at_ + l_;                                                                   \
     lanes[l_] = merge(lanes[l_], ({ __VA_ARGS__; }));                                             \
   }
