@@ -26,6 +26,17 @@ def _copy_aliased_outputs(function: FuncOp) -> None:
     Rewriter.insert_op(builder.ops, InsertPoint.before(op))
 
 
+def _result_groups(op: graph.IndexedOp) -> list[list[int]]:
+    """The results that one loop nest can fill: an empty axis must skip none that lacks it."""
+    if not isinstance(op, graph.FoldOp):
+        return [[0]]
+    may_be_empty = {i for i, extent in op.extents.items() if isinstance(extent, str) or not extent}
+    groups: dict[frozenset[str], list[int]] = {}
+    for number, indices in enumerate(op.output_indices.data):
+        groups.setdefault(frozenset(may_be_empty.intersection(indices)), []).append(number)
+    return [op.with_dependencies(numbers) for numbers in groups.values()]
+
+
 def _make_kernel(op: graph.IndexedOp) -> None:
     schedule, extents = op.schedule, op.extents
     named = {loop.index for loop in (*(schedule.grid or ()), *(schedule.loops or ()))}
@@ -44,8 +55,11 @@ def _make_kernel(op: graph.IndexedOp) -> None:
         span.name_hint, spans[loop.index] = loop.index, span
     allocs = [tile.AllocOp(result.type) for result in op.outputs]
     buffers = [alloc.buffer for alloc in allocs]
-    tiler = Tiler(op, range(len(buffers)), frozenset(filter(None, [schedule.lanes])))
-    tiler.nest(body, spans, complete_loops(op, schedule.loops or (), sequential), buffers)
+    loops = complete_loops(op, schedule.loops or (), sequential)
+    for results in _result_groups(op):
+        tiler = Tiler(op, results, frozenset(filter(None, [schedule.lanes])))
+        own = set(op.reduced).union(*(output.indices for output in tiler.outputs))
+        tiler.nest(body, spans, [x for x in loops if x.index in own], [buffers[n] for n in results])
     Rewriter.replace_op(op, [*allocs, tile.KernelOp(Region(body))], buffers)
 
 
