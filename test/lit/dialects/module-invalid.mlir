@@ -1,0 +1,49 @@
+// RUN: not kopt %s --split-input-file 2>&1 | filecheck %s
+
+// Where ops may stand, and what a function must look like.
+
+// CHECK: error: {{.*}} tile.alloc: not supported inside builtin.module
+%y = tile.alloc : !graph.tensor<[4], f32>
+
+// -----
+// CHECK: error: {{.*}} tile.load: not supported inside func.func
+!scalar = !graph.tensor<[], f32>
+func.func @f(%x: !scalar) -> !scalar {
+  %t = tile.load %x[]
+  func.return %x : !scalar
+}
+
+// -----
+// CHECK: error: {{.*}} graph.map: not supported inside tile.kernel
+func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
+  tile.kernel %i in m by 8 {
+    %y = graph.map %x[i, j] -> [j, i]
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} expected a body of one block
+func.func private @f(!graph.tensor<[m], f32>) -> !graph.tensor<[m], f32>
+
+// -----
+// CHECK: error: {{.*}} an operand is used before it is defined
+func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
+  %early = "graph.reduce"(%late) <{
+    kind = "add", input_indices = #graph.indices<[i, j]>, output_indices = #graph.indices<[i]>
+  }> : (!graph.tensor<[m, n], f32>) -> !graph.tensor<[m], f32>
+  %late = graph.map %x[i, j] -> [i, j]
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} a function must return a tensor
+func.func @f() {
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} kopt.unit_stride must be an axis of its argument, or -1
+func.func @f(%v: !graph.tensor<[m], f32> {kopt.unit_stride = 1}) -> !graph.tensor<[m], f32> {
+  func.return %v : !graph.tensor<[m], f32>
+}

@@ -1,0 +1,127 @@
+// RUN: not kopt %s --split-input-file 2>&1 | filecheck %s
+
+// Spans, loads and stores.
+
+// CHECK: error: {{.*}} expected a size from 1 to
+func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
+  tile.kernel %i in m by 0, %j in n by 16 {
+    %t = tile.load %x[%i, %j]
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} expected a span, got !graph.tensor
+func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %x[%i, %x]
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} a tile has each span at most once
+func.func @f(%x: !graph.tensor<[m, n], f32>, %square: !graph.tensor<[m, m], f32>) -> !graph.tensor<[m, n], f32> {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %square[%i, %i]
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} a tile has at most {{[0-9]+}} elements
+func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
+  tile.kernel %i in m by 1000000, %j in n by 1000000 {
+    %t = tile.load %x[%i, %j]
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} tile.load: spans over [n, m] cannot index a tensor of shape [m, n]
+func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %x[%j, %i]
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} tile.load: the result's type does not follow from its spans
+func.func @f(%x: !graph.tensor<[m, n], f32>, %v: !graph.tensor<[m], f32>) -> !graph.tensor<[m, n], f32> {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = "tile.load"(%v, %i) : (!graph.tensor<[m], f32>, !tile.span<m by 8>) -> tensor<4xf32>
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} tile.store: spans over [n, m] cannot index a tensor of shape [m, n]
+func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
+  %y = tile.alloc : !graph.tensor<[m, n], f32>
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %x[%i, %j]
+    tile.store %t, %y[%j, %i]
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} only a tile.alloc can be stored to
+func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %x[%i, %j]
+    tile.store %t, %x[%i, %j]
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} the window must have the spans of the tile
+func.func @f(%x: !graph.tensor<[m, n], f32>, %v: !graph.tensor<[m], f32>) -> !graph.tensor<[m, n], f32> {
+  %y = tile.alloc : !graph.tensor<[m, n], f32>
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %v[%i]
+    tile.store %t, %y[%i, %j]
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} the tile and the buffer must have one element type
+func.func @f(%x: !graph.tensor<[m, n], f32>, %half: !graph.tensor<[m, n], f16>) -> !graph.tensor<[m, n], f32> {
+  %y = tile.alloc : !graph.tensor<[m, n], f32>
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %half[%i, %j]
+    tile.store %t, %y[%i, %j]
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} the window must lie within every span of the grid, or workers would race
+func.func @f(%x: !graph.tensor<[m, n], f32>, %v: !graph.tensor<[m], f32>) -> !graph.tensor<[m, n], f32> {
+  %y = tile.alloc : !graph.tensor<[m], f32>
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %v[%i]
+    tile.store %t, %y[%i]
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} a tile.alloc is used, but never stored to
+func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
+  %y = tile.alloc : !graph.tensor<[m, n], f32>
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %y[%i, %j]
+  }
+  func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} tile.alloc: no argument has the extent other
+func.func @f(%v: !graph.tensor<[m], f32>) -> !graph.tensor<[m], f32> {
+  %y = tile.alloc : !graph.tensor<[other], f32>
+  func.return %v : !graph.tensor<[m], f32>
+}
