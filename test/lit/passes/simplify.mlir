@@ -1,0 +1,67 @@
+// RUN: kopt %s -p simplify | filecheck %s
+
+!row = !graph.tensor<[m], f32>
+!column = !graph.tensor<[n], f32>
+!matrix = !graph.tensor<[m, n], f32>
+!right = !graph.tensor<[n, p], f32>
+!product = !graph.tensor<[m, p], f32>
+
+// CHECK-LABEL: @product_and_sum(
+// CHECK-NEXT:    %sum = graph.contract %a[r, d], %b[d, c] -> [r, c] schedule<loops(d:16)>
+// CHECK-NEXT:    func.return %sum
+func.func @product_and_sum(%a: !matrix, %b: !right) -> !product {
+  %terms = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, j, k]
+  %sum = graph.reduce add %terms[r, c, d] -> [r, c] schedule<loops(d:16)>
+  func.return %sum : !product
+}
+
+// CHECK-LABEL: @third_factor_joins_a_side(
+// CHECK-NEXT:    %[[SCALED:\w+]] = graph.map arith.mulf %a[i, k], %scale[k] -> [i, k]
+// CHECK-NEXT:    graph.contract %[[SCALED]][i, k], %b[k, j] -> [i, j]
+func.func @third_factor_joins_a_side(%a: !matrix, %b: !right, %scale: !column) -> !product {
+  %terms = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, j, k]
+  %scaled = graph.map arith.mulf %terms[i, j, k], %scale[k] -> [i, j, k]
+  %sum = graph.reduce add %scaled[i, j, k] -> [i, j]
+  func.return %sum : !product
+}
+
+// CHECK-LABEL: @other_algebras_stay(
+// CHECK:         %peak = graph.reduce max %products
+// CHECK:         %sum = graph.reduce add %sums
+func.func @other_algebras_stay(%a: !matrix, %b: !right) -> (!product, !product) {
+  %products = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, j, k]
+  %peak = graph.reduce max %products[i, j, k] -> [i, j]
+  %sums = graph.map arith.addf %a[i, k], %b[k, j] -> [i, j, k]
+  %sum = graph.reduce add %sums[i, j, k] -> [i, j]
+  func.return %peak, %sum : !product, !product
+}
+
+// CHECK-LABEL: @kernel_boundaries_stay(
+// CHECK-NEXT:    %copy = graph.map %a[i, k] -> [k, i]
+// CHECK-NEXT:    %terms = graph.map arith.mulf %copy[k, i], %b[k, j]
+// CHECK-NEXT:    graph.reduce add %terms
+func.func @kernel_boundaries_stay(%a: !matrix, %b: !right) -> !product {
+  %copy = graph.map %a[i, k] -> [k, i] schedule<kernel>
+  %terms = graph.map arith.mulf %copy[k, i], %b[k, j] -> [i, j, k] schedule<kernel>
+  %sum = graph.reduce add %terms[i, j, k] -> [i, j]
+  func.return %sum : !product
+}
+
+// CHECK-LABEL: @transpose_becomes_indices(
+// CHECK-NEXT:    graph.reduce max %x[b, a] -> [a]
+func.func @transpose_becomes_indices(%x: !matrix) -> !column {
+  %transposed = graph.map %x[i, j] -> [j, i]
+  %peak = graph.reduce max %transposed[a, b] -> [a]
+  func.return %peak : !column
+}
+
+// CHECK-LABEL: @repeats_and_dead_ops(
+// CHECK-NEXT:    %first = graph.map math.exp
+// CHECK-NEXT:    graph.map arith.addf %first[i], %first[i]
+func.func @repeats_and_dead_ops(%x: !row) -> !row {
+  %dead = graph.map math.log %x[i] -> [i]
+  %first = graph.map math.exp %x[i] -> [i]
+  %again = graph.map math.exp %x[i] -> [i]
+  %y = graph.map arith.addf %first[i], %again[i] -> [i]
+  func.return %y : !row
+}
