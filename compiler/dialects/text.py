@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from io import StringIO
 
 from xdsl.context import Context
@@ -20,6 +21,7 @@ from .graph import Graph
 from .tile import Tile
 
 MAX_NESTING = 64
+_COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9A-Fa-f]{2})*(")?')
 
 
 def new_context() -> Context:
@@ -51,9 +53,19 @@ class _LocatingParser(Parser):
         return op
 
 
+def _check_strings(text: str, origin: str) -> None:
+    """xDSL's lexer takes exponential time to find that a string is malformed."""
+    for match in _COMMENT_OR_STRING.finditer(text):
+        if match[0][0] == '"' and not match[1]:
+            is_escape = text.startswith("\\", match.end())
+            problem = "has an unknown escape" if is_escape else "has no closing quote"
+            raise Error(f"this string {problem}", Location.in_text(origin, text, match.start()))
+
+
 def parse_module(text: str, origin: str) -> ModuleOp:
     """Parse, without verifying."""
     text = StringIO(text.removeprefix("\ufeff"), newline=None).read()
+    _check_strings(text, origin)
     parser = None
     try:
         parser = _LocatingParser(text, origin)
