@@ -16,10 +16,13 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ...dialects import tile
 from ...dialects.function import return_op
 from ...dialects.graph import ELEMENT_BYTES, Monoid, tensor_type
+from ...dialects.text import locate
+from ...errors import Error
 from ..base import Source, arena_slots, symbols_of
 from ..scalars import ScalarPrinter
 from ..writer import Names, Writer
 
+_MAX_LOOPS = 20  # Python compiles no deeper nest.
 _RESERVED = (*keyword.kwlist, "np", "spans", "length", "run", "out", "slice", "range", "min")
 _DTYPES = {f16: "np.float16", bf16: "ml_dtypes.bfloat16", f32: "np.float32", f64: "np.float64"}
 _FUNCTIONS = {
@@ -166,7 +169,18 @@ class _KernelEmitter:
         return f"{self._aligned(op.addend, op.spans)} + {product}" if op.addend else product
 
 
+def _loop_depth(block: Block) -> int:
+    loops = (op for op in block.ops if isinstance(op, tile.ForOp))
+    return max((1 + _loop_depth(loop.body.block) for loop in loops), default=0)
+
+
 def _emit_kernel(kernel: tile.KernelOp, name: str, function: FuncOp, out: Writer) -> None:
+    if (depth := len(kernel.grid) + _loop_depth(kernel.body.block)) > _MAX_LOOPS:
+        raise Error(
+            f"a kernel nests {depth} loops, but the numpy target takes at most {_MAX_LOOPS}: "
+            "use fewer splits, or target 'c'",
+            locate(function),
+        )
     emitter = _KernelEmitter(kernel, out)
     parameters = [emitter.names[x] for x in (*symbols_of(function), *tile.tensors_used(kernel))]
     with out.block(f"\n\ndef {name}({', '.join(parameters)}):"), ExitStack() as loops:
