@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,6 +27,8 @@ class Tensor:
             raise BadTypeError("a Tensor takes a number or lists: pass an array to exec as it is")
         array = arrays.readable(arrays.view(x, "a Tensor's data"), "f32")
         if shape is not None:
+            if not isinstance(shape, Sequence) or not all(isinstance(n, Integral) for n in shape):
+                raise BadTypeError(f"a shape is a sequence of integers, not {shape!r}")
             if array.ndim > 1 or min(shape, default=0) < 0 or prod(shape) != array.size:
                 raise BadValueError(
                     f"shape {tuple(shape)} does not fit flat data of shape {array.shape}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import warnings
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,14 @@ def thread_count() -> int:
     return int(chosen)
 
 
+def _warn(message: str) -> None:
+    """Point at the user's own call, however deep in kopt this is."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("kopt."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
 def find_target(name: str | None) -> Target:
     """The named target, or that of KOPT_TARGET, or else `c` if there is a compiler for it."""
     from ..targets import TARGETS
@@ -50,9 +59,7 @@ def find_target(name: str | None) -> Target:
     if name is None:
         name = "c" if find_compiler() else "numpy"
         if name != "c":
-            warnings.warn(
-                "no C compiler was found, so kopt uses its slower numpy target", stacklevel=4
-            )
+            _warn("no C compiler was found, so kopt uses its slower numpy target")
     if not isinstance(name, str) or name not in TARGETS:
         raise Error(f"there is no target {name!r}: use {' or '.join(map(repr, TARGETS))}")
     return TARGETS[name]

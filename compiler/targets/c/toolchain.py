@@ -30,7 +30,10 @@ FLAGS = (
 def find_compiler() -> list[str] | None:
     """The command in `CC`, or else the first of the usual names on the path."""
     for command in [os.environ["CC"]] if os.environ.get("CC") else ["cc", "gcc", "clang"]:
-        program, *options = shlex.split(command) or [""]
+        try:
+            program, *options = shlex.split(command) or [""]
+        except ValueError:  # A lone quote can only be part of a file's name.
+            program, options = command, []
         if path := shutil.which(program):
             return [path, *options]
     return None
