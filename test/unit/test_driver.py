@@ -1,0 +1,73 @@
+"""The `kopt` command, where it reads and writes files. What it prints is tested under lit."""
+
+import runpy
+import sys
+
+import numpy as np
+import pytest
+from support import ATTENTION, MATMUL, assert_close, assert_computes, attention, normal
+
+import kopt
+from kopt.tools.driver import main
+
+PRODUCT = "ik*kj~ijk >> +ijk~ij"
+
+
+@pytest.fixture(autouse=True)
+def product(tmp_path, monkeypatch):
+    """Works in a folder that holds a.npy, b.npy and matmul.mlir, and gives a @ b."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    a, b = normal((5, 7), (7, 3))
+    np.save("a.npy", a)
+    np.save("b.npy", np.asfortranarray(b))
+    (tmp_path / "matmul.mlir").write_text(kopt.compile(MATMUL).mlir)
+    (tmp_path / "model.py").write_text("from ilang import i\nmatmul = i('ik*kj~ijk') >> '+ijk~ij'")
+    return a @ b
+
+
+@pytest.mark.parametrize("program", [["matmul.mlir"], ["-e", PRODUCT], ["model.py:matmul"]])
+def test_run(target, product, program):
+    assert main([*program, "-t", target, "--run", "a.npy", "b.npy", "-o", "out.npy"]) == 0
+    assert_close(np.load("out.npy"), product)
+
+
+def test_run_writes_each_output():
+    assert main(["-e", "-ij~ji & +ij~.", "--run", "a.npy", "-o", "x.npy", "-o", "y.npy"]) == 0
+    a = np.load("a.npy")
+    assert_close((np.load("x.npy"), np.load("y.npy")), (-a.T, a.sum()))
+
+
+def test_run_prints_without_an_output_file(capsys):
+    np.save("x.npy", np.float32([1, 2]))
+    assert main(["-e", "-i~i", "--run", "x.npy"]) == 0
+    assert capsys.readouterr().out == "[-1. -2.]\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("absent.mlir", "cannot read absent.mlir"),
+        ("a.npy", "not UTF-8"),
+        ("matmul.mlir --run a.npy", "takes 2 inputs, got 1"),
+        ("matmul.mlir --run a.npy b.npy a.npy", "takes 2 inputs, got 3"),
+        ("matmul.mlir --run a.npy a.npy", "matmul.mlir:2:3: axis 0 of input 1 has size 5"),
+        ("matmul.mlir --run a.npy absent.npy", "cannot read absent.npy"),
+        ("matmul.mlir --run a.npy model.py", "model.py is not a .npy array"),
+        ("matmul.mlir --run a.npy b.npy -o x -o y", "has 1 output"),
+        ("matmul.mlir --run a.npy b.npy -o absent/x", "cannot write absent/x"),
+        ("matmul.mlir -p polish", "the passes are"),
+        ("model.py:softmax", "it defines matmul"),
+    ],
+)
+def test_refusals(capsys, arguments, cause):
+    assert main(arguments.split()) == 1
+    assert cause in capsys.readouterr().err
+
+
+def test_numpy_source_is_standalone(tmp_path):
+    (tmp_path / "attention.mlir").write_text(kopt.compile(ATTENTION).mlir)
+    assert main(["attention.mlir", "-t", "numpy", "-o", "generated.py"]) == 0
+    assert "import kopt" not in (tmp_path / "generated.py").read_text()
+    run = runpy.run_path("generated.py")["run"]
+    assert_computes(run, attention, *normal((5, 3), (300, 3), (300, 4)))
