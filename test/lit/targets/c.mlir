@@ -1,0 +1,36 @@
+// RUN: kopt %s -t c -o %t.c
+// RUN: filecheck %s --input-file %t.c
+
+// The file needs nothing of kopt's to build.
+// RUN: cc -fopenmp -Werror=implicit-function-declaration -fsyntax-only %t.c
+
+// A grid is a parallel loop nest, whose last tiles are short.
+// CHECK-LABEL: static void kernel_0(
+// CHECK:         #pragma omp parallel for
+// CHECK-NEXT:    for (int64_t [[I:\w+]] = 0; [[I]] < m; [[I]] += 3)
+// CHECK-NEXT:      for (int64_t [[K:\w+]] = 0; [[K]] < n; [[K]] += 16)
+// CHECK:             kopt_min(3, m - [[I]])
+// CHECK:             KOPT_SIMD for
+// CHECK-NEXT:          kopt_exp(
+
+// CHECK-LABEL: static void kernel_1(
+// CHECK:         #pragma omp parallel for
+// CHECK:         for (int64_t [[K:\w+]] = 0; [[K]] < n; [[K]] += 5)
+// CHECK:           kopt_dot_f32(
+
+// Symbolic extents are arguments, and the temporary is not.
+// CHECK-LABEL: int kopt_run(int threads, int64_t m, int64_t n, const float *x,
+// CHECK:         float *y) {
+// CHECK:         malloc(
+// CHECK:         kernel_0({{.*}}raised
+// CHECK-NEXT:    kernel_1({{.*}}raised
+// CHECK-NEXT:    free(
+
+!matrix = !graph.tensor<[m, n], f32>
+
+func.func @main(%x: !matrix, %w: !graph.tensor<[n, 64], f32>) -> !graph.tensor<[m, 64], f32> {
+  %raised = graph.map math.exp %x[i, k] -> [i, k] schedule<kernel grid(i:3, k:16) loops()>
+  %y = graph.contract %raised[i, k], %w[k, j] -> [i, j]
+    schedule<kernel grid(i:12, j:32) loops(k:5) lanes(j)>
+  func.return %y : !graph.tensor<[m, 64], f32>
+}
