@@ -1,0 +1,3 @@
+from kopt import Component
+
+unfinished = Component("+ij")
