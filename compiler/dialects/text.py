@@ -21,6 +21,7 @@ from .graph import Graph
 from .tile import Tile
 
 MAX_NESTING = 64
+_PLAINER_MESSAGES = {"Could not parse entire input!": "expected an op, such as func.func"}
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9A-Fa-f]{2})*(")?')
 
 
@@ -73,7 +74,8 @@ def parse_module(text: str, origin: str) -> ModuleOp:
     except Error:
         raise
     except ParseError as error:
-        raise Error(error.msg, Location.in_text(origin, text, error.span.start)) from None
+        message = _PLAINER_MESSAGES.get(error.msg, error.msg)
+        raise Error(message, Location.in_text(origin, text, error.span.start)) from None
     except Exception as error:
         # xDSL's own parsers let assorted exceptions out on malformed text.
         where = Location.in_text(origin, text, parser.pos if parser else 0)

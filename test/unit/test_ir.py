@@ -107,6 +107,12 @@ def test_malformed_ir_is_located(tmp_path, old, new, line):
         kopt.compile(path)
 
 
+@pytest.mark.parametrize("text", ["", "// Nothing yet.\n", BY_HAND + "}"])
+def test_a_missing_op_is_named(text):
+    with pytest.raises(kopt.Error, match="expected an op"):
+        kopt.compile(text)
+
+
 @pytest.mark.parametrize(("end", "cause"), [("", "no closing quote"), (r'\q"', "unknown escape")])
 def test_a_long_malformed_string_is_refused(end, cause):
     text = '// A lone " in a comment is harmless.\n' + kopt.compile(MATMUL).mlir
