@@ -1,6 +1,7 @@
 """kopt: write the mathematics of a tensor kernel once, and get fused, tiled code.
 
-The public surface is what `__all__` names here, `kopt.reference` and `kopt.compat`.
+The public surface is what `__all__` names here, and the modules `kopt.intent`, `kopt.ops`,
+`kopt.reference` and `kopt.compat`.
 """
 
 from importlib import import_module
@@ -20,6 +21,6 @@ def __getattr__(name: str) -> Any:
     """Importing xDSL is slow, so what needs it is imported on first use."""
     if name in ("Kernel", "Plan"):
         return getattr(import_module(".runtime.kernel", __name__), name)
-    if name in ("reference", "compat"):
+    if name in ("compat", "intent", "ops", "reference"):
         return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

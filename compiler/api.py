@@ -4,47 +4,83 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from .component import Component
 from .errors import BadTypeError, Error
+from .frontends.intent.definitions import KernelDefinition
 from .runtime.settings import find_target
 
 if TYPE_CHECKING:
     from .runtime.kernel import Kernel
     from .runtime.programs import Program
+    from .runtime.variant import Pipeline
 
-ProgramLike = Component | str | os.PathLike[str]
+ProgramLike = Component | KernelDefinition | str | os.PathLike[str]
 
 
-def as_program(program: ProgramLike) -> Program:
-    from .runtime.programs import EinsumProgram, TextProgram, read_text
+def as_program(program: ProgramLike, constexprs: Mapping[str, object] | None = None) -> Program:
+    from .dialects.text import parse_module
+    from .runtime.programs import EinsumProgram, IntentProgram, ModuleProgram, read_text
 
+    if not isinstance(constexprs, Mapping | None):
+        raise BadTypeError(
+            f"constexprs maps names to values, and is no {type(constexprs).__name__}"
+        )
+    if isinstance(program, KernelDefinition):
+        return IntentProgram(program, constexprs or {})
+    if constexprs:
+        raise Error(f"this program has no constexprs, but got {', '.join(map(str, constexprs))}")
     if isinstance(program, Component):
         return EinsumProgram(program._wiring)
     if isinstance(program, os.PathLike):
-        return TextProgram(read_text(Path(program)), os.fspath(program))
+        return ModuleProgram(parse_module(read_text(Path(program)), os.fspath(program)))
     if not isinstance(program, str):
         kind = type(program).__name__
-        raise BadTypeError(f"expected a Component, IR as text, or the Path of IR, not {kind}")
+        raise BadTypeError(
+            f"expected a Component, an @intent.kernel, IR as text or its Path, not {kind}"
+        )
     if "func" not in program and "~" in program:
         raise Error("a string is read as IR: wrap an einsum expression in kopt.Component")
     if program.endswith(".mlir") and "\n" not in program:
         raise Error("a string is read as IR: pass a file as a pathlib.Path")
-    return TextProgram(program, "<mlir>")
+    return ModuleProgram(parse_module(program, "<mlir>"))
+
+
+def as_kernel(program: Program, pipeline: Pipeline) -> Kernel:
+    from .runtime.functions import Function
+    from .runtime.procedures import Procedure
+    from .runtime.programs import ModuleProgram
+
+    if isinstance(program, ModuleProgram) and not program.output_count:
+        return Procedure(program, pipeline)
+    return Function(program, pipeline)
 
 
 def compile(
-    program: ProgramLike, target: str | None = None, constexprs: Mapping[str, object] | None = None
+    program: ProgramLike,
+    target: str | None = None,
+    constexprs: Mapping[str, object] | None = None,
+    *,
+    chunk: int | None = None,
+    form: Literal["sequential", "parallel"] | None = None,
 ) -> Kernel:
-    """Compile a `Component`, IR as text, or the `Path` of an `.mlir` file.
+    """Compile a `Component`, an Intent kernel, IR as text, or the `Path` of an `.mlir` file.
 
     `target` is "c" or "numpy". The default is KOPT_TARGET, or else "c".
-    `constexprs` binds a program's compile-time parameters; einsum strings and IR have none.
+    `constexprs` binds an Intent kernel's compile-time parameters.
+    `chunk` is the length of the slices of folds and scans, and `form` says whether one worker goes
+    through them or all share them. The compiler picks both by default.
     """
-    from .runtime.kernel import Kernel
+    from .runtime.variant import Pipeline
 
-    if constexprs:
-        raise Error(f"this program has no constexprs, but got {', '.join(map(str, constexprs))}")
-    return Kernel(as_program(program), find_target(target))
+    if chunk is not None and (
+        not isinstance(chunk, Integral) or isinstance(chunk, bool) or chunk < 1
+    ):
+        raise Error(f"chunk must be a positive integer, not {chunk!r}")
+    if form not in (None, "sequential", "parallel"):
+        raise Error(f"form must be 'sequential' or 'parallel', not {form!r}")
+    pipeline = Pipeline(find_target(target), chunk and int(chunk), form)
+    return as_kernel(as_program(program, constexprs), pipeline)

@@ -154,12 +154,13 @@ class Component:
         return self._kernel().source
 
     def _kernel(self) -> Kernel:
-        from .runtime.kernel import Kernel
+        from .runtime.functions import Function
         from .runtime.programs import EinsumProgram
+        from .runtime.variant import Pipeline
 
         target = find_target(None)
         if target.name not in self._kernels:
-            self._kernels[target.name] = Kernel(EinsumProgram(self._wiring), target)
+            self._kernels[target.name] = Function(EinsumProgram(self._wiring), Pipeline(target))
         return self._kernels[target.name]
 
     def _read(self, inputs: Sequence[Any]) -> list[np.ndarray]:

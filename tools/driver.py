@@ -7,23 +7,24 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib.metadata import version
+from itertools import zip_longest
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass, PassPipeline
 from xdsl.utils.exceptions import ArgSpecParseError
 
+from kopt.api import as_kernel
 from kopt.dialects.text import parse_module, print_module
 from kopt.dialects.verify import verify_module
 from kopt.errors import Error, counted
 from kopt.frontends.ilang.program_text import parse_program
 from kopt.passes.pipelines import PASSES, run_passes
-from kopt.runtime.kernel import Kernel
-from kopt.runtime.programs import EinsumProgram, Program, TextProgram, view_inputs
+from kopt.runtime.procedures import Procedure
+from kopt.runtime.programs import EinsumProgram, ModuleProgram, Program, view_inputs
 from kopt.runtime.settings import find_target
-from kopt.runtime.variant import Variant
+from kopt.runtime.variant import Pipeline, Variant
 from kopt.targets import TARGETS
 
 from .files import load_array, load_definition, read_input, save_array, write_output
@@ -36,6 +37,13 @@ examples:
   kopt model.py:attention -t c --print-ir-after-all
   kopt -e 'ik*kj~ijk >> +ijk~ij' --run a.npy b.npy -o product.npy
 """
+
+
+def _parse_constexpr(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not '{text}'")
+    return name.strip(), value.strip()
 
 
 def _argument_parser() -> argparse.ArgumentParser:
@@ -60,6 +68,17 @@ def _argument_parser() -> argparse.ArgumentParser:
         help="write here; with --run, once for each output",
     )
     add("--run", nargs="*", type=Path, metavar="INPUT.npy", help="run on these arrays")
+    add(
+        "-D",
+        "--constexpr",
+        action="append",
+        default=[],
+        type=_parse_constexpr,
+        metavar="NAME=VALUE",
+        help="bind a constexpr of an Intent kernel",
+    )
+    add("--chunk", type=int, help="the length of the slices of folds and scans, with -t or --run")
+    add("--form", choices=("sequential", "parallel"), help="whether workers share a scan, likewise")
     add(
         "--print-ir-after-all",
         "--print-between-passes",
@@ -89,6 +108,8 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         if sys.stdin.isatty():
             parser.error("give a file, or an einsum program with -e")
         options.file = "-"
+    if options.constexpr and ".py" not in (options.file or ""):
+        parser.error("only a kernel in a Python file has constexprs")
     if options.run is None and len(options.output) > 1:
         parser.error("only --run takes more than one -o")
     if options.run is not None and options.split_input_file:
@@ -114,12 +135,12 @@ class _Driver:
         if options.einsum is not None:
             program = EinsumProgram(parse_program(options.einsum))
         elif re.search(r"\.py(:[^:]*)?$", options.file):
-            program = load_definition(options.file)
+            program = load_definition(options.file, dict(options.constexpr))
         else:
             text, origin = read_input(options.file)
             if options.run is None:
                 return self._transform_text(text, origin)
-            program = TextProgram(text, origin)
+            program = ModuleProgram(parse_module(text, origin))
         if options.run is None:
             write_output(self._transform(program.module()), options.output)
         else:
@@ -135,7 +156,12 @@ class _Driver:
         run_passes(module, self.passes, self._after_pass)
         if self.options.target is None:
             return print_module(module)
-        return Variant(module, TARGETS[self.options.target], observer=self._after_pass).source.text
+        return Variant(module, self._pipeline()).source.text
+
+    def _pipeline(self, *first: ModulePass) -> Pipeline:
+        options = self.options
+        target = find_target(options.target)
+        return Pipeline(target, options.chunk, options.form, first, self._after_pass)
 
     def _transform_text(self, text: str, origin: str) -> int:
         """With several parts, an error in one does not stop the others."""
@@ -157,15 +183,27 @@ class _Driver:
         return 0 if is_whole else 1
 
     def _run(self, program: Program) -> None:
-        paths = self.options.output
-        if paths and len(paths) != program.output_count:
-            outputs = counted(program.output_count, "output")
+        paths, kernel = self.options.output, as_kernel(program, self._pipeline(*self.passes))
+        parameters = kernel.interface if isinstance(kernel, Procedure) else ()
+        count = program.output_count + sum(each.role != "in" for each in parameters)
+        if paths and len(paths) != count:
+            outputs = counted(count, "output")
             raise Error(f"the program has {outputs}, so give -o once for each, or not at all")
-        inputs = view_inputs(program, [load_array(path) for path in self.options.run])
-        target = find_target(self.options.target)
-        target = replace(target, passes=(*self.passes, *target.passes))
-        results = Kernel(program, target, self._after_pass)(*inputs)
-        for number, result in enumerate(results if isinstance(results, tuple) else [results]):
+        inputs = [load_array(path) for path in self.options.run]
+        read = [each for each in parameters if each.role != "out"]
+        if parameters and len(inputs) != len(read):
+            raise Error(f"the kernel takes {counted(len(read), 'input')}, got {len(inputs)}")
+        inputs = inputs if parameters else view_inputs(program, inputs)
+        given = [
+            array.item()
+            if each and each.role == "in" and array.shape == each.shape == ()
+            else array
+            for array, each in zip_longest(inputs, read)
+        ]
+        results = kernel(*given)
+        results = [] if results is None else results if isinstance(results, tuple) else [results]
+        updated = [array for array, each in zip(inputs, read, strict=False) if each.role == "inout"]
+        for number, result in enumerate([*results, *updated]):
             if paths:
                 save_array(result, paths[number])
             else:

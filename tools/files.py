@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import ast
 import runpy
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
 
 from kopt import Component, Error, compat
 from kopt.api import as_program
+from kopt.frontends.intent.definitions import KernelDefinition
 from kopt.runtime.kernel import Kernel
 from kopt.runtime.programs import Program, decode_text, read_text
 
@@ -52,8 +55,11 @@ def save_array(array: np.ndarray, path: Path) -> None:
         raise Error(f"cannot write {path}: {error.strerror}") from None
 
 
-def load_definition(reference: str) -> Program:
-    """Run `FILE.py` and take the program that it calls `NAME`."""
+def load_definition(reference: str, constexprs: Mapping[str, str]) -> Program:
+    """Run `FILE.py` and take the program that it calls `NAME`.
+
+    Each constexpr's value is a Python literal, or a name from the file such as `Mode.FAST`.
+    """
     file, _, name = reference.rpartition(":") if ".py:" in reference else (reference, "", "")
     if not Path(file).is_file():
         raise Error(f"there is no file {file}")
@@ -67,10 +73,28 @@ def load_definition(reference: str) -> Program:
         where = f"{file}:{frames[-1].lineno}" if frames else file
         raise Error(f"{where}: {type(error).__name__}: {error}") from None
     programs = {
-        k: v for k, v in namespace.items() if isinstance(v, Component | Kernel) and k != "I"
+        k: v
+        for k, v in namespace.items()
+        if isinstance(v, Component | Kernel | KernelDefinition) and k != "I"
     }
     if name not in programs:
         problem = f"{file} has no program called '{name}'" if name else f"write {file}:NAME"
         raise Error(f"{problem}; it defines {', '.join(programs) or 'none'}")
     found = programs[name]
-    return found._program if isinstance(found, Kernel) else as_program(found)
+    if isinstance(found, Kernel):
+        if constexprs:
+            raise Error(f"{name} is compiled already, so it takes no constexprs")
+        return found._program
+    return as_program(found, {key: _constant(text, namespace) for key, text in constexprs.items()})
+
+
+def _constant(text: str, namespace: Mapping[str, object]) -> object:
+    first, *rest = text.split(".")
+    try:
+        return (
+            reduce(getattr, rest, namespace[first])
+            if first in namespace
+            else ast.literal_eval(text)
+        )
+    except (AttributeError, SyntaxError, ValueError):
+        raise Error(f"'{text}' is no number, True, False, or name from the file") from None

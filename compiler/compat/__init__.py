@@ -5,11 +5,12 @@
 
 import sys
 
+from .. import intent
 from . import ilang
 
 __all__ = ["install"]
 
 
 def install() -> None:
-    """Make `import ilang` give kopt's version, for the rest of this process."""
-    sys.modules["ilang"] = ilang
+    """Make `ilang` and `intent` import kopt's versions, for the rest of this process."""
+    sys.modules.update({"ilang": ilang, "intent": intent, "intent.language": intent.language})

@@ -10,7 +10,8 @@ from . import install
 
 def main() -> None:
     parser = argparse.ArgumentParser(
-        "python -m kopt.compat", description="Run a script with kopt standing in for `ilang`."
+        "python -m kopt.compat",
+        description="Run a script with kopt standing in for ilang and intent.",
     )
     parser.add_argument("script", type=Path)
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the script")

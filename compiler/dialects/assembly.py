@@ -36,6 +36,11 @@ def parse_values(parser: Parser) -> list[SSAValue]:
     return parse_some(parser, lambda: parse_value(parser)) if at_value(parser) else []
 
 
+def parse_subscripts(parser: Parser) -> list[SSAValue]:
+    """`[%i, %j]`."""
+    return parser.parse_comma_separated_list(parser.Delimiter.SQUARE, lambda: parse_value(parser))
+
+
 def parse_some(parser: Parser, parse_item: Callable[[], _T]) -> list[_T]:
     return parser.parse_comma_separated_list(parser.Delimiter.NONE, parse_item)
 

@@ -3,16 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from enum import Enum
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, ModuleOp, TensorType
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DictionaryAttr,
+    IntegerAttr,
+    ModuleOp,
+    StringAttr,
+    TensorType,
+    UnitAttr,
+)
 from xdsl.dialects.func import FuncOp, ReturnOp
-from xdsl.ir import Attribute, BlockArgument, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from .graph import tensor_type
+from .graph import AllocOp, ViewOp, root_of, tensor_type
+from .graph.memory import Writes
 
-_UNIT_STRIDE = "kopt.unit_stride"
+_UNIT_STRIDE, _STRIDES, _NAME = "kopt.unit_stride", "kopt.strides", "kopt.name"
 _NO_AXIS = -1
+
+
+class Mark(Enum):
+    """What an argument's attributes say. A function that writes arguments returns nothing."""
+
+    OUT = "kopt.out"
+    """Written, and allocated by the call if the caller does not pass it."""
+    INOUT = "kopt.inout"
+    MAY_ALIAS = "kopt.may_alias"
+    """May overlap any other argument with this mark."""
+    NO_ALIAS = "kopt.no_alias"
+    """A call in which it overlaps another argument is refused."""
+    UNSIGNED = "kopt.unsigned"
 
 
 def functions(module: ModuleOp) -> Iterator[FuncOp]:
@@ -25,6 +48,13 @@ def return_op(function: FuncOp) -> ReturnOp:
     return op
 
 
+def is_ein(function: FuncOp) -> bool:
+    """Whether its tensors have no symbolic extents yet."""
+    block = function.body.block
+    values = (*block.args, *(result for op in block.ops for result in op.results))
+    return any(isinstance(value.type, TensorType) for value in values)
+
+
 def declared_type(tensor: SSAValue) -> tuple[int, Attribute]:
     """The rank and element type of a tensor, before or after it has symbolic extents."""
     if isinstance(tensor.type, TensorType):
@@ -32,13 +62,97 @@ def declared_type(tensor: SSAValue) -> tuple[int, Attribute]:
     return len(tensor_type(tensor).shape), tensor_type(tensor).element
 
 
+def _attribute(tensor: SSAValue, name: str) -> Attribute | None:
+    function = tensor.block.parent_op() if isinstance(tensor, BlockArgument) else None
+    if isinstance(tensor, BlockArgument) and isinstance(function, FuncOp) and function.arg_attrs:
+        listed = function.arg_attrs.data[tensor.index : tensor.index + 1]
+        return listed[0].data.get(name) if listed else None
+    return None
+
+
+def _set_attribute(argument: BlockArgument, name: str, value: Attribute | None) -> None:
+    function = argument.block.parent_op()
+    assert isinstance(function, FuncOp)
+    blank = [DictionaryAttr({})] * len(function.args)
+    attributes = [dict(each.data) for each in (*(function.arg_attrs or ()), *blank)[: len(blank)]]
+    attributes[argument.index].pop(name, None)
+    if value is not None:
+        attributes[argument.index][name] = value
+    function.arg_attrs = ArrayAttr(map(DictionaryAttr, attributes)) if any(attributes) else None
+
+
+def has_mark(tensor: SSAValue, mark: Mark) -> bool:
+    return _attribute(tensor, mark.value) is not None
+
+
+def set_mark(argument: BlockArgument, mark: Mark) -> None:
+    _set_attribute(argument, mark.value, UnitAttr())
+
+
+def parameter_name(argument: BlockArgument) -> str:
+    stated = _attribute(argument, _NAME)
+    return (
+        stated.data
+        if isinstance(stated, StringAttr)
+        else argument.name_hint or f"argument {argument.index}"
+    )
+
+
+def set_parameter_name(argument: BlockArgument, name: str) -> None:
+    argument.name_hint = name if SSAValue.is_valid_name(name) else None
+    _set_attribute(argument, _NAME, None if argument.name_hint == name else StringAttr(name))
+
+
+def required_strides(argument: BlockArgument) -> list[int | str | None] | None:
+    """In elements: for each axis a number, a symbol, or None for any."""
+    if (stated := _attribute(argument, _STRIDES)) is None:
+        return None
+    if not isinstance(stated, ArrayAttr) or len(stated) != declared_type(argument)[0]:
+        raise VerifyException(f"{_STRIDES} needs one item for each axis")
+    return [
+        item.value.data
+        if isinstance(item, IntegerAttr)
+        else item.data
+        if isinstance(item, StringAttr)
+        else None
+        for item in stated
+    ]
+
+
+def set_strides(argument: BlockArgument, strides: Sequence[int | str | None] | None) -> None:
+    items = [
+        UnitAttr()
+        if each is None
+        else StringAttr(each)
+        if isinstance(each, str)
+        else IntegerAttr(each, 64)
+        for each in strides or ()
+    ]
+    _set_attribute(argument, _STRIDES, ArrayAttr(items) if items else None)
+
+
+def is_writable(tensor: SSAValue) -> bool:
+    root = root_of(tensor)
+    marks = (Mark.OUT, Mark.INOUT, Mark.MAY_ALIAS)
+    return isinstance(root.owner, AllocOp) or any(has_mark(root, mark) for mark in marks)
+
+
+def memory_of(tensor: SSAValue) -> object:
+    """Something equal for any two tensors that may overlap."""
+    root = root_of(tensor)
+    return Mark.MAY_ALIAS if has_mark(root, Mark.MAY_ALIAS) else root
+
+
+def memories_written(op: Operation) -> set[object]:
+    return {memory_of(each.destination) for each in op.walk() if isinstance(each, Writes)}
+
+
 def unit_stride_axis(tensor: SSAValue) -> int | None:
     """The axis whose elements are adjacent in memory: the last, unless an argument says not."""
-    rank = declared_type(tensor)[0]
-    function = tensor.block.parent_op() if isinstance(tensor, BlockArgument) else None
-    stated = None
-    if isinstance(tensor, BlockArgument) and isinstance(function, FuncOp) and function.arg_attrs:
-        stated = function.arg_attrs.data[tensor.index].data.get(_UNIT_STRIDE)
+    if isinstance(view := tensor.owner, ViewOp):
+        adjacent = unit_stride_axis(view.source), 1
+        return next((axis for axis, kept in enumerate(view.kept_axes) if kept == adjacent), None)
+    rank, stated = declared_type(tensor)[0], _attribute(tensor, _UNIT_STRIDE)
     if stated is None:
         return rank - 1 if rank else None
     if not isinstance(stated, IntegerAttr) or not _NO_AXIS <= stated.value.data < rank:
@@ -47,12 +161,8 @@ def unit_stride_axis(tensor: SSAValue) -> int | None:
 
 
 def set_unit_stride_axes(function: FuncOp, axes: Sequence[int | None]) -> None:
-    function.arg_attrs = None
-    attributes = [
-        {}
-        if axis == unit_stride_axis(argument)
-        else {_UNIT_STRIDE: IntegerAttr(_NO_AXIS if axis is None else axis, 64)}
-        for argument, axis in zip(function.args, axes, strict=True)
-    ]
-    if any(attributes):
-        function.arg_attrs = ArrayAttr(map(DictionaryAttr, attributes))
+    for argument, axis in zip(function.args, axes, strict=True):
+        _set_attribute(argument, _UNIT_STRIDE, None)
+        if axis != unit_stride_axis(argument):
+            stated = IntegerAttr(_NO_AXIS if axis is None else axis, 64)
+            _set_attribute(argument, _UNIT_STRIDE, stated)

@@ -8,8 +8,10 @@ from io import StringIO
 from xdsl.context import Context
 from xdsl.dialects.arith import Arith
 from xdsl.dialects.builtin import Builtin, FileLineColLoc, IntAttr, ModuleOp, NameLoc, StringAttr
+from xdsl.dialects.cf import Cf
 from xdsl.dialects.func import Func
 from xdsl.dialects.math import Math
+from xdsl.dialects.scf import Scf
 from xdsl.ir import Operation
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -18,6 +20,7 @@ from xdsl.utils.exceptions import ParseError, VerifyException
 from ..errors import Error, Location
 from .ein.ops import Ein
 from .graph import Graph
+from .intent import Intent
 from .tile import Tile
 
 MAX_NESTING = 64
@@ -27,7 +30,7 @@ _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9A-Fa-f]{
 
 def new_context() -> Context:
     context = Context()
-    for dialect in (Builtin, Func, Arith, Math, Ein, Graph, Tile):
+    for dialect in (Builtin, Func, Arith, Math, Scf, Cf, Ein, Intent, Graph, Tile):
         context.load_dialect(dialect)
     return context
 
@@ -47,10 +50,7 @@ class _LocatingParser(Parser):
         except VerifyException as error:
             raise Error(str(error), where) from None
         self.depth -= 1
-        position = FileLineColLoc(
-            StringAttr(where.origin), IntAttr(where.line), IntAttr(where.column)
-        )
-        op.location = NameLoc(StringAttr(where.line_text), position)
+        set_location(op, where)
         return op
 
 
@@ -86,6 +86,11 @@ def print_module(module: ModuleOp) -> str:
     stream = StringIO()
     Printer(stream).print_op(module)
     return stream.getvalue() + "\n"
+
+
+def set_location(op: Operation, where: Location) -> None:
+    position = FileLineColLoc(StringAttr(where.origin), IntAttr(where.line), IntAttr(where.column))
+    op.location = NameLoc(StringAttr(where.line_text), position)
 
 
 def locate(op: Operation) -> Location | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from xdsl.dialects import builtin, func
+from xdsl.dialects import builtin, cf, func, scf
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
@@ -12,17 +12,40 @@ from ..errors import Error
 from . import graph, tile
 from .assembly import require
 from .ein.ops import ExprOp
-from .function import unit_stride_axis
-from .graph.attributes import MAX_EXTENT, MAX_RANK
+from .function import (
+    Mark,
+    has_mark,
+    is_ein,
+    is_writable,
+    memories_written,
+    memory_of,
+    required_strides,
+    return_op,
+    unit_stride_axis,
+)
+from .graph.arithmetic import PURE_SCALAR_OPS, SCALAR_OPS, constant_value, verify_scalar_types
+from .graph.attributes import FLOAT_TYPES, MAX_EXTENT, MAX_RANK
+from .graph.memory import Writes, with_views
+from .scope import symbols_used
 from .text import locate
 
-_IN_KERNEL = (tile.ForOp, tile.FoldOp, tile.LoadOp, tile.StoreOp, tile.ComputeOp, graph.YieldOp)
+_STATEMENTS = (
+    *SCALAR_OPS,
+    *(graph.AllocOp, graph.ViewOp, graph.WriteOp, graph.AtomicOp, graph.BindOp, graph.WorkersOp),
+    *(graph.IndexedOp, graph.StoreOp, graph.ChunkedOp, graph.ParallelOp),
+    *(scf.ForOp, scf.IfOp, scf.WhileOp, cf.AssertOp, tile.KernelOp),
+)
+_TILES = (tile.TileOp, tile.StoreOp, tile.BoundOp, tile.SkipOp, graph.YieldOp)
 _CHILDREN: dict[type[Operation], tuple[type[Operation], ...]] = {
     builtin.ModuleOp: (func.FuncOp,),
-    func.FuncOp: (ExprOp, graph.IndexedOp, tile.AllocOp, tile.KernelOp, func.ReturnOp),
-    tile.KernelOp: _IN_KERNEL,
-    tile.ForOp: _IN_KERNEL,
-    tile.FoldOp: _IN_KERNEL,
+    func.FuncOp: (*_STATEMENTS, ExprOp, func.ReturnOp),
+    scf.ForOp: (*_STATEMENTS, scf.YieldOp),
+    scf.IfOp: (*_STATEMENTS, scf.YieldOp),
+    scf.WhileOp: (*_STATEMENTS, scf.YieldOp, scf.ConditionOp),
+    graph.ParallelOp: _STATEMENTS,
+    graph.ChunkedOp: (*_STATEMENTS, graph.YieldOp),
+    tile.KernelOp: _STATEMENTS + _TILES,
+    tile.SpanLoop: PURE_SCALAR_OPS + _TILES,
 }
 
 
@@ -41,9 +64,9 @@ def verify_module(module: builtin.ModuleOp) -> None:
             op = function
             _verify_function(function)
             bound = {extent for value in function.args for extent in _shape(value)}
-            for op in function.walk():
-                for symbol in _symbols_used(op):
-                    require(symbol in bound, f"no argument has the extent {symbol}")
+            for op, known in _with_symbols(function.body.block, bound):
+                _verify_symbols(op, known)
+                _verify_memory(op)
     except VerifyException as error:
         raise Error(f"{op.name}: {error}", locate(op)) from None
     except (AssertionError, AttributeError, LookupError, ValueError) as error:
@@ -53,9 +76,21 @@ def verify_module(module: builtin.ModuleOp) -> None:
 
 def _verify_position(op: Operation) -> None:
     parent = op.parent_op()
-    if parent is not None and type(parent) in _CHILDREN:
-        require(isinstance(op, _CHILDREN[type(parent)]), f"not supported inside {parent.name}")
-    require(all(len(region.blocks) == 1 for region in op.regions), "expected a body of one block")
+    for kind, children in _CHILDREN.items():
+        if isinstance(parent, kind):
+            require(isinstance(op, children), f"not supported inside {parent.name}")
+    # An scf.if may have no else.
+    regions = [
+        r for r in op.regions if r.blocks or not isinstance(op, scf.IfOp) or r is op.regions[0]
+    ]
+    require(all(len(region.blocks) == 1 for region in regions), "expected a body of one block")
+    if isinstance(op, scf.ForOp | scf.IfOp | scf.WhileOp):
+        carried = op.results or (isinstance(op, scf.WhileOp) and op.arguments)
+        require(not carried, "a loop or a branch carries no values: keep them in a graph.alloc")
+    if isinstance(op, scf.ForOp):
+        is_counting = op.step.type == builtin.IndexType() and constant_value(op.step) == 1
+        require(is_counting, "the step must be the constant 1 : index")
+    verify_scalar_types(op)
 
 
 def _with_visible_values(
@@ -64,8 +99,8 @@ def _with_visible_values(
     visible.update(block.args)
     for op in block.ops:
         yield op, visible
-        for region in op.regions:
-            yield from _with_visible_values(region.block, visible)
+        for inner in (inner for region in op.regions for inner in region.blocks):
+            yield from _with_visible_values(inner, visible)
         visible.update(op.results)
     visible.difference_update(block.args, *(op.results for op in block.ops))
 
@@ -74,39 +109,84 @@ def _shape(value: SSAValue) -> tuple[graph.Extent, ...]:
     return value.type.shape if isinstance(value.type, graph.TensorType) else ()
 
 
-def _symbols_used(op: Operation) -> list[str]:
-    if isinstance(op, graph.ExtentOp):
-        extents = [op.symbol.data]
-    elif isinstance(op, tile.AllocOp):
-        extents = _shape(op.buffer)
-    elif isinstance(op, tile.KernelOp):
-        extents = [tile.span_of(span).extent for span in op.grid]
-    elif isinstance(op, tile.SpanLoop):
-        extents = [tile.span_of(op.span).extent]
-    else:
-        extents = []
-    return [extent for extent in extents if isinstance(extent, str)]
+def _with_symbols(
+    block: Block, outer: set[graph.Extent]
+) -> Iterator[tuple[Operation, set[graph.Extent]]]:
+    known = set(outer)
+    for op in block.ops:
+        yield op, known
+        for number, region in enumerate(op.regions):
+            is_sliced = isinstance(op, graph.FoldOp | graph.ChunkedOp)
+            chunk = {op.chunk.data} if is_sliced and number in (0, 3) else set()
+            for inner in region.blocks:
+                yield from _with_symbols(inner, known | chunk)
+        if isinstance(op, graph.BindOp):
+            known.add(op.symbol.data)
+
+
+def _verify_symbols(op: Operation, known: set[graph.Extent]) -> None:
+    for symbol in symbols_used(op):
+        require(symbol in known, f"no argument has the extent {symbol}")
+    if isinstance(op, graph.BindOp | graph.ChunkedOp):
+        name = op.symbol.data if isinstance(op, graph.BindOp) else op.chunk.data
+        require(name not in known, f"the extent {name} is already in use")
+
+
+def _verify_memory(op: Operation) -> None:
+    if isinstance(op, Writes):
+        root = graph.root_of(op.destination)
+        require(
+            isinstance(root.owner, graph.AllocOp)
+            or has_mark(root, Mark.OUT)
+            or has_mark(root, Mark.INOUT),
+            "only a graph.alloc, or an argument marked kopt.out or kopt.inout, can be written",
+        )
+    values = [op.value] if isinstance(op, graph.StoreOp) else op.operands
+    takes_values = isinstance(op, graph.IndexedOp | graph.ChunkedOp | graph.YieldOp | graph.StoreOp)
+    # Tiling leaves fused ops reading buffers that nothing writes again.
+    if takes_values and not isinstance(op, graph.LoadOp):
+        require(not any(map(_is_overwritten, values)), "writable memory is read by graph.load")
+
+
+def _is_overwritten(value: SSAValue) -> bool:
+    root = graph.root_of(value)
+    if not isinstance(root.owner, graph.AllocOp):
+        return is_writable(root)
+    users = [use.operation for each in with_views(root) for use in each.uses]
+    writers = [
+        op for op in users if isinstance(op, Writes) and graph.root_of(op.destination) is root
+    ]
+    return not all(isinstance(op, tile.StoreOp) for op in writers)
 
 
 def _verify_function(function: func.FuncOp) -> None:
     block = function.body.block
     require(isinstance(block.last_op, func.ReturnOp), "a function must end in func.return")
-    require(function.function_type.outputs, "a function must return a tensor")
-    values = [*block.args, *(result for op in block.ops for result in op.results)]
-    is_ein = any(isinstance(value.type, builtin.TensorType) for value in values)
-    for value in values:
-        if is_ein:
+    results = return_op(function).arguments
+    require(
+        bool(results) != any(map(is_writable, block.args)),
+        "a function must return a tensor, or else write an argument",
+    )
+    if is_ein(function):
+        for value in (*block.args, *(result for op in block.ops for result in op.results)):
             _verify_ein_type(value)
+    for value in (*block.args, *results):
         unit_stride_axis(value)
-        if isinstance(value.owner, tile.AllocOp) and value.uses:
-            stores = [use for use in value.uses if isinstance(use.operation, tile.StoreOp)]
-            require(stores, "a tile.alloc is used, but never stored to")
+    for argument in block.args:
+        required_strides(argument)
+    bound = {extent for value in block.args for extent in _shape(value)}
+    for value in results:
+        sized = all(isinstance(extent, int) or extent in bound for extent in _shape(value))
+        require(sized, "a result's extents must be those of arguments")
+        if isinstance(value.owner, graph.AllocOp):
+            is_stored = any(memory_of(value) in memories_written(op) for op in block.ops)
+            require(is_stored, "a graph.alloc is returned, but never stored to")
 
 
 def _verify_ein_type(value: SSAValue) -> None:
     tensor = value.type
     if not isinstance(tensor, builtin.TensorType):
         raise VerifyException(f"a function cannot mix tensor<...> with {tensor}")
-    require(tensor.element_type in graph.ELEMENT_BYTES, "a tensor holds f16, bf16, f32 or f64")
+    require(tensor.element_type in FLOAT_TYPES, "a tensor holds f16, bf16, f32 or f64")
     require(tensor.get_num_dims() <= MAX_RANK, f"a tensor has at most {MAX_RANK} axes")
     require(max(tensor.get_shape(), default=0) <= MAX_EXTENT, f"a size is at most {MAX_EXTENT}")

@@ -11,10 +11,13 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
 
+from ..dialects import tile
 from ..dialects.function import functions
-from ..dialects.graph import Access, IndexedOp, Indices, MapOp, Place, Schedule, tensor_type
-from ..dialects.graph.scalar import Formula
+from ..dialects.graph import Access, FoldOp, IndexedOp, Indices, MapOp, Place, Schedule, StoreOp
+from ..dialects.graph.indexed import default_indices
+from ..dialects.graph.scalar import Formula, identity, is_copy
 
 
 class FunctionPass(ModulePass):
@@ -53,7 +56,7 @@ def whole(value: SSAValue) -> Access:
     """A tensor under the index names that its producer gives it, if it has one."""
     if isinstance(op := value.owner, IndexedOp):
         return next(access for access in op.produced if access.value is value)
-    return Access(value, tuple(f"i{axis}" for axis in range(len(tensor_type(value).shape))))
+    return Access(value, default_indices(value))
 
 
 def fusable_map(value: SSAValue) -> MapOp | None:
@@ -79,12 +82,37 @@ def fresh_name(stem: str, taken: set[str]) -> str:
     return name
 
 
-def erase_unused(function: FuncOp) -> None:
-    for op in reversed(list(function.body.block.ops)):
-        if isinstance(op, IndexedOp) and not any(result.uses for result in op.results):
-            op.detach()
-            op.erase()
-
-
 def users(value: SSAValue) -> set[Operation]:
     return {use.operation for use in value.uses}
+
+
+def tensor_ops(around: Operation) -> list[IndexedOp]:
+    """In program order, apart from those that belong to a fold."""
+    ops = (op for op in around.walk() if isinstance(op, IndexedOp))
+    return [op for op in ops if not isinstance(op.parent_op(), FoldOp)]
+
+
+def is_stored_whole(op: IndexedOp) -> bool:
+    """Whether an op ends a kernel, by its schedule or since a user needs its result in memory."""
+    sliced = (IndexedOp, StoreOp, tile.LoadOp)
+    return op.schedule.place is Place.KERNEL or not all(
+        isinstance(user, sliced) for output in op.outputs for user in users(output)
+    )
+
+
+def sole_store(op: Operation | None) -> StoreOp | None:
+    """The store whose kernel this op is: it is a copy that goes straight to the store's memory."""
+    if isinstance(op, MapOp) and op.schedule.place is Place.KERNEL and is_copy(op.body):
+        store = op.next_op
+        return store if isinstance(store, StoreOp) and users(op.outputs[0]) == {store} else None
+    return None
+
+
+def give_stores_kernels(function: FuncOp) -> None:
+    for store in [op for op in function.walk() if isinstance(op, StoreOp)]:
+        if sole_store(store.prev_op) is not store:
+            source = whole(store.value)
+            copy = MapOp([source], source.indices, identity)
+            copy.set_schedule(Schedule(Place.KERNEL))
+            Rewriter.insert_op(copy, InsertPoint.before(store))
+            store.operands[0] = copy.outputs[0]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from xdsl.dialects import arith, math
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from ..dialects.graph import (
     Access,
@@ -19,8 +20,11 @@ from ..dialects.graph import (
     ReduceOp,
     Schedule,
 )
+from ..dialects.graph.attributes import ARITHMETIC_TYPES
 from ..dialects.graph.scalar import Formula
+from ..dialects.scope import free_values
 from .base import fresh_name, fusable_map
+from .cleanup import is_pure
 
 _MAX_FACTORS = 32
 
@@ -72,18 +76,28 @@ class DependentSum:
             self.shift = self.shift._replace(access=renamed(self.shift.access))
 
 
+def _reorderable_with(op: Operation) -> Iterator[Operation]:
+    """The unbroken run of pure ops that an op stands in."""
+    while op.prev_op and is_pure(op.prev_op):
+        op = op.prev_op
+    following: Operation | None = op
+    while following and is_pure(following):
+        yield following
+        following = following.next_op
+
+
 def find_dependent_sums(leader: ReduceOp) -> list[DependentSum]:
     """The sums that can be computed in the same pass as a maximum, or as a sum of a map."""
     is_useful = leader.monoid is Monoid.MAX or (
         leader.monoid is Monoid.ADD and isinstance(leader.inputs[0].owner, MapOp)
     )
-    if not is_useful or leader.schedule.place is Place.KERNEL:
+    is_float = leader.result.element in ARITHMETIC_TYPES
+    if not is_useful or not is_float or leader.schedule.place is Place.KERNEL:
         return []
-    assert leader.parent
     sums: list[DependentSum] = []
     dependent: set[SSAValue] = set(leader.results)
     taken = set(leader.extents)
-    for op in leader.parent.ops:
+    for op in _reorderable_with(leader):
         is_sum = isinstance(op, ReduceOp | ContractOp) and op.monoid is Monoid.ADD
         total = None
         if is_sum and op is not leader:
@@ -93,7 +107,7 @@ def find_dependent_sums(leader: ReduceOp) -> list[DependentSum]:
             sums.append(total)
             if total.op.schedule.place is Place.KERNEL:
                 break
-        if total or not dependent.isdisjoint(op.operands):
+        if total or not dependent.isdisjoint(free_values(op)):
             dependent.update(op.results)
     return sums
 

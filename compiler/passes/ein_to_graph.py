@@ -12,7 +12,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ..dialects.ein.ops import ExprOp
 from ..dialects.ein.syntax import Expression
-from ..dialects.function import return_op
+from ..dialects.function import is_ein, return_op
 from ..dialects.graph import (
     ELEMENT_BYTES,
     Access,
@@ -25,7 +25,8 @@ from ..dialects.graph import (
     TensorType,
     tensor_type,
 )
-from ..dialects.graph.scalar import Formula, constant, identity
+from ..dialects.graph.arithmetic import constant
+from ..dialects.graph.scalar import Formula, identity
 from ..dialects.text import locate
 from ..errors import Error
 from .base import FunctionPass, GraphBuilder, fresh_name, spread_schedule, whole
@@ -209,9 +210,9 @@ class EinToGraph(FunctionPass):
     name = "ein-to-graph"
 
     def run(self, function: FuncOp) -> None:
-        outputs = return_op(function).arguments
-        if not isinstance(outputs[0].type, builtin.TensorType):
+        if not is_ein(function):
             return
+        outputs = return_op(function).arguments
         old = function.body.block
         expressions = {op: op.expression for op in old.ops if isinstance(op, ExprOp)}
         block = Block(arg_types=_argument_types(function, expressions))

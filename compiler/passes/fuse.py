@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
-from xdsl.transforms.common_subexpression_elimination import cse
 
 from ..dialects import graph, tile
-from .base import FunctionPass, erase_unused
+from .base import FunctionPass, tensor_ops
+from .cleanup import erase_repeats, erase_unused
 from .slices import Evaluation
 from .tiler import Tiler, complete_loops, evaluations_for, fuse_in_place, loads_of, prepend
 
@@ -29,7 +29,7 @@ def _stage(
     }
     if len(share) != len(kernel.grid):
         return False
-    allocs = [tile.AllocOp(op.outputs[number].type) for number in results]
+    allocs = [graph.AllocOp(op.outputs[number].type) for number in results]
     buffers = {op.outputs[n]: alloc.buffer for n, alloc in zip(results, allocs, strict=True)}
     for output, buffer in buffers.items():
         buffer.name_hint = output.name_hint
@@ -63,8 +63,8 @@ class Fuse(FunctionPass):
 
     def run(self, function: FuncOp) -> None:
         changed: dict[tile.KernelOp, None] = {}
-        for op in reversed(list(function.body.block.ops)):
-            if not isinstance(op, graph.IndexedOp) or op.schedule.place is graph.Place.KERNEL:
+        for op in reversed(tensor_ops(function)):
+            if op.schedule.place is graph.Place.KERNEL:
                 continue
             by_kernel: dict[tile.KernelOp, list[tile.LoadOp]] = defaultdict(list)
             for load in loads_of(op.outputs):
@@ -76,4 +76,4 @@ class Fuse(FunctionPass):
                 changed[kernel] = None
         erase_unused(function)
         for kernel in changed:
-            cse(kernel)
+            erase_repeats(kernel)

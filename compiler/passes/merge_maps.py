@@ -39,7 +39,7 @@ def _merge(producer: tile.MapOp, consumer: tile.BodyOp) -> None:
     for value, argument in zip(producer.inputs, inner.args, strict=True):
         argument.replace_all_uses_with(element_of[value])
     (result,) = yielded(producer.body)
-    if isinstance(result, OpResult):
+    if isinstance(result, OpResult) and result.op.parent is inner:
         result.name_hint = producer.result.name_hint
     merged = element_of.pop(producer.result)
     merged.replace_all_uses_with(result)

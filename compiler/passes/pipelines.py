@@ -2,44 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from ..dialects.text import new_context
+from .alias_analysis import AliasAnalysis
 from .chunk_scans import ChunkScans
 from .ein_to_graph import EinToGraph
 from .fuse import Fuse
+from .intent_to_graph import Form, IntentToGraph
+from .merge_grids import MergeGrids
 from .merge_maps import MergeMaps
 from .pack_operands import PackOperands
 from .plan_buffers import PlanBuffers
 from .schedule import SchedulePass
 from .simplify import Simplify
+from .skip_tiles import SkipTiles
 from .stream_reductions import StreamReductions
 from .tile import TilePass
 
 Observer = Callable[[ModulePass, ModuleOp], None]
 
 
-def lowering(target: str, *after_fusion: ModulePass) -> tuple[ModulePass, ...]:
+def lowering(
+    target: str, own: Sequence[ModulePass], chunk: int | None = None, form: Form = "sequential"
+) -> tuple[ModulePass, ...]:
     """From any stage to `tile`, with a target's own passes near the end."""
     return (
         EinToGraph(),
+        IntentToGraph(form),
+        ChunkScans(chunk, form),
         Simplify(),
         StreamReductions(),
+        AliasAnalysis(),
         SchedulePass(target),
         TilePass(),
         Fuse(),
+        SkipTiles(),
         ChunkScans(),
+        MergeGrids(),
         MergeMaps(),
-        *after_fusion,
+        *own,
         PlanBuffers(),
     )
 
 
 PASSES: dict[str, type[ModulePass]] = {
-    each.name: type(each) for each in lowering("c", PackOperands())
+    each.name: type(each) for each in lowering("c", [PackOperands()])
 }
 
 

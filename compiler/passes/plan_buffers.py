@@ -1,4 +1,7 @@
-"""Give the temporaries between kernels their places in one arena."""
+"""Give the temporaries between kernels their places in one arena.
+
+Scalars, buffers inside loops and kernels, and those whose size no argument gives stay outside it.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +11,10 @@ from xdsl.dialects.builtin import IntAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
-from ..dialects import tile
 from ..dialects.function import return_op
+from ..dialects.graph import AllocOp, tensor_type
+from ..dialects.graph.memory import with_views
+from ..dialects.scope import symbols_used
 from .base import FunctionPass, users
 
 
@@ -24,13 +29,17 @@ class PlanBuffers(FunctionPass):
         position = {op: number for number, op in enumerate(block.ops)}
         returned = set(return_op(function).arguments)
         slots: list[tuple[int, Attribute]] = []  # The last reader and type of each one's tenant.
+        known = {extent for value in function.args for extent in tensor_type(value).shape}
+        for op in function.walk():
+            if isinstance(op, AllocOp):
+                op.slot = None
         for op in block.ops:
-            if not isinstance(op, tile.AllocOp):
+            if not isinstance(op, AllocOp) or op.buffer in returned:
                 continue
-            op.slot = None
-            if op.buffer in returned:
+            if not op.buffer.type.shape or not known.issuperset(symbols_used(op)):
                 continue
-            uses = (block.find_ancestor_op_in_block(user) or op for user in users(op.buffer))
+            readers = (user for view in with_views(op.buffer) for user in users(view))
+            uses = (block.find_ancestor_op_in_block(user) or op for user in readers)
             last_use = max((position[use] for use in uses), default=position[op])
             free = [slot for slot, (until, _) in enumerate(slots) if until < position[op]]
             # Sizes are symbolic, so only an equal type is sure to waste nothing.

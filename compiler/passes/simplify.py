@@ -8,11 +8,22 @@ from functools import reduce
 from xdsl.dialects import arith
 from xdsl.dialects.func import FuncOp
 from xdsl.rewriter import Rewriter
-from xdsl.transforms.common_subexpression_elimination import cse
 
-from ..dialects.graph import Access, ContractOp, IndexedOp, IndicesAttr, Monoid, ReduceOp
-from ..dialects.graph.scalar import is_copy
-from .base import FunctionPass, GraphBuilder, erase_unused, fusable_map, users
+from ..dialects import tile
+from ..dialects.graph import (
+    Access,
+    ContractOp,
+    IndexedOp,
+    IndicesAttr,
+    Monoid,
+    ReadOp,
+    ReduceOp,
+    StoreOp,
+    WriteOp,
+)
+from ..dialects.graph.scalar import is_copy, yielded
+from .base import FunctionPass, GraphBuilder, fusable_map, tensor_ops, users
+from .cleanup import erase_repeats, erase_unused
 
 
 def _read_through_copies(op: IndexedOp) -> None:
@@ -23,6 +34,20 @@ def _read_through_copies(op: IndexedOp) -> None:
             (accesses[position],) = copy.accesses_under(indices)
     op.operands = [access.value for access in accesses]
     op.input_indices = IndicesAttr(tuple(access.indices for access in accesses))
+
+
+def _keep_scalars_scalar(op: ReadOp | StoreOp) -> None:
+    """read(tensor(a)) -> a, and store(tensor(a)) -> write(a), for a tensor of rank 0."""
+    wrapper = fusable_map(op.operands[0])
+    if not wrapper or wrapper.inputs or (isinstance(op, ReadOp) and op.valid):
+        return
+    (value,) = yielded(wrapper.body)
+    if wrapper.is_ancestor(value.owner):
+        return
+    if isinstance(op, ReadOp):
+        Rewriter.replace_op(op, [], [value])
+    else:
+        Rewriter.replace_op(op, WriteOp(op.memory, [], value))
 
 
 def _factors(product: Access) -> list[Access] | None:
@@ -80,13 +105,16 @@ class Simplify(FunctionPass):
     name = "simplify"
 
     def run(self, function: FuncOp) -> None:
-        for op in function.body.block.ops:
+        if any(tile.kernels(function)) and not tensor_ops(function):
+            return
+        for op in list(function.walk()):
             if isinstance(op, IndexedOp):
                 _read_through_copies(op)
+            elif isinstance(op, ReadOp | StoreOp):
+                _keep_scalars_scalar(op)
         erase_unused(function)
-        for op in list(function.body.block.ops):
+        for op in list(function.walk()):
             if isinstance(op, ReduceOp):
                 _contract_product(op)
+        erase_repeats(function)
         erase_unused(function)
-        if any(isinstance(op, IndexedOp) for op in function.body.block.ops):
-            cse(function)

@@ -21,8 +21,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
-from xdsl.transforms.common_subexpression_elimination import cse
 
+from ..dialects import tile
 from ..dialects.graph import (
     Access,
     ContractOp,
@@ -34,13 +34,14 @@ from ..dialects.graph import (
     Place,
     ReduceOp,
     Schedule,
+    TensorType,
     YieldOp,
     chunk_type,
 )
-from ..dialects.graph.indexed import extents_of
-from ..dialects.graph.scalar import constant, float_attr
-from ..dialects.tile import kernels
-from .base import FunctionPass, GraphBuilder, erase_unused, fresh_name, spread_schedule
+from ..dialects.graph.arithmetic import constant, number_attr
+from ..dialects.scope import free_values
+from .base import FunctionPass, GraphBuilder, fresh_name, spread_schedule, tensor_ops
+from .cleanup import erase_repeats, erase_unused
 from .dependent_sums import DependentSum, Factor, find_dependent_sums
 
 
@@ -72,6 +73,13 @@ def _apply(builder: GraphBuilder, value: Access, factor: Factor) -> Access:
     return builder.map(name, op, value, factor.access)
 
 
+def _symbols_around(op: Operation) -> set[str]:
+    while not isinstance(op, FuncOp) and (parent := op.parent_op()):
+        op = parent
+    types = [value.type for each in op.walk() for value in each.operands]
+    return {str(n) for each in types if isinstance(each, TensorType) for n in each.shape}
+
+
 @dataclass
 class _Stream:
     """The fold for one leading reduction and its dependent sums, all in the leader's indices."""
@@ -94,13 +102,12 @@ class _Stream:
 
     def fold(self) -> FoldOp:
         axis, element = self.leader.reduced[0], self.leader.result.element
-        extents = extents_of(self.sources).values()
-        chunk = fresh_name("chunk", set(map(str, extents)))
-        starts = [self.leader.monoid.identity, *(0.0 for _ in self.sums)]
+        chunk = fresh_name("chunk", _symbols_around(self.leader))
+        starts = [self.leader.monoid.identity(element), *(0.0 for _ in self.sums)]
         summarize = self._summarize(axis, chunk)
         assert summarize.block.last_op
         combine = self._combine(summarize.block.last_op.operands)
-        identities = [float_attr(start, element) for start in starts]
+        identities = [number_attr(start, element) for start in starts]
         return FoldOp(self.sources, self.outputs, axis, chunk, identities, summarize, combine)
 
     def _summarize(self, axis: str, chunk: str) -> Region:
@@ -208,8 +215,9 @@ def _sort_topologically(block: Block) -> None:
     for root in block.ops:
         pending = [root]
         while pending:
-            owners = (operand.owner for operand in pending[-1].operands)
-            waiting = [op for op in owners if isinstance(op, Operation) and op not in placed]
+            owners = (value.owner for value in free_values(pending[-1]))
+            here = (op for op in owners if isinstance(op, Operation) and op.parent is block)
+            waiting = [op for op in here if op not in placed]
             if waiting:
                 pending.extend(reversed(waiting))
             else:
@@ -226,12 +234,12 @@ class StreamReductions(FunctionPass):
     name = "stream-reductions"
 
     def run(self, function: FuncOp) -> None:
-        block = function.body.block
-        if any(kernels(block)):
-            return  # Kernels write memory, so ops can no longer be reordered.
-        for op in list(block.ops):
-            if isinstance(op, ReduceOp) and op.parent and (sums := find_dependent_sums(op)):
+        if any(tile.kernels(function)):
+            return  # Its loops are already fixed.
+        for op in tensor_ops(function):
+            block = op.parent
+            if isinstance(op, ReduceOp) and block and (sums := find_dependent_sums(op)):
                 _stream(op, sums)
                 _sort_topologically(block)
                 erase_unused(function)
-                cse(function)
+                erase_repeats(function)

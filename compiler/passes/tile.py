@@ -9,9 +9,18 @@ from xdsl.ir import Block, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph, tile
-from ..dialects.function import return_op
+from ..dialects.function import is_ein, return_op
 from ..dialects.graph.scalar import identity
-from .base import FunctionPass, GraphBuilder, erase_unused, whole
+from .base import (
+    FunctionPass,
+    GraphBuilder,
+    give_stores_kernels,
+    is_stored_whole,
+    sole_store,
+    tensor_ops,
+    whole,
+)
+from .cleanup import erase_unused
 from .tiler import Tiler, complete_loops, span_type
 
 
@@ -20,7 +29,7 @@ def _copy_aliased_outputs(function: FuncOp) -> None:
     op, builder = return_op(function), GraphBuilder()
     seen: set[SSAValue] = set(function.args)
     for position, value in enumerate(op.arguments):
-        if value in seen:
+        if value in seen or isinstance(value.owner, graph.ViewOp):
             op.operands[position] = builder.map("copy", identity, whole(value)).value
         seen.add(value)
     Rewriter.insert_op(builder.ops, InsertPoint.before(op))
@@ -53,30 +62,42 @@ def _make_kernel(op: graph.IndexedOp) -> None:
     spans: dict[str, SSAValue] = {}
     for loop, span in zip(grid, body.args, strict=True):
         span.name_hint, spans[loop.index] = loop.index, span
-    allocs = [tile.AllocOp(result.type) for result in op.outputs]
-    buffers = [alloc.buffer for alloc in allocs]
+    store = sole_store(op)
+    allocs = [] if store else [graph.AllocOp(result.type) for result in op.outputs]
+    buffers = [store.memory] if store else [alloc.buffer for alloc in allocs]
     loops = complete_loops(op, schedule.loops or (), sequential)
     for results in _result_groups(op):
         tiler = Tiler(op, results, frozenset(filter(None, [schedule.lanes])))
         own = set(op.reduced).union(*(output.indices for output in tiler.outputs))
         tiler.nest(body, spans, [x for x in loops if x.index in own], [buffers[n] for n in results])
-    Rewriter.replace_op(op, [*allocs, tile.KernelOp(Region(body))], buffers)
+    if store:
+        Rewriter.erase_op(store)
+    results = [None] if store else buffers
+    Rewriter.replace_op(op, [*allocs, tile.KernelOp(Region(body))], results)
+
+
+def _make_grid(op: graph.ParallelOp) -> None:
+    (position,) = op.body.block.args
+    body = Block(arg_types=[tile.SpanType(tile.Span(op.extent, 1))])
+    body.add_op(first := tile.FirstOp(body.args[0]))
+    body.args[0].name_hint = first.result.name_hint = position.name_hint
+    Rewriter.inline_block(op.body.block, InsertPoint.at_end(body), [first.result])
+    Rewriter.replace_op(op, tile.KernelOp(Region(body)))
 
 
 @dataclass(frozen=True)
 class TilePass(FunctionPass):
-    """Turn each op that ends a kernel into a grid of loops over tiles."""
+    """Turn each op that ends a kernel, and each parallel loop, into a grid over tiles."""
 
     name = "tile"
 
     def run(self, function: FuncOp) -> None:
-        if not isinstance(return_op(function).arguments[0].type, graph.TensorType):
+        if is_ein(function) or any(isinstance(op, graph.ChunkedOp) for op in function.walk()):
             return
         _copy_aliased_outputs(function)
         erase_unused(function)
-        returned = {value.owner for value in return_op(function).arguments}
-        for op in list(function.body.block.ops):
-            if isinstance(op, graph.IndexedOp) and (
-                op in returned or op.schedule.place is graph.Place.KERNEL
-            ):
-                _make_kernel(op)
+        give_stores_kernels(function)
+        for op in [op for op in tensor_ops(function) if is_stored_whole(op)]:
+            _make_kernel(op)
+        for op in [op for op in function.walk() if isinstance(op, graph.ParallelOp)]:
+            _make_grid(op)

@@ -11,14 +11,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from xdsl.dialects import arith
-from xdsl.dialects.builtin import FloatAttr
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph, tile
 from ..dialects.graph import Extent, IndexedOp, Loop
-from ..dialects.graph.scalar import float_attr, yielded
+from ..dialects.graph.arithmetic import NumberAttr, number_attr
+from ..dialects.graph.scalar import yielded
 from .slices import Evaluation, merge_requests
 
 DEFAULT_SIZE = 32
@@ -62,6 +61,22 @@ def _load(block: Block, source: SSAValue, spans: Sequence[SSAValue]) -> SSAValue
     return _emit(block, tile.LoadOp(source, spans), source.name_hint)
 
 
+def _map(
+    block: Block,
+    op: graph.MapOp,
+    needs: Sequence[tuple[SSAValue, tile.Spans]],
+    spans: Sequence[SSAValue],
+) -> tile.MapOp:
+    """An operand that only lends its extents is not loaded: a tile's spans say as much."""
+    body, inputs = op.body.clone(), list[SSAValue]()
+    for element, need in zip(body.block.args, needs, strict=True):
+        if element.uses:
+            inputs.append(_load(block, *need))
+        else:
+            body.block.erase_arg(element)
+    return tile.MapOp(inputs, spans, body)
+
+
 def loads_of(values: Iterable[SSAValue]) -> list[tile.LoadOp]:
     uses = [use.operation for value in values for use in value.uses]
     return [op for op in uses if isinstance(op, tile.LoadOp)]
@@ -91,11 +106,12 @@ class Tiler:
         return [produced[number] for number in self.results]
 
     @property
-    def identities(self) -> list[FloatAttr]:
+    def identities(self) -> list[NumberAttr]:
         if isinstance(self.op, graph.FoldOp):
             return [self.op.identities.data[number] for number in self.results]
         assert isinstance(self.op, graph.ReduceOp | graph.ContractOp)
-        return [float_attr(self.op.monoid.identity, self.op.result.element)]
+        element = self.op.result.element
+        return [number_attr(self.op.monoid.identity(element), element)]
 
     def _open_loop(self, loop: Loop, spans: Spans) -> tuple[Block, Spans]:
         extent, within = self.op.extents[loop.index], spans.get(loop.index)
@@ -183,17 +199,22 @@ class Tiler:
                     load.operands[0] = source
                     load.result.name_hint = source.name_hint
             return tiles
-        inputs = [_load(block, *need) for need in op.needs(spans)]
-        kept = _laid_out(spans[index] for index in op.result.indices)
+        needs, kept = op.needs(spans), _laid_out(spans[index] for index in op.result.indices)
         if isinstance(op, graph.MapOp):
-            computed = tile.MapOp(inputs, kept, op.body.clone())
+            return [_emit(block, _map(block, op, needs, kept), op.result.value.name_hint)]
+        inputs = [_load(block, *need) for need in needs]
+        if isinstance(op, graph.LoadOp):
+            return inputs
+        if isinstance(op, graph.IotaOp):
+            computed = tile.IotaOp(kept[0])
         elif isinstance(op, graph.ReduceOp):
             computed = tile.ReduceOp(inputs, kept, monoid=op.monoid)
         elif isinstance(op, graph.ContractOp) and op.is_matrix_product:
             free = [spans[index] for side in op.free for index in side]
             computed = tile.DotOp(inputs, sorted(kept, key=free.__contains__))
         else:
-            computed = tile.ReduceOp(inputs, kept, arith.MulfOp, graph.Monoid.ADD)
+            multiply = graph.Monoid.MUL.op(op.result.element)
+            computed = tile.ReduceOp(inputs, kept, multiply, graph.Monoid.ADD)
         return [_emit(block, computed, op.result.value.name_hint)]
 
     def _combine(
@@ -206,7 +227,9 @@ class Tiler:
             states = dict(zip(arguments, [*earlier, *later], strict=True))
             return self._inline(block, op.combine, spans, {}, states)
         assert isinstance(op, graph.ReduceOp | graph.ContractOp)
-        merged = tile.MapOp([*earlier, *later], tile.axes(later[0]), op.monoid.op)
+        merged = tile.MapOp(
+            [*earlier, *later], tile.axes(later[0]), op.monoid.op(op.result.element)
+        )
         return [_emit(block, merged, op.result.value.name_hint)]
 
     def _inline(

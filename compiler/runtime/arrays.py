@@ -11,13 +11,19 @@ import numpy as np
 
 from ..errors import BadTypeError, BadValueError, Error
 
-DTYPES = {
+_FLOATS = {
     "f16": np.dtype(np.float16),
     "bf16": np.dtype(ml_dtypes.bfloat16),
     "f32": np.dtype(np.float32),
     "f64": np.dtype(np.float64),
 }
-ELEMENTS = {dtype: name for name, dtype in DTYPES.items()}
+DTYPES = {
+    **_FLOATS,
+    **{f"i{8 * size}": np.dtype(f"i{size}") for size in (1, 2, 4, 8)},
+    "index": np.dtype(np.int64),
+    "i1": np.dtype(np.bool_),
+}
+ELEMENTS = {dtype: name for name, dtype in _FLOATS.items()}
 _LINE_BYTES, _WORTH_ALIGNING = 64, 2**16
 
 
@@ -71,13 +77,19 @@ def own_element(value: Any, array: np.ndarray) -> str | None:
     return ELEMENTS.get(array.dtype if array.dtype.isnative else array.dtype.newbyteorder(), "f64")
 
 
-def readable(array: np.ndarray, element: str) -> np.ndarray:
+def readable(array: np.ndarray, element: str | np.dtype) -> np.ndarray:
     """The array itself, if native code can read it as it lies; otherwise a converted copy."""
-    dtype = DTYPES[element]
+    dtype = DTYPES[element] if isinstance(element, str) else element
     if array.dtype == dtype and array.flags.aligned:
         return array
     with np.errstate(over="ignore"):
         return array.astype(dtype, order="C")
+
+
+def is_writable(array: np.ndarray) -> bool:
+    strides = zip(array.shape, array.strides, strict=True)
+    is_repeated = array.size and any(size > 1 and not stride for size, stride in strides)
+    return array.flags.writeable and not is_repeated
 
 
 def unit_stride_axis(array: np.ndarray) -> int | None:
@@ -93,6 +105,8 @@ def unit_stride_axis(array: np.ndarray) -> int | None:
 def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """A large array starts on a cache line, so that no vector store straddles two."""
     size = prod(shape) * dtype.itemsize
+    if size > sys.maxsize // 2:
+        raise MemoryError
     if size < _WORTH_ALIGNING:
         return np.empty(shape, dtype)
     memory = np.empty(size + _LINE_BYTES, np.uint8)

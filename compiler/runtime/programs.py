@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -10,13 +11,16 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from ..dialects.function import declared_type, functions
+from ..dialects.function import Mark, declared_type, functions, is_writable, set_mark
 from ..dialects.graph.attributes import MAX_RANK, Extent
-from ..dialects.text import locate, parse_module
+from ..dialects.text import locate
 from ..dialects.verify import verify_module
 from ..errors import BadTypeError, Error, Location, counted
 from ..frontends.ilang.to_ein import to_ein
 from ..frontends.ilang.wiring import Wiring
+from ..frontends.intent.definitions import KernelDefinition
+from ..frontends.intent.signature import trace_kernel
+from ..passes.cleanup import erase_unused
 from . import arrays
 
 Shape = tuple[int, ...]
@@ -87,15 +91,25 @@ class EinsumProgram:
         return self._wiring.locate_input(number)
 
 
-class TextProgram:
+class ModuleProgram:
     has_signature = True
 
-    def __init__(self, text: str, origin: str) -> None:
-        self._module = parse_module(text, origin)
-        verify_module(self._module)
-        self._function = sole_function(self._module)
+    def __init__(self, module: ModuleOp) -> None:
+        verify_module(module)
+        self._module, self._function = module, sole_function(module)
         self.arity = len(self._function.args)
         self.output_count = len(self._function.function_type.outputs)
+
+    def may_share(self, overlapping: frozenset[int]) -> frozenset[int]:
+        """Those of these arguments that `sharing` takes. The others are values, to be copied."""
+        return frozenset(n for n in overlapping if is_writable(self._function.args[n]))
+
+    def sharing(self, overlapping: frozenset[int]) -> ModuleOp:
+        """New IR for a call in which these arguments overlap."""
+        module = self.module()
+        for number in overlapping:
+            set_mark(sole_function(module).args[number], Mark.MAY_ALIAS)
+        return module
 
     def input_types(
         self, shapes: Sequence[Shape], elements: Sequence[str | None]
@@ -106,11 +120,11 @@ class TextProgram:
             name, where = f"input {argument.index}", locate(self._function)
             if rank != len(shape):
                 raise Error(f"{name} has shape {shape}, but is declared as {argument.type}", where)
-            if rank and element not in (None, declared.name):
+            if rank and element not in (None, str(declared)):
                 raise BadTypeError(
                     f"{name} is {element}, but is declared as {argument.type}", where
                 )
-            types.append(InputType(rank, declared.name))
+            types.append(InputType(rank, str(declared)))
         return tuple(types)
 
     def module(self, inputs: Sequence[InputType] | None = None) -> ModuleOp:
@@ -118,6 +132,22 @@ class TextProgram:
 
     def locate_input(self, number: int) -> Location | None:
         return locate(self._function)
+
+
+class IntentProgram(ModuleProgram):
+    def __init__(self, kernel: KernelDefinition, constexprs: Mapping[str, object]) -> None:
+        self._trace = partial(trace_kernel, kernel, dict(constexprs))
+        super().__init__(self._traced(frozenset()))
+
+    def may_share(self, overlapping: frozenset[int]) -> frozenset[int]:
+        return overlapping
+
+    def sharing(self, overlapping: frozenset[int]) -> ModuleOp:
+        return self._traced(overlapping) if overlapping else self.module()
+
+    def _traced(self, overlapping: frozenset[int]) -> ModuleOp:
+        erase_unused(module := self._trace(overlapping))
+        return module
 
 
 def view_inputs(program: Program, inputs: Sequence[Any]) -> list[np.ndarray]:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
 
 from ..dialects.function import set_unit_stride_axes
-from ..passes.pipelines import Observer, run_passes
+from ..passes.intent_to_graph import Form
+from ..passes.pipelines import Observer, lowering, run_passes
 from ..targets.base import Interface, Launch, Target
 from .cache import cached_file
 from .programs import Program, Shape, bind_extents, sole_function
@@ -21,28 +24,44 @@ class Sizes(NamedTuple):
     extents: list[int]
     outputs: list[Shape]
     arena_bytes: int
+    local_bytes: int
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """A target, and what a user may decide in place of the compiler."""
+
+    target: Target
+    chunk: int | None = None
+    form: Form | None = None
+    first: tuple[ModulePass, ...] = ()
+    """Passes to run before the target's."""
+    observer: Observer | None = None
+
+    def run(self, module: ModuleOp) -> None:
+        target, form = self.target, self.form or "sequential"
+        passes = lowering(target.name, target.own_passes, self.chunk, form)
+        run_passes(module, (*self.first, *passes), self.observer)
 
 
 class Variant:
     def __init__(
-        self,
-        module: ModuleOp,
-        target: Target,
-        unit_axes: Sequence[int | None] | None = None,
-        observer: Observer | None = None,
+        self, module: ModuleOp, pipeline: Pipeline, unit_axes: Sequence[int | None] | None = None
     ) -> None:
         function = sole_function(module)
         if unit_axes is not None:
             set_unit_stride_axes(function, unit_axes)
-        run_passes(module, target.passes, observer)
-        self._target = target
+        pipeline.run(module)
+        self._target = pipeline.target
         self.interface = Interface.of(function)
-        self.source = target.emit(function)
+        self.source = self._target.emit(function)
 
     def sizes(self, program: Program, shapes: Sequence[Shape]) -> Sizes:
         bound = bind_extents(program, [buffer.shape for buffer in self.interface.inputs], shapes)
         outputs = [buffer.sized(bound) for buffer in self.interface.outputs]
-        return Sizes(list(bound.values()), outputs, self.interface.arena_bytes(bound))
+        longest = max((size for shape in shapes for size in shape), default=1)
+        scratch = self.interface.arena_bytes(bound), self.interface.local_bytes(bound, longest)
+        return Sizes(list(bound.values()), outputs, *scratch)
 
     @cached_property
     def has_lookalike_output(self) -> bool:

@@ -16,7 +16,8 @@ from xdsl.passes import ModulePass
 
 from ..dialects import tile
 from ..dialects.function import return_op, unit_stride_axis
-from ..dialects.graph import ELEMENT_BYTES, Extent, tensor_type
+from ..dialects.graph import ELEMENT_BYTES, AllocOp, BindOp, Extent, tensor_type
+from .faults import Site, sites_of
 
 
 class Buffer(NamedTuple):
@@ -29,7 +30,7 @@ class Buffer(NamedTuple):
     def of(value: SSAValue) -> Buffer:
         tensor = tensor_type(value)
         element = tensor.element
-        return Buffer(tensor.shape, element.name, ELEMENT_BYTES[element], unit_stride_axis(value))
+        return Buffer(tensor.shape, str(element), ELEMENT_BYTES[element], unit_stride_axis(value))
 
     @property
     def strided_axes(self) -> list[int]:
@@ -51,7 +52,7 @@ def symbols_of(function: FuncOp) -> list[str]:
 def arena_slots(function: FuncOp) -> list[list[SSAValue]]:
     slots: dict[int, list[SSAValue]] = defaultdict(list)
     for op in function.body.block.ops:
-        if isinstance(op, tile.AllocOp) and op.slot is not None:
+        if isinstance(op, AllocOp) and op.slot is not None:
             slots[op.slot.data].append(op.buffer)
     return list(slots.values())
 
@@ -63,19 +64,35 @@ class Interface:
     outputs: list[Buffer]
     slots: list[list[Buffer]]
     kernels: int
+    sites: list[Site]
+    local_buffers: list[Buffer]
+    """Those outside the arena, which each worker may have."""
+    limits: dict[str, int | None]
+    """The most that each extent that the function binds itself can be."""
 
     @staticmethod
     def of(function: FuncOp) -> Interface:
+        results = return_op(function).arguments
+        allocs = (op for op in function.walk() if isinstance(op, AllocOp))
+        binds = (op for op in function.walk() if isinstance(op, BindOp))
         return Interface(
             symbols_of(function),
             [Buffer.of(value) for value in function.args],
-            [Buffer.of(value) for value in return_op(function).arguments],
+            [Buffer.of(value) for value in results],
             [[Buffer.of(value) for value in slot] for slot in arena_slots(function)],
-            len(list(tile.kernels(function.body.block))),
+            len(list(tile.kernels(function))),
+            sites_of(function),
+            [Buffer.of(op.buffer) for op in allocs if op.slot is None and op.buffer not in results],
+            {op.symbol.data: op.limit.data if op.limit else None for op in binds},
         )
 
     def arena_bytes(self, sizes: Mapping[str, int]) -> int:
         return sum(max(buffer.bytes(sizes) for buffer in slot) for slot in self.slots)
+
+    def local_bytes(self, sizes: Mapping[str, int], unknown: int) -> int:
+        """An extent that is computed, and has no limit, counts as `unknown`."""
+        sizes = {**{symbol: limit or unknown for symbol, limit in self.limits.items()}, **sizes}
+        return sum(buffer.bytes(sizes) for buffer in self.local_buffers)
 
 
 class Source(NamedTuple):
@@ -85,7 +102,7 @@ class Source(NamedTuple):
 
 
 Launch = Callable[[int, Sequence[int], Sequence[np.ndarray], Sequence[np.ndarray]], None]
-"""Takes the thread count, the extents, the inputs and row-major outputs."""
+"""Takes the thread count, the extents, the arguments and row-major results."""
 
 Cache = Callable[[str, Callable[[Path], None]], Path]
 """Gives the file for a key, after calling the function to write it if there is none."""
@@ -94,7 +111,7 @@ Cache = Callable[[str, Callable[[Path], None]], Path]
 @dataclass(frozen=True)
 class Target:
     name: str
-    passes: tuple[ModulePass, ...]
+    own_passes: tuple[ModulePass, ...]
     emit: Callable[[FuncOp], Source]
     load: Callable[[str, Interface, Cache], Launch]
     is_threaded: bool

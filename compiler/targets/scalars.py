@@ -1,17 +1,19 @@
-"""Printing a scalar body as expressions, for any language that has infix operators and calls."""
+"""Printing scalar ops as expressions, for any language that has infix operators and calls."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, i1
+from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
-from ..dialects.graph import ExtentOp
+from ..dialects.graph import ExtentOp, ReadOp, WorkersOp
+from ..dialects.graph.arithmetic import constant_value
 from ..dialects.graph.scalar import yielded
-from .writer import Names
+from .writer import Names, Writer
 
 _MAX_INLINE = 60
 _RELATIONS = {"eq": "==", "ne": "!=", "gt": ">", "ge": ">=", "lt": "<", "le": "<="}
@@ -21,13 +23,16 @@ _INFIX = {
     arith.SubfOp: "-",
     arith.MulfOp: "*",
     arith.DivfOp: "/",
+    arith.AddiOp: "+",
+    arith.SubiOp: "-",
+    arith.MuliOp: "*",
     arith.AndIOp: "&",
     arith.OrIOp: "|",
     arith.XOrIOp: "^",
 }
 
 
-def _grouped(expression: str) -> str:
+def grouped(expression: str) -> str:
     """Parenthesised, unless it has no operator outside brackets."""
     depth = 0
     for character in expression:
@@ -40,8 +45,11 @@ def _grouped(expression: str) -> str:
 class ScalarPrinter(ABC):
     """A value that is read once is written where it is read, until the line grows long."""
 
-    def __init__(self, names: Names) -> None:
-        self.names = names
+    workers: ClassVar[str]
+    """The text of `graph.workers`."""
+
+    def __init__(self, names: Names, out: Writer, sites: Mapping[Operation, int]) -> None:
+        self.names, self.out, self.sites = names, out, sites
 
     @abstractmethod
     def literal(self, value: float, of: Attribute) -> str: ...
@@ -51,42 +59,66 @@ class ScalarPrinter(ABC):
         """Any op that is not a constant, a comparison or an infix operator."""
 
     @abstractmethod
+    def read(self, op: ReadOp, indices: Sequence[str], guard: Sequence[str]) -> str:
+        """`guard` is empty, or has the condition and the fill."""
+
+    @abstractmethod
+    def unsigned(self, operand: str, of: Attribute) -> str: ...
+
+    @abstractmethod
     def negate(self, condition: str) -> str: ...
 
     @abstractmethod
     def define(self, name: str, of: Attribute, expression: str) -> None: ...
 
+    def infix(self, op: Operation, operator: str, operands: Sequence[str]) -> str:
+        return f" {operator} ".join(map(grouped, operands))
+
+    def text(self, value: SSAValue) -> str:
+        """How to write a value that stands outside any body."""
+        if (number := constant_value(value)) is not None:
+            return self.literal(number, value.type)
+        return self.names[op.symbol.data if isinstance(op := value.owner, ExtentOp) else value]
+
+    def statement(self, op: Operation) -> None:
+        (value,) = op.results
+        if isinstance(op, WorkersOp):
+            self.define(self.names[value], value.type, self.workers)
+        elif op.operands:
+            expression = self._expression(op, list(map(self.text, op.operands)))
+            self.define(self.names[value], value.type, expression)
+
     def body(self, body: Region, elements: Sequence[str]) -> str:
         """Write the definitions that a body needs, and give the expression of its result."""
-        text: dict[SSAValue, str] = dict(zip(body.block.args, elements, strict=True))
+        inner: dict[SSAValue, str] = dict(zip(body.block.args, elements, strict=True))
         (result,) = yielded(body)
-        for op in list(body.block.ops)[:-1]:
+        for op in (op for op in list(body.block.ops)[:-1] if op.operands):
             (value,) = op.results
-            text[value] = self._expression(op, [text[operand] for operand in op.operands])
-            is_long = len(text[value]) > _MAX_INLINE and value is not result
-            if op.operands and (value.has_more_than_one_use() or is_long):
+            inner[value] = self._expression(op, [inner.get(x) or self.text(x) for x in op.operands])
+            is_long = len(inner[value]) > _MAX_INLINE and value is not result
+            is_checked = isinstance(value.get_user_of_unique_use(), ReadOp)
+            if value.has_more_than_one_use() or is_long or is_checked:
                 name = self.names.fresh(value.name_hint)
-                self.define(name, value.type, text[value])
-                text[value] = name
-        return text[result]
+                self.define(name, value.type, inner[value])
+                inner[value] = name
+        return inner.get(result) or self.text(result)
 
     def _expression(self, op: Operation, operands: list[str]) -> str:
-        if isinstance(op, arith.ConstantOp):
-            assert isinstance(op.value, FloatAttr | IntegerAttr)
-            return self.literal(op.value.value.data, op.result.type)
-        if isinstance(op, ExtentOp):
-            return self.names[op.symbol.data]
-        grouped = [_grouped(operand) for operand in operands]
         if type(op) in _INFIX:
-            return f" {_INFIX[type(op)]} ".join(grouped)
+            return self.infix(op, _INFIX[type(op)], operands)
         if isinstance(op, arith.NegfOp):
-            return f"-{grouped[0]}"
+            return f"-{grouped(operands[0])}"
         if isinstance(op, arith.CmpfOp):
             predicate = arith.CMPF_COMPARISON_OPERATIONS[op.predicate.value.data]
-            return self._compare_floats(predicate, *grouped)
+            return self._compare_floats(predicate, *map(grouped, operands))
         if isinstance(op, arith.CmpiOp):
             predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
-            return f" {_RELATIONS[predicate[-2:]]} ".join(grouped)
+            if predicate[0] == "u":
+                operands = [self.unsigned(operand, op.lhs.type) for operand in operands]
+            return self.infix(op, _RELATIONS[predicate[-2:]], operands)
+        if isinstance(op, ReadOp):
+            rank = len(op.indices)
+            return self.read(op, operands[1 : 1 + rank], operands[1 + rank :])
         return self.call(op, operands)
 
     def _compare_floats(self, predicate: str, a: str, b: str) -> str:

@@ -20,7 +20,7 @@ from support import (
 
 import kopt
 from kopt.dialects.text import parse_module, print_module
-from kopt.passes.pipelines import run_passes
+from kopt.passes.pipelines import lowering, run_passes
 from kopt.targets import TARGETS
 
 INPUTS = normal((21, 5), (70, 5), (70, 6))
@@ -34,7 +34,7 @@ def stages(text, target):
     printed = {}
     run_passes(
         parse_module(text, "<test>"),
-        TARGETS[target].passes,
+        lowering(target, TARGETS[target].own_passes),
         lambda done, module: printed.update({done.name: print_module(module)}),
     )
     return printed

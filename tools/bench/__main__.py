@@ -7,6 +7,7 @@ import json
 import os
 import platform
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,8 @@ from tqdm import tqdm
 
 from kopt.runtime.settings import thread_count
 
-from .measure import best_of_turn, check, contestant, first_call_seconds, peak_flops
-from .workloads import WORKLOADS, Workload
+from .measure import WORKLOADS, best_of_turn, check, contestant, first_call_seconds, peak_flops
+from .workload import Workload
 
 PEERS = ("numpy", "torch", "torch.compile")
 _SLOW_BLAS_SETTINGS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -45,19 +46,23 @@ def _measure(workload: Workload, options: argparse.Namespace, progress: tqdm) ->
     torch.compiler.reset()
     contestants = {name: contestant(workload, name, arrays) for name in ("kopt", *PEERS)}
     check(workload, contestants)
+    if workload.baseline:
+        contestants["baseline"] = [partial(workload.baseline[1], *arrays)]
+    contestants = {name: ways for name, ways in contestants.items() if ways}
     seconds, peak = dict.fromkeys(contestants, float("inf")), 0.0
     for _ in range(options.rounds):
-        for name, run in contestants.items():
-            seconds[name] = min(seconds[name], best_of_turn(run))
+        for name, ways in contestants.items():
+            seconds[name] = min(seconds[name], *map(best_of_turn, ways))
         peak = max(peak, peak_flops(thread_count()))
         progress.update()
-    compiled = () if options.no_first_call else ("kopt", "torch.compile")
+    compiled = () if options.no_first_call or not workload.compiled else ("kopt", "torch.compile")
     first_calls = {name: first_call_seconds(workload, name) for name in compiled}
     progress.update()
     return {
         "name": workload.name,
         "seconds": seconds,
-        "speedup": min(seconds[peer] for peer in PEERS) / seconds["kopt"],
+        "speedup": min(seconds[peer] for peer in PEERS if peer in seconds) / seconds["kopt"],
+        "baseline": workload.baseline and workload.baseline[0],
         "peak_flops": peak,
         "share_of_peak": workload.flops and workload.flops / seconds["kopt"] / peak,
         "first_call_seconds": first_calls,
@@ -66,16 +71,22 @@ def _measure(workload: Workload, options: argparse.Namespace, progress: tqdm) ->
 
 def _table(rows: list[dict[str, Any]]) -> str:
     names = ("kopt", *PEERS)
-    lines = [["", *(f"{name} ms" for name in names), "vs fastest", "of peak", "first call s"]]
+    lines = [
+        ["", *(f"{name} ms" for name in names), "vs fastest", "of peak", "first call s", "vs kopt"]
+    ]
     for row in rows:
+        times = row["seconds"]
         share, first = row["share_of_peak"], row["first_call_seconds"].values()
         lines.append(
             [
                 row["name"],
-                *(f"{row['seconds'][name] * 1e3:.2f}" for name in names),
+                *(f"{times[name] * 1e3:.2f}" if name in times else "" for name in names),
                 f"{row['speedup']:.2f}x",
                 f"{share:.0%}" if share else "",
                 " vs ".join(f"{seconds:.1f}" for seconds in first),
+                f"{times['baseline'] / times['kopt']:.2f}x {row['baseline']}"
+                if row["baseline"]
+                else "",
             ]
         )
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

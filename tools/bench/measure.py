@@ -9,19 +9,22 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-import kopt
 from kopt.runtime.cache import cached_file
 from kopt.runtime.settings import thread_count
 from kopt.targets.c import toolchain
 from kopt.targets.c.support import support_for
 
-from .workloads import WORKLOADS, Workload
+from . import einsums, sequences
+from .workload import Function, Workload
+
+WORKLOADS = [*einsums.WORKLOADS, *sequences.WORKLOADS]
 
 PAUSE_SECONDS = 0.25
 """Thread pools spin after a call, and would take the next contestant's cores."""
@@ -29,25 +32,30 @@ TURN_SECONDS = 0.25
 PEAK_STEPS = 4_000_000
 
 
-def contestant(workload: Workload, name: str, arrays: list[np.ndarray]) -> Callable[[], Any]:
-    if name == "kopt":
-        kernel, arguments = kopt.compile(workload.program, "c"), workload.with_constants(arrays)
-        return lambda: kernel(*arguments)
-    if name == "numpy":
-        return lambda: workload.numpy(*arrays)
-    tensors = [torch.from_numpy(array) for array in arrays]
-    function = workload.torch
-    if name == "torch.compile":
-        function = torch.compile(lambda *x: workload.torch(*x), dynamic=False)
-    return lambda: function(*tensors)
+def _compiled(function: Function) -> Function:
+    return torch.compile(lambda *tensors: function(*tensors), dynamic=False)
 
 
-def check(workload: Workload, contestants: Mapping[str, Callable[[], Any]]) -> None:
-    expected = workload.numpy(*(array.astype(np.float64) for array in workload.inputs()))
-    tolerance = 1e-5 * np.abs(expected).max()
-    for name, run in contestants.items():
-        message = f"{name} on {workload.name}"
-        np.testing.assert_allclose(np.asarray(run()), expected, 1e-4, tolerance, err_msg=message)
+def contestant(workload: Workload, name: str, arrays: list[np.ndarray]) -> list[Callable[[], Any]]:
+    """Each of its ways to compute the row."""
+    if name in ("kopt", "numpy"):
+        return [
+            partial(f, *arrays) for f in (workload.numpy if name == "numpy" else [workload.kopt])
+        ]
+    functions = workload.torch if name == "torch" else map(_compiled, workload.compiled)
+    return [partial(function, *map(torch.from_numpy, arrays)) for function in functions]
+
+
+def check(workload: Workload, contestants: Mapping[str, list[Callable[[], Any]]]) -> None:
+    arrays = workload.inputs()
+    expected = workload.expected(*(array.astype(np.float64) for array in arrays))
+    relative, absolute = max(1e-4, np.finfo(arrays[0].dtype).eps), 1e-5 * np.abs(expected).max()
+    for name, ways in contestants.items():
+        for run in ways:
+            message = f"{name} on {workload.name}"
+            np.testing.assert_allclose(
+                np.asarray(run()), expected, relative, absolute, err_msg=message
+            )
 
 
 def best_of_turn(run: Callable[[], Any]) -> float:
@@ -88,7 +96,7 @@ def _time_first_call(workload_name: str, name: str) -> None:
     torch.set_num_threads(thread_count())
     arrays = workload.inputs()
     start = time.perf_counter()
-    contestant(workload, name, arrays)()
+    contestant(workload, name, arrays)[0]()
     print(time.perf_counter() - start)
 
 

@@ -7,7 +7,19 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import bf16, f16, f32, f64
+from xdsl.dialects.builtin import (
+    IndexType,
+    IntAttr,
+    IntegerType,
+    StringAttr,
+    bf16,
+    f16,
+    f32,
+    f64,
+    i1,
+    i32,
+    i64,
+)
 from xdsl.ir import Attribute, Data, SSAValue, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
@@ -21,14 +33,26 @@ Extent = int | str
 
 Indices = tuple[str, ...]
 
-ELEMENT_BYTES: dict[Attribute, int] = {f16: 2, bf16: 2, f32: 4, f64: 8}
+FLOAT_TYPES = (f16, bf16, f32, f64)
+INTEGER_TYPES = (IntegerType(8), IntegerType(16), i32, i64, IndexType())
+ELEMENT_BYTES: dict[Attribute, int] = {
+    **dict(zip(FLOAT_TYPES, (2, 2, 4, 8), strict=True)),
+    **dict(zip(INTEGER_TYPES, (1, 2, 4, 8, 8), strict=True)),
+    i1: 1,
+}
 ARITHMETIC_TYPES = (f32, f64)
+"""The floats that are computed with. The others are only stored."""
+ACCUMULATOR_TYPES = (f32, f64, i32, i64, IndexType())
 MAX_RANK = 32
 MAX_EXTENT = 2**48
 
 
 def parse_extent(parser: AttrParser) -> Extent:
     return parser.parse_optional_identifier() or parse_size(parser, least=0)
+
+
+def extent_attr(extent: Extent) -> StringAttr | IntAttr:
+    return StringAttr(extent) if isinstance(extent, str) else IntAttr(extent)
 
 
 def parse_size(parser: AttrParser, least: int = 1) -> int:
@@ -70,7 +94,7 @@ class TensorType(Data[tuple[tuple[Extent, ...], Attribute]], TypeAttribute):
     def verify(self) -> None:
         require(len(self.shape) <= MAX_RANK, f"a tensor has at most {MAX_RANK} axes")
         if self.element not in ELEMENT_BYTES:
-            raise VerifyException(f"a tensor holds f16, bf16, f32 or f64, not {self.element}")
+            raise VerifyException(f"a tensor cannot hold {self.element}")
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> tuple[tuple[Extent, ...], Attribute]:

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from xdsl.dialects.builtin import ArrayAttr, FloatAttr, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, StringAttr
 from xdsl.ir import Region, SSAValue
 from xdsl.irdl import irdl_op_definition, prop_def, region_def, traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import IsolatedFromAbove, Pure
+from xdsl.traits import Pure
 
 from ..assembly import parse_region, print_parts, print_region, require
-from .attributes import ARITHMETIC_TYPES, Indices, TensorType, tensor_type
+from .arithmetic import ExtentOp, NumberAttr
+from .attributes import ACCUMULATOR_TYPES, Indices, TensorType, tensor_type
 from .indexed import Access, Axis, IndexedOp, result_type
+from .memory import ReadOp
 from .ops import ContractOp, MapOp, ReduceOp
 from .scalar import yielded
 
@@ -45,21 +47,21 @@ def chunk_type(source: Access, axis: str, chunk: str) -> TensorType:
     )
 
 
-def parse_identities(parser: Parser) -> list[FloatAttr]:
+def parse_identities(parser: Parser) -> list[NumberAttr]:
     """`identity(0.0 : f32, ...)`."""
 
-    def parse_one() -> FloatAttr:
+    def parse_one() -> NumberAttr:
         start = parser.pos
         value = parser.parse_attribute()
-        if not isinstance(value, FloatAttr):
-            parser.raise_error("expected a float such as 0.0 : f32", start)
+        if not isinstance(value, NumberAttr):
+            parser.raise_error("expected a number such as 0.0 : f32", start)
         return value
 
     parser.parse_keyword("identity")
     return parser.parse_comma_separated_list(parser.Delimiter.PAREN, parse_one)
 
 
-def print_identities(printer: Printer, identities: Iterable[FloatAttr]) -> None:
+def print_identities(printer: Printer, identities: Iterable[NumberAttr]) -> None:
     with printer.delimited(" identity(", ")"):
         printer.print_list(identities, printer.print_attribute)
 
@@ -86,11 +88,11 @@ class FoldOp(IndexedOp):
 
     axis = prop_def(StringAttr)
     chunk = prop_def(StringAttr)
-    identities = prop_def(ArrayAttr[FloatAttr])
+    identities = prop_def(ArrayAttr[NumberAttr])
     summarize = region_def("single_block")
     combine = region_def("single_block")
 
-    traits = traits_def(Pure(), IsolatedFromAbove())
+    traits = traits_def(Pure())
 
     def __init__(
         self,
@@ -98,7 +100,7 @@ class FoldOp(IndexedOp):
         outputs: Sequence[Indices],
         axis: str,
         chunk: str,
-        identities: Sequence[FloatAttr],
+        identities: Sequence[NumberAttr],
         summarize: Region,
         combine: Region,
     ) -> None:
@@ -137,7 +139,7 @@ class FoldOp(IndexedOp):
     def verify_(self) -> None:
         elements = [start.type for start in self.identities]
         require(elements, "expected at least one result")
-        require(all(e in ARITHMETIC_TYPES for e in elements), "results must be f32 or f64")
+        require(all(e in ACCUMULATOR_TYPES for e in elements), "results must have 32 or 64 bits")
         self.verify_indices(elements)
         axis, chunk = self.axis.data, self.chunk.data
         require(axis in self.extents, f"the folded index {axis} is in no operand")
@@ -179,6 +181,15 @@ class FoldOp(IndexedOp):
         )
         for op in list(region.block.ops)[:-1]:
             require(isinstance(op, allowed), f"{op.name} is not supported in {name}")
+        for op in region.walk():
+            require(not isinstance(op, ReadOp), f"{op.name} is not supported in {name}")
+            require(
+                not isinstance(op, ExtentOp) or op.symbol != self.chunk,
+                f"{name} cannot use the length of a slice",
+            )
+            for value in op.operands:
+                is_own = not isinstance(value.type, TensorType) or region.is_ancestor(value.owner)
+                require(is_own, f"{name} takes tensors only as its arguments")
 
     @classmethod
     def parse(cls, parser: Parser) -> FoldOp:

@@ -13,7 +13,7 @@ from xdsl.irdl import IRDLOperation, opt_prop_def, prop_def, var_operand_def, va
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from ..assembly import parse_some, parse_value, print_parts, require
+from ..assembly import at_value, parse_some, parse_value, print_parts, require
 from .attributes import (
     Extent,
     Indices,
@@ -62,6 +62,10 @@ def result_type(accesses: Sequence[Access], indices: Indices, element: Attribute
     for index in indices:
         require(index in extents, f"result index {index} is in no operand")
     return TensorType.of((extents[index] for index in indices), element)
+
+
+def default_indices(tensor: SSAValue) -> Indices:
+    return tuple(f"i{axis}" for axis in range(len(tensor_type(tensor).shape)))
 
 
 class IndexedOp(IRDLOperation, ABC):
@@ -141,7 +145,6 @@ class IndexedOp(IRDLOperation, ABC):
         return [(value, tuple(axes[i] for i in indices)) for value, indices in self.accesses]
 
     def verify_indices(self, elements: Sequence[Attribute]) -> None:
-        require(self.inputs, "expected at least one operand")
         require(len(self.inputs) == len(self.input_indices.data), "each operand needs indices")
         require(
             len(self.outputs) == len(self.output_indices.data) == len(elements),
@@ -150,9 +153,9 @@ class IndexedOp(IRDLOperation, ABC):
         for (value, indices), element in zip(self.produced, elements, strict=True):
             expected = result_type(self.accesses, indices, element)
             require(value.type == expected, "a result's type does not follow from its indices")
-        self._verify_schedule()
+        self.verify_schedule()
 
-    def _verify_schedule(self) -> None:
+    def verify_schedule(self) -> None:
         grid, loops = self.schedule.grid or (), self.schedule.loops or ()
         kept, shared, reduced = self.kept, self.shared, self.reduced
         for index, _ in grid:
@@ -172,22 +175,29 @@ class IndexedOp(IRDLOperation, ABC):
     @staticmethod
     def parse_signature(parser: Parser) -> tuple[list[Access], list[Indices], Schedule]:
         """`%a[i, k], %b[k, j] -> [i, j] schedule<...>`."""
-        accesses = parse_some(parser, lambda: Access(parse_value(parser), parse_indices(parser)))
+        accesses: list[Access] = []
+        if at_value(parser):
+            accesses = parse_some(
+                parser, lambda: Access(parse_value(parser), parse_indices(parser))
+            )
         parser.parse_punctuation("->")
         outputs = parse_some(parser, lambda: parse_indices(parser))
-        has_schedule = parser.parse_optional_keyword("schedule")
-        return (
-            accesses,
-            outputs,
-            ScheduleAttr.parse_parameter(parser) if has_schedule else Schedule(),
-        )
+        return accesses, outputs, IndexedOp.parse_schedule(parser)
 
     def print_signature(self, printer: Printer) -> None:
-        printer.print_string(" ")
+        printer.print_string(" " if self.inputs else "")
         printer.print_list(
             self.accesses, lambda a: print_parts(printer, a.value, bracketed(a.indices))
         )
         printer.print_string(f" -> {', '.join(map(bracketed, self.output_indices.data))}")
+        self.print_schedule(printer)
+
+    @staticmethod
+    def parse_schedule(parser: Parser) -> Schedule:
+        has_schedule = parser.parse_optional_keyword("schedule")
+        return ScheduleAttr.parse_parameter(parser) if has_schedule else Schedule()
+
+    def print_schedule(self, printer: Printer) -> None:
         if self.schedule_attr:
             printer.print_string(" schedule")
             self.schedule_attr.print_parameter(printer)

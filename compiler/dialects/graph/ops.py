@@ -4,18 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from xdsl.dialects.builtin import StringAttr
-from xdsl.ir import Operation, Region
-from xdsl.irdl import irdl_op_definition, prop_def, region_def, traits_def
+from xdsl.dialects.builtin import IndexType, StringAttr
+from xdsl.ir import Operation, Region, SSAValue
+from xdsl.irdl import IRDLOperation, irdl_op_definition, prop_def, region_def, traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import IsolatedFromAbove, Pure
+from xdsl.traits import MemoryReadEffect, Pure, RecursiveMemoryEffect
 
-from ..assembly import require
+from ..assembly import parse_value, print_parts, require
 from . import scalar
-from .attributes import ARITHMETIC_TYPES, Indices, Schedule
-from .indexed import Access, IndexedOp
-from .scalar import Formula, Monoid
+from .arithmetic import Monoid
+from .attributes import (
+    ACCUMULATOR_TYPES,
+    ARITHMETIC_TYPES,
+    Extent,
+    Indices,
+    IndicesAttr,
+    Schedule,
+    TensorType,
+    parse_extent,
+)
+from .indexed import Access, IndexedOp, default_indices
+from .scalar import Formula
 
 
 def _parse_single(parser: Parser) -> tuple[list[Access], Indices, Schedule]:
@@ -41,7 +51,7 @@ class MapOp(IndexedOp):
 
     body = region_def("single_block")
 
-    traits = traits_def(Pure(), IsolatedFromAbove())
+    traits = traits_def(RecursiveMemoryEffect())
 
     def __init__(
         self, accesses: Sequence[Access], indices: Indices, body: Region | Formula
@@ -78,13 +88,78 @@ class MapOp(IndexedOp):
         scalar.print_body(printer, self.body)
 
 
+@irdl_op_definition
+class IotaOp(IndexedOp):
+    """The positions along an axis, from 0: `%positions = graph.iota n`."""
+
+    name = "graph.iota"
+
+    traits = traits_def(Pure())
+
+    def __init__(self, extent: Extent) -> None:
+        IRDLOperation.__init__(
+            self,
+            operands=[[]],
+            result_types=[[TensorType.of([extent], IndexType())]],
+            properties={"input_indices": IndicesAttr(()), "output_indices": IndicesAttr((("i",),))},
+        )
+
+    @property
+    def extents(self) -> dict[str, Extent]:
+        return {"i": self.outputs[0].type.shape[0]}
+
+    def verify_(self) -> None:
+        types = [(len(value.type.shape), value.type.element) for value in self.outputs]
+        require(types == [(1, IndexType())] and not self.inputs, "expected one axis of indices")
+        require(self.output_indices.data == (("i",),), "the result's index is i")
+        self.verify_schedule()
+
+    @classmethod
+    def parse(cls, parser: Parser) -> IotaOp:
+        op = cls(parse_extent(parser))
+        op.set_schedule(cls.parse_schedule(parser))
+        return op
+
+    def print(self, printer: Printer) -> None:
+        printer.print_string(f" {self.extents['i']}")
+        self.print_schedule(printer)
+
+
+@irdl_op_definition
+class LoadOp(IndexedOp):
+    """What writable memory holds now, whatever is written later: `%t = graph.load %y`."""
+
+    name = "graph.load"
+
+    traits = traits_def(MemoryReadEffect())
+
+    def __init__(self, memory: SSAValue) -> None:
+        source = Access(memory, default_indices(memory))
+        super().__init__([source], [(source.indices, source.element)])
+
+    def verify_(self) -> None:
+        require(len(self.inputs) == 1, f"expected 1 operand, got {len(self.inputs)}")
+        self.verify_indices([self.accesses[0].element])
+        require(self.input_indices == self.output_indices, "a load keeps the order of the axes")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> LoadOp:
+        op = cls(parse_value(parser))
+        op.set_schedule(cls.parse_schedule(parser))
+        return op
+
+    def print(self, printer: Printer) -> None:
+        print_parts(printer, " ", self.inputs)
+        self.print_schedule(printer)
+
+
 def _verify_reduction(op: IndexedOp, arity: int) -> None:
     require(len(op.inputs) == arity, f"expected {arity} operands, got {len(op.inputs)}")
     element = op.inputs[0].type.element  # pyright: ignore[reportAttributeAccessIssue]
     op.verify_indices([element])
     require(
-        element in ARITHMETIC_TYPES and all(access.element == element for access in op.accesses),
-        "operands must be all f32 or all f64",
+        element in ACCUMULATOR_TYPES and all(access.element == element for access in op.accesses),
+        "operands must have one type, of 32 or 64 bits",
     )
     require(op.reduced, "no index is reduced")
 
@@ -150,7 +225,8 @@ class ContractOp(IndexedOp):
     def is_matrix_product(self) -> bool:
         """Whether each element of both operands is reused, so that register blocking pays."""
         left, right = self.input_indices.data
-        return all(self.free) and all(i in left and i in right for i in self.reduced)
+        is_float = self.result.element in ARITHMETIC_TYPES
+        return is_float and all(self.free) and all(i in left and i in right for i in self.reduced)
 
     def verify_(self) -> None:
         _verify_reduction(self, arity=2)

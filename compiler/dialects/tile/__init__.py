@@ -3,27 +3,44 @@
 from xdsl.ir import Dialect
 
 from .compute import BodyOp, ComputeOp, DotOp, MapOp, ReduceOp, fill
-from .loops import FoldOp, ForOp, KernelOp, kernels
-from .memory import AllocOp, LoadOp, StoreOp, enclosing_kernel, stored_buffers, tensors_used
-from .values import Span, SpanLoop, Spans, SpanType, all_axes, axes, element, lineage, span_of
+from .loops import FoldOp, ForOp, KernelOp, SkipOp, kernels
+from .memory import LoadOp, StoreOp, enclosing_kernel
+from .positions import BoundOp, FirstOp, IotaOp, LastOp
+from .values import (
+    Span,
+    SpanLoop,
+    Spans,
+    SpanType,
+    TileOp,
+    all_axes,
+    axes,
+    element,
+    lineage,
+    span_of,
+)
 
 __all__ = [
-    "AllocOp",
     "BodyOp",
+    "BoundOp",
     "ComputeOp",
     "DotOp",
+    "FirstOp",
     "FoldOp",
     "ForOp",
+    "IotaOp",
     "KernelOp",
+    "LastOp",
     "LoadOp",
     "MapOp",
     "ReduceOp",
+    "SkipOp",
     "Span",
     "SpanLoop",
     "SpanType",
     "Spans",
     "StoreOp",
     "Tile",
+    "TileOp",
     "all_axes",
     "axes",
     "element",
@@ -32,12 +49,13 @@ __all__ = [
     "kernels",
     "lineage",
     "span_of",
-    "stored_buffers",
-    "tensors_used",
 ]
 
 Tile = Dialect(
     "tile",
-    [KernelOp, ForOp, FoldOp, AllocOp, LoadOp, StoreOp, MapOp, ReduceOp, DotOp],
+    [
+        *(KernelOp, ForOp, FoldOp, SkipOp, LoadOp, StoreOp),
+        *(MapOp, ReduceOp, DotOp, IotaOp, FirstOp, LastOp),
+    ],
     [SpanType],
 )

@@ -17,13 +17,14 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import IsolatedFromAbove, Pure
+from xdsl.traits import Pure, RecursiveMemoryEffect
 
-from ..assembly import parse_values, print_parts, require
+from ..assembly import parse_subscripts, parse_values, print_parts, require
 from ..graph import Monoid, scalar
-from ..graph.attributes import ARITHMETIC_TYPES
+from ..graph.arithmetic import constant
+from ..graph.attributes import ACCUMULATOR_TYPES, ARITHMETIC_TYPES
 from ..graph.scalar import Formula
-from .values import Spans, SpanType, TileOp, all_axes, axes, element, parse_spans, tile_type
+from .values import Spans, SpanType, TileOp, all_axes, axes, element, tile_type
 
 
 class ComputeOp(TileOp):
@@ -56,7 +57,7 @@ class ComputeOp(TileOp):
     def parse_signature(parser: Parser) -> tuple[list[SSAValue], list[SSAValue]]:
         inputs = parse_values(parser)
         parser.parse_punctuation("->")
-        return inputs, parse_spans(parser)
+        return inputs, parse_subscripts(parser)
 
     def print_signature(self, printer: Printer) -> None:
         print_parts(printer, " " if self.inputs else "", self.inputs, " -> [", self.spans, "]")
@@ -108,7 +109,7 @@ class MapOp(BodyOp):
 
     name = "tile.map"
 
-    traits = traits_def(Pure(), IsolatedFromAbove())
+    traits = traits_def(RecursiveMemoryEffect())
 
     def verify_(self) -> None:
         self.verify_body()
@@ -127,7 +128,7 @@ class ReduceOp(BodyOp):
 
     kind = prop_def(StringAttr)
 
-    traits = traits_def(Pure(), IsolatedFromAbove())
+    traits = traits_def(RecursiveMemoryEffect())
 
     @property
     def monoid(self) -> Monoid:
@@ -136,7 +137,7 @@ class ReduceOp(BodyOp):
     def verify_(self) -> None:
         Monoid.named(self.kind.data)
         self.verify_body()
-        require(element(self.result) in ARITHMETIC_TYPES, "only f32 and f64 can be reduced")
+        require(element(self.result) in ACCUMULATOR_TYPES, "only 32 or 64 bits can be reduced")
         require(self.reduced, "no span is reduced")
         require(set(self.spans) <= set(all_axes(self.inputs)), "a result span is in no operand")
 
@@ -200,4 +201,4 @@ class DotOp(ComputeOp):
 
 
 def fill(value: float, of: Attribute, spans: Sequence[SSAValue]) -> MapOp:
-    return MapOp([], spans, lambda: scalar.constant(value, of))
+    return MapOp([], spans, lambda: constant(value, of))

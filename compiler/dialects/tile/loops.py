@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from xdsl.dialects.builtin import ArrayAttr, FloatAttr, TensorType
-from xdsl.ir import Block, BlockArgument, OpResult, Region, SSAValue
+from xdsl.dialects.builtin import ArrayAttr, TensorType, i1
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     IRDLOperation,
     irdl_op_definition,
+    operand_def,
     opt_operand_def,
     prop_def,
     region_def,
@@ -31,10 +32,11 @@ from ..assembly import (
     require,
 )
 from ..graph import YieldOp
-from ..graph.attributes import ARITHMETIC_TYPES, parse_extent
+from ..graph.arithmetic import NumberAttr
+from ..graph.attributes import ACCUMULATOR_TYPES, parse_extent
 from ..graph.fold import parse_identities, print_identities
 from ..graph.scalar import yielded
-from .values import Span, SpanLoop, Spans, SpanType, axes, element, matches, span_of
+from .values import Span, SpanLoop, Spans, SpanType, TileOp, axes, element, matches, span_of
 
 
 def _parse_range(parser: Parser) -> tuple[Parser.Argument, SSAValue | None]:
@@ -71,6 +73,8 @@ def _verify_yield(region: Region, expected: Sequence[SSAValue]) -> None:
 @irdl_op_definition
 class KernelOp(IRDLOperation):
     """One launch. The body runs once for each point of the grid, in parallel.
+
+    A kernel inside another is no launch: the worker that meets it goes through its grid alone.
 
     `tile.kernel %i in m by 64, %j in n by 64 { ... }`
     """
@@ -202,7 +206,7 @@ class FoldOp(SpanLoop):
     name = "tile.fold"
 
     within = opt_operand_def(SpanType)
-    identities = prop_def(ArrayAttr[FloatAttr])
+    identities = prop_def(ArrayAttr[NumberAttr])
     summaries = var_result_def(TensorType)
     summarize = region_def("single_block")
     combine = region_def("single_block")
@@ -212,7 +216,7 @@ class FoldOp(SpanLoop):
     def __init__(
         self,
         within: SSAValue | None,
-        identities: Sequence[FloatAttr],
+        identities: Sequence[NumberAttr],
         summarize: Region,
         combine: Region | None = None,
     ) -> None:
@@ -243,7 +247,7 @@ class FoldOp(SpanLoop):
             parts and [element(part) for part in parts] == [s.type for s in self.identities],
             "expected one identity for each tile of the summary, of its element type",
         )
-        require(all(element(p) in ARITHMETIC_TYPES for p in parts), "summaries are f32 or f64")
+        require(all(element(p) in ACCUMULATOR_TYPES for p in parts), "summaries have 32 or 64 bits")
         require(
             all(self.span not in axes(part) for part in parts),
             "a summary cannot keep the span that is folded",
@@ -269,5 +273,36 @@ class FoldOp(SpanLoop):
         print_region(printer, self.combine)
 
 
-def kernels(block: Block) -> Iterator[KernelOp]:
-    return (op for op in block.ops if isinstance(op, KernelOp))
+@irdl_op_definition
+class SkipOp(IRDLOperation):
+    """End this iteration if the condition holds: `tile.skip %is_dead`.
+
+    A loop keeps the tiles that it carries, and a fold's summary is its identity. It stands before
+    anything in the body that computes a tile.
+    """
+
+    name = "tile.skip"
+
+    condition = operand_def(i1)
+
+    assembly_format = "$condition attr-dict"
+
+    def __init__(self, condition: SSAValue) -> None:
+        super().__init__(operands=[condition])
+
+    def verify_(self) -> None:
+        loop = self.parent_op()
+        require(
+            isinstance(loop, SpanLoop) and self.parent is loop.span.block,
+            "only an iteration of a tile.for or a tile.fold can be skipped",
+        )
+        earlier = self.prev_op
+        while earlier:
+            require(not isinstance(earlier, TileOp), "a skip must come before any tile")
+            earlier = earlier.prev_op
+
+
+def kernels(around: Operation) -> Iterator[KernelOp]:
+    """The kernels inside an op that no other of them holds."""
+    for op in (op for region in around.regions for block in region.blocks for op in block.ops):
+        yield from [op] if isinstance(op, KernelOp) else kernels(op)

@@ -1,30 +1,30 @@
-"""Buffers, and the loads and stores that move tiles in and out of them."""
+"""The loads and stores that move tiles in and out of tensors."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from xdsl.dialects import builtin
-from xdsl.dialects.builtin import IntAttr
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
     operand_def,
-    opt_prop_def,
     result_def,
     traits_def,
     var_operand_def,
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import MemoryAllocEffect, MemoryReadEffect, MemoryWriteEffect
+from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
 
-from ..assembly import parse_value, print_parts, require
+from ..assembly import parse_subscripts, parse_value, print_parts, require
 from ..graph import TensorType, tensor_type
-from ..graph.attributes import bracketed, parse_size
+from ..graph.attributes import bracketed
+from ..graph.memory import Writes
 from .loops import KernelOp
-from .values import Spans, SpanType, TileOp, axes, element, lineage, parse_spans, span_of, tile_type
+from .positions import is_counter
+from .values import Spans, SpanType, TileOp, axes, element, lineage, span_of, tile_type
 
 
 def _verify_window(tensor: SSAValue, spans: Sequence[SSAValue]) -> None:
@@ -36,41 +36,11 @@ def _verify_window(tensor: SSAValue, spans: Sequence[SSAValue]) -> None:
     )
 
 
-def enclosing_kernel(op: IRDLOperation) -> KernelOp | None:
+def enclosing_kernel(op: Operation) -> KernelOp | None:
     parent = op.parent_op()
     while parent is not None and not isinstance(parent, KernelOp):
         parent = parent.parent_op()
     return parent
-
-
-@irdl_op_definition
-class AllocOp(IRDLOperation):
-    """A row-major buffer for a kernel to fill: `%t = tile.alloc slot 0 : !graph.tensor<...>`.
-
-    Buffers with the same slot share one part of the arena.
-    """
-
-    name = "tile.alloc"
-
-    slot = opt_prop_def(IntAttr)
-    buffer = result_def(TensorType)
-
-    traits = traits_def(MemoryAllocEffect())
-
-    def __init__(self, buffer_type: Attribute, slot: int | None = None) -> None:
-        super().__init__(
-            properties={"slot": None if slot is None else IntAttr(slot)}, result_types=[buffer_type]
-        )
-
-    @classmethod
-    def parse(cls, parser: Parser) -> AllocOp:
-        slot = parse_size(parser, least=0) if parser.parse_optional_keyword("slot") else None
-        parser.parse_punctuation(":")
-        return cls(parser.parse_type(), slot)
-
-    def print(self, printer: Printer) -> None:
-        slot = "" if self.slot is None else f" slot {self.slot.data}"
-        print_parts(printer, slot, " : ", self.buffer.type)
 
 
 @irdl_op_definition
@@ -100,14 +70,14 @@ class LoadOp(TileOp):
 
     @classmethod
     def parse(cls, parser: Parser) -> LoadOp:
-        return cls(parse_value(parser), parse_spans(parser))
+        return cls(parse_value(parser), parse_subscripts(parser))
 
     def print(self, printer: Printer) -> None:
         print_parts(printer, " ", self.source, "[", self.spans, "]")
 
 
 @irdl_op_definition
-class StoreOp(IRDLOperation):
+class StoreOp(IRDLOperation, Writes):
     """Write a tile to a window of a buffer: `tile.store %t, %y[%i, %j]`."""
 
     name = "tile.store"
@@ -121,9 +91,12 @@ class StoreOp(IRDLOperation):
     def __init__(self, tile: SSAValue, buffer: SSAValue, spans: Sequence[SSAValue]) -> None:
         super().__init__(operands=[tile, buffer, spans])
 
+    @property
+    def destination(self) -> SSAValue:
+        return self.buffer
+
     def verify_(self) -> None:
         _verify_window(self.buffer, self.spans)
-        require(isinstance(self.buffer.owner, AllocOp), "only a tile.alloc can be stored to")
         require(
             len(self.spans) == len(axes(self.tile)) and set(self.spans) == set(axes(self.tile)),
             "the window must have the spans of the tile",
@@ -135,7 +108,7 @@ class StoreOp(IRDLOperation):
         kernel = enclosing_kernel(self)
         owned = {outer for span in self.spans for outer in lineage(span)}
         require(
-            kernel and owned.issuperset(kernel.grid),
+            kernel and owned.issuperset(s for s in kernel.grid if not is_counter(s)),
             "the window must lie within every span of the grid, or workers would race",
         )
 
@@ -143,17 +116,7 @@ class StoreOp(IRDLOperation):
     def parse(cls, parser: Parser) -> StoreOp:
         tile = parse_value(parser)
         parser.parse_punctuation(",")
-        return cls(tile, parse_value(parser), parse_spans(parser))
+        return cls(tile, parse_value(parser), parse_subscripts(parser))
 
     def print(self, printer: Printer) -> None:
         print_parts(printer, " ", self.tile, ", ", self.buffer, "[", self.spans, "]")
-
-
-def stored_buffers(kernel: KernelOp) -> set[SSAValue]:
-    return {op.buffer for op in kernel.walk() if isinstance(op, StoreOp)}
-
-
-def tensors_used(kernel: KernelOp) -> list[SSAValue]:
-    """The tensors that a kernel loads or stores, in order of first use."""
-    operands = (operand for op in kernel.walk() for operand in op.operands)
-    return list(dict.fromkeys(value for value in operands if isinstance(value.type, TensorType)))

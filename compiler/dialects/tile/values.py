@@ -10,11 +10,11 @@ from typing import NamedTuple
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, BlockArgument, Data, SSAValue, TypeAttribute
 from xdsl.irdl import IRDLOperation, irdl_attr_definition
-from xdsl.parser import AttrParser, Parser
+from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from ..assembly import parse_value, require
+from ..assembly import require
 from ..graph import Extent
 from ..graph.attributes import parse_extent, parse_size
 
@@ -118,7 +118,3 @@ def lineage(span: SSAValue) -> Iterator[SSAValue]:
         yield current
         loop = current.block.parent_op()
         current = loop.enclosing if isinstance(loop, SpanLoop) else None
-
-
-def parse_spans(parser: Parser) -> list[SSAValue]:
-    return parser.parse_comma_separated_list(parser.Delimiter.SQUARE, lambda: parse_value(parser))

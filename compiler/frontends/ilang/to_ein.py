@@ -7,10 +7,10 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Region, SSAValue
 
 from ...dialects.ein.ops import ExprOp
-from ...dialects.graph import ELEMENT_BYTES
+from ...dialects.graph.attributes import FLOAT_TYPES
 from .wiring import Wiring
 
-_ELEMENTS = {element.name: element for element in ELEMENT_BYTES}
+_ELEMENTS = {element.name: element for element in FLOAT_TYPES}
 
 
 def to_ein(program: Wiring, inputs: Sequence[tuple[int, str]], result_element: str) -> ModuleOp:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 
 from ...errors import Error
-from ..base import FunctionPass
+from ..base import FunctionPass, give_stores_kernels
 from ..machine import MACHINES
 from .boundaries import draw_boundaries
 from .loops import arrange_loops
@@ -24,6 +24,7 @@ class SchedulePass(FunctionPass):
         if self.target not in MACHINES:
             raise Error(f"schedule: no target '{self.target}': use {' or '.join(MACHINES)}")
         machine = MACHINES[self.target]
+        give_stores_kernels(function)
         for kernel in draw_boundaries(function):
             if kernel.root.schedule.grid is None:
                 arrange_loops(kernel, choose_tiles(kernel, machine), machine)

@@ -13,9 +13,8 @@ from typing import NamedTuple
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from ...dialects.function import return_op
-from ...dialects.graph import ContractOp, FoldOp, IndexedOp, MapOp, Place, slices_read
-from ..base import users
+from ...dialects.graph import ContractOp, FoldOp, IndexedOp, IotaOp, Place, slices_read
+from ..base import is_stored_whole, tensor_ops, users
 from ..slices import Evaluation, merge_requests
 
 MAX_COPIES = 4
@@ -70,6 +69,8 @@ class Kernel:
         inside = frozenset(around.union(*(axis.inside for axis in around)))
         axes |= {index: Axis(True, inside) for index in op.reduced}
         self.members.append(Member(op, axes))
+        if isinstance(op, IotaOp):
+            self.reads.append((op.outputs[0], tuple(axes.values())))
         if not isinstance(op, FoldOp):
             return op.needs(axes)
         return self._add_summary(op, axes, evaluation.results)
@@ -102,6 +103,8 @@ class Kernel:
     def admits(self, evaluation: Evaluation[Axis]) -> bool:
         """Make room for expensive work, if the loops can be ordered so that none repeats it."""
         own, everything = set(evaluation.axes.values()), set(self.axes.values())
+        if evaluation.op.parent is not self.root.parent:
+            return False  # The kernel is inside a loop that would repeat it.
         if not everything and _multiplies_matrices(evaluation.op):
             return False  # With no grid, one worker would do it all.
         if reduced := [axis for axis in own if axis.is_reduced]:
@@ -122,7 +125,7 @@ def _expensive_ops(ops: list[IndexedOp]) -> set[IndexedOp]:
     """Reductions, and the maps that finish one: it is better to store after those than before."""
     expensive: set[IndexedOp] = set()
     for op in ops:
-        if not isinstance(op, MapOp) or any(
+        if op.reduced or any(
             len(indices) == len(op.kept)
             and isinstance(producer := value.owner, IndexedOp)
             and producer in expensive
@@ -136,9 +139,8 @@ def _expensive_ops(ops: list[IndexedOp]) -> set[IndexedOp]:
 
 def draw_boundaries(function: FuncOp) -> list[Kernel]:
     """Give every op that has no place one, and return the kernels, last first."""
-    ops = [op for op in function.body.block.ops if isinstance(op, IndexedOp)]
+    ops = tensor_ops(function)
     expensive = _expensive_ops(ops)
-    returned = {value.owner for value in return_op(function).arguments}
     requests: dict[object, dict[Kernel, list[tuple[SSAValue, tuple[Axis, ...]]]]] = defaultdict(
         lambda: defaultdict(list)
     )
@@ -154,7 +156,7 @@ def draw_boundaries(function: FuncOp) -> list[Kernel]:
             for kernel, asked in requests[op].items()
             for evaluation in merge_requests(op, asked)
         ]
-        place = Place.KERNEL if op in returned else op.schedule.place
+        place = Place.KERNEL if is_stored_whole(op) else op.schedule.place
         if place is None and not evaluations:
             continue
         if place is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import takewhile
 
-from ...dialects.graph import Loop, MapOp, Place, Schedule
+from ...dialects.graph import Loop, Place, Schedule
 from ..machine import Machine
 from .boundaries import Axis, Kernel, Member
 from .sizes import Tiles
@@ -20,7 +20,7 @@ def arrange_loops(kernel: Kernel, tiles: Tiles, machine: Machine) -> None:
     parallel = {root.axes[index] for index in root.op.shared}
     for member in fused:
         op = member.op
-        if isinstance(op, MapOp) or op.parent is not root.op.parent:
+        if not op.reduced or op.parent is not root.op.parent:
             continue
         own = member.result_axes
         is_per_output = own <= set(order)

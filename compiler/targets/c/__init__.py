@@ -1,9 +1,8 @@
 """The `c` target: standalone, vectorised and threaded C."""
 
 from ...passes.pack_operands import PackOperands
-from ...passes.pipelines import lowering
 from ..base import Target
 from .emitter import emit
 from .launcher import load
 
-C = Target("c", lowering("c", PackOperands()), emit, load, is_threaded=True)
+C = Target("c", (PackOperands(),), emit, load, is_threaded=True)

@@ -3,56 +3,73 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
-from xdsl.dialects.builtin import f32
-from xdsl.ir import Block, SSAValue
+from xdsl.dialects.builtin import IndexType, f32
+from xdsl.ir import Block, Operation, SSAValue
 
-from ...dialects import tile
+from ...dialects import graph, tile
+from ...dialects.function import memory_of
 from ...dialects.graph.scalar import is_copy
 from ...dialects.layout import vector_span
 from ..writer import Names, Writer
 from .prefetch import plan_fetches
-from .scalars import CScalars, merge_function
-from .storage import Liveness, Scratch, View, times
-from .support import C_TYPES
+from .scalars import merge_function
+from .statements import CStatements, Resources
+from .storage import Liveness, Positions, Scratch, View, times
+from .support import C_TYPES, STORED_TYPES
 from .tensors import strides_of
 
 Indices = dict[SSAValue, str]
 
 
-class KernelEmitter:
+def _has_checks(op: tile.BodyOp) -> bool:
+    """A check may leave the loop around it, which a vector loop does not allow."""
+    return any(isinstance(each, graph.ReadOp) for each in op.body.walk())
+
+
+class KernelEmitter(CStatements):
     """For a span `i`, `i_at` is its start, `i_len` its length, and `i` counts within it."""
 
-    def __init__(self, kernel: tile.KernelOp, names: Names, out: Writer) -> None:
-        self.kernel, self.names, self.out = kernel, names, out
-        self.scalars = CScalars(names, out)
-        self.scratch, self.liveness = Scratch(), Liveness(kernel)
-        self.written = tile.stored_buffers(kernel)
-        self.fetches = plan_fetches(kernel)
+    def __init__(
+        self, root: tile.KernelOp, resources: Resources, names: Names, out: Writer, reserved: int
+    ) -> None:
+        super().__init__(resources, names, out)
+        self.root, self.scratch, self.liveness = root, Scratch(reserved), Liveness(root)
+        self.fetches = plan_fetches(root)
         self.views: dict[SSAValue, View] = {}
 
-    def emit_grid(self) -> None:
-        grid = self.kernel.grid
+    def launch(self) -> None:
+        grid, can_fail = self.root.grid, self.resources.can_fail(self.root)
+        if grid:
+            counts = (f"kopt_tiles({self._extent(s)}, {tile.span_of(s).size})" for s in grid)
+            self.out.line(f"const int64_t tiles = {' * '.join(counts)};")
+            self.out.line(
+                f"#pragma omp parallel for collapse({len(grid)}) num_threads(threads) "
+                "if (tiles > 1) schedule(dynamic, kopt_run_length(tiles, threads))"
+            )
+        with self._grid(self.root):
+            worker = " + omp_get_thread_num() * KOPT_WORKER_BYTES" if grid else ""
+            self.out.line(f"char *const own = scratch{worker};")
+            if can_fail:
+                self.out.line("if (KOPT_HAS_FAILED) goto failed;")
+            self.block(self.root.body.block)
+            if can_fail:
+                self.out.line("failed:;")
+
+    def kernel(self, op: tile.KernelOp) -> None:
+        with self._grid(op), self.scratch.scope():
+            self.block(op.body.block)
+
+    @contextmanager
+    def _grid(self, kernel: tile.KernelOp) -> Iterator[None]:
         with ExitStack() as loops:
-            if grid:
-                counts = (f"kopt_tiles({self._extent(s)}, {tile.span_of(s).size})" for s in grid)
-                self.out.line(f"const int64_t tiles = {' * '.join(counts)};")
-                self.out.line(
-                    f"#pragma omp parallel for collapse({len(grid)}) num_threads(threads) "
-                    "if (tiles > 1) schedule(dynamic, kopt_run_length(tiles, threads))"
-                )
-                for span in grid[:-1]:
-                    loops.enter_context(self.out.block(self._loop_header(span, None)))
-                loops.enter_context(self.out.block(f"{self._loop_header(grid[-1], None)} {{", "}"))
-                self.out.line(
-                    "char *const own = scratch + omp_get_thread_num() * KOPT_WORKER_BYTES;"
-                )
-            else:
-                self.out.line("char *const own = scratch;")
-            for span in grid:
+            for span in kernel.grid:
+                header, is_last = self._loop_header(span, None), span is kernel.grid[-1]
+                loops.enter_context(self.out.block(header + " {" * is_last, "}" * is_last))
+            for span in kernel.grid:
                 self._define_length(span, None)
-            self._block(self.kernel.body.block)
+            yield
 
     def _extent(self, span: SSAValue) -> str:
         return self.names[tile.span_of(span).extent]
@@ -73,25 +90,40 @@ class KernelEmitter:
             rest = f"{self._end(span, within)} - {self.names[span]}_at"
             self.out.line(f"const int64_t {self._length(span)} = kopt_min({size}, {rest});")
 
-    def _block(self, block: Block) -> None:
-        for op in block.ops:
-            if isinstance(op, tile.ForOp):
+    def statement(self, op: Operation) -> None:
+        match op:
+            case tile.ForOp():
                 self._for(op)
-            elif isinstance(op, tile.LoadOp):
+            case tile.SkipOp():
+                self.out.line(f"if ({self.text(op.condition)}) continue;")
+            case tile.LoadOp():
                 self._load(op)
-            elif isinstance(op, tile.StoreOp) and self._direct_store(op.tile) is not op:
-                self._copy(self.views[op.tile], self._window(op.buffer, op.spans, "to"))
-            elif isinstance(op, tile.MapOp):
+            case tile.StoreOp():
+                if self._direct_store(op.tile) is not op:
+                    self._copy(self.views[op.tile], self._window(op.buffer, op.spans, "to"))
+            case tile.MapOp():
                 self._map(op)
-            elif isinstance(op, tile.ReduceOp):
+            case tile.ReduceOp():
                 self._reduce(op)
-            elif isinstance(op, tile.DotOp):
+            case tile.DotOp():
                 self._dot(op)
+            case tile.IotaOp():
+                first = f"{self.names[op.span]}_at"
+                self.views[op.result] = Positions(first, IndexType(), {op.span: 1}, False)
+            case tile.BoundOp():
+                rest = f" + {self._length(op.span)} - 1" * isinstance(op, tile.LastOp)
+                name = self.names[op.result]
+                self.scalars.define(name, IndexType(), f"{self.names[op.span]}_at{rest}")
+            case _:
+                super().statement(op)
 
     def _new_tile(self, like: SSAValue) -> View:
-        offset, strides = self.scratch.push(like)
         name, element = self.names.fresh(like.name_hint), tile.element(like)
-        self.out.line(f"{C_TYPES[element]} *const {name} = (void *)(own + {offset});")
+        if not tile.axes(like):
+            self.out.line(f"{STORED_TYPES[element]} {name}[1];")
+            return View(name, element, {}, is_scratch=True)
+        offset, strides = self.scratch.push(like)
+        self.out.line(f"{STORED_TYPES[element]} *const {name} = (void *)(own + {offset});")
         return View(name, element, strides, is_scratch=True)
 
     def _window(self, tensor: SSAValue, spans: Sequence[SSAValue], role: str) -> View:
@@ -100,7 +132,7 @@ class KernelEmitter:
         element, name = tensor.type.element, self.names.fresh(self.names[tensor] + role)  # pyright: ignore[reportAttributeAccessIssue]
         qualifier = "const " if role == "from" else ""
         address = " + ".join([self.names[tensor], *offsets])
-        self.out.line(f"{qualifier}{C_TYPES[element]} *const {name} = {address};")
+        self.out.line(f"{qualifier}{STORED_TYPES[element]} *const {name} = {address};")
         return View(name, element, strides, is_scratch=False)
 
     def _reuse(self, op: tile.ComputeOp | tile.ForOp, old: SSAValue, new: SSAValue) -> View | None:
@@ -120,9 +152,16 @@ class KernelEmitter:
         """The store that a map can do itself, with no tile in between."""
         op, store = value.owner, value.get_user_of_unique_use()
         is_next = isinstance(op, tile.MapOp) and op.next_op is store
-        if is_next and isinstance(store, tile.StoreOp):
-            return store if store.spans[-1:] == tile.axes(value)[-1:] else None
-        return None
+        if not is_next or not isinstance(store, tile.StoreOp):
+            return None
+        assert isinstance(op, tile.MapOp)
+        overlaps = any(
+            isinstance(load := operand.owner, tile.LoadOp)
+            and memory_of(load.source) == memory_of(store.buffer)
+            and tuple(load.operands) != tuple(store.operands)[1:]
+            for operand in op.inputs
+        )
+        return store if store.spans[-1:] == tile.axes(value)[-1:] and not overlaps else None
 
     def _destination(self, op: tile.MapOp) -> View:
         if store := self._direct_store(op.result):
@@ -136,7 +175,7 @@ class KernelEmitter:
 
     def _load(self, op: tile.LoadOp) -> None:
         view = self._window(op.source, op.spans, "from")
-        if op.source in self.written:
+        if self.liveness.is_overwritten(op):
             self._copy(view, view := self._new_tile(op.result))
         self.views[op.result] = view
 
@@ -148,7 +187,7 @@ class KernelEmitter:
             self.scratch.scope(),
         ):
             self._define_length(op.span, op.within)
-            self._block(op.body.block)
+            self.block(op.body.block)
             homes = [self.views[carried] for carried in op.carried]
             moves: list[tuple[View, View]] = []
             for update, home in zip(op.updated, homes, strict=True):
@@ -213,36 +252,40 @@ class KernelEmitter:
                 at = {**at, vector: self.names[vector]}
             yield at, self._elements(op, at, vector)
 
+    def _vector_loop(self, op: tile.BodyOp) -> AbstractContextManager[Indices]:
+        span = vector_span(op)
+        return self._loops([span]) if span and _has_checks(op) else self._loops([], span)
+
     def _map(self, op: tile.MapOp) -> None:
         result = self.views[op.result] = self._destination(op)
         if is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans):
             self._copy(self.views[op.inputs[0]], result)
             return
-        with self._rows(op) as (at, elements), self._loops([], vector_span(op)):
+        with self._rows(op) as (at, elements), self._vector_loop(op):
             self.out.line(f"{result.at(at)} = {self.scalars.body(op.body, elements)};")
 
     def _reduce(self, op: tile.ReduceOp) -> None:
         result = self.views[op.result] = self._new_tile(op.result)
-        start = self.scalars.literal(op.monoid.identity, result.element)
+        start = self.scalars.literal(op.monoid.identity(result.element), result.element)
         merge, vector = merge_function(op.monoid, result.element), vector_span(op)
         with self._loops(op.spans, result.adjacent) as at:
             self.out.line(f"{result.at(at)} = {start};")
         with self._rows(op) as (at, elements):
             total = result.at(at)
-            if vector and vector in op.reduced and vector in at:
+            if vector and vector in op.reduced and vector in at and not _has_checks(op):
                 head = f"{C_TYPES[result.element]}, {total}, {start}, {merge}, {at[vector]}"
                 with self.out.block(f"KOPT_REDUCE({head}, {self._length(vector)},"):
                     self._prefetch(op, at)
                     self.out.line(f"{self.scalars.body(op.body, elements)});")
             else:
-                with self._loops([], vector):
+                with self._vector_loop(op):
                     self.out.line(
                         f"{total} = {merge}({total}, {self.scalars.body(op.body, elements)});"
                     )
 
     def _prefetch(self, op: tile.ReduceOp, at: Indices) -> None:
         calls: list[str] = []
-        grid, along = self.kernel.grid, op.reduced[0]
+        grid, along = self.root.grid, op.reduced[0]
         for tensor, spans, is_next_tile, first, last in self.fetches.get(op, ()):
             terms: list[str] = []
             for span, stride in zip(spans, strides_of(tensor, self.names), strict=True):

@@ -19,7 +19,7 @@ def load(source: str, interface: Interface, cache: Cache) -> Launch:
     kinds: list[type] = [ctypes.c_int, *[ctypes.c_int64] * len(interface.symbols)]
     for axes in strided:
         kinds += [ctypes.c_void_p, *[ctypes.c_int64] * len(axes)]
-    kinds += [ctypes.c_void_p] * len(interface.outputs)
+    kinds += [ctypes.c_void_p] * (len(interface.outputs) + bool(interface.sites))
     if len(kinds) > _MAX_ARGUMENTS:
         raise Error(f"a call passes at most {_MAX_ARGUMENTS} tensors, strides and sizes in all")
     compiler = toolchain.require_compiler()
@@ -40,7 +40,9 @@ def load(source: str, interface: Interface, cache: Cache) -> Launch:
                 array.ctypes.data,
                 *(array.strides[axis] // array.itemsize for axis in axes),
             ]
-        if entry(*arguments, *(array.ctypes.data for array in out)):
-            raise MemoryError
+        fault = [(ctypes.c_int64 * 3)()] if interface.sites else []
+        site = entry(*arguments, *(array.ctypes.data for array in out), *fault)
+        if site:
+            raise interface.sites[site - 1].error(*fault[0][1:]) if site > 0 else MemoryError
 
     return launch

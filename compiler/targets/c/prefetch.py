@@ -36,6 +36,8 @@ def _cost(op: tile.ReduceOp) -> int:
 
 
 def plan_fetches(kernel: tile.KernelOp) -> dict[tile.ReduceOp, list[Fetch]]:
+    if any(tile.kernels(kernel)):
+        return {}
     grid = set(kernel.grid)
     rows: dict[SSAValue, tuple[tile.Spans, SSAValue, bool]] = {}
     passes: list[tile.ReduceOp] = []
@@ -47,9 +49,10 @@ def plan_fetches(kernel: tile.KernelOp) -> dict[tile.ReduceOp, list[Fetch]]:
                 rows[tensor] = tuple(op.spans), op.spans[axis], isinstance(op, tile.LoadOp)
         elif isinstance(op, tile.ReduceOp) and set(op.spans) == grid:
             passes += [op] * (op.reduced == (vector_span(op),))
-    if len(passes) < 2:
-        return {}
     done = [0, *accumulate(map(_cost, passes))]
+    # Passes of plain arithmetic are so short that the requests would come in bursts, and stall.
+    if len(passes) < 2 or done[-1] <= _FUNCTION_COST:
+        return {}
     cuts = pairwise(round(PARTS * cost / done[-1]) for cost in done)
     return {
         op: [

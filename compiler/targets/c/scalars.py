@@ -1,4 +1,4 @@
-"""Scalar bodies in C. They are branch-free, so that the loop around them vectorises."""
+"""Scalar ops in C. They are branch-free, so that the loop around them vectorises."""
 
 from __future__ import annotations
 
@@ -7,40 +7,49 @@ from math import isinf, isnan
 
 import numpy as np
 from xdsl.dialects import arith, math
-from xdsl.dialects.builtin import bf16, f16, f32, f64
+from xdsl.dialects.builtin import IndexType, bf16, f16, f32, i1, i64
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation
 
-from ...dialects.graph import Monoid
-from ..scalars import ScalarPrinter
-from ..writer import Names, Writer
-from .support import C_TYPES
+from ...dialects import graph
+from ...dialects.graph import ELEMENT_BYTES, Monoid, tensor_type
+from ...dialects.graph.arithmetic import BINARY_INTEGER
+from ...dialects.graph.attributes import FLOAT_TYPES
+from ..scalars import ScalarPrinter, grouped
+from .storage import times
+from .support import C_TYPES, unsigned_type
+from .tensors import strides_of
 
-_HELPERS = {arith.MaximumfOp: "maximum", arith.MinimumfOp: "minimum", arith.SelectOp: "select"}
-_LIBM = {
-    math.AbsFOp: "fabs",
-    math.ExpOp: "exp",
-    math.LogOp: "log",
-    math.PowFOp: "pow",
-    math.SqrtOp: "sqrt",
-    math.TanhOp: "tanh",
+_HELPERS: dict[type[Operation], str] = {
+    **{op: op.name.partition(".")[2] for op in BINARY_INTEGER},
+    **dict.fromkeys((arith.MaximumfOp, arith.MaxSIOp), "maximum"),
+    **dict.fromkeys((arith.MinimumfOp, arith.MinSIOp), "minimum"),
+    arith.MaxnumfOp: "maxnum",
+    arith.MinnumfOp: "minnum",
+    arith.SelectOp: "select",
 }
+_LIBM: dict[type[Operation], str] = {
+    **{op: op.name.partition(".")[2] for op in math.Math.operations},
+    math.AbsFOp: "fabs",
+    math.PowFOp: "pow",
+}
+_VECTORISED = (math.ExpOp, math.Exp2Op, math.LogOp, math.TanhOp, math.ErfOp)
+"""kopt has its own for f32, since a call to libm keeps a loop scalar."""
 
 
 def merge_function(monoid: Monoid, element: Attribute) -> str:
-    if monoid.op in _HELPERS:
-        return f"kopt_{_HELPERS[monoid.op]}_{element.name}"
-    return f"KOPT_{monoid.name}"
+    if monoid in (Monoid.ADD, Monoid.MUL):
+        return f"KOPT_{monoid.name}"
+    return f"kopt_{_HELPERS[monoid.op(element)]}_{element}"
 
 
 class CScalars(ScalarPrinter):
-    def __init__(self, names: Names, out: Writer) -> None:
-        super().__init__(names)
-        self.out = out
+    workers = "threads"
 
     def literal(self, value: float, of: Attribute) -> str:
-        if of not in (f32, f64):
-            return str(int(value if C_TYPES[of] == "int64_t" else bool(value)))
+        if of not in FLOAT_TYPES:
+            is_wide = of == i64 or (of == IndexType() and abs(value) >= 2**15)
+            return "INT64_MIN" if value == -(2**63) else f"{int(value)}{'LL' * is_wide}"
         suffix = "f" if of == f32 else ""
         if isnan(value):
             return f'__builtin_nan{suffix}("")'
@@ -48,24 +57,56 @@ class CScalars(ScalarPrinter):
             return f"{'-' if value < 0 else ''}__builtin_inf{suffix}()"
         return f"{np.float32(value)!s}f" if of == f32 else repr(float(value))
 
+    def infix(self, op: Operation, operator: str, operands: Sequence[str]) -> str:
+        text, result = super().infix(op, operator, operands), op.results[0].type
+        is_promoted = ELEMENT_BYTES[result] < 4 and result != i1
+        return f"({C_TYPES[result]})({text})" if is_promoted else text
+
+    def unsigned(self, operand: str, of: Attribute) -> str:
+        return f"({unsigned_type(of)}){grouped(operand)}"
+
     def call(self, op: Operation, operands: Sequence[str]) -> str:
         arguments, result = ", ".join(operands), op.results[0].type
+        suffix = "f" if result == f32 else ""
         if type(op) in _HELPERS:
-            return f"kopt_{_HELPERS[type(op)]}_{result.name}({arguments})"
-        if isinstance(op, math.ExpOp) and result == f32:
-            may_flush = FastMathFlag.APPROX_FUNC in op.fastmath.data
-            return f"kopt_exp{'_flushing' if may_flush else ''}({arguments})"
-        if isinstance(op, math.LogOp) and result == f32:
-            return f"kopt_log({arguments})"
+            return f"kopt_{_HELPERS[type(op)]}_{result}({arguments})"
+        if isinstance(op, _VECTORISED) and result == f32:
+            may_flush = FastMathFlag.APPROX_FUNC in op.fastmath.data and "exp" in op.name
+            return f"kopt_{_LIBM[type(op)]}{'_flushing' * may_flush}({arguments})"
         if type(op) in _LIBM:
-            return f"__builtin_{_LIBM[type(op)]}{'f' if result == f32 else ''}({arguments})"
-        if isinstance(op, arith.UIToFPOp):  # As a select, it is one masking instruction.
-            return f"kopt_select_{result.name}({arguments}, 1, 0)"
+            return f"__builtin_{_LIBM[type(op)]}{suffix}({arguments})"
+        if isinstance(op, graph.SpecialOp):
+            if op.function.data == "i0":
+                return f"({C_TYPES[result]})kopt_i0({arguments})"
+            return f"__builtin_{op.function.data}{suffix}({arguments})"
+        return self._cast(op, arguments, op.operands[0].type, result)
+
+    def _cast(self, op: Operation, operand: str, source: Attribute, result: Attribute) -> str:
+        if isinstance(op, arith.BitcastOp):
+            return f"KOPT_BITCAST({C_TYPES[result]}, {C_TYPES[source]}, {operand})"
+        if source == i1:  # As a select, it is one masking instruction.
+            return f"kopt_select_{result}({operand}, 1, 0)"
         if result in (f16, bf16):
-            return f"kopt_to_{result.name}({arguments})"
-        if (source := op.operands[0].type) in (f16, bf16):
-            arguments = f"kopt_from_{source.name}({arguments})"
-        return f"({C_TYPES[result]})({arguments})"
+            return f"kopt_to_{result}({operand})"
+        if source in (f16, bf16):
+            operand = f"kopt_from_{source}({operand})"
+        if isinstance(op, arith.ExtUIOp | arith.UIToFPOp | arith.FPToUIOp):
+            operand = self.unsigned(operand, result if source in FLOAT_TYPES else source)
+        return f"({C_TYPES[result]})({operand})"
+
+    def element(self, op: graph.ElementOp, indices: Sequence[str], valid: str | None = None) -> str:
+        """Write the checks of an element's indices, and give the element."""
+        for index, extent in zip(indices, tensor_type(op.tensor).shape, strict=True):
+            check = f"KOPT_CHECK({self.sites[op]}, {index}, {self.names[extent]});"
+            self.out.line(f"if ({valid}) {check}" if valid else check)
+        terms = map(times, map(grouped, indices), strides_of(op.tensor, self.names))
+        return f"{self.names[op.tensor]}[{' + '.join(terms) or 0}]"
+
+    def read(self, op: graph.ReadOp, indices: Sequence[str], guard: Sequence[str]) -> str:
+        if not guard:
+            return self.element(op, indices)
+        valid, fill = guard
+        return f"{grouped(valid)} ? {self.element(op, indices, valid)} : {fill}"
 
     def negate(self, condition: str) -> str:
         return f"!{condition}"

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import tile
+from ...dialects.function import memories_written, memory_of
 from ...dialects.graph import ELEMENT_BYTES
 
 _LINE_BYTES = 64
@@ -46,11 +47,19 @@ class View:
         return self.pointer if offset == "0" else f"{self.pointer} + {offset}"
 
 
+@dataclass(frozen=True)
+class Positions(View):
+    """An iota takes no memory: `pointer` is its first element."""
+
+    def at(self, indices: Mapping[SSAValue, str]) -> str:
+        return f"{self.pointer} + {self.offset(indices)}"
+
+
 class Scratch:
     """One worker's tiles, as a stack that each loop body pops."""
 
-    def __init__(self) -> None:
-        self.top = self.peak = 0
+    def __init__(self, reserved_bytes: int) -> None:
+        self.top = self.peak = reserved_bytes
 
     @contextmanager
     def scope(self) -> Iterator[None]:
@@ -84,6 +93,15 @@ class Liveness:
     def _last_reader(self, value: SSAValue, block: Block) -> Operation | None:
         readers = [block.find_ancestor_op_in_block(use.operation) for use in value.uses]
         return max(filter(None, readers), key=self._position.__getitem__, default=None)
+
+    def is_overwritten(self, load: tile.LoadOp) -> bool:
+        """Whether the memory of a loaded tile may change before the tile's last use."""
+        assert load.parent is not None
+        last, op = self._last_reader(load.result, load.parent), load
+        while last and op is not last and (op := op.next_op):
+            if memory_of(load.source) in memories_written(op):
+                return True
+        return False
 
     def may_overwrite(self, op: Operation, old: SSAValue, new: SSAValue) -> bool:
         """Whether `old` has the layout of `new`, and nothing reads it after `op`."""

@@ -21,6 +21,7 @@ FLAGS = (
     # Neither changes a value. Without them, loops with comparisons or roots stay scalar.
     "-fno-trapping-math",
     "-fno-math-errno",
+    "-fwrapv",
     "-fopenmp",
     "-fPIC",
     "-shared",

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ...passes.pipelines import lowering
 from ..base import Cache, Interface, Launch, Target
 from .emitter import emit
 
@@ -19,9 +18,13 @@ def _load(source: str, interface: Interface, cache: Cache) -> Launch:
     def launch(
         threads: int, sizes: Sequence[int], inputs: Sequence[np.ndarray], out: Sequence[np.ndarray]
     ) -> None:
-        module["run"](*inputs, out=out)
+        try:
+            module["run"](*inputs, *([out] if out else []))
+        except module.get("Fault", ()) as fault:
+            site, index, extent = fault.args
+            raise interface.sites[site - 1].error(index, extent) from None
 
     return launch
 
 
-NUMPY = Target("numpy", lowering("numpy"), emit, _load, is_threaded=False)
+NUMPY = Target("numpy", (), emit, _load, is_threaded=False)

@@ -119,10 +119,10 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} tile.alloc is not supported in summarize
+// CHECK: error: {{.*}} graph.alloc is not supported in summarize
 func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
   %y = graph.fold %x[i, j] -> [i] over j as chunk identity(0.0 : f32) summarize(%part) {
-    %buffer = tile.alloc : !graph.tensor<[m], f32>
+    %buffer = graph.alloc : !graph.tensor<[m], f32>
     %sum = graph.reduce add %part[i, j] -> [i]
     graph.yield %sum
   } combine(%earlier, %later) {

@@ -186,10 +186,10 @@ func.func @f(%v: !graph.tensor<[m], f32>) -> !graph.tensor<[m], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} tile.alloc is not supported in a scalar body
+// CHECK: error: {{.*}} graph.alloc is not supported in a scalar body
 func.func @f(%v: !graph.tensor<[m], f32>) -> !graph.tensor<[m], f32> {
   %y = graph.map %v[i] -> [i] (%a) {
-    %b = tile.alloc : !graph.tensor<[m], f32>
+    %b = graph.alloc : !graph.tensor<[m], f32>
     graph.yield %a
   }
   func.return %v : !graph.tensor<[m], f32>

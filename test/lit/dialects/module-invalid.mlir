@@ -2,8 +2,8 @@
 
 // Where ops may stand, and what a function must look like.
 
-// CHECK: error: {{.*}} tile.alloc: not supported inside builtin.module
-%y = tile.alloc : !graph.tensor<[4], f32>
+// CHECK: error: {{.*}} graph.alloc: not supported inside builtin.module
+%y = graph.alloc : !graph.tensor<[4], f32>
 
 // -----
 // CHECK: error: {{.*}} tile.load: not supported inside func.func

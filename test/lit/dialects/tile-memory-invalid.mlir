@@ -58,7 +58,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>, %v: !graph.tensor<[m], f32>) -> !gr
 // -----
 // CHECK: error: {{.*}} tile.store: spans over [n, m] cannot index a tensor of shape [m, n]
 func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
-  %y = tile.alloc : !graph.tensor<[m, n], f32>
+  %y = graph.alloc : !graph.tensor<[m, n], f32>
   tile.kernel %i in m by 8, %j in n by 16 {
     %t = tile.load %x[%i, %j]
     tile.store %t, %y[%j, %i]
@@ -67,7 +67,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} only a tile.alloc can be stored to
+// CHECK: error: {{.*}} only a graph.alloc can be stored to
 func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
   tile.kernel %i in m by 8, %j in n by 16 {
     %t = tile.load %x[%i, %j]
@@ -79,7 +79,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 // -----
 // CHECK: error: {{.*}} the window must have the spans of the tile
 func.func @f(%x: !graph.tensor<[m, n], f32>, %v: !graph.tensor<[m], f32>) -> !graph.tensor<[m, n], f32> {
-  %y = tile.alloc : !graph.tensor<[m, n], f32>
+  %y = graph.alloc : !graph.tensor<[m, n], f32>
   tile.kernel %i in m by 8, %j in n by 16 {
     %t = tile.load %v[%i]
     tile.store %t, %y[%i, %j]
@@ -90,7 +90,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>, %v: !graph.tensor<[m], f32>) -> !gr
 // -----
 // CHECK: error: {{.*}} the tile and the buffer must have one element type
 func.func @f(%x: !graph.tensor<[m, n], f32>, %half: !graph.tensor<[m, n], f16>) -> !graph.tensor<[m, n], f32> {
-  %y = tile.alloc : !graph.tensor<[m, n], f32>
+  %y = graph.alloc : !graph.tensor<[m, n], f32>
   tile.kernel %i in m by 8, %j in n by 16 {
     %t = tile.load %half[%i, %j]
     tile.store %t, %y[%i, %j]
@@ -101,7 +101,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>, %half: !graph.tensor<[m, n], f16>) 
 // -----
 // CHECK: error: {{.*}} the window must lie within every span of the grid, or workers would race
 func.func @f(%x: !graph.tensor<[m, n], f32>, %v: !graph.tensor<[m], f32>) -> !graph.tensor<[m, n], f32> {
-  %y = tile.alloc : !graph.tensor<[m], f32>
+  %y = graph.alloc : !graph.tensor<[m], f32>
   tile.kernel %i in m by 8, %j in n by 16 {
     %t = tile.load %v[%i]
     tile.store %t, %y[%i]
@@ -110,9 +110,9 @@ func.func @f(%x: !graph.tensor<[m, n], f32>, %v: !graph.tensor<[m], f32>) -> !gr
 }
 
 // -----
-// CHECK: error: {{.*}} a tile.alloc is used, but never stored to
+// CHECK: error: {{.*}} a graph.alloc is used, but never stored to
 func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
-  %y = tile.alloc : !graph.tensor<[m, n], f32>
+  %y = graph.alloc : !graph.tensor<[m, n], f32>
   tile.kernel %i in m by 8, %j in n by 16 {
     %t = tile.load %y[%i, %j]
   }
@@ -120,8 +120,8 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} tile.alloc: no argument has the extent other
+// CHECK: error: {{.*}} graph.alloc: no argument has the extent other
 func.func @f(%v: !graph.tensor<[m], f32>) -> !graph.tensor<[m], f32> {
-  %y = tile.alloc : !graph.tensor<[other], f32>
+  %y = graph.alloc : !graph.tensor<[other], f32>
   func.return %v : !graph.tensor<[m], f32>
 }

@@ -4,16 +4,16 @@
 !matrix = !graph.tensor<[m, n], f32>
 
 // CHECK-LABEL: @memory(
-// CHECK-NEXT:    %y = tile.alloc : !graph.tensor<[m, n], f32>
-// CHECK-NEXT:    %scratch = tile.alloc slot 3 : !graph.tensor<[n, m], f32>
+// CHECK-NEXT:    %y = graph.alloc : !graph.tensor<[m, n], f32>
+// CHECK-NEXT:    %scratch = graph.alloc slot 3 : !graph.tensor<[n, m], f32>
 // CHECK-NEXT:    tile.kernel %i in m by 8, %j in n by 16 lanes {
 // CHECK-NEXT:      %t = tile.load %x[%i, %j]
 // CHECK-NEXT:      tile.store %t, %y[%i, %j]
 // CHECK-NEXT:      tile.store %t, %scratch[%j, %i]
 // CHECK-NEXT:    }
 func.func @memory(%x: !matrix) -> !matrix {
-  %y = tile.alloc : !graph.tensor<[m, n], f32>
-  %scratch = tile.alloc slot 3 : !graph.tensor<[n, m], f32>
+  %y = graph.alloc : !graph.tensor<[m, n], f32>
+  %scratch = graph.alloc slot 3 : !graph.tensor<[n, m], f32>
   tile.kernel %i in m by 8, %j in n by 16 lanes {
     %t = tile.load %x[%i, %j]
     tile.store %t, %y[%i, %j]

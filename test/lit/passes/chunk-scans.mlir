@@ -12,7 +12,7 @@
 // CHECK-NEXT:      graph.yield %both
 // CHECK:         tile.store %[[PEAK]], %y[%i]
 func.func @summary_is_carried(%x: !matrix) -> !row {
-  %y = tile.alloc : !row
+  %y = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %peak = tile.fold %j in n by 16 identity(0xff800000 : f32) {
       %t = tile.load %x[%i, %j]

@@ -4,7 +4,7 @@
 !matrix = !graph.tensor<[m, n], f32>
 
 // CHECK-LABEL: @chain_through_a_transpose(
-// CHECK-NEXT:    tile.alloc
+// CHECK-NEXT:    graph.alloc
 // CHECK-NEXT:    tile.kernel
 // CHECK-NEXT:      %[[X:\w+]] = tile.load %x[%j, %i]
 // CHECK-NEXT:      %[[EXP:\w+]] = tile.map math.exp %[[X]]
@@ -13,7 +13,7 @@
 func.func @chain_through_a_transpose(%x: !graph.tensor<[n, m], f32>) -> !matrix {
   %exp = graph.map math.exp %x[b, a] -> [a, b]
   %log = graph.map math.log %exp[a, b] -> [a, b]
-  %y = tile.alloc : !matrix
+  %y = graph.alloc : !matrix
   tile.kernel %i in m by 8, %j in n by 16 {
     %t = tile.load %log[%i, %j]
     tile.store %t, %y[%i, %j]
@@ -30,7 +30,7 @@ func.func @chain_through_a_transpose(%x: !graph.tensor<[n, m], f32>) -> !matrix 
 // CHECK-NEXT:        tile.map arith.subf %t, %[[PEAK]] ->
 func.func @reduction_leaves_a_loop_it_does_not_vary_in(%x: !matrix) -> !matrix {
   %peak = graph.reduce max %x[i, k] -> [i] schedule<fused loops(k:32)>
-  %y = tile.alloc : !matrix
+  %y = graph.alloc : !matrix
   tile.kernel %i in m by 8 {
     tile.for %j in n by 16 {
       %t = tile.load %x[%i, %j]
@@ -47,7 +47,7 @@ func.func @reduction_leaves_a_loop_it_does_not_vary_in(%x: !matrix) -> !matrix {
 // CHECK-NEXT:    tile.map arith.addf %[[SAME:\w+]], %[[SAME]] -> [%i]
 func.func @one_evaluation_for_each_slice(%x: !row) -> !graph.tensor<[m, m], f32> {
   %exp = graph.map math.exp %x[i] -> [i]
-  %y = tile.alloc : !graph.tensor<[m, m], f32>
+  %y = graph.alloc : !graph.tensor<[m, m], f32>
   tile.kernel %i in m by 8, %j in m by 8 {
     %first = tile.load %exp[%i]
     %again = tile.load %exp[%i]
@@ -60,7 +60,7 @@ func.func @one_evaluation_for_each_slice(%x: !row) -> !graph.tensor<[m, m], f32>
 }
 
 // CHECK-LABEL: @staged_producer_fills_a_buffer_first(
-// CHECK:         %sum = tile.alloc
+// CHECK:         %sum = graph.alloc
 // CHECK-NEXT:    tile.kernel
 // CHECK:           tile.for %j in n by 16 {
 // CHECK:             tile.reduce add
@@ -68,7 +68,7 @@ func.func @one_evaluation_for_each_slice(%x: !row) -> !graph.tensor<[m, m], f32>
 // CHECK:           %t = tile.load %sum[%i]
 func.func @staged_producer_fills_a_buffer_first(%x: !matrix) -> !row {
   %sum = graph.reduce add %x[r, j] -> [r] schedule<staged loops(j:16, r:2)>
-  %y = tile.alloc : !row
+  %y = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %sum[%i]
     tile.store %t, %y[%i]
@@ -78,12 +78,12 @@ func.func @staged_producer_fills_a_buffer_first(%x: !matrix) -> !row {
 
 // Workers that differ only in j would fill the same part of a buffer.
 // CHECK-LABEL: @no_staging_without_a_private_share(
-// CHECK-NEXT:    %y = tile.alloc
+// CHECK-NEXT:    %y = graph.alloc
 // CHECK-NEXT:    tile.kernel
 // CHECK-NEXT:      tile.fold
 func.func @no_staging_without_a_private_share(%x: !matrix) -> !matrix {
   %sum = graph.reduce add %x[r, k] -> [r] schedule<staged loops(k:16, r:2)>
-  %y = tile.alloc : !matrix
+  %y = graph.alloc : !matrix
   tile.kernel %i in m by 8, %j in n by 16 {
     %t = tile.load %sum[%i]
     %wide = tile.map %t -> [%i, %j]
@@ -97,7 +97,7 @@ func.func @no_staging_without_a_private_share(%x: !matrix) -> !matrix {
 // CHECK:         tile.load %exp[%i]
 func.func @not_across_a_kernel_boundary(%x: !row) -> !row {
   %exp = graph.map math.exp %x[i] -> [i] schedule<kernel>
-  %y = tile.alloc : !row
+  %y = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %exp[%i]
     tile.store %t, %y[%i]

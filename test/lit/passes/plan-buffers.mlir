@@ -4,27 +4,27 @@
 !column = !graph.tensor<[n], f32>
 
 // CHECK-LABEL: @chain_alternates_between_two_slots(
-// CHECK:         %a = tile.alloc slot 0 :
-// CHECK:         %b = tile.alloc slot 1 :
-// CHECK:         %c = tile.alloc slot 0 :
-// CHECK:         %y = tile.alloc :
+// CHECK:         %a = graph.alloc slot 0 :
+// CHECK:         %b = graph.alloc slot 1 :
+// CHECK:         %c = graph.alloc slot 0 :
+// CHECK:         %y = graph.alloc :
 func.func @chain_alternates_between_two_slots(%x: !row) -> !row {
-  %a = tile.alloc : !row
+  %a = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %x[%i]
     tile.store %t, %a[%i]
   }
-  %b = tile.alloc : !row
+  %b = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %a[%i]
     tile.store %t, %b[%i]
   }
-  %c = tile.alloc : !row
+  %c = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %b[%i]
     tile.store %t, %c[%i]
   }
-  %y = tile.alloc : !row
+  %y = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %c[%i]
     tile.store %t, %y[%i]
@@ -33,26 +33,26 @@ func.func @chain_alternates_between_two_slots(%x: !row) -> !row {
 }
 
 // CHECK-LABEL: @late_reader_holds_its_slot(
-// CHECK:         %a = tile.alloc slot 0 :
-// CHECK:         %b = tile.alloc slot 1 :
-// CHECK:         %c = tile.alloc slot 2 :
+// CHECK:         %a = graph.alloc slot 0 :
+// CHECK:         %b = graph.alloc slot 1 :
+// CHECK:         %c = graph.alloc slot 2 :
 func.func @late_reader_holds_its_slot(%x: !row) -> !row {
-  %a = tile.alloc : !row
+  %a = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %x[%i]
     tile.store %t, %a[%i]
   }
-  %b = tile.alloc : !row
+  %b = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %a[%i]
     tile.store %t, %b[%i]
   }
-  %c = tile.alloc : !row
+  %c = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %b[%i]
     tile.store %t, %c[%i]
   }
-  %y = tile.alloc : !row
+  %y = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %a[%i]
     tile.store %t, %y[%i]
@@ -61,26 +61,26 @@ func.func @late_reader_holds_its_slot(%x: !row) -> !row {
 }
 
 // CHECK-LABEL: @equal_type_is_preferred(
-// CHECK:         %a = tile.alloc slot 0 :
-// CHECK:         %b = tile.alloc slot 1 :
-// CHECK:         %c = tile.alloc slot 1 :
+// CHECK:         %a = graph.alloc slot 0 :
+// CHECK:         %b = graph.alloc slot 1 :
+// CHECK:         %c = graph.alloc slot 1 :
 func.func @equal_type_is_preferred(%x: !row, %v: !column) -> !row {
-  %a = tile.alloc : !row
+  %a = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %x[%i]
     tile.store %t, %a[%i]
   }
-  %b = tile.alloc : !column
+  %b = graph.alloc : !column
   tile.kernel %i in n by 8 {
     %t = tile.load %v[%i]
     tile.store %t, %b[%i]
   }
-  %y = tile.alloc : !row
+  %y = graph.alloc : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %a[%i]
     tile.store %t, %y[%i]
   }
-  %c = tile.alloc : !column
+  %c = graph.alloc : !column
   tile.kernel %i in n by 8 {
     %t = tile.load %v[%i]
     tile.store %t, %c[%i]
@@ -89,9 +89,9 @@ func.func @equal_type_is_preferred(%x: !row, %v: !column) -> !row {
 }
 
 // CHECK-LABEL: @output_leaves_the_arena(
-// CHECK-NEXT:    %y = tile.alloc :
+// CHECK-NEXT:    %y = graph.alloc :
 func.func @output_leaves_the_arena(%x: !row) -> !row {
-  %y = tile.alloc slot 0 : !row
+  %y = graph.alloc slot 0 : !row
   tile.kernel %i in m by 8 {
     %t = tile.load %x[%i]
     tile.store %t, %y[%i]

@@ -7,7 +7,7 @@
 !product = !graph.tensor<[m, p], f32>
 
 // CHECK-LABEL: @map_loads_the_slices_it_needs(
-// CHECK-NEXT:    %[[Y:\w+]] = tile.alloc : !graph.tensor<[m, n], f32>
+// CHECK-NEXT:    %[[Y:\w+]] = graph.alloc : !graph.tensor<[m, n], f32>
 // CHECK-NEXT:    tile.kernel %i in m by 8 {
 // CHECK-NEXT:      tile.for %j in n by 16 lanes {
 // CHECK-NEXT:        %[[X:\w+]] = tile.load %x[%i, %j]
@@ -49,7 +49,7 @@ func.func @second_loop_subdivides_the_first(%x: !row) -> !row {
 
 // The start value is stored before the reduced loop, which may run no times at all.
 // CHECK-LABEL: @outer_reduced_loop_accumulates_in_memory(
-// CHECK-NEXT:    %[[Y:\w+]] = tile.alloc
+// CHECK-NEXT:    %[[Y:\w+]] = graph.alloc
 // CHECK:         arith.constant 0xff800000
 // CHECK:         tile.store %{{\w+}}, %[[Y]][
 // CHECK:         tile.for %j in n by 16 {
@@ -63,7 +63,7 @@ func.func @outer_reduced_loop_accumulates_in_memory(%x: !matrix) -> !row {
 }
 
 // CHECK-LABEL: @only_kernel_ends_are_tiled(
-// CHECK-NEXT:    tile.alloc
+// CHECK-NEXT:    graph.alloc
 // CHECK-NEXT:    tile.kernel
 // CHECK:           tile.map math.exp
 // CHECK:         %fused = graph.map math.log
@@ -77,9 +77,9 @@ func.func @only_kernel_ends_are_tiled(%x: !row) -> !row {
 }
 
 // CHECK-LABEL: @each_output_has_its_own_buffer(
-// CHECK:         %[[FIRST:\w+]] = tile.alloc
-// CHECK:         %[[SECOND:\w+]] = tile.alloc
-// CHECK:         %[[THIRD:\w+]] = tile.alloc
+// CHECK:         %[[FIRST:\w+]] = graph.alloc
+// CHECK:         %[[SECOND:\w+]] = graph.alloc
+// CHECK:         %[[THIRD:\w+]] = graph.alloc
 // CHECK:         func.return %[[FIRST]], %[[SECOND]], %[[THIRD]] :
 func.func @each_output_has_its_own_buffer(%x: !row) -> (!row, !row, !row) {
   %y = graph.map math.exp %x[i] -> [i]

@@ -1,5 +1,11 @@
 /* Not const: with constants, gcc branches around the clamps where it should use min and max. */
-static __attribute__((used)) float kopt_exp_limits[] = {-88.0f, -104.0f, 89.0f};
+static __attribute__((used)) float kopt_exp_limits[] = {-88.0f, -104.0f, 89.0f, -151.0f, 129.0f, -127.0f, 128.0f};
+
+/* A minimax fit for |r| <= ln(2) / 2, with relative error below 1e-7. */
+KOPT_INLINE float kopt_exp_near_zero(float r) {
+  const float high = 0.166676387f + r * (0.041898232f + r * 0.00829025917f);
+  return 1.0f + r * (0.999999702f + r * (0.499991477f + r * high));
+}
 
 /* exp(x) = 2^n exp(r), |r| <= ln(2) / 2. Gives exp(r), and n + bias in the low bits of `exponent`. */
 KOPT_INLINE float kopt_exp_reduced(float x, float lowest, float bias, uint32_t *exponent) {
@@ -8,9 +14,7 @@ KOPT_INLINE float kopt_exp_reduced(float x, float lowest, float bias, uint32_t *
   const float shifted = clamped * 1.44269504f + magic, n = shifted - magic;
   const float r = (clamped - n * 0.693359375f) + n * 2.12194440e-4f;
   *exponent = kopt_bits(shifted);
-  /* A minimax fit, with relative error below 1e-7. */
-  const float high = 0.166676387f + r * (0.041898232f + r * 0.00829025917f);
-  return 1.0f + r * (0.999999702f + r * (0.499991477f + r * high));
+  return kopt_exp_near_zero(r);
 }
 
 /* Gives 0 below 2^-126.5, where subnormals would slow every later product, and inf from 2^127.5. */
@@ -27,4 +31,21 @@ KOPT_INLINE float kopt_exp(float x) {
   const float lowest = kopt_exp_limits[1], reduced = kopt_exp_reduced(x, lowest, 254, &exponent);
   const uint32_t half = exponent >> 1 << 23, rest = (exponent << 23) - half;
   return reduced * kopt_float(half & -(uint32_t)(x > lowest)) * kopt_float(rest);
+}
+
+/* The whole part is split off first, so that an integer gives an exact power. */
+KOPT_INLINE float kopt_exp2(float x) {
+  const float lowest = kopt_exp_limits[3], highest = kopt_exp_limits[4], magic = 0x1.8p23f + 254;
+  const float above = x < lowest ? lowest : x, clamped = highest < above ? highest : above;
+  const float shifted = clamped + magic, r = (clamped - (shifted - magic)) * 0.693147181f;
+  const uint32_t half = kopt_bits(shifted) >> 1 << 23, rest = (kopt_bits(shifted) << 23) - half;
+  return kopt_exp_near_zero(r) * kopt_float(half & -(uint32_t)(x > lowest)) * kopt_float(rest);
+}
+
+/* Gives 0 below 2^-126.5 and inf from 2^127.5. */
+KOPT_INLINE float kopt_exp2_flushing(float x) {
+  const float lowest = kopt_exp_limits[5], highest = kopt_exp_limits[6], magic = 0x1.8p23f + 127;
+  const float above = x < lowest ? lowest : x, clamped = highest < above ? highest : above;
+  const float shifted = clamped + magic, r = (clamped - (shifted - magic)) * 0.693147181f;
+  return kopt_exp_near_zero(r) * kopt_float(kopt_bits(shifted) << 23);
 }

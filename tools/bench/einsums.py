@@ -1,39 +1,40 @@
-"""The benchmark's rows: one function each, written for kopt, for NumPy and for torch."""
+"""The benchmark's rows that are written in einsum strings, with no schedule."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
 from torch.nn import functional
 
+import kopt
 from kopt import Component as i
 from kopt import I
 
+from .workload import Function, Workload, normal
 
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    program: i
-    shapes: list[tuple[int, ...]]
-    numpy: Callable[..., np.ndarray]
-    torch: Callable[..., torch.Tensor]
-    flops: int | None = None
-    """Those of the matrix products, where these dominate."""
-    constants: tuple[float, ...] = ()
-    """Scalars that the einsum program takes as inputs, since it has no literals."""
-    constants_at: int = 0
-    """How many arrays come before them."""
 
-    def inputs(self) -> list[np.ndarray]:
-        random = np.random.default_rng(0)
-        return [random.standard_normal(shape, np.float32) for shape in self.shapes]
+def _row(
+    name: str,
+    program: i,
+    shapes: Sequence[tuple[int, ...]],
+    in_numpy: Function,
+    in_torch: Sequence[Function],
+    flops: int | None = None,
+    constants: Sequence[float] = (),
+    constants_at: int = 0,
+) -> Workload:
+    """The language has no literals, so `constants` are inputs, after `constants_at` arrays."""
+    kernel = cache(lambda: kopt.compile(program, "c"))
 
-    def with_constants(self, arrays: list[np.ndarray]) -> list[Any]:
-        return [*arrays[: self.constants_at], *self.constants, *arrays[self.constants_at :]]
+    def run(*arrays: np.ndarray) -> Any:
+        return kernel()(*arrays[:constants_at], *constants, *arrays[constants_at:])
+
+    peers = [in_numpy], in_torch, in_torch
+    return Workload(name, lambda: normal(*shapes), run, in_numpy, *peers, flops=flops)
 
 
 def _softmax_program(row: str) -> i:
@@ -57,12 +58,12 @@ def _attention(heads: int, length: int, width: int) -> Workload:
         q, k, v = (x[None] for x in qkv)
         return functional.scaled_dot_product_attention(q, k, v)[0]
 
-    return Workload(
+    return _row(
         f"attention {heads}x{length}x{width}",
         weights >> "hij*hje~hije" >> "+hije~hie",
         [(heads, length, width)] * 3,
         lambda q, k, v: _numpy_softmax(q @ k.swapaxes(1, 2) * scale) @ v,
-        sdpa,
+        [lambda q, k, v: torch.softmax(q @ k.mT * scale, -1) @ v, sdpa],
         flops=4 * heads * length * length * width,
         constants=(scale,),
         constants_at=2,
@@ -72,16 +73,16 @@ def _attention(heads: int, length: int, width: int) -> Workload:
 def _matmul(m: int, k: int, n: int) -> Workload:
     program = i("ik*kj~ijk") >> "+ijk~ij"
     shapes: list[Any] = [(m, k), (k, n)]
-    return Workload(f"matmul {m}x{k}x{n}", program, shapes, np.matmul, torch.matmul, 2 * m * k * n)
+    return _row(f"matmul {m}x{k}x{n}", program, shapes, np.matmul, [torch.matmul], 2 * m * k * n)
 
 
 def _softmax(rows: int, width: int) -> Workload:
-    return Workload(
+    return _row(
         f"softmax {rows}x{width}",
         _softmax_program("i"),
         [(rows, width)],
         _numpy_softmax,
-        lambda x: torch.softmax(x, -1),
+        [lambda x: torch.softmax(x, -1)],
     )
 
 
@@ -95,12 +96,12 @@ def _layer_norm(rows: int, width: int, eps: float = 1e-5) -> Workload:
         centred = x - x.mean(-1, keepdims=True)
         return centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + eps) * gain + bias
 
-    return Workload(
+    return _row(
         f"layer norm {rows}x{width}",
         normalised >> "ij*j~ij" >> "ij+j~ij",
         [(rows, width), (width,), (width,)],
         in_numpy,
-        lambda x, gain, bias: functional.layer_norm(x, (width,), gain, bias, eps),
+        [lambda x, gain, bias: functional.layer_norm(x, (width,), gain, bias, eps)],
         constants=(width, width, eps, 0.5),
         constants_at=1,
     )

@@ -1,16 +1,13 @@
-"""Fix how each fold's slices are merged: one after another, into a carried summary."""
+"""A `tile.fold` as a loop that merges each slice into a carried summary."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from xdsl.dialects import arith
-from xdsl.dialects.func import FuncOp
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ..dialects import tile
-from ..dialects.graph.scalar import sole_function, yielded
-from .base import FunctionPass, users
+from ...dialects import tile
+from ...dialects.graph.scalar import sole_function, yielded
+from ..base import users
 
 
 def _chunk(fold: tile.FoldOp) -> tile.ForOp:
@@ -49,14 +46,7 @@ def _accumulate_in_dot(op: tile.MapOp) -> None:
         Rewriter.erase_op(dot)
 
 
-@dataclass(frozen=True)
-class ChunkScans(FunctionPass):
-    """Turn each fold into a loop over chunks that carries the summary. The last chunk is short."""
-
-    name = "chunk-scans"
-
-    def run(self, function: FuncOp) -> None:
-        for fold in [op for op in function.walk() if isinstance(op, tile.FoldOp)]:
-            for update in list(_chunk(fold).updated):
-                if isinstance(update.owner, tile.MapOp) and update.owner.parent:
-                    _accumulate_in_dot(update.owner)
+def chunk_fold(fold: tile.FoldOp) -> None:
+    for update in list(_chunk(fold).updated):
+        if isinstance(update.owner, tile.MapOp) and update.owner.parent:
+            _accumulate_in_dot(update.owner)

@@ -1,0 +1,194 @@
+"""The scan: a fold that also emits each slice's output from the state that reaches it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar, TypeVar
+
+from xdsl.dialects.builtin import ArrayAttr, IntAttr, StringAttr
+from xdsl.ir import Attribute, Region, SSAValue
+from xdsl.irdl import (
+    AttrSizedOperandSegments,
+    IRDLOperation,
+    irdl_op_definition,
+    prop_def,
+    traits_def,
+    var_operand_def,
+    var_region_def,
+    var_result_def,
+)
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import RecursiveMemoryEffect
+
+from ..assembly import parse_region, parse_value, print_parts, print_region, require
+from .attributes import Extent, TensorType, parse_size, tensor_type
+from .scalar import yielded
+
+_Op = TypeVar("_Op", bound="ChunkedOp")
+_STAGES = ("summarize", "combine", "apply", "emit")
+
+
+def slice_type(source: SSAValue, axis: int, chunk: Extent) -> TensorType:
+    whole = tensor_type(source)
+    require(axis < len(whole.shape), f"a source has no axis {axis}")
+    return TensorType.of((*whole.shape[:axis], chunk, *whole.shape[axis + 1 :]), whole.element)
+
+
+class ChunkedOp(IRDLOperation):
+    """Cut one axis of the sources into slices, of the extent named after `as`.
+
+    `summarize` takes the slices, and `combine` two summaries, the earlier first. A fold has no
+    more, and gives the summary of everything. A scan has a state too: `apply` takes a summary and
+    a state, and `emit` the slices and the state that reaches them. It gives the outputs of all
+    slices, joined, then the last state. After its outputs `emit` may yield the next state, where
+    that comes for free.
+    """
+
+    STAGE_COUNTS: ClassVar[tuple[int, ...]] = (2, 4)
+
+    sources = var_operand_def(TensorType)
+    identity = var_operand_def(TensorType)
+    initial = var_operand_def(TensorType)
+    axes = prop_def(ArrayAttr[IntAttr])
+    chunk = prop_def(StringAttr)
+    outputs = var_result_def(TensorType)
+    stages = var_region_def("single_block")
+
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    traits = traits_def(RecursiveMemoryEffect())
+
+    def __init__(
+        self,
+        sources: Sequence[tuple[SSAValue, int]],
+        chunk: str,
+        identity: Sequence[SSAValue],
+        initial: Sequence[SSAValue],
+        stages: Sequence[Region],
+    ) -> None:
+        require(sources, "expected at least one source")
+        super().__init__(
+            operands=[[source for source, _ in sources], identity, initial],
+            properties={
+                "axes": ArrayAttr(IntAttr(axis) for _, axis in sources),
+                "chunk": StringAttr(chunk),
+            },
+            result_types=[_result_types(sources[0], chunk, initial or identity, stages)],
+            regions=[stages],
+        )
+
+    @property
+    def cut_sources(self) -> list[tuple[SSAValue, int]]:
+        return [(source, axis.data) for source, axis in zip(self.sources, self.axes, strict=True)]
+
+    @property
+    def extent(self) -> Extent:
+        return tensor_type(self.sources[0]).shape[self.axes.data[0].data]
+
+    @property
+    def state(self) -> Sequence[SSAValue]:
+        """The state before the first slice. That of a fold is the summary so far."""
+        return self.initial or self.identity
+
+    @property
+    def emitted_count(self) -> int:
+        return len(self.outputs) - len(self.state)
+
+    def verify_(self) -> None:
+        require(len(self.stages) in self.STAGE_COUNTS, f"{self.name} has other regions")
+        require(self.sources and len(self.sources) == len(self.axes), "each source needs an axis")
+        require(self.identity, "expected an identity")
+        require(bool(self.initial) == (len(self.stages) == 4), "only a scan has an initial state")
+        chunk, sources = self.chunk.data, self.cut_sources
+        expected = _argument_types(sources, chunk, self.identity, self.initial)
+        for stage, name, types in zip(self.stages, _STAGES, expected, strict=False):
+            require(list(stage.block.arg_types) == types, f"{name} takes other arguments")
+        require(
+            all(tensor_type(source).shape[axis] == self.extent for source, axis in sources),
+            "the sources differ in the extent that is cut",
+        )
+        gives = [[value.type for value in yielded(stage)] for stage in self.stages]
+        summary, state = ([value.type for value in each] for each in (self.identity, self.state))
+        for name, got, wanted in zip(_STAGES, gives, (summary, summary, state), strict=False):
+            require(got == wanted, f"{name} must yield the types of the identity or the state")
+        require(
+            not self.initial or gives[3][self.emitted_count :] in ([], state),
+            f"emit must yield tensors with one axis of extent {chunk}, then perhaps the state",
+        )
+        require(
+            list(self.result_types) == _result_types(sources[0], chunk, self.state, self.stages),
+            "the results are the joined outputs, then the state",
+        )
+
+    @classmethod
+    def parse(cls: type[_Op], parser: Parser) -> _Op:
+        def parse_source() -> tuple[SSAValue, int]:
+            source = parse_value(parser)
+            parser.parse_keyword("axis")
+            return source, parse_size(parser, least=0)
+
+        def parse_list() -> list[SSAValue]:
+            return parser.parse_comma_separated_list(
+                parser.Delimiter.PAREN, lambda: parse_value(parser)
+            )
+
+        sources = parser.parse_comma_separated_list(parser.Delimiter.NONE, parse_source)
+        parser.parse_keyword("as")
+        chunk = parser.parse_identifier()
+        parser.parse_keyword("identity")
+        identity = parse_list()
+        initial = parse_list() if parser.parse_optional_keyword("initial") else []
+        types = _argument_types(sources, chunk, identity, initial)
+        stages: list[Region] = []
+        for name, arguments in zip(_STAGES[: 4 if initial else 2], types, strict=False):
+            parser.parse_keyword(name)
+            stages.append(parse_region(parser, arguments))
+        return cls(sources, chunk, identity, initial, stages)
+
+    def print(self, printer: Printer) -> None:
+        printer.print_list(
+            self.cut_sources, lambda cut: print_parts(printer, " ", cut[0], f" axis {cut[1]}"), ","
+        )
+        print_parts(printer, f" as {self.chunk.data} identity(", self.identity, ")")
+        if self.initial:
+            print_parts(printer, " initial(", self.initial, ")")
+        for name, stage in zip(_STAGES, self.stages, strict=False):
+            printer.print_string(f" {name}")
+            print_region(printer, stage)
+
+
+def _argument_types(
+    sources: Sequence[tuple[SSAValue, int]],
+    chunk: str,
+    identity: Sequence[SSAValue],
+    initial: Sequence[SSAValue],
+) -> list[list[Attribute]]:
+    slices: list[Attribute] = [slice_type(source, axis, chunk) for source, axis in sources]
+    summary, state = [value.type for value in identity], [value.type for value in initial]
+    return [slices, summary * 2, summary + state, slices + state]
+
+
+def _result_types(
+    source: tuple[SSAValue, int], chunk: str, state: Sequence[SSAValue], stages: Sequence[Region]
+) -> list[Attribute]:
+    extent = tensor_type(source[0]).shape[source[1]]
+    emitted = yielded(stages[3]) if len(stages) == 4 else ()
+    joined: list[Attribute] = [
+        slice_type(value, shape.index(chunk), extent)
+        for value in emitted
+        if (shape := tensor_type(value).shape).count(chunk) == 1
+    ]
+    return joined + [value.type for value in state]
+
+
+@irdl_op_definition
+class ScanOp(ChunkedOp):
+    """A scan, or a fold whose regions hold more than `graph.fold` can tile.
+
+    ```
+    %sums, %total = graph.scan %x axis 0 as chunk identity(%zero) initial(%zero)
+        summarize(%part) {...} combine(%a, %b) {...} apply(%a, %s) {...} emit(%part, %s) {...}
+    ```
+    """
+
+    name = "graph.scan"

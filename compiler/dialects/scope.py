@@ -1,0 +1,50 @@
+"""What an op takes from around it: values, and the symbols of extents."""
+
+from __future__ import annotations
+
+from xdsl.ir import Operation, SSAValue
+
+from . import graph, tile
+
+
+def symbols_used(op: Operation) -> list[str]:
+    """Those that the op itself names, apart from its operands' and its regions'."""
+    if isinstance(op, graph.ExtentOp):
+        extents = [op.symbol.data]
+    elif isinstance(op, graph.ParallelOp):
+        extents = [op.extent]
+    elif isinstance(op, tile.KernelOp):
+        extents = [tile.span_of(span).extent for span in op.grid]
+    elif isinstance(op, tile.SpanLoop):
+        extents = [tile.span_of(op.span).extent]
+    else:
+        tensors = [each for each in op.result_types if isinstance(each, graph.TensorType)]
+        extents = [extent for tensor in tensors for extent in tensor.shape]
+    return [extent for extent in extents if isinstance(extent, str)]
+
+
+def free_values(op: Operation) -> list[SSAValue]:
+    """The values from outside that an op, or any op inside it, uses, in order of first use."""
+    if not op.regions:
+        return list(dict.fromkeys(op.operands))
+    inside = dict.fromkeys(op.walk())
+    used = dict.fromkeys(operand for each in inside for operand in each.operands)
+    return [value for value in used if definer(value) not in inside]
+
+
+def definer(value: SSAValue) -> Operation | None:
+    """The op that has this value as a result, or as an argument of one of its regions."""
+    owner = value.owner
+    return owner if isinstance(owner, Operation) else owner.parent_op()
+
+
+def free_symbols(op: Operation) -> list[str]:
+    """The symbols from outside that an op, or any op inside it, names or has in a value's type."""
+    used = [symbol for each in op.walk() for symbol in symbols_used(each)]
+    tensors = [value.type for value in free_values(op) if isinstance(value.type, graph.TensorType)]
+    used += [extent for tensor in tensors for extent in tensor.shape if isinstance(extent, str)]
+    own = {each.symbol.data for each in op.walk() if isinstance(each, graph.BindOp)}
+    own |= {
+        each.chunk.data for each in op.walk() if isinstance(each, graph.FoldOp | graph.ChunkedOp)
+    }
+    return [symbol for symbol in dict.fromkeys(used) if symbol not in own]

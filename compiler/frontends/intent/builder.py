@@ -1,0 +1,242 @@
+"""Where the tracer's ops go, and which of them exist already."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+from xdsl.dialects import arith, cf, scf
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.traits import IsTerminator
+
+from ...dialects import graph
+from ...dialects.function import is_writable
+from ...dialects.graph import Extent, TensorType
+from ...dialects.graph.arithmetic import PURE_SCALAR_OPS, constant_value, extent_value
+from ...dialects.graph.attributes import MAX_EXTENT, MAX_RANK
+from ...dialects.graph.memory import Writes
+from ...dialects.text import set_location
+from ...errors import Location
+from .definitions import INDEX, Definition, DType, Refusal
+from .sizes import Polynomial, Size
+from .values import Domain, Record, Scalar, Shape, Tensor, View, element_of
+
+MAX_OPS = 50_000
+_MAX_TERMS, _MAX_DEGREE = 16, 6
+
+
+@dataclass
+class Scope:
+    """A block that is being filled. The op that will own it joins its own block afterwards."""
+
+    block: Block
+    parent: Scope | None = None
+    known: dict[Hashable, SSAValue] = field(default_factory=dict)
+
+    def outwards(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+    def region(self, terminator: Operation | None = None) -> Region:
+        self.block.add_ops([terminator] if terminator else [])
+        return Region(self.block)
+
+
+def _identity(op: Operation) -> Hashable | None:
+    """Equal for two ops that must give one value."""
+    is_fixed = isinstance(op, graph.ReadOp) and not is_writable(op.tensor)
+    if not is_fixed and not isinstance(op, (*PURE_SCALAR_OPS, graph.IotaOp, graph.ViewOp)):
+        return None
+    return op.name, tuple(op.operands), frozenset(op.properties.items()), op.result_types
+
+
+def suggest_name(value: SSAValue, name: str) -> None:
+    if name and not value.name_hint and SSAValue.is_valid_name(name):
+        value.name_hint = name
+
+
+class Builder:
+    def __init__(self, entry: Block) -> None:
+        self.scope = Scope(entry)
+        self.location: Location | None = None
+        self.writes = self._ops = 0
+        self.static_sizes: dict[str, int] = {}
+        self._variables: list[tuple[SSAValue, Scope]] = []
+        self._sizes: dict[SSAValue, Size] = {}
+        self._symbols: dict[Size, str] = {}
+
+    def add(self, op: Operation) -> None:
+        """Append an op, after those of its operands' ops that are in no block yet."""
+        for position in range(len(op.operands)):
+            op.operands[position] = self.emit(op.operands[position])
+        self._ops += 1
+        if self._ops > MAX_OPS:
+            raise Refusal(f"a kernel has at most {MAX_OPS:,} operations, with its helpers inlined")
+        self.writes += isinstance(op, Writes)
+        for each in op.walk() if isinstance(op, graph.MapOp) else [op]:
+            if self.location and (each is op or isinstance(each, graph.ReadOp)):
+                set_location(each, self.location)
+        block = self.scope.block
+        if block.last_op and block.last_op.has_trait(IsTerminator):
+            block.insert_op_before(op, block.last_op)
+        else:
+            block.add_op(op)
+
+    def emit(self, thing: Operation | SSAValue) -> SSAValue:
+        """The value of an op, from an equal op in scope if there is one."""
+        value = SSAValue.get(thing)
+        op = value.owner
+        if isinstance(op, Block) or op.parent:
+            return value
+        self.add(op)
+        if (key := _identity(op)) is None:
+            return value
+        earlier = next((s.known[key] for s in self.scope.outwards() if key in s.known), None)
+        if earlier is None:
+            self.scope.known[key] = value
+            return value
+        value.replace_all_uses_with(earlier)
+        op.detach()
+        op.erase()
+        return earlier
+
+    @contextmanager
+    def inside(self, scope: Scope) -> Iterator[Scope]:
+        outer, self.scope = self.scope, scope
+        try:
+            yield scope
+        finally:
+            self.scope = outer
+
+    def nested(self, arguments: Sequence[Attribute] = ()) -> Any:
+        return self.inside(Scope(Block(arg_types=arguments), self.scope))
+
+    @contextmanager
+    def loop(self, domain: Domain, is_parallel: bool = False, name: str = "") -> Iterator[Size]:
+        with self.nested([element_of(INDEX)]) as scope:
+            suggest_name(position := scope.block.args[0], name)
+            yield self.size_of(position) + (domain.start if is_parallel else 0)
+        if is_parallel:
+            self.add(graph.ParallelOp(self.extent(domain.length), scope.region()))
+        else:
+            start, stop, step = map(self.index, (domain.start, domain.stop, 1))
+            self.add(scf.ForOp(start, stop, step, [], scope.region(scf.YieldOp())))
+
+    def require(self, condition: Operation, message: str) -> None:
+        self.add(cf.AssertOp(condition, message))
+
+    def size_of(self, value: SSAValue) -> Size:
+        """A value of type `index`, as a polynomial."""
+        if (number := constant_value(value)) is not None:
+            return int(number)
+        if value not in self._sizes:
+            block = value.owner if isinstance(value.owner, Block) else value.owner.parent
+            home = next(scope for scope in self.scope.outwards() if scope.block is block)
+            self._sizes[value] = Polynomial.variable(len(self._variables))
+            self._variables.append((value, home))
+        return self._sizes[value]
+
+    def scalar(self, dtype: DType, thing: Operation | SSAValue) -> Scalar:
+        value = self.emit(thing)
+        return Scalar(dtype, self.size_of(value) if dtype == INDEX else value)
+
+    def bounded(self, size: Size) -> Size:
+        """The same size, as one variable if further products would make it grow too large."""
+        terms = () if isinstance(size, int) else size.terms
+        if len(terms) > _MAX_TERMS or any(len(monomial) > _MAX_DEGREE for monomial, _ in terms):
+            return self.size_of(self.index(size))
+        return size
+
+    def index(self, size: Size) -> SSAValue:
+        if isinstance(size, int):
+            return self.emit(extent_value(size))
+        total: Any = None
+        for monomial, factor in size.terms:
+            subtracts = total is not None and -(2**63) < factor < 0
+            factors: list[Any] = [self._variables[number][0] for number in monomial]
+            if (scale := -factor if subtracts else factor) != 1 or not factors:
+                factors.append(extent_value(scale))
+            term = reduce(arith.MuliOp, factors)
+            total = (
+                term
+                if total is None
+                else (arith.SubiOp if subtracts else arith.AddiOp)(total, term)
+            )
+        return self.emit(total)
+
+    def value(self, scalar: Scalar) -> SSAValue:
+        return scalar.value if isinstance(scalar.value, SSAValue) else self.index(scalar.value)
+
+    def fresh_symbol(self, stem: str) -> str:
+        taken, number = set(self._symbols.values()), 0
+        while (symbol := f"{stem}{number or ''}") in taken:
+            number += 1
+        return symbol
+
+    def declare(self, symbol: str) -> Size:
+        """The size that a symbol of an argument, or of a slice, stands for."""
+        value = self.emit(graph.ExtentOp(symbol))
+        suggest_name(value, symbol)
+        self._symbols[size := self.size_of(value)] = symbol
+        return size
+
+    def size_named(self, symbol: str) -> Size:
+        size = next((size for size, name in self._symbols.items() if name == symbol), None)
+        if size is None and symbol not in self.static_sizes:
+            raise Refusal(f"no parameter has the extent '{symbol}'")
+        return self.static_sizes[symbol] if size is None else size
+
+    def is_known_outside(self, size: Size) -> bool:
+        """Whether a size comes from before the present block."""
+        numbers = () if isinstance(size, int) else size.variables
+        return all(self._variables[number][1] is not self.scope for number in numbers)
+
+    def extent(self, size: Size) -> Extent:
+        """A computed size gets its symbol as far out as it is known, so that branches share it."""
+        if isinstance(size, int):
+            if size > MAX_EXTENT:
+                raise Refusal(f"an axis has at most {MAX_EXTENT} elements")
+            return max(size, 0)
+        if size not in self._symbols:
+            homes = [self._variables[number][1] for number in size.variables]
+            home = next(s for s in self.scope.outwards() if any(s is each for each in homes))
+            with self.inside(home):
+                symbol = self._symbols[size] = self.fresh_symbol("size")
+                self.add(graph.BindOp(symbol, self.index(size)))
+        return self._symbols[size]
+
+    def tensor_type(self, dtype: DType, shape: Sequence[Size]) -> TensorType:
+        if len(shape) > MAX_RANK:
+            raise Refusal(f"a tensor has at most {MAX_RANK} axes")
+        return TensorType.of(map(self.extent, shape), element_of(dtype))
+
+    def buffer(self, dtype: DType, shape: Shape) -> View:
+        return View(dtype, shape, self.emit(graph.AllocOp(self.tensor_type(dtype, shape))))
+
+    def spell(self, shape: Shape) -> str:
+        def spell_term(monomial: Sequence[int], factor: int) -> str:
+            names = [self._variables[number][0].name_hint or f"?{number}" for number in monomial]
+            return "*".join([str(factor)] * (factor != 1 or not names) + names)
+
+        def spell_size(size: Size) -> str:
+            terms = [((), size)] if isinstance(size, int) else size.terms
+            return " + ".join(spell_term(*term) for term in terms).replace("+ -", "- ")
+
+        return f"[{', '.join(map(spell_size, shape))}]"
+
+    def describe(self, value: Any) -> str:
+        if isinstance(value, Tensor | View):
+            return f"{value.dtype}{self.spell(value.shape)}"
+        if isinstance(value, Scalar):
+            return str(value.dtype)
+        if isinstance(value, Definition):
+            return value.name
+        if isinstance(value, Domain | Record | tuple):
+            return f"a {type(value).__name__.lower()}"
+        is_plain = value is None or isinstance(value, int | float | str | DType)
+        return repr(value) if is_plain else f"a {type(value).__name__}"

@@ -1,0 +1,164 @@
+"""What exists before any tracing: dtypes, annotations, and decorated functions."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, update_wrapper
+from typing import Any, Literal, NoReturn
+
+from ...errors import Error, Location
+
+
+class CompilationStageError(Error):
+    """A kernel could not be compiled."""
+
+
+class FrontendError(CompilationStageError):
+    """A kernel breaks a rule of the language."""
+
+
+class LanguageUseError(Error):
+    """Python was asked to run what only has a meaning inside a kernel."""
+
+
+class Refusal(Exception):
+    """A broken rule, before the tracer has added where in the user's text it is."""
+
+
+@dataclass(frozen=True)
+class DType:
+    name: str
+    kind: Literal["bool", "signed", "unsigned", "float"]
+    bits: int
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def is_float(self) -> bool:
+        return self.kind == "float"
+
+    @property
+    def is_integer(self) -> bool:
+        return self.kind in ("signed", "unsigned")
+
+
+DTYPES = {
+    dtype.name: dtype
+    for dtype in (
+        DType("bool", "bool", 1),
+        DType("index", "signed", 64),
+        *(DType(f"i{bits}", "signed", bits) for bits in (8, 16, 32, 64)),
+        *(DType(f"u{bits}", "unsigned", bits) for bits in (8, 16, 32, 64)),
+        *(DType(f"f{bits}", "float", bits) for bits in (16, 32, 64)),
+        DType("bf16", "float", 16),
+        *(DType(name, "float", 8) for name in ("f8e4m3fn", "f8e5m2")),
+    )
+}
+BOOL, INDEX, I32, I64, U32, U64, F32, F64 = (
+    DTYPES[name] for name in ("bool", "index", "i32", "i64", "u32", "u64", "f32", "f64")
+)
+
+
+@dataclass(frozen=True)
+class Constraints:
+    strides: Sequence[int | str | None] | None = None
+    alias: str | None = None
+    noalias: bool = False
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """`I.In[...]`, `I.Out[...]`, `I.InOut[...]` or `I.Constexpr[...]`. The tracer checks it."""
+
+    role: str
+    items: tuple[Any, ...] = ()
+
+    def __getitem__(self, items: Any) -> Annotation:
+        return Annotation(self.role, items if isinstance(items, tuple) else (items,))
+
+
+class Builtin:
+    """A function of the language, such as `I.exp`, or a group of them, such as `I.atomic`."""
+
+    def __init__(self, name: str, *members: str) -> None:
+        self.name = name
+        for member in members:
+            setattr(self, member, Builtin(f"{name}.{member}"))
+
+    def __repr__(self) -> str:
+        return f"I.{self.name}"
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        raise LanguageUseError(f"{self} can only be called inside a kernel or its helpers")
+
+
+class Definition:
+    """A function under `@intent.kernel` or `@intent.fn`."""
+
+    def __init__(self, function: Callable[..., Any], defined_among: Mapping[str, Any]) -> None:
+        if not inspect.isfunction(function) or function.__name__ == "<lambda>":
+            raise LanguageUseError(f"expected a function made by def, not {function!r}")
+        update_wrapper(self, function)
+        self.function, self.name = function, function.__name__
+        self._defined_among = (
+            dict(defined_among) if defined_among is not function.__globals__ else {}
+        )
+        # Now, since the file or the notebook's cell may change before the first compilation.
+        try:
+            self._lines, self._first_line = inspect.getsourcelines(function)
+        except OSError:
+            self._lines, self._first_line = [], 0
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise LanguageUseError(f"Python cannot call {self.name}: pass a kernel to kopt.compile")
+
+    @cached_property
+    def tree(self) -> ast.FunctionDef:
+        """Its line numbers count from a line before the function's first."""
+        if not self._lines:
+            raise FrontendError(f"{self.name} has no source: define it in a file or a notebook")
+        is_indented = self._lines[0][0].isspace()
+        (statement,) = ast.parse(
+            "".join(["if True:\n" if is_indented else "\n", *self._lines])
+        ).body
+        tree = statement.body[0] if isinstance(statement, ast.If) else statement
+        if not isinstance(tree, ast.FunctionDef):
+            raise FrontendError("a kernel or a helper cannot be async", self.locate(tree))
+        return tree
+
+    def locate(self, node: ast.stmt | ast.expr | ast.arg) -> Location:
+        text = self._lines[node.lineno - 2].rstrip("\r\n")
+        column = len(text.encode()[: node.col_offset].decode()) + 1
+        origin = self.function.__code__.co_filename
+        return Location(origin, self._first_line + node.lineno - 2, column, text)
+
+    def look_up(self, name: str) -> Any:
+        """A value of the closure, the module or Python itself; KeyError if there is none."""
+        function = self.function
+        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        if name not in cells:
+            return (
+                function.__globals__ if name in function.__globals__ else function.__builtins__
+            )[name]  # pyright: ignore[reportFunctionMemberAccess]
+        try:
+            return cells[name].cell_contents
+        except ValueError:
+            raise KeyError(name) from None
+
+    def annotation(self, parameter: str) -> Any:
+        stated = self.function.__annotations__.get(parameter)
+        if isinstance(stated, str):
+            return eval(stated, self.function.__globals__, self._defined_among)
+        return stated
+
+
+class KernelDefinition(Definition):
+    pass
+
+
+class Helper(Definition):
+    pass

@@ -1,0 +1,125 @@
+"""Casts, choices, and functions of one or two elements."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from xdsl.dialects import arith, math
+from xdsl.dialects.utils import FastMathFlag
+from xdsl.ir import Operation, SSAValue
+
+from ....dialects.graph import SpecialOp
+from ....dialects.graph.arithmetic import constant
+from ....dialects.graph.scalar import Formula
+from .. import pointwise
+from ..builder import Builder
+from ..definitions import BOOL, F64, INDEX, Refusal
+from ..formulas import widened
+from ..values import Number, element_of
+from .registry import builtin, dtype_argument, flag_argument
+
+
+def _reciprocal(x: Operation) -> Operation:
+    return arith.DivfOp(constant(1, x.results[0].type), x)
+
+
+def _sigmoid(x: SSAValue) -> Operation:
+    return _reciprocal(arith.AddfOp(constant(1, x.type), math.ExpOp(arith.NegfOp(x))))
+
+
+_OF_FLOATS: dict[str, Formula] = {
+    "exp": math.ExpOp,
+    "log": math.LogOp,
+    "log1p": math.Log1pOp,
+    "sqrt": math.SqrtOp,
+    "sin": math.SinOp,
+    "cos": math.CosOp,
+    "asin": math.AsinOp,
+    "floor": math.FloorOp,
+    "erf": math.ErfOp,
+    "sigmoid": _sigmoid,
+    "rsqrt": lambda x: _reciprocal(math.SqrtOp(x)),
+    **{name: partial(SpecialOp, name) for name in SpecialOp.FUNCTIONS},
+}
+
+
+def _of_float(formula: Formula, b: Builder, value: Any) -> Any:
+    value = pointwise.operand(b, value)
+    dtype = F64 if isinstance(value, Number) else value.dtype
+    if not dtype.is_float or not pointwise.fits(value, dtype):
+        raise Refusal(f"expected floats, got {b.describe(value)}: use I.cast")
+    return pointwise.apply(b, widened(dtype, formula), dtype, (value, dtype))
+
+
+def _of_two(operator: str, b: Builder, lhs: Any, rhs: Any) -> Any:
+    return pointwise.binary(b, operator, lhs, rhs)
+
+
+for _name, _formula in _OF_FLOATS.items():
+    builtin(_name)(partial(_of_float, _formula))
+for _name in ("maximum", "minimum", "maximum_num", "minimum_num"):
+    builtin(_name)(partial(_of_two, _name))
+builtin("add")(partial(_of_two, "+"))
+builtin("select")(pointwise.select)
+
+
+def _check_permissions(b: Builder, approximate: Any, flush_to_zero: Any = False) -> None:
+    if flag_argument(b, flush_to_zero) > flag_argument(b, approximate):
+        raise Refusal("flush_to_zero needs approximate=True")
+
+
+@builtin("exp2")
+def _exp2(b: Builder, value: Any, approximate: Any = False, flush_to_zero: Any = False) -> Any:
+    _check_permissions(b, approximate, flush_to_zero)
+    flags = arith.FastMathFlagsAttr([FastMathFlag.APPROX_FUNC] if flush_to_zero else [])
+    return _of_float(lambda x: math.Exp2Op(x, flags), b, value)
+
+
+@builtin("tanh")
+def _tanh(b: Builder, value: Any, approximate: Any = False) -> Any:
+    _check_permissions(b, approximate)
+    return _of_float(math.TanhOp, b, value)
+
+
+@builtin("fdiv")
+def _fdiv(
+    b: Builder, lhs: Any, rhs: Any, approximate: Any = False, flush_to_zero: Any = False
+) -> Any:
+    _check_permissions(b, approximate, flush_to_zero)
+    return pointwise.binary(b, "/", lhs, rhs)
+
+
+@builtin("abs")
+def _abs(b: Builder, value: Any) -> Any:
+    value = pointwise.operand(b, value)
+    if isinstance(value, Number):
+        return abs(value)
+    if value.dtype.is_float:
+        return _of_float(math.AbsFOp, b, value)
+    if value.dtype.kind != "signed":
+        return value
+    return pointwise.binary(b, "maximum", value, pointwise.negative(b, value))
+
+
+@builtin("mask")
+def _mask(b: Builder, value: Any, valid: Any, fill: Any) -> Any:
+    return pointwise.select(b, valid, value, fill)
+
+
+@builtin("cast")
+def _cast(b: Builder, value: Any, dtype: Any) -> Any:
+    return pointwise.cast(b, pointwise.operand(b, value), dtype_argument(b, dtype))
+
+
+@builtin("bitcast")
+def _bitcast(b: Builder, value: Any, dtype: Any) -> Any:
+    value, dtype = pointwise.operand(b, value), dtype_argument(b, dtype)
+    source, element = pointwise.own_dtype(value), element_of(dtype)
+    if source.bits != dtype.bits or {source, dtype} & {BOOL, INDEX}:
+        raise Refusal(
+            f"cannot bitcast {source} to {dtype}: expected one width, and no bool or index"
+        )
+    return pointwise.apply(
+        b, lambda x: x if x.type == element else arith.BitcastOp(x, element), dtype, (value, source)
+    )

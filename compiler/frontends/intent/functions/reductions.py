@@ -1,0 +1,112 @@
+"""Reductions by a built-in operation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ....dialects.graph import Access, Monoid, ReduceOp
+from .. import pointwise
+from ..builder import Builder
+from ..definitions import BOOL, F32, I32, INDEX, U32, DType, Refusal
+from ..pointwise import binary
+from ..values import Scalar, Tensor
+from .registry import axes_argument, axis_argument, builtin, dtype_argument
+
+
+def working_dtype(dtype: DType) -> DType:
+    """What a dtype is summed in: nothing narrower than 32 bits."""
+    if dtype.bits >= 32:
+        return dtype
+    return F32 if dtype.is_float else U32 if dtype.kind == "unsigned" else I32
+
+
+def extreme(dtype: DType, is_greatest: bool) -> float:
+    if dtype.is_float:
+        return float("inf" if is_greatest else "-inf")
+    if dtype == BOOL:
+        return is_greatest
+    least = -(2 ** (dtype.bits - 1)) if dtype.kind == "signed" else 0
+    return least + 2**dtype.bits - 1 if is_greatest else least
+
+
+def accumulated(b: Builder, value: Any, acc_dtype: Any, widens: bool) -> Tensor:
+    """A reduction's operand, in the dtype of its result."""
+    value = pointwise.tensor(b, value)
+    if acc_dtype is not None:
+        dtype = dtype_argument(b, acc_dtype)
+    elif widens and value.dtype == BOOL:
+        raise Refusal("a sum of bool needs an acc_dtype")
+    else:
+        dtype = working_dtype(value.dtype) if widens else value.dtype
+    return pointwise.tensor(b, pointwise.cast(b, value, dtype))
+
+
+def reduced(b: Builder, monoid: Monoid, value: Tensor, axes: Sequence[int]) -> Tensor:
+    dtype, names = value.dtype, pointwise.axis_names(len(value.shape))
+    kept = [axis for axis in range(len(names)) if axis not in axes]
+    if all(value.axes[axis] is None for axis in axes):
+        return value.arranged(kept)
+    working, is_ordering = working_dtype(dtype), monoid in (Monoid.MAX, Monoid.MIN)
+    # The IR orders integers as signed, and flipping the top bit carries one order into the other.
+    flip = 2 ** (working.bits - 1) if is_ordering and working.kind == "unsigned" else 0
+    source: Any = pointwise.cast(b, value, working)
+    source = binary(b, "^", source, flip) if flip else source
+    indices = tuple(names[axis] for axis in kept if value.axes[axis] is not None)
+    op = ReduceOp(monoid, Access(source.value, source.indices(names)), indices)
+    result: Any = Tensor.in_order(working, [value.shape[axis] for axis in kept], b.emit(op))
+    result = binary(b, "^", result, flip) if flip else result
+    if dtype == BOOL:
+        return binary(b, ">", result, 0)
+    if is_ordering and dtype.is_integer and dtype != working:  # An empty axis gave a wider extreme.
+        is_max = monoid is Monoid.MAX
+        result = binary(b, "maximum" if is_max else "minimum", result, extreme(dtype, not is_max))
+    return pointwise.tensor(b, pointwise.cast(b, result, dtype))
+
+
+def settled(b: Builder, result: Tensor) -> Scalar | Tensor:
+    """With no axis left, the result of a reduction is a scalar."""
+    return result if result.shape else pointwise.scalar(b, result)
+
+
+def reduce_by(b: Builder, monoid: Monoid, value: Tensor, axis: Any) -> Scalar | Tensor:
+    return settled(b, reduced(b, monoid, value, axes_argument(b, axis, len(value.shape))))
+
+
+@builtin("reduce.sum")
+def _sum(b: Builder, value: Any, axis: Any, acc_dtype: Any = None) -> Any:
+    return reduce_by(b, Monoid.ADD, accumulated(b, value, acc_dtype, widens=True), axis)
+
+
+@builtin("reduce.max")
+def _max(b: Builder, value: Any, axis: Any, acc_dtype: Any = None) -> Any:
+    return reduce_by(b, Monoid.MAX, accumulated(b, value, acc_dtype, widens=False), axis)
+
+
+def _truths(b: Builder, value: Any) -> Tensor:
+    return pointwise.tensor(b, pointwise.with_dtype(b, value, BOOL, "the operand"))
+
+
+@builtin("reduce.any")
+def _any(b: Builder, value: Any, axis: Any) -> Any:
+    return reduce_by(b, Monoid.MAX, _truths(b, value), axis)
+
+
+@builtin("reduce.all")
+def _all(b: Builder, value: Any, axis: Any) -> Any:
+    return reduce_by(b, Monoid.MIN, _truths(b, value), axis)
+
+
+@builtin("arg_reduce.max")
+def _arg_max(b: Builder, value: Any, axis: Any, acc_dtype: Any = None) -> Any:
+    """Two reductions that vectorise: the maximum, then the least position that has it."""
+    value = accumulated(b, value, acc_dtype, widens=False)
+    rank = len(value.shape)
+    axis = axis_argument(b, axis, rank)
+    peak = reduced(b, Monoid.MAX, value, [axis])
+    is_peak = binary(b, "==", value, peak.arranged([*range(axis), None, *range(axis, rank - 1)]))
+    if value.dtype.is_float:
+        is_peak = binary(b, "|", is_peak, binary(b, "!=", value, value))
+    positions = pointwise.positions(b, value.shape[axis]).arranged([0, *[None] * (rank - axis - 1)])
+    candidates = pointwise.select(b, is_peak, positions, extreme(INDEX, is_greatest=True))
+    return settled(b, peak), reduce_by(b, Monoid.MIN, pointwise.tensor(b, candidates), axis)

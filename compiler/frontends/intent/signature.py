@@ -1,0 +1,167 @@
+"""A kernel's parameters, and from them and its body the function of a module."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp, ReturnOp
+
+from ...dialects.function import Mark, set_mark, set_parameter_name, set_strides
+from ...dialects.graph import TensorType
+from ...dialects.graph.attributes import MAX_EXTENT, MAX_RANK
+from ...dialects.text import set_location
+from . import indexing
+from .builder import Builder
+from .definitions import Annotation, Constraints, DType, FrontendError, KernelDefinition, Refusal
+from .statements import FunctionTracer
+from .values import View, element_of
+
+_MARKS = {"Out": Mark.OUT, "InOut": Mark.INOUT}
+
+
+@dataclass(frozen=True)
+class _Parameter:
+    name: str
+    role: str
+    dtype: DType
+    shape: tuple[int | str, ...] = ()
+    constraints: Constraints = Constraints()  # noqa: RUF009
+
+
+def _constexpr(name: str, annotation: Annotation, value: Any) -> Any:
+    kind = annotation.items[0] if len(annotation.items) == 1 else None
+    if kind not in (bool, int, float) and not (isinstance(kind, type) and issubclass(kind, Enum)):
+        raise Refusal("I.Constexpr takes bool, int, float or a subclass of I.Enum")
+    if value is inspect.Parameter.empty:
+        raise Refusal(f"the constexpr {name} has no value: pass constexprs={{'{name}': ...}}")
+    value = value.item() if isinstance(value, np.generic) else value
+    if type(value) is not kind:
+        raise Refusal(f"the constexpr {name} must be {kind.__name__}, not {value!r}")
+    return value
+
+
+def _view_parameter(name: str, annotation: Annotation, constexprs: Mapping[str, Any]) -> _Parameter:
+    match annotation.items:
+        case (DType() as dtype, tuple(shape) | list(shape), *rest) if len(rest) < 2:
+            constraints = rest[0] if rest else Constraints()
+        case _:
+            raise Refusal(f"expected I.{annotation.role}[dtype, shape], whose shape is a tuple")
+    if not isinstance(constraints, Constraints):
+        raise Refusal("the third item must be I.constraints(...)")
+    if len(shape) > MAX_RANK:
+        raise Refusal(f"a tensor has at most {MAX_RANK} axes")
+
+    def resolve(item: Any, least: int) -> Any:
+        size = constexprs[item] if type(constexprs.get(item)) is int else item
+        is_size = type(size) is int and least <= size <= MAX_EXTENT
+        if not is_size and not (isinstance(size, str) and size.isidentifier()):
+            raise Refusal(f"expected a size or the name of a symbol, not {size!r}")
+        return size
+
+    if (strides := constraints.strides) is not None:
+        if not isinstance(strides, tuple | list) or len(strides) != len(shape):
+            raise Refusal("strides needs one item for each axis")
+        strides = [None if item is None else resolve(item, -MAX_EXTENT) for item in strides]
+    sizes = tuple(resolve(item, 0) for item in shape)
+    return _Parameter(
+        name, annotation.role, dtype, sizes, Constraints(strides, None, constraints.noalias)
+    )
+
+
+def _annotation(kernel: KernelDefinition, name: str) -> Any:
+    try:
+        annotation = kernel.annotation(name)
+    except Exception as error:
+        raise Refusal(f"cannot evaluate this annotation: {error}") from None
+    if not isinstance(annotation, Annotation | DType):
+        raise Refusal(f"{name} needs an annotation: I.In, I.Out, I.InOut, I.Constexpr or a dtype")
+    return annotation
+
+
+def _parameters(
+    tracer: FunctionTracer, kernel: KernelDefinition, given: Mapping[str, Any]
+) -> tuple[list[_Parameter], dict[str, Any]]:
+    declared, arguments = inspect.signature(kernel.function).parameters, kernel.tree.args
+    if starred := arguments.vararg or arguments.kwarg:
+        with tracer.at(starred):
+            raise Refusal("a kernel has no starred parameters")
+    nodes = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
+    constexprs: dict[str, Any] = {}
+    for node in nodes:
+        with tracer.at(node):
+            annotation, default = _annotation(kernel, node.arg), declared[node.arg].default
+            if isinstance(annotation, Annotation) and annotation.role == "Constexpr":
+                constexprs[node.arg] = _constexpr(
+                    node.arg, annotation, given.get(node.arg, default)
+                )
+            elif default is not inspect.Parameter.empty:
+                raise Refusal("only a constexpr may have a default")
+    if unknown := [str(name) for name in given if name not in constexprs]:
+        known = ", ".join(constexprs) or "none"
+        raise Refusal(f"{kernel.name} has no constexpr {', '.join(unknown)}: it has {known}")
+    parameters: list[_Parameter] = []
+    for node in (node for node in nodes if node.arg not in constexprs):
+        with tracer.at(node):
+            if isinstance(annotation := _annotation(kernel, node.arg), DType):
+                parameters.append(_Parameter(node.arg, "scalar", annotation))
+            else:
+                parameters.append(_view_parameter(node.arg, annotation, constexprs))
+            element_of(parameters[-1].dtype)
+    if not any(parameter.role in _MARKS for parameter in parameters):
+        raise Refusal("a kernel needs an I.Out or I.InOut parameter")
+    return parameters, constexprs
+
+
+def _symbol(name: str) -> str:
+    """Python's identifiers may hold letters that the IR's cannot."""
+    return re.sub(r"[^\x00-\x7f]", lambda match: f"u{ord(match[0]):x}", name)
+
+
+def _declare(function: FuncOp, b: Builder, parameter: _Parameter, may_alias: bool) -> Any:
+    extents = [_symbol(size) if isinstance(size, str) else size for size in parameter.shape]
+    block, constraints = function.body.block, parameter.constraints
+    argument = block.insert_arg(
+        TensorType.of(extents, element_of(parameter.dtype)), len(block.args)
+    )
+    function.update_function_type()
+    set_parameter_name(argument, parameter.name)
+    set_strides(argument, constraints.strides)
+    marks = {
+        _MARKS.get(parameter.role): True,
+        Mark.UNSIGNED: parameter.dtype.kind == "unsigned",
+        Mark.NO_ALIAS: constraints.noalias,
+        Mark.MAY_ALIAS: may_alias,
+    }
+    for mark in (mark for mark, applies in marks.items() if mark and applies):
+        set_mark(argument, mark)
+    shape = tuple(b.declare(size) if isinstance(size, str) else size for size in extents)
+    view = View(parameter.dtype, shape, argument, is_read_only=parameter.role not in _MARKS)
+    return indexing.read(b, view, []) if parameter.role == "scalar" else view
+
+
+def trace_kernel(
+    kernel: KernelDefinition, constexprs: Mapping[str, Any], overlapping: Collection[int] = ()
+) -> ModuleOp:
+    """`overlapping` has the numbers of the run-time parameters that share memory."""
+    function = FuncOp(kernel.name if kernel.name.isascii() else "kernel", ((), ()))
+    function.body.block.add_op(ReturnOp())
+    set_location(function, kernel.locate(kernel.tree))
+    b = Builder(function.body.block)
+    tracer = FunctionTracer(b, kernel, [])
+    try:
+        with tracer.at(kernel.tree):
+            parameters, names = _parameters(tracer, kernel, constexprs)
+            b.static_sizes = {name: size for name, size in names.items() if type(size) is int}
+            for number, parameter in enumerate(parameters):
+                names[parameter.name] = _declare(function, b, parameter, number in overlapping)
+            tracer.trace(names)
+    except RecursionError:
+        raise FrontendError("this kernel nests too deeply", kernel.locate(kernel.tree)) from None
+    return ModuleOp([function])

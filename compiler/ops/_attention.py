@@ -1,0 +1,102 @@
+"""Softmax attention, as a fold over the keys."""
+
+# Intent's annotations are values, which pyright would read as types.
+# pyright: reportInvalidTypeForm=false, reportGeneralTypeIssues=false
+
+from numbers import Integral
+from typing import Any
+
+from .. import intent
+from ..errors import Error
+from ..intent import language as I
+from ._arguments import accumulator, compiled, float_array
+
+
+@intent.fn
+def _weight(score: Any, peak: Any) -> Any:
+    """Where no key is visible the peak is -inf, and subtracting it would give NaN."""
+    shifted = score - I.select(peak == -I.inf, 0.0, peak)
+    return I.exp2(shifted, approximate=True, flush_to_zero=True)
+
+
+@intent.fn
+def _merge(a: Any, b: Any) -> Any:
+    peak = I.maximum(a.peak, b.peak)
+    of_a, of_b = _weight(a.peak, peak), _weight(b.peak, peak)
+    values = a.values * of_a[:, None] + b.values * of_b[:, None]
+    return I.record(peak=peak, mass=a.mass * of_a + b.mass * of_b, values=values)
+
+
+def _kernel(T: Any, queries: int | str, is_causal: bool, has_window: bool) -> Any:
+    A = accumulator(T)
+
+    @intent.fn
+    def attend(k: Any, v: Any, key_at: Any, q: Any, query_at: Any, scale: Any, window: Any) -> Any:
+        scores = I.matmul(q, k, transpose_rhs=True, acc_dtype=A) * scale
+        if is_causal:
+            scores = I.select(key_at[None, :] <= query_at[:, None], scores, -I.inf)
+        if has_window:
+            scores = I.select(key_at[None, :] > query_at[:, None] - window, scores, -I.inf)
+        peak = I.reduce.max(scores, axis=1)
+        weights = _weight(scores, peak[:, None])
+        values = I.matmul(weights, I.cast(v, A), acc_dtype=A)
+        return I.record(peak=peak, mass=I.reduce.sum(weights, axis=1), values=values)
+
+    @intent.kernel
+    def attention(
+        q: I.In[T, ("batch", "heads", queries, "depth")],
+        k: I.In[T, ("batch", "key_heads", "keys", "depth")],
+        v: I.In[T, ("batch", "key_heads", "keys", "width")],
+        scale: A,
+        window: I.index,
+        out: I.Out[T, ("batch", "heads", queries, "width")],
+    ) -> None:
+        B, H, Q, E = out.shape
+        K = k.shape[2]
+        nothing = I.record(
+            peak=I.full((Q,), -I.inf, A), mass=I.zeros((Q,), A), values=I.zeros((Q, E), A)
+        )
+        key_at, query_at = I.indices(I.domain(0, K)), I.indices(I.domain(K - Q, K))
+        for b, h in I.parallel((I.domain(0, B), I.domain(0, H))):
+            shared = h // (H // k.shape[1])
+            sources = (k[b, shared], v[b, shared], key_at)
+            seen = I.region_fold(
+                sources, 0, attend, _merge, nothing, (q[b, h], query_at, scale, window)
+            )
+            mass = seen.mass[:, None]
+            out[b, h] = I.cast(I.select(mass == 0.0, 0.0, seen.values / mass), T)
+
+    return attention
+
+
+def attention(
+    q: Any,
+    k: Any,
+    v: Any,
+    *,
+    scale: float | None = None,
+    causal: bool = False,
+    window: int | None = None,
+    layout: Any = None,
+    block: int | None = None,
+    target: str | None = None,
+) -> Any:
+    """softmax(q k^T * scale) v, on (batch, heads, length, depth). `k` and `v` may have fewer heads.
+
+    The last query is aligned with the last key. `causal` hides the keys after a query, and `window`
+    those that lie `window` or more before it. A query that sees no key gives zeros.
+    """
+    if layout is not None or block is not None:
+        raise Error("attention does not support a block-sparse layout")
+    if window is not None and (not isinstance(window, Integral) or window < 1):
+        raise Error(f"window must be a positive integer or None, not {window!r}")
+    queries, dtype = float_array(q, "q", "batch, heads, queries, depth")
+    keys, _ = float_array(k, "k", "batch, heads, keys, depth")
+    (_, heads, count, depth), key_heads = queries.shape, keys.shape[1]
+    if heads and (not key_heads or heads % key_heads):
+        raise Error(f"q has {heads} heads, which is no multiple of the {key_heads} of k")
+    factor = max(depth, 1) ** -0.5 if scale is None else float(scale)
+    # With one query, the vectors run along the depth instead.
+    shape = 1 if count == 1 else "queries"
+    kernel = compiled(_kernel, dtype, shape, bool(causal), window is not None, target=target)
+    return kernel(q, k, v, factor * I.LOG2E, min(int(window or 0), keys.shape[2] + count))

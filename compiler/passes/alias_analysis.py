@@ -1,0 +1,93 @@
+"""Decide which reads of writable memory need a copy.
+
+Fusion moves a read down to the ops that use it. That is safe unless the memory is written on the
+way. The one write that does no harm is a store of an elementwise function to the very window that
+was read, since each tile is then read before it is overwritten.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, SSAValue
+
+from ..dialects import graph
+from ..dialects.function import memories_written, memory_of
+from ..dialects.graph import IndexedOp, Place
+from .base import FunctionPass, is_stored_whole, users
+from .cleanup import memories_read
+
+
+def _pin(op: IndexedOp) -> None:
+    op.set_schedule(replace(op.schedule, place=Place.KERNEL))
+
+
+@dataclass
+class _Snapshot:
+    """A load, and the ops of its block from the first that overwrites what it read."""
+
+    load: graph.LoadOp
+    writer: Operation
+    late: set[Operation]
+    seen: dict[tuple[SSAValue, bool], bool] = field(default_factory=dict)
+    reductions: list[IndexedOp] = field(default_factory=list)
+    """Those to finish before the write. That is cheaper than copying what they read."""
+
+    def is_late(self, op: Operation) -> bool:
+        assert self.load.parent
+        return self.load.parent.find_ancestor_op_in_block(op) in self.late
+
+    def is_safe(self, value: SSAValue, is_elementwise: bool) -> bool:
+        """Whether a value that comes of the load is used up before the write."""
+        key = value, is_elementwise
+        if key not in self.seen:
+            self.seen[key] = all(self._allows(user, value, is_elementwise) for user in users(value))
+        return self.seen[key]
+
+    def _allows(self, user: Operation, value: SSAValue, is_elementwise: bool) -> bool:
+        if user is self.writer and isinstance(user, graph.StoreOp):
+            return is_elementwise and user.memory is self.load.inputs[0]
+        if not isinstance(user, IndexedOp) or is_stored_whole(user):
+            return not self.is_late(user)
+        indices = {access.indices for access in user.accesses if access.value is value}
+        is_elementwise &= isinstance(user, graph.MapOp) and indices == {user.kept}
+        if all(self.is_safe(result, is_elementwise) for result in user.outputs):
+            return True
+        is_smaller = user.reduced and len(user.kept) < len(self.load.kept)
+        if not is_smaller or self.is_late(user):
+            return False
+        self.reductions.append(user)
+        return True
+
+
+def _protect(load: graph.LoadOp) -> None:
+    memory, late = memory_of(load.inputs[0]), list[Operation]()
+    op = load.next_op
+    while op:
+        if late or memory in memories_written(op):
+            late.append(op)
+        op = op.next_op
+    if late:
+        snapshot = _Snapshot(load, late[0], set(late))
+        is_safe = snapshot.is_safe(load.outputs[0], is_elementwise=True)
+        for pinned in snapshot.reductions if is_safe else [load]:
+            _pin(pinned)
+
+
+@dataclass(frozen=True)
+class AliasAnalysis(FunctionPass):
+    """Give a kernel of its own to each read of memory that is overwritten while it is needed."""
+
+    name = "alias-analysis"
+
+    def run(self, function: FuncOp) -> None:
+        open_ops = [
+            op for op in function.walk() if isinstance(op, IndexedOp) and op.schedule.place is None
+        ]
+        for op in open_ops:
+            if isinstance(op, graph.MapOp) and memories_read(op):
+                _pin(op)
+        for op in open_ops:
+            if isinstance(op, graph.LoadOp) and not is_stored_whole(op):
+                _protect(op)

@@ -1,0 +1,197 @@
+"""A `graph.scan` as a loop over chunks, whose state lives in buffers.
+
+The parallel form cuts the axis into one part for each worker, and each part into segments. The
+workers first summarise the segments that lie before the last part. Each then applies those before
+its own part to the initial state, and goes through its part as the sequential form would.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from xdsl.dialects import arith, scf
+from xdsl.dialects.builtin import IndexType
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from ...dialects import graph
+from ...dialects.graph import Cut, Place, Schedule, TensorType, tensor_type
+from ...dialects.graph.arithmetic import extent_value as index
+from ...dialects.graph.scalar import attach, yielded
+from ..base import users
+from .slicing import Slicer, find_tail
+
+_SEGMENTS = 2
+"""In each part. With one, two workers would have a single segment to summarise between them."""
+
+Values = Sequence[SSAValue]
+
+
+def _ceil_div(size: SSAValue | Operation, step: SSAValue | Operation) -> Operation:
+    return arith.FloorDivSIOp(arith.SubiOp(arith.AddiOp(size, step), index(1)), step)
+
+
+def _counting_loop(count: SSAValue | Operation, body: Block) -> scf.ForOp:
+    body.add_op(scf.YieldOp())
+    return scf.ForOp(index(0), count, index(1), [], Region(body))
+
+
+def _make_sequential(op: Operation) -> None:
+    """The parallel loops around an op give their workers up to it."""
+    while (parent := op.parent_op()) is not None:
+        op = parent
+        if isinstance(parent, graph.ParallelOp):
+            block = Block()
+            op = _counting_loop(index(parent.extent), parent.body.detach_block(0))
+            attach(op, block)
+            Rewriter.inline_block(block, InsertPoint.before(parent))
+            Rewriter.erase_op(parent)
+
+
+class _Chunker:
+    def __init__(self, scan: graph.ScanOp, chunk: int) -> None:
+        self.scan, self.chunk, self.block = scan, chunk, Block()
+        self.symbol = scan.chunk.data
+        self.emitted = list(scan.outputs[: scan.emitted_count])
+        parts = yielded(scan.stages[-1])[: scan.emitted_count]
+        self.axes = [tensor_type(part).shape.index(self.symbol) for part in parts]
+        self.tail = find_tail(scan, dict(zip(self.emitted, self.axes, strict=True)))
+        self.whole = [] if self.tail else self.allocate(self.emitted)
+        """Buffers for the outputs, where they cannot go straight on."""
+
+    def add(self, op: Operation, name: str | None = None) -> SSAValue:
+        attach(op, self.block)
+        op.results[0].name_hint = name
+        return op.results[0]
+
+    @contextmanager
+    def loop(self, make: Callable[[Block], Operation], name: str) -> Iterator[SSAValue]:
+        outer, self.block = self.block, Block(arg_types=[IndexType()])
+        self.block.args[0].name_hint = name
+        yield self.block.args[0]
+        body, self.block = self.block, outer
+        attach(make(body), outer)
+
+    def allocate(self, like: Values, *leading: str) -> list[SSAValue]:
+        types = [TensorType.of((*leading, *t.shape), t.element) for t in map(tensor_type, like)]
+        return [self.add(graph.AllocOp(t), x.name_hint) for t, x in zip(types, like, strict=True)]
+
+    def load(self, buffers: Values) -> list[SSAValue]:
+        return [self.add(graph.LoadOp(buffer), buffer.name_hint) for buffer in buffers]
+
+    def store(self, values: Values, buffers: Values) -> None:
+        self.block.add_ops(list(map(graph.StoreOp, values, buffers)))
+
+    def rows(self, buffers: Values, row: SSAValue) -> list[SSAValue]:
+        cuts = ([Cut(row), *[None] * (len(tensor_type(b).shape) - 1)] for b in buffers)
+        return [self.add(graph.ViewOp(*view)) for view in zip(buffers, cuts, strict=True)]
+
+    def call(self, stage: int, *arguments: SSAValue) -> list[SSAValue]:
+        body = self.scan.stages[stage].clone().block
+        assert body.last_op
+        given: dict[SSAValue, SSAValue] = dict(zip(body.args, arguments, strict=True))
+        results = [given.get(value, value) for value in body.last_op.operands]
+        Rewriter.erase_op(body.last_op)
+        Rewriter.inline_block(body, InsertPoint.at_end(self.block), arguments)
+        return results
+
+    def advance(self, state: Values, summary: Values) -> list[SSAValue]:
+        return (
+            self.call(2, *summary, *state) if self.scan.initial else self.call(1, *state, *summary)
+        )
+
+    @contextmanager
+    def chunks(self, first: SSAValue, stop: SSAValue) -> Iterator[tuple[Slicer, list[SSAValue]]]:
+        """A loop over the chunks from `first` to `stop`, with the sources' slices."""
+        count = self.add(_ceil_div(arith.SubiOp(stop, first), index(self.chunk)), "chunks")
+        with self.loop(lambda body: _counting_loop(count, body), "number") as number:
+            start = self.add(arith.AddiOp(first, arith.MuliOp(number, index(self.chunk))), "start")
+            rest = self.add(arith.SubiOp(stop, start), "rest")
+            self.block.add_op(graph.BindOp(self.symbol, rest, self.chunk))
+            slicer = Slicer(self.block, start, self.symbol)
+            parts = [slicer.slice(*source) for source in self.scan.cut_sources]
+            yield slicer, parts
+            for part in parts:
+                # Several ops read it, and a chunk of it stays in the cache.
+                if isinstance(op := part.owner, graph.MapOp) and len(users(part)) > 1:
+                    op.set_schedule(Schedule(Place.KERNEL if len(op.kept) > 1 else None))
+
+    def walk(self, first: SSAValue, stop: SSAValue, state: Values) -> None:
+        """Emit the outputs from `first` to `stop`, and leave the state that follows in `state`."""
+        with self.chunks(first, stop) as (slicer, parts):
+            before = self.load(state)
+            emitted = self.call(3, *parts, *before) if self.scan.initial else []
+            outputs, after = emitted[: len(self.emitted)], emitted[len(self.emitted) :]
+            slicer.built.update(
+                zip(zip(self.emitted, self.axes, strict=True), outputs, strict=True)
+            )
+            self.store(outputs, list(map(slicer.slice, self.whole, self.axes)))
+            for store, axis in self.tail.stores.items() if self.tail else ():
+                self.store([slicer.slice(store.value, axis)], [slicer.slice(store.memory, axis)])
+            self.store(after or self.advance(before, self.call(0, *parts)), state)
+
+    def sequential(self, final: Values) -> None:
+        self.store(self.scan.state, final)
+        self.walk(self.size(0), self.size(self.scan.extent), final)
+
+    def size(self, extent: graph.Extent) -> SSAValue:
+        return self.add(index(extent).owner)  # pyright: ignore[reportArgumentType]
+
+    def parallel(self, final: Values) -> None:
+        length, has_outputs = self.size(self.scan.extent), bool(self.emitted)
+        parts = self.add(arith.MaxSIOp(graph.WorkersOp(), index(2)), "parts")
+        last = self.add(arith.SubiOp(parts, index(1)), "last")
+        per_round = arith.MuliOp(parts, index(_SEGMENTS * self.chunk))
+        step = self.add(arith.MuliOp(_ceil_div(length, per_round), index(self.chunk)), "segment")
+        count = self.add(arith.MuliOp(last if has_outputs else parts, index(_SEGMENTS)), "segments")
+        segments = f"{self.symbol}_segments"
+        self.block.add_op(graph.BindOp(segments, count))
+        summaries = self.allocate(self.scan.identity, segments)
+
+        def bounds(number: SSAValue, width: int) -> tuple[SSAValue, SSAValue]:
+            ends = (number, arith.AddiOp(number, index(width)))
+            first, stop = (self.add(arith.MinSIOp(arith.MuliOp(n, step), length)) for n in ends)
+            return first, stop
+
+        def catch_up(state: Values, stop: SSAValue) -> None:
+            self.store(self.scan.state, state)
+            with self.loop(lambda body: _counting_loop(stop, body), "segment") as segment:
+                summary = self.load(self.rows(summaries, segment))
+                self.store(self.advance(self.load(state), summary), state)
+
+        with self.loop(lambda body: graph.ParallelOp(segments, Region(body)), "segment") as segment:
+            self.store(self.scan.identity, summary := self.rows(summaries, segment))
+            with self.chunks(*bounds(segment, 1)) as (_, slices):
+                self.store(self.call(1, *self.load(summary), *self.call(0, *slices)), summary)
+        if not has_outputs:
+            catch_up(final, count)
+            return
+        self.block.add_op(graph.BindOp(symbol := f"{self.symbol}_parts", parts))
+        with self.loop(lambda body: graph.ParallelOp(symbol, Region(body)), "part") as part:
+            first = self.add(arith.MuliOp(part, index(_SEGMENTS)), "first")
+            catch_up(state := self.allocate(final), first)
+            self.walk(*bounds(first, _SEGMENTS), state)
+            outer, self.block = self.block, Block()
+            self.store(self.load(state), final)
+            self.block.add_op(scf.YieldOp())
+            keep, self.block = Region(self.block), outer
+            attach(scf.IfOp(arith.CmpiOp(part, last, "eq"), [], keep), outer)
+
+
+def chunk_scan(scan: graph.ScanOp, chunk: int, is_parallel: bool) -> None:
+    chunker = _Chunker(scan, chunk)
+    final = chunker.allocate(scan.outputs[scan.emitted_count :])
+    (chunker.parallel if is_parallel else chunker.sequential)(final)
+    if is_parallel:
+        _make_sequential(scan)
+    replaced = scan.outputs[scan.emitted_count if chunker.tail else 0 :]
+    for output, value in zip(replaced, chunker.load([*chunker.whole, *final]), strict=True):
+        output.replace_all_uses_with(value)
+    stores = list(chunker.tail.stores) if chunker.tail else []
+    for follower in chunker.tail.followers if chunker.tail else ():
+        follower.detach()
+        chunker.block.add_op(follower)
+    Rewriter.inline_block(chunker.block, InsertPoint.after(stores[-1] if stores else scan))
+    for store in stores:
+        Rewriter.erase_op(store)

@@ -1,0 +1,96 @@
+"""Which ops touch memory, and the removal of those that are unused or repeated."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from xdsl.dialects import scf
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.rewriter import Rewriter
+from xdsl.traits import IsTerminator
+
+from ..dialects import graph, tile
+from ..dialects.function import is_writable, memories_written, memory_of
+from ..dialects.graph.arithmetic import SCALAR_OPS
+
+_COMPUTING = (
+    *SCALAR_OPS,
+    *(graph.IndexedOp, graph.ViewOp, graph.WorkersOp),
+    *(tile.ComputeOp, tile.LoadOp, tile.IotaOp, tile.BoundOp),
+)
+"""Ops that do nothing but give results."""
+_CONTROL = (scf.IfOp, scf.ForOp, graph.ParallelOp, tile.KernelOp)
+
+
+def memories_read(op: Operation) -> set[object]:
+    """The writable memory that an op, or any op inside it, reads."""
+    readers = (graph.LoadOp, graph.ReadOp, graph.AtomicOp, tile.LoadOp)
+    tensors = (each.operands[0] for each in op.walk() if isinstance(each, readers))
+    return {memory_of(tensor) for tensor in tensors if is_writable(tensor)}
+
+
+def is_pure(op: Operation) -> bool:
+    """Whether an op gives the same results wherever its operands are in scope."""
+    return isinstance(op, _COMPUTING) and not memories_read(op)
+
+
+def _is_unused(op: Operation) -> bool:
+    if isinstance(op, _CONTROL):
+        inner = (each for region in op.regions for block in region.blocks for each in block.ops)
+        return all(each.has_trait(IsTerminator) or isinstance(each, graph.BindOp) for each in inner)
+    is_removable = isinstance(op, (*_COMPUTING, graph.ChunkedOp, graph.AllocOp))
+    return is_removable and not any(result.uses for result in op.results)
+
+
+def _writes_unread_buffer(op: Operation) -> bool:
+    """Only a buffer with no views counts, since to write through one can fail its check."""
+    if not isinstance(op, graph.StoreOp | graph.WriteOp):
+        return False
+    buffer = op.destination
+    if not isinstance(buffer.owner, graph.AllocOp) or (
+        isinstance(op, graph.WriteOp) and op.indices
+    ):
+        return False
+    return all(isinstance(use.operation, graph.StoreOp | graph.WriteOp) for use in buffer.uses)
+
+
+def erase_unused(around: Operation) -> None:
+    for block in (block for region in around.regions for block in region.blocks):
+        for op in reversed(list(block.ops)):
+            erase_unused(op)
+            if _is_unused(op) or _writes_unread_buffer(op):
+                Rewriter.erase_op(op, safe_erase=False)
+
+
+def _fingerprint(op: Operation, inner: dict[SSAValue, int]) -> Hashable:
+    """Equal for ops that compute the same. xDSL's own CSE overlooks the types inside regions."""
+    operands = tuple(inner.get(operand, operand) for operand in op.operands)
+    regions: list[Hashable] = []
+    for region in op.regions:
+        inner.update({value: len(inner) + value.index for value in region.block.args})
+        regions.append(tuple(_fingerprint(each, inner) for each in region.block.ops))
+    inner.update({value: len(inner) + value.index for value in op.results})
+    properties = frozenset(op.properties.items())
+    return op.name, operands, properties, tuple(op.result_types), tuple(regions)
+
+
+def _erase_repeats(block: Block, outer: dict[Hashable, tuple[Operation, set[object]]]) -> None:
+    known = dict(outer)
+    for op in list(block.ops):
+        if isinstance(op, _COMPUTING):
+            earlier, _ = known.setdefault(_fingerprint(op, {}), (op, memories_read(op)))
+            if earlier is not op:
+                Rewriter.replace_op(op, [], earlier.results)
+            elif isinstance(op, graph.FoldOp):
+                erase_repeats(op)
+            continue
+        if written := memories_written(op):
+            known = {key: entry for key, entry in known.items() if written.isdisjoint(entry[1])}
+        for inner in (inner for region in op.regions for inner in region.blocks):
+            _erase_repeats(inner, known)
+
+
+def erase_repeats(around: Operation) -> None:
+    """Replace each op by an equal one before it, unless memory that they read changes between."""
+    for block in (block for region in around.regions for block in region.blocks):
+        _erase_repeats(block, {})

@@ -1,0 +1,120 @@
+"""From `intent` to `graph`: a fold that can be tiled is a `graph.fold`, the rest `graph.scan`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.utils.exceptions import VerifyException
+
+from ..dialects import graph, intent
+from ..dialects.graph import Access, Extent, Indices, tensor_type
+from ..dialects.graph.arithmetic import NumberAttr, constant_value, number_attr
+from ..dialects.graph.scalar import yielded
+from ..dialects.scope import free_symbols, free_values
+from .base import FunctionPass
+from .cleanup import erase_unused, is_pure
+
+Form = Literal["sequential", "parallel"]
+
+
+def _hoist_invariants(op: graph.ChunkedOp) -> None:
+    """What no slice and no state goes into is computed once, outside."""
+    for stage in op.stages:
+        own = {op.chunk.data}
+        for inner in list(stage.block.ops):
+            if isinstance(inner, graph.BindOp):
+                own.add(inner.symbol.data)
+            is_outside = not any(stage.is_ancestor(value.owner) for value in free_values(inner))
+            if is_pure(inner) and is_outside and own.isdisjoint(free_symbols(inner)):
+                inner.detach()
+                Rewriter.insert_op(inner, InsertPoint.before(op))
+
+
+def _uniform_value(tensor: SSAValue) -> NumberAttr | None:
+    op = tensor.owner
+    value = constant_value(yielded(op.body)[0]) if isinstance(op, graph.MapOp) else None
+    return None if value is None else number_attr(value, tensor_type(tensor).element)
+
+
+def _named_by_extent(shape: Sequence[Extent]) -> Indices:
+    """Axes of one extent are one loop. The fold's verifier finds where that guess is wrong."""
+    return tuple(
+        f"i{extent}{'_' * shape[:axis].count(extent)}" for axis, extent in enumerate(shape)
+    )
+
+
+def _as_fold(op: intent.RegionFoldOp) -> graph.FoldOp | None:
+    identities = [value for value in map(_uniform_value, op.identity) if value is not None]
+    if len(identities) < len(op.identity):
+        return None
+    summarize, combine = op.stages
+    sources = [
+        Access(source, _named_by_extent(tensor_type(part).shape))
+        for source, part in zip(op.sources, summarize.block.args, strict=True)
+    ]
+    used = dict.fromkeys(value for inner in summarize.block.ops for value in inner.operands)
+    outside = [value for value in used if not summarize.is_ancestor(value.owner)]
+    # The identity's own axes give the extents of results that no other operand has.
+    covered = {i for value in outside for i in _named_by_extent(tensor_type(value).shape)}
+    covered.update(index for source in sources for index in source.indices)
+    outside += [
+        value
+        for value in dict.fromkeys(op.identity)
+        if not covered.issuperset(_named_by_extent(tensor_type(value).shape))
+    ]
+    sources += [Access(value, _named_by_extent(tensor_type(value).shape)) for value in outside]
+    body = summarize.clone()
+    for value in outside:
+        argument = body.block.insert_arg(value.type, len(body.block.args))
+        argument.name_hint = value.name_hint
+        value.replace_uses_with_if(argument, lambda use: body.is_ancestor(use.operation))
+    outputs = [_named_by_extent(tensor_type(value).shape) for value in op.identity]
+    chunk = op.chunk.data
+    return graph.FoldOp(sources, outputs, f"i{chunk}", chunk, identities, body, combine.clone())
+
+
+def _is_valid(op: Operation) -> bool:
+    try:
+        op.verify_()
+    except VerifyException:
+        return False
+    return True
+
+
+def _is_whole_tensor_work(stage: Region) -> bool:
+    return all(isinstance(op, graph.IndexedOp | graph.YieldOp) for op in stage.block.ops)
+
+
+@dataclass(frozen=True)
+class IntentToGraph(FunctionPass):
+    """Lower Intent's region operations to folds that can be tiled, or else to scans."""
+
+    name = "intent-to-graph"
+
+    form: Form = "sequential"
+    """In the parallel form every fold is a scan, so that its axis is split among the workers."""
+
+    def run(self, function: FuncOp) -> None:
+        regional = (intent.RegionFoldOp, intent.RegionScanOp)
+        if any(isinstance(op, regional) for op in function.walk()):
+            erase_unused(function)
+            for op in [op for op in function.walk(region_first=True) if isinstance(op, regional)]:
+                _hoist_invariants(op)
+                Rewriter.replace_op(op, self._lower(op))
+            erase_unused(function)
+
+    def _lower(self, op: graph.ChunkedOp) -> Operation:
+        is_fold = isinstance(op, intent.RegionFoldOp) and self.form == "sequential"
+        if is_fold and all(map(_is_whole_tensor_work, op.stages)):
+            assert isinstance(op, intent.RegionFoldOp)
+            if fold := _as_fold(op):
+                if _is_valid(fold):
+                    return fold
+                fold.erase(safe_erase=False)
+        stages = [Rewriter.move_region_contents_to_new_regions(stage) for stage in op.stages]
+        return graph.ScanOp(op.cut_sources, op.chunk.data, op.identity, op.initial, stages)

@@ -1,0 +1,114 @@
+"""What a fold's summary comes to when a mask is the same everywhere.
+
+Values that are not known are taken to be finite: 0 times one is 0, and -inf plus one is -inf.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from math import isinf
+from typing import Any
+
+import numpy as np
+from xdsl.dialects import arith, math
+from xdsl.ir import Operation, SSAValue
+
+from ...dialects import tile
+from ...dialects.graph import Monoid
+from ...dialects.graph.arithmetic import constant_value
+from ...dialects.graph.scalar import yielded
+
+Known = dict[SSAValue, float | None]
+
+_FOLDS: dict[type[Operation], Callable[..., Any]] = {
+    arith.AddfOp: operator.add,
+    arith.SubfOp: operator.sub,
+    arith.MulfOp: operator.mul,
+    arith.DivfOp: np.divide,
+    arith.NegfOp: operator.neg,
+    arith.MaximumfOp: np.maximum,
+    arith.MaxnumfOp: np.fmax,
+    arith.MinimumfOp: np.minimum,
+    arith.MinnumfOp: np.fmin,
+    arith.AndIOp: operator.and_,
+    arith.OrIOp: operator.or_,
+    arith.XOrIOp: operator.xor,
+    math.ExpOp: np.exp,
+    math.Exp2Op: np.exp2,
+}
+_EXACT = (0, 1, -np.inf, np.inf)
+"""What every type holds alike, so that neither rounding nor a cast matters."""
+_CASTS = (arith.ExtFOp, arith.TruncFOp, arith.ExtUIOp, arith.UIToFPOp)
+
+
+def _absorbed(op: Operation, a: float | None, b: float | None) -> float | None:
+    """The result of a binary op of which one operand is known."""
+    known = b if a is None else a
+    if known is None:
+        return None
+    if isinstance(op, arith.MulfOp | arith.AndIOp) and not known:
+        return known
+    if isinstance(op, arith.OrIOp) and known is True:
+        return known
+    is_added = isinstance(op, arith.AddfOp) or (isinstance(op, arith.SubfOp) and b is None)
+    return known if is_added and isinf(known) else None
+
+
+def _evaluate(op: Operation, operands: list[Any]) -> float | None:
+    if isinstance(op, arith.SelectOp):
+        condition, chosen, otherwise = operands
+        if condition is None:
+            return chosen if chosen == otherwise else None
+        return chosen if condition else otherwise
+    if None in operands:
+        return _absorbed(op, *operands) if len(operands) == 2 else None
+    if isinstance(op, arith.CmpfOp | arith.CmpiOp):
+        names = arith.CMPF_COMPARISON_OPERATIONS
+        names = names if isinstance(op, arith.CmpfOp) else arith.CMPI_COMPARISON_OPERATIONS
+        relation = getattr(operator, names[op.predicate.value.data][-2:], None)
+        return relation(*operands) if relation and all(x in _EXACT for x in operands) else None
+    if isinstance(op, _CASTS):
+        result = operands[0] + 0
+    elif type(op) in _FOLDS:
+        with np.errstate(all="ignore"):
+            result = _FOLDS[type(op)](*operands)
+    else:
+        return None
+    return result if result in _EXACT else None
+
+
+def body_value(op: tile.BodyOp, known: Known) -> tuple[SSAValue, Known]:
+    """A body's result, and what is known of each scalar in it."""
+    scalars: Known = dict(zip(op.body.block.args, map(known.get, op.inputs), strict=True))
+    for each in op.body.block.ops:
+        scalars.update({x: constant_value(x) for x in each.operands if scalars.get(x) is None})
+        for result in each.results:
+            scalars[result] = _evaluate(each, [scalars[operand] for operand in each.operands])
+    return yielded(op.body)[0], scalars
+
+
+def _tile_value(op: Operation, known: Known) -> float | None:
+    if isinstance(op, tile.DotOp):
+        is_zero = op.addend is None and 0 in map(known.get, op.factors)
+        return 0 if is_zero else None
+    if not isinstance(op, tile.BodyOp):
+        return None
+    result, scalars = body_value(op, known)
+    value = scalars[result]
+    if isinstance(op, tile.ReduceOp) and op.monoid in (Monoid.ADD, Monoid.MUL):
+        return value if value == op.monoid.identity(tile.element(op.result)) else None
+    return value
+
+
+def is_identity_when(fold: tile.FoldOp, mask: SSAValue, holds: bool) -> bool:
+    known: Known = {mask: holds}
+    for op in fold.summarize.block.ops:
+        for result in op.results:
+            known.setdefault(result, _tile_value(op, known))
+    # An i1 that is true is stored as -1.
+    starts = [start.value.data for start in fold.identities]
+    return all(
+        known.get(part) == (bool(start) if isinstance(known.get(part), bool) else start)
+        for part, start in zip(yielded(fold.summarize), starts, strict=True)
+    )

@@ -1,0 +1,79 @@
+"""The oracle: `graph` evaluated as written, with whole-array NumPy in float64.
+
+It shares no code with the targets, nor with any pass after `ein-to-graph`. It builds every
+intermediate in full, so it is for small inputs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.func import FuncOp
+
+from ..api import ProgramLike, as_program
+from ..dialects.graph import tensor_type
+from ..errors import Error, counted
+from ..passes.ein_to_graph import EinToGraph
+from ..runtime import arrays
+from ..runtime.parameters import Slot, Symbols
+from ..runtime.programs import Program, bind_extents, sole_function, view_inputs
+from .evaluator import Evaluator
+from .scalars import dtype_of
+
+__all__ = ["evaluate"]
+
+
+def _widened(function: FuncOp, views: Sequence[np.ndarray]) -> list[np.ndarray]:
+    elements = (tensor_type(argument).element for argument in function.args)
+    return [view.astype(dtype_of(element)) for view, element in zip(views, elements, strict=True)]
+
+
+def _results(source: Program, inputs: Sequence[Any], chunk: int) -> list[np.ndarray]:
+    views = view_inputs(source, inputs)
+    shapes = [view.shape for view in views]
+    function = sole_function(source.module(source.input_types(shapes, [None] * len(views))))
+    EinToGraph().run(function)
+    declared = [tensor_type(argument).shape for argument in function.args]
+    evaluator = Evaluator(bind_extents(source, declared, shapes), chunk)
+    return list(map(np.array, evaluator.region(function.body, *_widened(function, views))))
+
+
+def _written(function: FuncOp, inputs: Sequence[Any], chunk: int) -> list[np.ndarray]:
+    slots, symbols = list(map(Slot, function.args)), Symbols()
+    read = [slot for slot in slots if slot.role != "out"]
+    if len(inputs) != len(read):
+        raise Error(f"the kernel takes {counted(len(read), 'input')}, got {len(inputs)}")
+    taken = {slot: slot.take(value) for slot, value in zip(read, inputs, strict=True)}
+    for slot, view in taken.items():
+        symbols.bind(slot, slot.shape, view.shape, "size")
+    views = [taken[s] if s in taken else np.zeros(symbols.shape_of(s), s.dtype) for s in slots]
+    Evaluator(symbols.values, chunk).region(function.body, *(memory := _widened(function, views)))
+    return [
+        array if slot.dtype in arrays.ELEMENTS else array.view(slot.dtype)
+        for slot, array in zip(slots, memory, strict=True)
+        if slot.is_written
+    ]
+
+
+def evaluate(
+    program: ProgramLike,
+    *inputs: Any,
+    chunk: int = 7,
+    constexprs: Mapping[str, object] | None = None,
+) -> Any:
+    """The result of any program, with floats in float64: one array, or a tuple of several.
+
+    Folds and scans are cut into slices of `chunk` elements. The results of an Intent kernel are
+    its `Out` and `InOut` parameters, in order; the caller's arrays stay as they are.
+    """
+    if chunk < 1:
+        raise Error(f"chunk must be at least 1, not {chunk}")
+    source = as_program(program, constexprs)
+    with np.errstate(all="ignore"):
+        if source.output_count:
+            results = _results(source, inputs, chunk)
+        else:
+            results = _written(sole_function(source.module()), inputs, chunk)
+    return results[0] if len(results) == 1 else tuple(results)

@@ -1,0 +1,105 @@
+"""Calling a program that returns its results, as one of einsum strings does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..errors import BadTypeError, Error, counted
+from . import arrays
+from .kernel import REMEMBERED_SHAPES, Kernel, enough_memory
+from .programs import InputType, Program, Shape, view_inputs
+from .settings import thread_count
+from .variant import Pipeline, Sizes, Variant
+
+
+class Function(Kernel):
+    def __init__(self, program: Program, pipeline: Pipeline) -> None:
+        super().__init__(program, pipeline)
+        self._variant = cache(self._lower)
+        self._types = lru_cache(REMEMBERED_SHAPES)(program.input_types)
+        self._sizes = lru_cache(REMEMBERED_SHAPES)(
+            lambda variant, shapes: variant.sizes(program, shapes)
+        )
+
+    def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]:
+        return self._prepare(inputs)[:2]
+
+    def run(self, *arguments: Any, out: Any = None) -> Any:
+        inputs, outputs = self._split(arguments, out)
+        variant, sizes, views = self._prepare(inputs)
+        if (
+            outputs
+            and out is None
+            and not self._program.has_signature
+            and variant.has_lookalike_output
+        ):
+            raise Error(
+                f"the program takes {counted(len(inputs), 'input')}, got {len(arguments)} "
+                "(an output that is shaped like an input must be passed as out=)",
+                self._program.locate_input(len(inputs) - 1),
+            )
+        dtypes = [arrays.DTYPES[buffer.element] for buffer in variant.interface.outputs]
+        given = [
+            self._check_output(n, x, sizes.outputs[n], dtypes[n]) for n, x in enumerate(outputs)
+        ]
+        # A kernel reads its inputs while it writes, so it fills only arrays that are its alone.
+        is_direct = given and all(_is_exclusive(array, views + given) for array in given)
+        with enough_memory(sizes.outputs, sizes):
+            results = given if is_direct else list(map(arrays.empty, sizes.outputs, dtypes))
+            variant.launch(thread_count(), sizes.extents, views, results)
+        for output, array, result in zip(outputs, given, results, strict=False):
+            if array is not result:
+                array[...] = result
+            arrays.note_written(output)
+        if not outputs:
+            is_torch = any(map(arrays.is_torch, inputs))
+            outputs = tuple(map(arrays.to_torch, results) if is_torch else results)
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def _split(
+        self, arguments: tuple[Any, ...], out: Any
+    ) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+        arity, count = self._program.arity, self._program.output_count
+        if out is None:
+            has_outputs = len(arguments) == arity + count
+            return (arguments[:arity], arguments[arity:]) if has_outputs else (arguments, ())
+        outputs = tuple(out) if isinstance(out, list | tuple) else (out,)
+        if len(outputs) != count:
+            raise Error(f"the program has {counted(count, 'output')}, got {len(outputs)}")
+        return arguments, outputs
+
+    def _prepare(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes, list[np.ndarray]]:
+        views = view_inputs(self._program, inputs)
+        shapes = tuple(view.shape for view in views)
+        types = self._types(shapes, tuple(map(arrays.own_element, inputs, views)))
+        views = [arrays.readable(view, t.element) for view, t in zip(views, types, strict=True)]
+        variant = self._variant(types, tuple(map(arrays.unit_stride_axis, views)))
+        return variant, self._sizes(variant, shapes), views
+
+    def _lower(self, types: tuple[InputType, ...], unit_axes: tuple[int | None, ...]) -> Variant:
+        return Variant(self._program.module(types), self._pipeline, unit_axes)
+
+    def _check_output(self, number: int, output: Any, shape: Shape, dtype: np.dtype) -> np.ndarray:
+        role = f"output {number}"
+        hint = f" (the program takes {counted(self._program.arity, 'input')})"
+        where = self._program.locate_input(self._program.arity - 1)
+        if not isinstance(output, np.ndarray) and not arrays.is_torch(output):
+            kind = type(output).__name__
+            raise BadTypeError(f"{role} must be a NumPy or torch array, not {kind}{hint}", where)
+        array = arrays.view(output, role)
+        if array.shape != shape:
+            raise Error(f"{role} has shape {array.shape}, but the result has {shape}{hint}", where)
+        if array.dtype != dtype:
+            raise BadTypeError(f"{role} is {array.dtype}, but the result is {dtype}{hint}", where)
+        if not arrays.is_writable(array):
+            raise Error(f"{role} is read-only, or is broadcast{hint}", where)
+        return array
+
+
+def _is_exclusive(array: np.ndarray, everything: list[np.ndarray]) -> bool:
+    overlapping = sum(other is array or np.may_share_memory(array, other) for other in everything)
+    return array.flags.c_contiguous and array.flags.aligned and overlapping == 1

@@ -1,0 +1,109 @@
+"""The parameters of a program that writes its arguments, and the checks on what is passed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+from xdsl.ir import BlockArgument
+
+from ..dialects.function import Mark, has_mark, parameter_name, required_strides
+from ..dialects.graph import Extent, tensor_type
+from ..dialects.text import locate
+from ..errors import BadTypeError, BadValueError, Error, Location
+from . import arrays
+from .programs import Shape
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One run-time parameter of a kernel. A scalar has the shape `()`."""
+
+    name: str
+    role: str
+    """One of "in", "out" and "inout"."""
+    dtype: np.dtype
+    shape: tuple[Extent, ...]
+
+
+class Slot:
+    """A parameter, and how to take an argument for it."""
+
+    def __init__(self, argument: BlockArgument) -> None:
+        tensor, function = tensor_type(argument), argument.block.parent_op()
+        dtype = arrays.DTYPES[str(tensor.element)]
+        if has_mark(argument, Mark.UNSIGNED) and dtype.kind == "i":
+            dtype = np.dtype(f"u{dtype.itemsize}")
+        marks = {Mark.OUT: "out", Mark.INOUT: "inout"}
+        role = next((role for mark, role in marks.items() if has_mark(argument, mark)), "in")
+        self.parameter = Parameter(parameter_name(argument), role, dtype, tensor.shape)
+        self.name, self.role, self.dtype, self.shape = vars(self.parameter).values()
+        self.is_written, self.is_alone = role != "in", has_mark(argument, Mark.NO_ALIAS)
+        self.strides = required_strides(argument)
+        self.location: Location | None = function and locate(function)
+
+    def refuse(self, problem: str, kind: type[Error] = Error) -> NoReturn:
+        raise kind(f"{self.name} {problem}", self.location)
+
+    def accepts(self, value: Any) -> bool:
+        """By its rank and dtype alone."""
+        try:
+            self.take(value)
+        except Error:
+            return False
+        return True
+
+    def take(self, value: Any) -> np.ndarray:
+        """The argument's own memory, or a new array for a number."""
+        if not self.shape and not self.is_written and isinstance(value, int | float | np.generic):
+            return self._number(value.item() if isinstance(value, np.generic) else value)
+        if not isinstance(value, np.ndarray) and not hasattr(value, "__dlpack__"):
+            wanted = "an array" if self.shape or self.is_written else "a number"
+            self.refuse(f"must be {wanted}, not {type(value).__name__}", BadTypeError)
+        array = arrays.view(value, self.name)
+        if array.ndim != len(self.shape):
+            self.refuse(f"has shape {array.shape}, but is declared as {self.shape}")
+        if array.dtype != self.dtype and array.dtype.newbyteorder("=") != self.dtype:
+            self.refuse(f"is {array.dtype}, but is declared as {self.dtype}", BadTypeError)
+        if self.is_written and not arrays.is_writable(array):
+            self.refuse("is written, but the array is read-only, or is broadcast")
+        return array
+
+    def _number(self, number: Any) -> np.ndarray:
+        kinds = {"b": bool, "i": int, "u": int}.get(self.dtype.kind, int | float)
+        if not isinstance(number, kinds):
+            self.refuse(f"is declared as {self.dtype}, but is {number!r}", BadTypeError)
+        limits = np.iinfo(self.dtype if kinds is int else np.int64)
+        if isinstance(number, int) and not limits.min <= number <= limits.max:
+            self.refuse(f"is declared as {self.dtype}, which cannot hold {number}", BadValueError)
+        with np.errstate(over="ignore"):
+            return np.array(number, self.dtype)
+
+
+class Symbols:
+    """The numbers that one call's arguments give to symbols."""
+
+    def __init__(self) -> None:
+        self._bound: dict[str, tuple[int, str]] = {}
+
+    @property
+    def values(self) -> dict[str, int]:
+        return {symbol: number for symbol, (number, _) in self._bound.items()}
+
+    def bind(self, slot: Slot, declared: Sequence[Extent | None], given: Shape, what: str) -> None:
+        for axis, (item, number) in enumerate(zip(declared, given, strict=True)):
+            if isinstance(item, str):
+                known, where = self._bound.setdefault(item, (number, f"axis {axis} of {slot.name}"))
+                reason = f"{item} is {known} on {where}"
+            else:
+                known, reason = item, f"is declared with {item}"
+            if known not in (None, number):
+                slot.refuse(f"has {what} {number} on axis {axis}, but {reason}")
+
+    def shape_of(self, slot: Slot) -> Shape:
+        values = self.values
+        if unknown := [size for size in slot.shape if isinstance(size, str) and size not in values]:
+            slot.refuse(f"has the extent {unknown[0]}, which no input gives: pass an array for it")
+        return tuple(values[size] if isinstance(size, str) else size for size in slot.shape)

@@ -1,0 +1,193 @@
+"""Calling a program that writes its arguments, as an Intent kernel does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import Error, counted
+from ..passes.intent_to_graph import Form
+from . import arrays
+from .forms import outermost_scans
+from .kernel import REMEMBERED_SHAPES, Kernel, enough_memory
+from .parameters import Parameter, Slot, Symbols
+from .programs import ModuleProgram, Shape, sole_function
+from .settings import thread_count
+from .variant import Pipeline, Sizes, Variant
+
+_LEFT_OUT = object()
+
+
+class _Call(NamedTuple):
+    """What follows from the shapes, the contiguous axes and the overlaps of the arguments."""
+
+    variant: Variant
+    sizes: Sizes
+    shapes: list[Shape]
+
+
+@dataclass
+class Prepared:
+    """A call whose outputs exist already, to launch any number of times."""
+
+    _kernel: Procedure
+    _inputs: Sequence[Any]
+    _outputs: Sequence[Any]
+
+    def launch(self) -> None:
+        self._kernel.run(*self._inputs, out=self._outputs)
+
+    def result(self) -> Any:
+        return _none_one_or_tuple(self._outputs)
+
+
+def _none_one_or_tuple(values: Sequence[Any]) -> Any:
+    return tuple(values) if len(values) > 1 else next(iter(values), None)
+
+
+class Procedure(Kernel):
+    _program: ModuleProgram
+
+    def __init__(self, program: ModuleProgram, pipeline: Pipeline) -> None:
+        super().__init__(program, pipeline)
+        function = sole_function(program.module())
+        self._slots, self._scans = list(map(Slot, function.args)), outermost_scans(function)
+        self._outputs = [n for n, slot in enumerate(self._slots) if slot.role == "out"]
+        self._inputs = [n for n in range(len(self._slots)) if n not in self._outputs]
+        self._variant = cache(self._lower)
+        self._call = lru_cache(REMEMBERED_SHAPES)(self._size_call)
+
+    @property
+    def interface(self) -> tuple[Parameter, ...]:
+        """The run-time parameters, in order."""
+        return tuple(slot.parameter for slot in self._slots)
+
+    def run(self, *arguments: Any, out: Any = None) -> Any:
+        given = self._arrange(arguments, out)
+        views, call = self._take(given)
+        with enough_memory([call.shapes[n] for n in self._outputs], call.sizes):
+            passed = [
+                arrays.empty(shape, slot.dtype) if view is None else view
+                for view, shape, slot in zip(views, call.shapes, self._slots, strict=True)
+            ]
+            call.variant.launch(thread_count(), call.sizes.extents, passed, [])
+        is_torch = any(map(arrays.is_torch, given))
+        for number, (slot, array) in enumerate(zip(self._slots, passed, strict=True)):
+            if given[number] is _LEFT_OUT:
+                given[number] = arrays.to_torch(array) if is_torch else array
+            elif slot.is_written:
+                if not np.may_share_memory(own := slot.take(given[number]), array):
+                    own[...] = array
+                arrays.note_written(given[number])
+        has_all = out is None and len(arguments) == len(self._slots)
+        return None if has_all else _none_one_or_tuple([given[n] for n in self._outputs])
+
+    def launch(self, *arguments: Any) -> None:
+        """Run on every run-time parameter, outputs included."""
+        if len(arguments) != len(self._slots):
+            self._refuse_count(len(arguments))
+        self.run(*arguments)
+
+    def prepare(self, *inputs: Any, outputs: Any = None) -> Prepared:
+        given = self._arrange(inputs, outputs)
+        _, call = self._take(given)
+        for number in (n for n in self._outputs if given[n] is _LEFT_OUT):
+            array = arrays.empty(call.shapes[number], self._slots[number].dtype)
+            given[number] = arrays.to_torch(array) if any(map(arrays.is_torch, inputs)) else array
+        return Prepared(self, [given[n] for n in self._inputs], [given[n] for n in self._outputs])
+
+    def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]:
+        return self._take(self._arrange(inputs, None))[1][:2]
+
+    def _refuse_count(self, count: int) -> None:
+        inputs = ", ".join(self._slots[n].name for n in self._inputs)
+        raise Error(
+            f"the kernel takes {counted(len(self._inputs), 'input')} ({inputs}), or all "
+            f"{len(self._slots)} parameters with the outputs, but got {count}",
+            self._slots[0].location,
+        )
+
+    def _arrange(self, arguments: Sequence[Any], out: Any) -> list[Any]:
+        """One argument for each parameter. Outputs stand where they are declared, or else last."""
+        order = self._inputs + self._outputs
+        if out is not None:
+            outputs = list(out) if isinstance(out, list | tuple) else [out]
+            if len(outputs) != len(self._outputs):
+                wanted = counted(len(self._outputs), "output")
+                raise Error(f"the kernel has {wanted}, got {len(outputs)}")
+        elif len(arguments) == len(self._slots):
+            moved = [arguments[order.index(number)] for number in range(len(order))]
+            fits = (all(map(Slot.accepts, self._slots, each)) for each in (arguments, moved))
+            return (
+                list(arguments) if order == sorted(order) or next(fits) or not next(fits) else moved
+            )
+        else:
+            outputs = [_LEFT_OUT] * len(self._outputs)
+        if len(arguments) != len(self._inputs):
+            self._refuse_count(len(arguments))
+        listed = [*arguments, *outputs]
+        return [listed[order.index(number)] for number in range(len(order))]
+
+    def _take(self, given: Sequence[Any]) -> tuple[list[np.ndarray | None], _Call]:
+        views: list[np.ndarray | None] = []
+        strides = Symbols()
+        for slot, value in zip(self._slots, given, strict=True):
+            view = None if value is _LEFT_OUT else slot.take(value)
+            if view is not None and slot.strides and view.size:
+                wanted = [
+                    each if n > 1 else None
+                    for each, n in zip(slot.strides, view.shape, strict=True)
+                ]
+                strides.bind(
+                    slot, wanted, tuple(n // view.itemsize for n in view.strides), "stride"
+                )
+            views.append(None if view is None else arrays.readable(view, slot.dtype))
+        overlapping = self._overlapping(views)
+        for number in overlapping - (shared := self._program.may_share(overlapping)):
+            views[number] = np.array(views[number])
+        layouts = tuple(None if v is None else (v.shape, arrays.unit_stride_axis(v)) for v in views)
+        return views, self._call(layouts, shared, thread_count())
+
+    def _overlapping(self, views: Sequence[np.ndarray | None]) -> frozenset[int]:
+        given = [(n, self._slots[n], view) for n, view in enumerate(views) if view is not None]
+        found: set[int] = set()
+        for (first, a, x), (second, b, y) in combinations(given, 2):
+            is_alone = a.is_alone or b.is_alone
+            if (a.is_written or b.is_written or is_alone) and np.may_share_memory(x, y):
+                if is_alone and np.shares_memory(x, y):
+                    a.refuse(f"overlaps {b.name}, but one of them is declared noalias")
+                found.update((first, second))
+        return frozenset(found)
+
+    def _size_call(
+        self,
+        layouts: tuple[tuple[Shape, int | None] | None, ...],
+        overlapping: frozenset[int],
+        threads: int,
+    ) -> _Call:
+        symbols = Symbols()
+        for slot, layout in zip(self._slots, layouts, strict=True):
+            if layout:
+                symbols.bind(slot, slot.shape, layout[0], "size")
+        shapes = list(map(symbols.shape_of, self._slots))
+        unit_axes = tuple(
+            layout[1] if layout else len(shape) - 1 if shape else None
+            for layout, shape in zip(layouts, shapes, strict=True)
+        )
+        workers = threads if self._pipeline.target.is_threaded else 1
+        wishes = [scan.wants_splitting(symbols.values, workers) for scan in self._scans]
+        form = self._pipeline.form or ("parallel" if wishes and all(wishes) else "sequential")
+        variant = self._variant(unit_axes, overlapping, form)
+        return _Call(variant, variant.sizes(self._program, shapes), shapes)
+
+    def _lower(
+        self, unit_axes: tuple[int | None, ...], overlapping: frozenset[int], form: Form
+    ) -> Variant:
+        return Variant(
+            self._program.sharing(overlapping), replace(self._pipeline, form=form), unit_axes
+        )

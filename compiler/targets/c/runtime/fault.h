@@ -1,0 +1,27 @@
+/* The first worker to fail fills `fault` with the site, the index and the extent. All then stop. */
+#define KOPT_FAIL(site, index, extent)                                                            \
+  do {                                                                                            \
+    kopt_report(fault, site, index, extent);                                                      \
+    goto failed;                                                                                  \
+  } while (0)
+#define KOPT_CHECK(site, index, extent)                                                           \
+  if (__builtin_expect((uint64_t)(index) >= (uint64_t)(extent), 0)) KOPT_FAIL(site, index, extent)
+#define KOPT_CHECK_WINDOW(site, start, count, step, extent)                                       \
+  if (count) {                                                                                    \
+    KOPT_CHECK(site, start, extent);                                                              \
+    KOPT_CHECK(site, kopt_last(start, count, step), extent);                                      \
+  }
+#define KOPT_HAS_FAILED __atomic_load_n(fault, __ATOMIC_RELAXED)
+enum { KOPT_NO_MEMORY = -1 };
+
+KOPT_ROUTINE __attribute__((cold)) void kopt_report(int64_t *fault, int64_t site, int64_t index,
+                                                    int64_t extent) {
+  if (__sync_bool_compare_and_swap(fault, 0, site)) fault[1] = index, fault[2] = extent;
+}
+
+KOPT_INLINE int64_t kopt_last(int64_t start, int64_t count, int64_t step) {
+  int64_t last;
+  return __builtin_mul_overflow(count - 1, step, &last) || __builtin_add_overflow(last, start, &last)
+             ? INT64_MAX
+             : last;
+}

@@ -1,0 +1,139 @@
+"""Print imperative code as C: loops, branches, buffers, views and single elements."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import prod
+
+from xdsl.dialects import cf, scf
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from ...dialects import graph
+from ...dialects.function import is_writable, return_op
+from ...dialects.graph import ELEMENT_BYTES, tensor_type
+from ...dialects.graph.attributes import MAX_EXTENT
+from ..base import Buffer
+from ..faults import site_numbers
+from ..statements import StatementEmitter, has_else, loop_condition
+from ..writer import Names, Writer
+from .scalars import CScalars
+from .storage import times
+from .support import STORED_TYPES
+from .tensors import strides_of
+
+_STACK_BYTES = 512
+
+
+def _stack_elements(op: graph.AllocOp) -> int | None:
+    tensor = op.buffer.type
+    sizes = [extent for extent in tensor.shape if isinstance(extent, int)]
+    is_small = prod(sizes) * ELEMENT_BYTES[tensor.element] <= _STACK_BYTES
+    return max(1, prod(sizes)) if is_small and len(sizes) == len(tensor.shape) else None
+
+
+@dataclass
+class Resources:
+    """What the functions of one file number alike."""
+
+    sites: dict[Operation, int]
+    growing: dict[Operation, int]
+    """The buffers that are neither in the arena nor on the stack."""
+    is_placed: set[Operation]
+    """The buffers that the entry point has from its caller or from the arena."""
+
+    @staticmethod
+    def of(function: FuncOp) -> Resources:
+        allocs = [op for op in function.walk() if isinstance(op, graph.AllocOp)]
+        returned = return_op(function).arguments
+        placed: set[Operation] = {x for x in allocs if x.slot is not None or x.buffer in returned}
+        growing = [op for op in allocs if op not in placed and not _stack_elements(op)]
+        return Resources(site_numbers(function), {x: n for n, x in enumerate(growing)}, placed)
+
+    def can_fail(self, op: Operation) -> bool:
+        return any(each in self.sites or each in self.growing for each in op.walk())
+
+
+class CStatements(StatementEmitter):
+    scalars: CScalars
+
+    def __init__(self, resources: Resources, names: Names, out: Writer) -> None:
+        super().__init__(CScalars(names, out, resources.sites))
+        self.resources = resources
+
+    def alloc(self, op: graph.AllocOp) -> None:
+        if op in self.resources.is_placed:
+            return
+        tensor, name = op.buffer.type, self.names[op.buffer]
+        kind = STORED_TYPES[tensor.element]
+        if elements := _stack_elements(op):
+            self.out.line(f"{kind} {name}[{elements}] = {{0}};")
+            return
+        size = " * ".join(
+            [f"{ELEMENT_BYTES[tensor.element]}.0", *(self.names[n] for n in tensor.shape)]
+        )
+        slot = f"(kopt_buffer *)own + {self.resources.growing[op]}"
+        self.out.line(f"{kind} *const {name} = kopt_reserve({slot}, {size});")
+        self.out.line(f"if (!{name}) KOPT_FAIL(KOPT_NO_MEMORY, 0, 0);")
+
+    def view(self, op: graph.ViewOp) -> None:
+        source, name = tensor_type(op.source), self.names[op.result]
+        strides, terms = strides_of(op.source, self.names), [self.names[op.source]]
+        for cut, extent, stride in zip(op.cuts, source.shape, strides, strict=True):
+            if cut is None:
+                continue
+            site, start, size = self.resources.sites[op], self.text(cut.start), self.names[extent]
+            if cut.extent is None:
+                self.out.line(f"KOPT_CHECK({site}, {start}, {size});")
+            else:
+                window = f"{start}, {self.names[cut.extent]}, {cut.step}"
+                self.out.line(f"KOPT_CHECK_WINDOW({site}, {window}, {size});")
+            terms.append(times(start, stride))
+        qualifier = "" if is_writable(op.source) else "const "
+        self.out.line(
+            f"{qualifier}{STORED_TYPES[source.element]} *const {name} = {' + '.join(terms)};"
+        )
+        own = strides_of(op.result, self.names)
+        for axis in Buffer.of(op.result).strided_axes:
+            outer, step = op.kept_axes[axis]
+            self.out.line(f"const int64_t {own[axis]} = {times(str(strides[outer]), step)};")
+
+    def write(self, op: graph.WriteOp) -> None:
+        element = self.scalars.element(op, list(map(self.text, op.indices)))
+        self.out.line(f"{element} = {self.text(op.value)};")
+
+    def atomic(self, op: graph.AtomicOp) -> None:
+        element = self.scalars.element(op, list(map(self.text, op.indices)))
+        kind, old = STORED_TYPES[op.old.type], self.names[op.old]
+        self.out.line(f"{kind} *const {old}_at = &{element}, {old}, {old}_next;")
+        self.out.line(f"__atomic_load({old}_at, &{old}, __ATOMIC_SEQ_CST);")
+        order = "__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST"
+        exchange = f"__atomic_compare_exchange({old}_at, &{old}, &{old}_next, 0, {order})"
+        with self.out.block("do {", f"}} while (!{exchange});"):
+            self.out.line(f"{old}_next = {self.scalars.body(op.body, [old])};")
+
+    def bind(self, op: graph.BindOp) -> None:
+        limit = op.limit.data if op.limit else MAX_EXTENT
+        size = f"kopt_max(0, kopt_min({self.text(op.size)}, {limit}))"
+        self.out.line(f"const int64_t {self.names[op.symbol.data]} = {size};")
+
+    def check(self, op: cf.AssertOp) -> None:
+        self.out.line(f"if (!{self.text(op.arg)}) KOPT_FAIL({self.resources.sites[op]}, 0, 0);")
+
+    def counted_loop(self, op: scf.ForOp) -> None:
+        i, start, stop = self.names[op.body.block.args[0]], self.text(op.lb), self.text(op.ub)
+        with self.out.block(f"for (int64_t {i} = {start}; {i} < {stop}; {i}++) {{", "}"):
+            self.block(op.body.block)
+
+    def while_loop(self, op: scf.WhileOp) -> None:
+        with self.out.block("for (;;) {", "}"):
+            self.block(op.before_region.block)
+            self.out.line(f"if (!{self.text(loop_condition(op))}) break;")
+            self.block(op.after_region.block)
+
+    def branch(self, op: scf.IfOp) -> None:
+        with self.out.block(f"if ({self.text(op.cond)}) {{", None if has_else(op) else "}"):
+            self.block(op.true_region.block)
+        if has_else(op):
+            with self.out.block("} else {", "}"):
+                self.block(op.false_region.block)

@@ -1,0 +1,84 @@
+"""Print imperative code as Python: loops, branches, buffers, views and single elements."""
+
+from __future__ import annotations
+
+from xdsl.dialects import cf, scf
+from xdsl.ir import Block, SSAValue
+
+from ...dialects import graph
+from ...dialects.graph import tensor_type
+from ...dialects.graph.attributes import MAX_EXTENT
+from ..statements import StatementEmitter, has_else, loop_condition
+from .scalars import DTYPES, NumpyScalars, as_tuple
+
+
+class NumpyStatements(StatementEmitter):
+    scalars: NumpyScalars
+
+    def block(self, block: Block) -> None:
+        lines = len(self.out.lines)
+        super().block(block)
+        if len(self.out.lines) == lines:
+            self.out.line("pass")
+
+    def define(self, value: SSAValue, expression: str) -> None:
+        self.out.line(f"{self.names[value]} = {expression}")
+
+    def layout(self, tensor: SSAValue) -> str:
+        """The shape and the dtype, as arguments."""
+        shape, element = tensor_type(tensor).data
+        return f"{as_tuple([self.names[extent] for extent in shape])}, {DTYPES[element]}"
+
+    def alloc(self, op: graph.AllocOp) -> None:
+        self.define(op.buffer, f"np.empty({self.layout(op.buffer)})")
+
+    def view(self, op: graph.ViewOp) -> None:
+        terms: list[str] = []
+        for cut, extent in zip(op.cuts, tensor_type(op.source).shape, strict=True):
+            if cut is None:
+                terms.append(":")
+                continue
+            axis = f"{self.scalars.sites[op]}, {self.names[extent]}, int({self.text(cut.start)})"
+            if cut.extent is None:
+                terms.append(f"position({axis})")
+            else:
+                terms.append(f"window({axis}, {self.names[cut.extent]}, {cut.step})")
+        terms += [] if op.result.type.shape else ["..."]
+        self.define(op.result, f"{self.names[op.source]}[{', '.join(terms)}]")
+
+    def write(self, op: graph.WriteOp) -> None:
+        element = self.scalars.element(op, list(map(self.text, op.indices)))
+        self.out.line(f"{element} = {self.text(op.value)}")
+
+    def atomic(self, op: graph.AtomicOp) -> None:
+        element = self.scalars.element(op, list(map(self.text, op.indices)))
+        self.define(op.old, element)
+        self.out.line(f"{element} = {self.scalars.body(op.body, [self.names[op.old]])}")
+
+    def bind(self, op: graph.BindOp) -> None:
+        limit = op.limit.data if op.limit else MAX_EXTENT
+        size = f"max(0, min(int({self.text(op.size)}), {limit}))"
+        self.out.line(f"{self.names[op.symbol.data]} = {size}")
+
+    def check(self, op: cf.AssertOp) -> None:
+        with self.out.block(f"if not {self.text(op.arg)}:"):
+            self.out.line(f"raise Fault({self.scalars.sites[op]}, 0, 0)")
+
+    def counted_loop(self, op: scf.ForOp) -> None:
+        bounds = f"{self.text(op.lb)}, {self.text(op.ub)}"
+        with self.out.block(f"for {self.names[op.body.block.args[0]]} in range({bounds}):"):
+            self.block(op.body.block)
+
+    def while_loop(self, op: scf.WhileOp) -> None:
+        with self.out.block("while True:"):
+            self.block(op.before_region.block)
+            with self.out.block(f"if not {self.text(loop_condition(op))}:"):
+                self.out.line("break")
+            self.block(op.after_region.block)
+
+    def branch(self, op: scf.IfOp) -> None:
+        with self.out.block(f"if {self.text(op.cond)}:"):
+            self.block(op.true_region.block)
+        if has_else(op):
+            with self.out.block("else:"):
+                self.block(op.false_region.block)

@@ -1,0 +1,75 @@
+"""The hand-written Python that generated code calls: only the functions that it uses go in."""
+
+import re
+
+_FUNCTIONS = {
+    "gather": """
+def gather(site, array, indices, valid, fill):
+    *indices, valid, fill = np.broadcast_arrays(*indices, valid, fill)
+    result = fill.astype(array.dtype)
+    result[valid] = array[checked(site, array, *(index[valid] for index in indices))]
+    return result[()]
+""",
+    "window": '''
+def window(site, extent, start, count, step):
+    """The slice of `count` positions from `start`, all of which must exist."""
+    for index in (start, start + (count - 1) * step) if count else ():
+        position(site, extent, index)
+    stop = start + count * step
+    return slice(start, None if stop < 0 else stop, step) if count else slice(0)
+''',
+    "checked": """
+def checked(site, array, *indices):
+    return tuple(position(site, *axis) for axis in zip(array.shape, indices))
+""",
+    "position": """
+def position(site, extent, index):
+    is_outside = (index < 0) | (index >= extent)
+    if is_outside.any() if isinstance(is_outside, np.ndarray) else is_outside:
+        raise Fault(site, int(np.asarray(index)[is_outside].flat[0]), extent)
+    return index
+""",
+    "Fault": '''
+class Fault(IndexError):
+    """A check failed. The arguments are its number, the index and the extent."""
+''',
+    "convert": """
+def convert(x, dtype):
+    return np.asarray(x).astype(dtype)[()]
+""",
+    "special": """
+def special(function, x):
+    def at(number):
+        try:
+            return function(number)
+        except (OverflowError, ValueError):  # At a pole.
+            return np.inf
+
+    return np.vectorize(at, otypes=[np.float64])(x).astype(x.dtype)[()]
+""",
+    "integer_power": """
+def integer_power(base, exponent):
+    positive = np.where(exponent < 0, exponent & 1, exponent).astype(np.result_type(base))
+    return np.power(base, positive) * ((exponent >= 0) | (np.abs(base) == 1))
+""",
+    "spans": """
+def spans(start, stop, size):
+    return (slice(at, min(at + size, stop)) for at in range(start, stop, size))
+""",
+    "length": """
+def length(span):
+    return span.stop - span.start
+""",
+}
+"""Each comes before those that it calls."""
+
+NAMES = tuple(_FUNCTIONS)
+
+
+def support_for(code: str) -> str:
+    text = ""
+    for name, source in _FUNCTIONS.items():
+        if re.search(rf"\b{name}\(", code + text):
+            text = f"\n{source}{text}"
+    optional = (name for name in ("math", "ml_dtypes") if re.search(rf"\b{name}\.", code))
+    return "".join(f"import {name}\n" for name in optional) + "import numpy as np\n" + text
