@@ -2,7 +2,7 @@
 
 // The rules of graph.fold.
 
-// CHECK: error: {{.*}} expected a float such as 0.0 : f32
+// CHECK: error: {{.*}} expected a number such as 0.0 : f32
 func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
   %y = graph.fold %x[i, j] -> [i] over j as chunk identity("zero") summarize(%part) {
     %sum = graph.reduce add %part[i, j] -> [i]
@@ -43,7 +43,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} results must be f32
+// CHECK: error: {{.*}} results must have 32 or 64 bits
 func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
   %y = graph.fold %x[i, j] -> [i] over j as chunk identity(0.0 : f16) summarize(%part) {
     %sum = graph.reduce add %part[i, j] -> [i]
@@ -209,4 +209,53 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
     graph.yield %c, %d
   }
   func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} graph.read is not supported in summarize
+func.func @f(
+    %x: !graph.tensor<[n], f32>, %s: !graph.tensor<[], f32>,
+    %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %r = graph.fold %x[i] -> [] over i as chunk identity(0.0 : f32) summarize(%part) {
+    %t = graph.map %part[i] -> [i] (%e) {
+      %gathered = graph.read %s[]
+      graph.yield %gathered
+    }
+    %sum = graph.reduce add %t[i] -> []
+    graph.yield %sum
+  } combine(%p, %q) {
+    graph.yield %p
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} summarize cannot use the length of a slice
+func.func @f(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %r = graph.fold %x[i] -> [] over i as chunk identity(0.0 : f32) summarize(%part) {
+    %t = graph.map %part[i] -> [i] (%e) {
+      %length = graph.extent chunk
+      graph.yield %e
+    }
+    %sum = graph.reduce add %t[i] -> []
+    graph.yield %sum
+  } combine(%p, %q) {
+    graph.yield %p
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} summarize takes tensors only as its arguments
+func.func @f(
+    %x: !graph.tensor<[n], f32>, %s: !graph.tensor<[], f32>,
+    %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %r = graph.fold %x[i] -> [] over i as chunk identity(0.0 : f32) summarize(%part) {
+    %t = graph.map arith.addf %part[i], %s[] -> [i]
+    %sum = graph.reduce add %t[i] -> []
+    graph.yield %sum
+  } combine(%p, %q) {
+    graph.yield %p
+  }
+  func.return
 }

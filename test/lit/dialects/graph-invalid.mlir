@@ -2,7 +2,7 @@
 
 // Types, indices, maps, reductions and schedules.
 
-// CHECK: error: {{.*}} a tensor holds {{.*}}, not complex<f32>
+// CHECK: error: {{.*}} a tensor cannot hold complex<f32>
 func.func @f(%x: !graph.tensor<[m], complex<f32>>) -> !graph.tensor<[m], complex<f32>> {
   func.return %x : !graph.tensor<[m], complex<f32>>
 }
@@ -97,18 +97,6 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} expected at least one operand
-func.func @f(%v: !graph.tensor<[m], f32>) -> !graph.tensor<[m], f32> {
-  %y = "graph.map"() <{
-    input_indices = #graph.indices<>, output_indices = #graph.indices<[]>
-  }> ({
-    %one = arith.constant 1.0 : f32
-    graph.yield %one
-  }) : () -> !graph.tensor<[], f32>
-  func.return %v : !graph.tensor<[m], f32>
-}
-
-// -----
 // CHECK: error: {{.*}} a map keeps every index, but drops j
 func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
   %y = graph.map %x[i, j] -> [i]
@@ -164,7 +152,7 @@ func.func @f(%v: !graph.tensor<[m], f32>) -> !graph.tensor<[m], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} a scalar body yields
+// CHECK: error: {{.*}} a scalar body cannot yield tensor<2xf32>
 func.func @f(%v: !graph.tensor<[m], f32>) -> !graph.tensor<[m], f32> {
   %y = graph.map %v[i] -> [i] (%a) {
     %b = arith.constant dense<1.0> : tensor<2xf32>
@@ -234,7 +222,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} graph.reduce: operands must be all
+// CHECK: error: {{.*}} graph.reduce: operands must have one type, of 32 or 64 bits
 func.func @f(%half: !graph.tensor<[m, n], f16>) -> !graph.tensor<[m, n], f16> {
   %y = graph.reduce add %half[i, j] -> [i]
   func.return %half : !graph.tensor<[m, n], f16>
@@ -264,7 +252,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>, %v: !graph.tensor<[m], f32>) -> !gr
 }
 
 // -----
-// CHECK: error: {{.*}} graph.contract: operands must be all
+// CHECK: error: {{.*}} graph.contract: operands must have one type, of 32 or 64 bits
 func.func @f(%x: !graph.tensor<[m, n], f32>, %wide: !graph.tensor<[n, p], f64>) -> !graph.tensor<[m, n], f32> {
   %y = graph.contract %x[i, k], %wide[k, j] -> [i, j]
   func.return %x : !graph.tensor<[m, n], f32>
@@ -303,4 +291,51 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
   %y = graph.reduce add %x[i, j] -> [i] schedule<lanes(j)>
   func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} graph.iota: expected one axis of indices
+func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
+  %t = "graph.iota"() <{input_indices = #graph.indices<>, output_indices = #graph.indices<[i]>}>
+    : () -> !graph.tensor<[n], f32>
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} graph.iota: the result's index is i
+func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
+  %t = "graph.iota"() <{input_indices = #graph.indices<>, output_indices = #graph.indices<[j]>}>
+    : () -> !graph.tensor<[n], index>
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} graph.iota: no argument has the extent other
+func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
+  %t = graph.iota other
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} graph.special: expected erfc, i0, lgamma
+func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
+  %one = arith.constant 1.0 : f32
+  %e = graph.special gamma %one
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} graph.special works on {{.*}} here, not index
+func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
+  %i = arith.constant 0 : index
+  %e = graph.special erfc %i
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} graph.special: the result has the operand's type
+func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
+  %one = arith.constant 1.0 : f32
+  %e = "graph.special"(%one) <{function = "erfc"}> : (f32) -> f64
+  func.return
 }

@@ -21,7 +21,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} tile.map: math.exp works on {{.*}} here, not f16
+// CHECK: error: {{.*}} math.exp works on {{.*}} here, not f16
 func.func @f(%x: !graph.tensor<[m, n], f32>, %half: !graph.tensor<[m, n], f16>) -> !graph.tensor<[m, n], f32> {
   tile.kernel %i in m by 8, %j in n by 16 {
     %t = tile.load %half[%i, %j]

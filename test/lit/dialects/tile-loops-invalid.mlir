@@ -149,7 +149,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>, %v: !graph.tensor<[m], f32>) -> !gr
 }
 
 // -----
-// CHECK: error: {{.*}} summaries are f32
+// CHECK: error: {{.*}} summaries have 32 or 64 bits
 func.func @f(%x: !graph.tensor<[m, n], f32>, %half: !graph.tensor<[m, n], f16>) -> !graph.tensor<[m, n], f32> {
   tile.kernel %i in m by 8 {
     %y = tile.fold %j in n by 16 identity(0.0 : f16) {
@@ -204,4 +204,47 @@ func.func @f(%x: !graph.tensor<[m, n], f32>, %v: !graph.tensor<[m], f32>) -> !gr
     }
   }
   func.return %x : !graph.tensor<[m, n], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} tile.skip: only an iteration of a tile.for or a tile.fold can be skipped
+func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
+  %true = arith.constant true
+  tile.kernel %i in n by 8 {
+    tile.skip %true
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} tile.skip: a skip must come before any tile
+func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
+  %true = arith.constant true
+  tile.kernel {
+    tile.for %i in n by 8 {
+      %t = tile.iota %i
+      tile.skip %true
+      graph.yield
+    }
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} tile.first: operand 'span'
+func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
+  %i = arith.constant 0 : index
+  tile.kernel {
+    %first = tile.first %i
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} tile.iota: the result's type does not follow from its span
+func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
+  tile.kernel %i in n by 8 {
+    %t = "tile.iota"(%i) : (!tile.span<n by 8>) -> tensor<8xf32>
+  }
+  func.return
 }

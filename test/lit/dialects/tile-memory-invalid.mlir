@@ -67,7 +67,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} only a graph.alloc can be stored to
+// CHECK: error: {{.*}} tile.store: only a graph.alloc, or an argument marked
 func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
   tile.kernel %i in m by 8, %j in n by 16 {
     %t = tile.load %x[%i, %j]
@@ -110,13 +110,10 @@ func.func @f(%x: !graph.tensor<[m, n], f32>, %v: !graph.tensor<[m], f32>) -> !gr
 }
 
 // -----
-// CHECK: error: {{.*}} a graph.alloc is used, but never stored to
+// CHECK: error: {{.*}} a graph.alloc is returned, but never stored to
 func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
   %y = graph.alloc : !graph.tensor<[m, n], f32>
-  tile.kernel %i in m by 8, %j in n by 16 {
-    %t = tile.load %y[%i, %j]
-  }
-  func.return %x : !graph.tensor<[m, n], f32>
+  func.return %y : !graph.tensor<[m, n], f32>
 }
 
 // -----

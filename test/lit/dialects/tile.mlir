@@ -133,3 +133,26 @@ func.func @span_type(%x: !row) -> !row attributes {span = !tile.span<n by 64 lan
   }) : () -> ()
   func.return %x : !row
 }
+
+// CHECK-LABEL: @positions(
+// CHECK:         tile.for %j in n by 16 {
+// CHECK-NEXT:      %first = tile.first %j
+// CHECK-NEXT:      %last = tile.last %i
+// CHECK-NEXT:      %is_dead = arith.cmpi sgt, %first, %last : index
+// CHECK-NEXT:      tile.skip %is_dead
+// CHECK-NEXT:      %positions = tile.iota %i
+// CHECK-NEXT:      tile.store %positions, %y[%i]
+func.func @positions(%y: !graph.tensor<[n], index> {kopt.out}) {
+  tile.kernel %i in n by 8 {
+    tile.for %j in n by 16 {
+      %first = tile.first %j
+      %last = tile.last %i
+      %is_dead = arith.cmpi sgt, %first, %last : index
+      tile.skip %is_dead
+      %positions = tile.iota %i
+      tile.store %positions, %y[%i]
+      graph.yield
+    }
+  }
+  func.return
+}
