@@ -1,0 +1,201 @@
+// RUN: kopt %s -p skip-tiles | filecheck %s
+
+!matrix = !graph.tensor<[m, n], f32>
+
+// A tile is dead unless its first column is within its last row, and needs no mask if its last
+// column is within its first row. The mask is then built in a loop of one trip that is skipped.
+// CHECK-LABEL: @causal(
+// CHECK-DAG:     %[[LEFT:\w+]] = tile.first %j
+// CHECK-DAG:     %[[BOTTOM:\w+]] = tile.last %i
+// CHECK:         %[[SOME:\w+]] = arith.cmpi sle, %[[LEFT]], %[[BOTTOM]]
+// CHECK:         %[[DEAD:\w+]] = arith.xori %[[SOME]],
+// CHECK-NEXT:    tile.skip %[[DEAD]]
+// CHECK-DAG:     %[[RIGHT:\w+]] = tile.last %j
+// CHECK-DAG:     %[[TOP:\w+]] = tile.first %i
+// CHECK:         %[[ALL:\w+]] = arith.cmpi sle, %[[RIGHT]], %[[TOP]]
+// CHECK:         %[[MASKED:\w+]] = tile.for %{{\w+}} in 1 by 1 carry(%{{\w+}} = %t) {
+// CHECK-NEXT:      tile.skip %[[ALL]]
+// CHECK:           %mask = tile.map
+// CHECK:           arith.select
+// CHECK:         tile.reduce max %[[MASKED]]
+func.func @causal(%x: !matrix) -> !matrix {
+  tile.kernel %i in m by 8 {
+    %all = tile.fold %j in n by 16 identity(0xff800000 : f32) {
+      %rows = tile.iota %i
+      %columns = tile.iota %j
+      %mask = tile.map %rows, %columns -> [%i, %j] (%row, %column) {
+        %holds = arith.cmpi sle, %column, %row : index
+        graph.yield %holds
+      }
+      %t = tile.load %x[%i, %j]
+      %masked = tile.map %mask, %t -> [%i, %j] (%keep, %value) {
+        %fill = arith.constant 0xff800000 : f32
+        %chosen = arith.select %keep, %value, %fill : f32
+        graph.yield %chosen
+      }
+      %part = tile.reduce max %masked -> [%i]
+      graph.yield %part
+    } combine(%earlier, %later) {
+      %both = tile.map arith.maximumf %earlier, %later -> [%i]
+      graph.yield %both
+    }
+  }
+  func.return %x : !matrix
+}
+
+// The least distance in a tile is from its last column to its first row.
+// CHECK-LABEL: @window(
+// CHECK-DAG:     %[[TOP:\w+]] = tile.first %i
+// CHECK-DAG:     %[[RIGHT:\w+]] = tile.last %j
+// CHECK:         %[[LEAST:\w+]] = arith.subi %[[TOP]], %[[RIGHT]]
+// CHECK:         %[[NEAR:\w+]] = arith.cmpi slt, %[[LEAST]],
+// CHECK:         %[[SOME:\w+]] = arith.andi %{{\w+}}, %[[NEAR]]
+// CHECK:         %[[DEAD:\w+]] = arith.xori %[[SOME]],
+// CHECK-NEXT:    tile.skip %[[DEAD]]
+func.func @window(%x: !matrix) -> !matrix {
+  tile.kernel %i in m by 8 {
+    %all = tile.fold %j in n by 16 identity(0.0 : f32) {
+      %rows = tile.iota %i
+      %columns = tile.iota %j
+      %mask = tile.map %rows, %columns -> [%i, %j] (%row, %column) {
+        %width = arith.constant 256 : index
+        %distance = arith.subi %row, %column : index
+        %before = arith.cmpi sle, %column, %row : index
+        %near = arith.cmpi slt, %distance, %width : index
+        %holds = arith.andi %before, %near : i1
+        graph.yield %holds
+      }
+      %t = tile.load %x[%i, %j]
+      %masked = tile.map %mask, %t -> [%i, %j] (%keep, %value) {
+        %fill = arith.constant 0.0 : f32
+        %chosen = arith.select %keep, %value, %fill : f32
+        graph.yield %chosen
+      }
+      %part = tile.reduce add %masked -> [%i]
+      graph.yield %part
+    } combine(%earlier, %later) {
+      %both = tile.map arith.addf %earlier, %later -> [%i]
+      graph.yield %both
+    }
+  }
+  func.return %x : !matrix
+}
+
+// CHECK-LABEL: @one_length_for_the_tile(
+// CHECK-DAG:     %[[LEFT:\w+]] = tile.first %j
+// CHECK-DAG:     %[[LENGTH:\w+]] = graph.read %lengths[
+// CHECK:         %[[SOME:\w+]] = arith.cmpi slt, %[[LEFT]], %[[LENGTH]]
+// CHECK:         %[[DEAD:\w+]] = arith.xori %[[SOME]],
+// CHECK-NEXT:    tile.skip %[[DEAD]]
+func.func @one_length_for_the_tile(%x: !matrix, %lengths: !graph.tensor<[m], index>) -> !matrix {
+  tile.kernel %i in m by 1 {
+    %all = tile.fold %j in n by 16 identity(0.0 : f32) {
+      %own = tile.load %lengths[%i]
+      %columns = tile.iota %j
+      %mask = tile.map %own, %columns -> [%i, %j] (%length, %column) {
+        %holds = arith.cmpi slt, %column, %length : index
+        graph.yield %holds
+      }
+      %t = tile.load %x[%i, %j]
+      %masked = tile.map %mask, %t -> [%i, %j] (%keep, %value) {
+        %fill = arith.constant 0.0 : f32
+        %chosen = arith.select %keep, %value, %fill : f32
+        graph.yield %chosen
+      }
+      %part = tile.reduce add %masked -> [%i]
+      graph.yield %part
+    } combine(%earlier, %later) {
+      %both = tile.map arith.addf %earlier, %later -> [%i]
+      graph.yield %both
+    }
+  }
+  func.return %x : !matrix
+}
+
+// A hidden tile still adds to the sum, so it is computed. A live one drops its mask all the same.
+// CHECK-LABEL: @finite_fill(
+// CHECK-NOT:     tile.skip
+// CHECK:         tile.for %{{\w+}} in 1 by 1
+// CHECK-NEXT:      tile.skip
+func.func @finite_fill(%x: !matrix) -> !matrix {
+  tile.kernel %i in m by 8 {
+    %all = tile.fold %j in n by 16 identity(0.0 : f32) {
+      %rows = tile.iota %i
+      %columns = tile.iota %j
+      %mask = tile.map %rows, %columns -> [%i, %j] (%row, %column) {
+        %holds = arith.cmpi sle, %column, %row : index
+        graph.yield %holds
+      }
+      %t = tile.load %x[%i, %j]
+      %masked = tile.map %mask, %t -> [%i, %j] (%keep, %value) {
+        %fill = arith.constant -1.0e9 : f32
+        %chosen = arith.select %keep, %value, %fill : f32
+        graph.yield %chosen
+      }
+      %part = tile.reduce add %masked -> [%i]
+      graph.yield %part
+    } combine(%earlier, %later) {
+      %both = tile.map arith.addf %earlier, %later -> [%i]
+      graph.yield %both
+    }
+  }
+  func.return %x : !matrix
+}
+
+// Zero is the identity of a sum, but not of a maximum.
+// CHECK-LABEL: @fill_of_another_monoid(
+// CHECK-NOT:     tile.skip
+// CHECK:         tile.for %{{\w+}} in 1 by 1
+func.func @fill_of_another_monoid(%x: !matrix) -> !matrix {
+  tile.kernel %i in m by 8 {
+    %all = tile.fold %j in n by 16 identity(0xff800000 : f32) {
+      %rows = tile.iota %i
+      %columns = tile.iota %j
+      %mask = tile.map %rows, %columns -> [%i, %j] (%row, %column) {
+        %holds = arith.cmpi sle, %column, %row : index
+        graph.yield %holds
+      }
+      %t = tile.load %x[%i, %j]
+      %masked = tile.map %mask, %t -> [%i, %j] (%keep, %value) {
+        %fill = arith.constant 0.0 : f32
+        %chosen = arith.select %keep, %value, %fill : f32
+        graph.yield %chosen
+      }
+      %part = tile.reduce max %masked -> [%i]
+      graph.yield %part
+    } combine(%earlier, %later) {
+      %both = tile.map arith.maximumf %earlier, %later -> [%i]
+      graph.yield %both
+    }
+  }
+  func.return %x : !matrix
+}
+
+// CHECK-LABEL: @mask_that_is_not_monotonic(
+// CHECK-NOT:     tile.skip
+// CHECK:         func.return
+func.func @mask_that_is_not_monotonic(%x: !matrix) -> !matrix {
+  tile.kernel %i in m by 8 {
+    %all = tile.fold %j in n by 16 identity(0.0 : f32) {
+      %rows = tile.iota %i
+      %columns = tile.iota %j
+      %mask = tile.map %rows, %columns -> [%i, %j] (%row, %column) {
+        %bits = arith.andi %row, %column : index
+        %holds = arith.cmpi slt, %bits, %row : index
+        graph.yield %holds
+      }
+      %t = tile.load %x[%i, %j]
+      %masked = tile.map %mask, %t -> [%i, %j] (%keep, %value) {
+        %fill = arith.constant 0.0 : f32
+        %chosen = arith.select %keep, %value, %fill : f32
+        graph.yield %chosen
+      }
+      %part = tile.reduce add %masked -> [%i]
+      graph.yield %part
+    } combine(%earlier, %later) {
+      %both = tile.map arith.addf %earlier, %later -> [%i]
+      graph.yield %both
+    }
+  }
+  func.return %x : !matrix
+}
