@@ -36,12 +36,17 @@ examples:
   kopt -e 'ik*kj~ijk >> +ijk~ij' -t c -o matmul.c  emit source
   kopt model.py:attention -t c --print-ir-after-all
   kopt -e 'ik*kj~ijk >> +ijk~ij' --run a.npy b.npy -o product.npy
+  kopt model.py:scan -D WIDTH=64 --chunk 16 --run x.npy -o y.npy
 """
+
+
+def _is_python(file: str) -> bool:
+    return re.search(r"\.py(:[^:]*)?$", file) is not None
 
 
 def _parse_constexpr(text: str) -> tuple[str, str]:
     name, sign, value = text.partition("=")
-    if not sign:
+    if not sign or not name.strip():
         raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not '{text}'")
     return name.strip(), value.strip()
 
@@ -65,7 +70,7 @@ def _argument_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         type=Path,
-        help="write here; with --run, once for each output",
+        help="write here; with --run, once for each output, then for each I.InOut",
     )
     add("--run", nargs="*", type=Path, metavar="INPUT.npy", help="run on these arrays")
     add(
@@ -108,8 +113,14 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         if sys.stdin.isatty():
             parser.error("give a file, or an einsum program with -e")
         options.file = "-"
-    if options.constexpr and ".py" not in (options.file or ""):
+    if options.constexpr and not _is_python(options.file or ""):
         parser.error("only a kernel in a Python file has constexprs")
+    is_lowered = options.target is not None or options.run is not None
+    if not is_lowered and (options.chunk is not None or options.form is not None):
+        parser.error(
+            "--chunk and --form need -t or --run; "
+            "with -p, write 'chunk-scans{chunk=16 form=parallel}'"
+        )
     if options.run is None and len(options.output) > 1:
         parser.error("only --run takes more than one -o")
     if options.run is not None and options.split_input_file:
@@ -134,7 +145,7 @@ class _Driver:
         options = self.options
         if options.einsum is not None:
             program = EinsumProgram(parse_program(options.einsum))
-        elif re.search(r"\.py(:[^:]*)?$", options.file):
+        elif _is_python(options.file):
             program = load_definition(options.file, dict(options.constexpr))
         else:
             text, origin = read_input(options.file)
@@ -192,7 +203,8 @@ class _Driver:
         inputs = [load_array(path) for path in self.options.run]
         read = [each for each in parameters if each.role != "out"]
         if parameters and len(inputs) != len(read):
-            raise Error(f"the kernel takes {counted(len(read), 'input')}, got {len(inputs)}")
+            names = f" ({', '.join(each.name for each in read)})" if read else ""
+            raise Error(f"the kernel takes {counted(len(read), 'input')}{names}, got {len(inputs)}")
         inputs = inputs if parameters else view_inputs(program, inputs)
         given = [
             array.item()

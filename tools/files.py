@@ -16,6 +16,7 @@ import numpy as np
 from kopt import Component, Error, compat
 from kopt.api import as_program
 from kopt.frontends.intent.definitions import KernelDefinition
+from kopt.runtime.arrays import DTYPES
 from kopt.runtime.kernel import Kernel
 from kopt.runtime.programs import Program, decode_text, read_text
 
@@ -40,11 +41,13 @@ def write_output(text: str, paths: Sequence[Path]) -> None:
 def load_array(path: Path) -> np.ndarray:
     try:
         with path.open("rb") as file:
-            return np.lib.format.read_array(file)
+            array = np.lib.format.read_array(file)
     except OSError as error:
         raise Error(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, MemoryError) as error:
         raise Error(f"{path} is not a .npy array of numbers: {error}") from None
+    # The format has no name for bf16, so NumPy saves it as two raw bytes.
+    return array.view(DTYPES["bf16"]) if array.dtype == np.dtype("V2") else array
 
 
 def save_array(array: np.ndarray, path: Path) -> None:
@@ -91,10 +94,8 @@ def load_definition(reference: str, constexprs: Mapping[str, str]) -> Program:
 def _constant(text: str, namespace: Mapping[str, object]) -> object:
     first, *rest = text.split(".")
     try:
-        return (
-            reduce(getattr, rest, namespace[first])
-            if first in namespace
-            else ast.literal_eval(text)
-        )
-    except (AttributeError, SyntaxError, ValueError):
+        if first in namespace:
+            return reduce(getattr, rest, namespace[first])
+        return float(text) if text in ("inf", "-inf", "nan") else ast.literal_eval(text)
+    except (AttributeError, SyntaxError, TypeError, ValueError):
         raise Error(f"'{text}' is no number, True, False, or name from the file") from None
