@@ -13,6 +13,7 @@ from ..dialects import tile
 from ..dialects.graph import (
     Access,
     ContractOp,
+    FoldOp,
     IndexedOp,
     IndicesAttr,
     Monoid,
@@ -31,7 +32,10 @@ def _read_through_copies(op: IndexedOp) -> None:
     accesses = op.accesses
     for position, (value, indices) in enumerate(accesses):
         if (copy := fusable_map(value)) and is_copy(copy.body):
-            (accesses[position],) = copy.accesses_under(indices)
+            (source,) = copy.accesses_under(indices)
+            # A fold's region takes the slices with their axes in the operand's order.
+            if not isinstance(op, FoldOp) or source.indices == indices:
+                accesses[position] = source
     op.operands = [access.value for access in accesses]
     op.input_indices = IndicesAttr(tuple(access.indices for access in accesses))
 
