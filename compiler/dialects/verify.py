@@ -23,7 +23,7 @@ from .function import (
     return_op,
     unit_stride_axis,
 )
-from .graph.arithmetic import PURE_SCALAR_OPS, SCALAR_OPS, constant_value, verify_scalar_types
+from .graph.arithmetic import SCALAR_OPS, constant_value, verify_scalar_types
 from .graph.attributes import FLOAT_TYPES, MAX_EXTENT, MAX_RANK
 from .graph.memory import Writes, with_views
 from .scope import symbols_used
@@ -45,7 +45,7 @@ _CHILDREN: dict[type[Operation], tuple[type[Operation], ...]] = {
     graph.ParallelOp: _STATEMENTS,
     graph.ChunkedOp: (*_STATEMENTS, graph.YieldOp),
     tile.KernelOp: _STATEMENTS + _TILES,
-    tile.SpanLoop: PURE_SCALAR_OPS + _TILES,
+    tile.SpanLoop: SCALAR_OPS + _TILES,
 }
 
 

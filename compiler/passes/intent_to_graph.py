@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import i1, i32
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -13,10 +15,10 @@ from xdsl.utils.exceptions import VerifyException
 
 from ..dialects import graph, intent
 from ..dialects.graph import Access, Extent, Indices, tensor_type
-from ..dialects.graph.arithmetic import NumberAttr, constant_value, number_attr
+from ..dialects.graph.arithmetic import NumberAttr, constant, constant_value, number_attr
 from ..dialects.graph.scalar import yielded
 from ..dialects.scope import free_symbols, free_values
-from .base import FunctionPass
+from .base import FunctionPass, GraphBuilder, whole
 from .cleanup import erase_unused, is_pure
 
 Form = Literal["sequential", "parallel"]
@@ -35,10 +37,41 @@ def _hoist_invariants(op: graph.ChunkedOp) -> None:
                 Rewriter.insert_op(inner, InsertPoint.before(op))
 
 
+def _is_flag(tensor: SSAValue) -> bool:
+    """A fold keeps such a part of its summary as an i32."""
+    return tensor_type(tensor).element == i1
+
+
+def _to_flag(builder: GraphBuilder, tensor: SSAValue) -> SSAValue:
+    return builder.map(
+        "flag", lambda x: arith.CmpiOp(x, constant(0, i32), "ne"), whole(tensor)
+    ).value
+
+
+def _widen_results(stage: Region) -> None:
+    end, builder = stage.block.last_op, GraphBuilder()
+    assert end
+    for position, value in enumerate(yielded(stage)):
+        if _is_flag(value):
+            wide = builder.map("flag", lambda x: arith.ExtUIOp(x, i32), whole(value))
+            end.operands[position] = wide.value
+    Rewriter.insert_op(builder.ops, InsertPoint.before(end))
+
+
+def _widen_arguments(stage: Region) -> None:
+    block, builder = stage.block, GraphBuilder()
+    for flag in filter(_is_flag, block.args):
+        wide = block.insert_arg(graph.TensorType.of(tensor_type(flag).shape, i32), flag.index)
+        flag.replace_all_uses_with(_to_flag(builder, wide))
+        block.erase_arg(flag)
+    Rewriter.insert_op(builder.ops, InsertPoint.at_start(block))
+
+
 def _uniform_value(tensor: SSAValue) -> NumberAttr | None:
     op = tensor.owner
     value = constant_value(yielded(op.body)[0]) if isinstance(op, graph.MapOp) else None
-    return None if value is None else number_attr(value, tensor_type(tensor).element)
+    element = i32 if _is_flag(tensor) else tensor_type(tensor).element
+    return None if value is None else number_attr(value, element)
 
 
 def _named_by_extent(shape: Sequence[Extent]) -> Indices:
@@ -75,7 +108,20 @@ def _as_fold(op: intent.RegionFoldOp) -> graph.FoldOp | None:
         value.replace_uses_with_if(argument, lambda use: body.is_ancestor(use.operation))
     outputs = [_named_by_extent(tensor_type(value).shape) for value in op.identity]
     chunk = op.chunk.data
-    return graph.FoldOp(sources, outputs, f"i{chunk}", chunk, identities, body, combine.clone())
+    merge = combine.clone()
+    _widen_results(body)
+    _widen_results(merge)
+    _widen_arguments(merge)
+    return graph.FoldOp(sources, outputs, f"i{chunk}", chunk, identities, body, merge)
+
+
+def _replace_by_fold(op: intent.RegionFoldOp, fold: graph.FoldOp) -> None:
+    builder = GraphBuilder()
+    results = [
+        _to_flag(builder, new) if _is_flag(old) else new
+        for old, new in zip(op.outputs, fold.outputs, strict=True)
+    ]
+    Rewriter.replace_op(op, [fold, *builder.ops], results)
 
 
 def _is_valid(op: Operation) -> bool:
@@ -105,16 +151,18 @@ class IntentToGraph(FunctionPass):
             erase_unused(function)
             for op in [op for op in function.walk(region_first=True) if isinstance(op, regional)]:
                 _hoist_invariants(op)
-                Rewriter.replace_op(op, self._lower(op))
+                self._lower(op)
             erase_unused(function)
 
-    def _lower(self, op: graph.ChunkedOp) -> Operation:
+    def _lower(self, op: graph.ChunkedOp) -> None:
         is_fold = isinstance(op, intent.RegionFoldOp) and self.form == "sequential"
         if is_fold and all(map(_is_whole_tensor_work, op.stages)):
             assert isinstance(op, intent.RegionFoldOp)
             if fold := _as_fold(op):
                 if _is_valid(fold):
-                    return fold
+                    _replace_by_fold(op, fold)
+                    return
                 fold.erase(safe_erase=False)
         stages = [Rewriter.move_region_contents_to_new_regions(stage) for stage in op.stages]
-        return graph.ScanOp(op.cut_sources, op.chunk.data, op.identity, op.initial, stages)
+        scan = graph.ScanOp(op.cut_sources, op.chunk.data, op.identity, op.initial, stages)
+        Rewriter.replace_op(op, scan)

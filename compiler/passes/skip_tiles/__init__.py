@@ -52,6 +52,7 @@ def _unmask(op: tile.MapOp, operand: SSAValue, is_needless: SSAValue) -> None:
 def _skip_tiles(fold: tile.FoldOp) -> None:
     block, header, analysis = fold.summarize.block, Block(), BoundsAnalysis()
     maps = [op for op in block.ops if isinstance(op, tile.MapOp)]
+    unmaskings: list[tuple[tile.MapOp, SSAValue, bool, SSAValue]] = []
     for mask in (op.result for op in maps if tile.element(op.result) == i1):
         readers = [op for op in maps if mask in op.inputs and tile.element(op.result) != i1]
         bounds = analysis.of(mask) if readers and fold.span in tile.axes(mask) else None
@@ -61,12 +62,14 @@ def _skip_tiles(fold: tile.FoldOp) -> None:
             if is_identity_when(fold, mask, holds):
                 is_everywhere.name_hint = "is_dead"
                 attach(tile.SkipOp(is_everywhere), header)
-                continue
-            for op in readers:
-                if op.parent is block and (operand := _passed_through(op, mask, holds)):
-                    is_everywhere.name_hint = "is_live"
-                    attach(is_everywhere.owner, header)
-                    _unmask(op, operand, is_everywhere)
+            else:
+                unmaskings += [(op, mask, holds, is_everywhere) for op in readers]
+    # These come last, since they hide their selects from the search for dead tiles.
+    for op, mask, holds, is_everywhere in unmaskings:
+        if op.parent is block and (operand := _passed_through(op, mask, holds)):
+            is_everywhere.name_hint = "is_live"
+            attach(is_everywhere.owner, header)
+            _unmask(op, operand, is_everywhere)
     Rewriter.inline_block(header, InsertPoint.at_start(block))
 
 
