@@ -11,7 +11,7 @@ from ...dialects import graph
 from ...dialects.function import memories_written
 from ...dialects.graph import Access, Cut, tensor_type
 from ...dialects.graph.indexed import result_type
-from ...dialects.scope import free_values
+from ...dialects.scope import free_symbols, free_values
 from ..cleanup import is_pure, memories_read
 
 
@@ -75,18 +75,18 @@ class Tail:
 def find_tail(scan: graph.ScanOp, axes: dict[SSAValue, int]) -> Tail | None:
     """The tail, if each chunk of the outputs can go straight on to memory."""
     axes, stores = dict(axes), dict[graph.StoreOp, int]()
-    after_state: set[SSAValue] = set(scan.outputs[scan.emitted_count :])
+    after_state: set[SSAValue | str] = set(scan.outputs[scan.emitted_count :])
     followers: list[Operation] = []
     passed: list[Operation] = []
     waiting = sum(1 for value in axes for _ in value.uses)
     op = scan.next_op
     while waiting and op:
         passed.append(op)
-        used = free_values(op)
+        used = [*free_values(op), *free_symbols(op)]
         sliced = [value for value in op.operands if value in axes]
         if not after_state.isdisjoint(used):
             followers.append(op)
-            after_state.update(op.results)
+            after_state.update([op.symbol.data] if isinstance(op, graph.BindOp) else op.results)
         elif sliced and isinstance(op, graph.StoreOp) and op.memory not in axes:
             stores[op] = axes[op.value]
             waiting -= 1
