@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,13 +11,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from xdsl.dialects import arith
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 
 from ..dialects import tile
 from ..dialects.function import return_op, unit_stride_axis
-from ..dialects.graph import ELEMENT_BYTES, AllocOp, BindOp, Extent, tensor_type
+from ..dialects.graph import ELEMENT_BYTES, AllocOp, BindOp, Extent, WorkersOp, tensor_type
+from ..dialects.graph.arithmetic import constant_value
 from .faults import Site, sites_of
 
 
@@ -57,6 +60,30 @@ def arena_slots(function: FuncOp) -> list[list[SSAValue]]:
     return list(slots.values())
 
 
+_COUNTING: dict[type, Callable[[int, int], int]] = {
+    arith.AddiOp: operator.add,
+    arith.SubiOp: operator.sub,
+    arith.MuliOp: operator.mul,
+    arith.MaxSIOp: max,
+}
+
+
+def _with_one_worker(size: SSAValue) -> int | None:
+    """A size that follows from constants and the number of workers alone."""
+    op = size.owner
+    if isinstance(op, WorkersOp):
+        return 1
+    if isinstance(op, Operation) and type(op) in _COUNTING:
+        a, b = map(_with_one_worker, op.operands)
+        return None if a is None or b is None else _COUNTING[type(op)](a, b)
+    return None if (number := constant_value(size)) is None else int(number)
+
+
+def _limit(op: BindOp) -> int | None:
+    size = _with_one_worker(op.size)
+    return op.limit.data if op.limit else size and max(0, size)
+
+
 @dataclass(frozen=True)
 class Interface:
     symbols: list[str]
@@ -68,7 +95,7 @@ class Interface:
     local_buffers: list[Buffer]
     """Those outside the arena, which each worker may have."""
     limits: dict[str, int | None]
-    """The most that each extent that the function binds itself can be."""
+    """The most that each extent that the function binds itself can be, for each worker."""
 
     @staticmethod
     def of(function: FuncOp) -> Interface:
@@ -83,7 +110,7 @@ class Interface:
             len(list(tile.kernels(function))),
             sites_of(function),
             [Buffer.of(op.buffer) for op in allocs if op.slot is None and op.buffer not in results],
-            {op.symbol.data: op.limit.data if op.limit else None for op in binds},
+            {op.symbol.data: _limit(op) for op in binds},
         )
 
     def arena_bytes(self, sizes: Mapping[str, int]) -> int:
