@@ -30,7 +30,10 @@ def _on_unsigned(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _lgamma(x: float) -> float:
-    return math.inf if x <= 0 and (math.isinf(x) or x == int(x)) else math.lgamma(x)
+    try:
+        return math.lgamma(x)
+    except (OverflowError, ValueError):  # Too large, or at a pole.
+        return math.inf
 
 
 def _integer_power(base: Any, exponent: Any) -> Any:
@@ -67,7 +70,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "absf": np.abs,
     "powf": np.power,
     "ipowi": _integer_power,
-    **{name: getattr(np, name) for name in ("exp", "exp2", "log", "log1p", "sqrt", "floor", "i0")},
+    **{name: getattr(np, name) for name in ("exp", "exp2", "log", "log1p", "sqrt", "floor")},
+    "i0": lambda x: np.where(np.isinf(x), np.inf, np.i0(x)),
     "sin": np.sin,
     "cos": np.cos,
     "asin": np.arcsin,

@@ -49,7 +49,10 @@ class CScalars(ScalarPrinter):
     def literal(self, value: float, of: Attribute) -> str:
         if of not in FLOAT_TYPES:
             is_wide = of == i64 or (of == IndexType() and abs(value) >= 2**15)
-            return "INT64_MIN" if value == -(2**63) else f"{int(value)}{'LL' * is_wide}"
+            # C reads the least number as the negation of one that needs a wider type.
+            if (bits := 8 * ELEMENT_BYTES[of]) >= 32 and value == -(2 ** (bits - 1)):
+                return f"INT{bits}_MIN"
+            return f"{int(value)}{'LL' * is_wide}"
         suffix = "f" if of == f32 else ""
         if isnan(value):
             return f'__builtin_nan{suffix}("")'
@@ -87,7 +90,8 @@ class CScalars(ScalarPrinter):
         if source == i1:  # As a select, it is one masking instruction.
             return f"kopt_select_{result}({operand}, 1, 0)"
         if result in (f16, bf16):
-            return f"kopt_to_{result}({operand})"
+            single = operand if source == f32 else f"kopt_round_to_odd({operand})"
+            return f"kopt_to_{result}({single})"
         if source in (f16, bf16):
             operand = f"kopt_from_{source}({operand})"
         if isinstance(op, arith.ExtUIOp | arith.UIToFPOp | arith.FPToUIOp):

@@ -52,11 +52,16 @@ class NumpyScalars(ScalarPrinter):
     def literal(self, value: float, of: Attribute) -> str:
         if of == i1:
             return "np.True_" if value else "np.False_"
-        if of == IndexType():
+        if of == IndexType() and abs(value) < 2**32:
             return str(value)
         text = str(np.float32(value) if of == f32 else value)
         text = text.replace("inf", "np.inf").replace("nan", "np.nan")
         return f"{DTYPES[of]}({text})"
+
+    def infix(self, op: Operation, operator: str, operands: Sequence[str]) -> str:
+        if operator == "*" and op.results[0].type == IndexType():
+            return f"np.multiply({', '.join(operands)})"  # A Python int would grow, and not wrap.
+        return super().infix(op, operator, operands)
 
     def unsigned(self, operand: str, of: Attribute) -> str:
         return f"convert({operand}, {DTYPES[of].replace('int', 'uint')})"
@@ -65,7 +70,7 @@ class NumpyScalars(ScalarPrinter):
         source, result = op.operands[0].type, op.results[0].type
         if isinstance(op, graph.SpecialOp | math.ErfOp):
             name = op.function.data if isinstance(op, graph.SpecialOp) else "erf"
-            return f"special({'np' if name == 'i0' else 'math'}.{name}, {operands[0]})"
+            return f"special({'bessel_i0' if name == 'i0' else f'math.{name}'}, {operands[0]})"
         if isinstance(op, arith.BitcastOp):
             return f"np.asarray({operands[0]}).view({DTYPES[result]})[()]"
         if isinstance(op, _READ_UNSIGNED):

@@ -47,6 +47,10 @@ def special(function, x):
 
     return np.vectorize(at, otypes=[np.float64])(x).astype(x.dtype)[()]
 """,
+    "bessel_i0": """
+def bessel_i0(x):
+    return np.inf if np.isinf(x) else np.i0(x)
+""",
     "integer_power": """
 def integer_power(base, exponent):
     positive = np.where(exponent < 0, exponent & 1, exponent).astype(np.result_type(base))
@@ -69,7 +73,7 @@ NAMES = tuple(_FUNCTIONS)
 def support_for(code: str) -> str:
     text = ""
     for name, source in _FUNCTIONS.items():
-        if re.search(rf"\b{name}\(", code + text):
+        if re.search(rf"\b{name}[(,]", code + text):
             text = f"\n{source}{text}"
     optional = (name for name in ("math", "ml_dtypes") if re.search(rf"\b{name}\.", code))
     return "".join(f"import {name}\n" for name in optional) + "import numpy as np\n" + text

@@ -22,3 +22,9 @@ KOPT_INLINE uint16_t kopt_to_f16(float x) {
   const uint32_t h = magnitude < 113u << 23 ? subnormal : magnitude < 143u << 23 ? normal : beyond;
   return (uint16_t)(h | ((u >> 16) & 0x8000));
 }
+
+/* An inexact result gets an odd last bit, so that rounding it again is like rounding `x` once. */
+KOPT_INLINE float kopt_round_to_odd(double x) {
+  const float near = (float)x;
+  return kopt_float((kopt_bits(near) - (__builtin_fabs(near) > __builtin_fabs(x))) | (near != x));
+}
