@@ -3,7 +3,7 @@
 # Intent's annotations are values, which pyright would read as types.
 # pyright: reportInvalidTypeForm=false, reportGeneralTypeIssues=false
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from .. import intent
@@ -88,8 +88,11 @@ def attention(
     """
     if layout is not None or block is not None:
         raise Error("attention does not support a block-sparse layout")
-    if window is not None and (not isinstance(window, Integral) or window < 1):
+    is_count = isinstance(window, Integral) and not isinstance(window, bool) and window >= 1
+    if window is not None and not is_count:
         raise Error(f"window must be a positive integer or None, not {window!r}")
+    if not isinstance(scale, Real | None):
+        raise Error(f"scale must be a number or None, not {scale!r}")
     queries, dtype = float_array(q, "q", "batch, heads, queries, depth")
     keys, _ = float_array(k, "k", "batch, heads, keys, depth")
     (_, heads, count, depth), key_heads = queries.shape, keys.shape[1]
