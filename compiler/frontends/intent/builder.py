@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+import operator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 from xdsl.dialects import arith, cf, scf
+from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
 
@@ -17,15 +19,28 @@ from ...dialects.function import is_writable
 from ...dialects.graph import Extent, TensorType
 from ...dialects.graph.arithmetic import PURE_SCALAR_OPS, constant_value, extent_value
 from ...dialects.graph.attributes import MAX_EXTENT, MAX_RANK
-from ...dialects.graph.memory import Writes
 from ...dialects.text import set_location
 from ...errors import Location
-from .definitions import INDEX, Definition, DType, Refusal
+from .definitions import I32, I64, INDEX, Definition, DType, Refusal
+from .formulas import convert
 from .sizes import Polynomial, Size
 from .values import Domain, Record, Scalar, Shape, Tensor, View, element_of
 
 MAX_OPS = 50_000
 _MAX_TERMS, _MAX_DEGREE = 16, 6
+_RING: dict[type[Operation], Callable[[Any, Any], Size]] = {
+    arith.AddiOp: operator.add,
+    arith.SubiOp: operator.sub,
+    arith.MuliOp: operator.mul,
+}
+_SPELLINGS: dict[type[Operation], str] = {
+    arith.AddiOp: "({} + {})",
+    arith.SubiOp: "({} - {})",
+    arith.MuliOp: "({} * {})",
+    arith.FloorDivSIOp: "({} // {})",
+    arith.MaxSIOp: "maximum({}, {})",
+    arith.MinSIOp: "minimum({}, {})",
+}
 
 
 @dataclass
@@ -35,6 +50,8 @@ class Scope:
     block: Block
     parent: Scope | None = None
     known: dict[Hashable, SSAValue] = field(default_factory=dict)
+    is_open_arm: bool = False
+    """Whether it is an arm of a branch that is not in its own block yet."""
 
     def outwards(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -60,12 +77,29 @@ def suggest_name(value: SSAValue, name: str) -> None:
         value.name_hint = name
 
 
+def _spelling(value: SSAValue, depth: int = 3) -> str:
+    """Roughly as the user wrote it."""
+    op, number = value.owner, constant_value(value)
+    if number is not None or value.name_hint:
+        return str(value.name_hint if number is None else number)
+    if isinstance(op, arith.IndexCastOp | arith.ExtSIOp | arith.ExtUIOp):
+        return _spelling(op.input, depth)
+    if isinstance(op, Block) or not depth:
+        return "?"
+    parts = [_spelling(each, depth - 1) for each in op.operands]
+    if isinstance(op, graph.ReadOp):
+        return parts[0] + f"[{', '.join(parts[1:])}]" * bool(op.indices)
+    return _SPELLINGS.get(type(op), "?").format(*parts)
+
+
 class Builder:
     def __init__(self, entry: Block) -> None:
         self.scope = Scope(entry)
         self.location: Location | None = None
-        self.writes = self._ops = 0
-        self.static_sizes: dict[str, int] = {}
+        self._ops = 0
+        self.written: list[SSAValue] = []
+        """The target of each store that the user wrote."""
+        self.named_sizes: dict[str, Size] = {}
         self._variables: list[tuple[SSAValue, Scope]] = []
         self._sizes: dict[SSAValue, Size] = {}
         self._symbols: dict[Size, str] = {}
@@ -77,7 +111,6 @@ class Builder:
         self._ops += 1
         if self._ops > MAX_OPS:
             raise Refusal(f"a kernel has at most {MAX_OPS:,} operations, with its helpers inlined")
-        self.writes += isinstance(op, Writes)
         for each in op.walk() if isinstance(op, graph.MapOp) else [op]:
             if self.location and (each is op or isinstance(each, graph.ReadOp)):
                 set_location(each, self.location)
@@ -134,12 +167,53 @@ class Builder:
         """A value of type `index`, as a polynomial."""
         if (number := constant_value(value)) is not None:
             return int(number)
-        if value not in self._sizes:
-            block = value.owner if isinstance(value.owner, Block) else value.owner.parent
-            home = next(scope for scope in self.scope.outwards() if scope.block is block)
+        if (value := self._hoisted(value)) not in self._sizes:
             self._sizes[value] = Polynomial.variable(len(self._variables))
-            self._variables.append((value, home))
+            self._variables.append((value, self._home(value)))
         return self._sizes[value]
+
+    def _home(self, value: SSAValue) -> Scope:
+        block = value.owner if isinstance(value.owner, Block) else value.owner.parent
+        return next(scope for scope in self.scope.outwards() if scope.block is block)
+
+    def _hoisted(self, value: SSAValue) -> SSAValue:
+        """Arithmetic moves before its branch where it can, so that both arms see one size."""
+        scope = self._home(value)
+
+        @cache
+        def move(value: SSAValue) -> SSAValue | None:
+            op = value.owner
+            if (op if isinstance(op, Block) else op.parent) is not scope.block:
+                return value
+            if not isinstance(op, PURE_SCALAR_OPS) or not all(map(move, op.operands)):
+                return None
+            return self.emit(op.clone({each: move(each) or each for each in op.operands}))
+
+        if not scope.is_open_arm or not scope.parent:
+            return value
+        with self.inside(scope.parent):
+            return self._hoisted(moved) if (moved := move(value)) else value
+
+    def expanded(self, size: Size) -> Size:
+        """With sums and products of i32 and i64 multiplied out, so `x[n : n + 4]` has 4 items."""
+
+        @cache
+        def expand(value: SSAValue) -> Size:
+            op = value.owner
+            if (number := constant_value(value)) is not None:
+                return int(number)
+            if isinstance(op, Operation) and type(op) in _RING:
+                return self.bounded(_RING[type(op)](*map(expand, op.operands)))
+            if isinstance(op, arith.ExtSIOp) and op.input.type == i32:
+                return expand(op.input)
+            return self.size_of(self.emit(convert(value, I32 if value.type == i32 else I64, INDEX)))
+
+        def meaning(number: int) -> Size:
+            op = self._variables[number][0].owner
+            is_cast = isinstance(op, arith.IndexCastOp)
+            return expand(op.input) if is_cast else Polynomial.variable(number)
+
+        return size if isinstance(size, int) else self.bounded(size.substituted(meaning))
 
     def scalar(self, dtype: DType, thing: Operation | SSAValue) -> Scalar:
         value = self.emit(thing)
@@ -186,10 +260,9 @@ class Builder:
         return size
 
     def size_named(self, symbol: str) -> Size:
-        size = next((size for size, name in self._symbols.items() if name == symbol), None)
-        if size is None and symbol not in self.static_sizes:
+        if symbol not in self.named_sizes:
             raise Refusal(f"no parameter has the extent '{symbol}'")
-        return self.static_sizes[symbol] if size is None else size
+        return self.named_sizes[symbol]
 
     def is_known_outside(self, size: Size) -> bool:
         """Whether a size comes from before the present block."""
@@ -220,12 +293,16 @@ class Builder:
 
     def spell(self, shape: Shape) -> str:
         def spell_term(monomial: Sequence[int], factor: int) -> str:
-            names = [self._variables[number][0].name_hint or f"?{number}" for number in monomial]
+            names = [_spelling(self._variables[number][0]) for number in monomial]
             return "*".join([str(factor)] * (factor != 1 or not names) + names)
 
         def spell_size(size: Size) -> str:
             terms = [((), size)] if isinstance(size, int) else size.terms
-            return " + ".join(spell_term(*term) for term in terms).replace("+ -", "- ")
+            return (
+                " + ".join(spell_term(*term) for term in terms)
+                .replace("+ -1*", "- ")
+                .replace("+ -", "- ")
+            )
 
         return f"[{', '.join(map(spell_size, shape))}]"
 

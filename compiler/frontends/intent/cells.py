@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from xdsl.dialects import scf
@@ -11,7 +12,7 @@ from xdsl.dialects import scf
 from . import indexing, pointwise
 from .builder import Builder, Scope, suggest_name
 from .definitions import DType, Refusal
-from .values import Domain, Scalar, Shape, Tensor, View, map_leaves, shape_of
+from .values import Domain, Number, Scalar, Shape, Tensor, View, map_leaves, shape_of
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,23 @@ class _DomainCell:
     bounds: Variable
 
 
+@dataclass(frozen=True)
+class _Fixed:
+    """What is the same on every path needs no buffer, and stays a literal or a view."""
+
+    value: Any
+
+
+def are_same(values: Sequence[Any]) -> bool:
+    """Not by `==` alone, for which 1 is 1.0 and 0.0 is -0.0."""
+
+    def exactly(value: Any) -> Any:
+        return map_leaves(lambda x: repr(x) if isinstance(x, Number) else x, value)
+
+    first, *others = map(exactly, values)
+    return all(first is other or first == other for other in others)
+
+
 def _bounds(b: Builder, domain: Any) -> tuple[Scalar, Scalar]:
     if not isinstance(domain, Domain):
         raise Refusal(f"a domain cannot become {b.describe(domain)}")
@@ -68,17 +86,21 @@ class Variable:
         self.b, self.name = b, name
         self.cells = map_leaves(self._allocate, *examples)
 
-    def _allocate(self, *values: Any) -> _Cell | _DomainCell:
+    def _allocate(self, *values: Any) -> _Cell | _DomainCell | _Fixed:
         b = self.b
         if isinstance(values[0], Domain) and values[0].members is None:
             return _DomainCell(Variable(b, self.name, *(_bounds(b, each) for each in values)))
+        if len(values) > 1 and are_same(values):
+            return _Fixed(values[0])
         kind = Kind.of(b, *values)
         buffer = b.buffer(kind.dtype, kind.shape)
         suggest_name(buffer.value, self.name)
         return _Cell(kind, buffer)
 
     def read(self) -> Any:
-        def read_cell(cell: _Cell | _DomainCell) -> Any:
+        def read_cell(cell: _Cell | _DomainCell | _Fixed) -> Any:
+            if isinstance(cell, _Fixed):
+                return cell.value
             if isinstance(cell, _Cell):
                 return cell.read(self.b)
             return Domain(*(bound.value for bound in cell.bounds.read()))
@@ -86,10 +108,10 @@ class Variable:
         return map_leaves(read_cell, self.cells)
 
     def write(self, value: Any) -> None:
-        def write_cell(cell: _Cell | _DomainCell, leaf: Any) -> None:
+        def write_cell(cell: _Cell | _DomainCell | _Fixed, leaf: Any) -> None:
             if isinstance(cell, _DomainCell):
                 cell.bounds.write(_bounds(self.b, leaf))
-            else:
+            elif isinstance(cell, _Cell):
                 checked = cell.kind.check(self.b, leaf, self.name)
                 indexing.write(self.b, cell.buffer, indexing.whole(cell.buffer), checked)
 
@@ -105,8 +127,7 @@ def carry(b: Builder, name: str, initial: Any) -> Variable:
 def join(b: Builder, name: str, branch: scf.IfOp, ends: Sequence[tuple[Scope, Any]]) -> Variable:
     """A variable for the values that the paths through a branch end with."""
     assert branch.parent
-    shapes = map_leaves(lambda *values: {shape_of(x) for x in values}, *(x for _, x in ends))
-    map_leaves(lambda each: _require_one(b, name, each), shapes)
+    map_leaves(partial(_require_one_type, b, name), *(value for _, value in ends))
     # Its buffers must be there before the branch, which is already in its block.
     with b.nested() as scratch:
         variable = Variable(b, name, *(value for _, value in ends))
@@ -119,7 +140,8 @@ def join(b: Builder, name: str, branch: scf.IfOp, ends: Sequence[tuple[Scope, An
     return variable
 
 
-def _require_one(b: Builder, name: str, shapes: set[Shape]) -> None:
-    if len(shapes) > 1:
-        spelled = " and ".join(sorted(map(b.spell, shapes)))
-        raise Refusal(f"{name} has the shapes {spelled} in different branches")
+def _require_one_type(b: Builder, name: str, *values: Any) -> None:
+    dtypes = {value.dtype for value in values if isinstance(value, Scalar | Tensor | View)}
+    if len(dtypes) > 1 or len(set(map(shape_of, values))) > 1:
+        described = " and ".join(dict.fromkeys(map(b.describe, values)))
+        raise Refusal(f"{name} must have one type, but is {described} in different branches")

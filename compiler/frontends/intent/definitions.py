@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -44,6 +45,11 @@ class DType:
     @property
     def is_integer(self) -> bool:
         return self.kind in ("signed", "unsigned")
+
+    @property
+    def integers(self) -> range:
+        least = -(2 ** (self.bits - 1)) if self.kind == "signed" else 0
+        return range(least, least + 2**self.bits)
 
 
 DTYPES = {
@@ -140,10 +146,9 @@ class Definition:
         """A value of the closure, the module or Python itself; KeyError if there is none."""
         function = self.function
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-        if name not in cells:
-            return (
-                function.__globals__ if name in function.__globals__ else function.__builtins__
-            )[name]  # pyright: ignore[reportFunctionMemberAccess]
+        if name not in cells:  # Python makes no cell for a name that only annotations use.
+            scopes = (function.__globals__, self._defined_among)
+            return next((scope for scope in scopes if name in scope), vars(builtins))[name]
         try:
             return cells[name].cell_contents
         except ValueError:

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from . import indexing, pointwise
 from .builder import Builder
 from .definitions import BOOL, Builtin, Definition, FrontendError, Helper, Refusal
 from .functions import call_builtin
-from .values import Domain, Number, Ragged, Record, Scalar, Tensor, View
+from .values import Domain, Number, Ragged, Record, Scalar, Tensor, View, map_leaves
 
 OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -49,6 +49,8 @@ _UNSUPPORTED: dict[type[ast.AST], str] = {
     ast.Invert: "'~' (use 'not')",
     ast.Starred: "unpacking with '*'",
     ast.NamedExpr: "':='",
+    ast.AnnAssign: "an annotation without a value",
+    ast.Delete: "'del'",
     ast.JoinedStr: "an f-string",
     ast.FunctionDef: "a nested function (use @intent.fn)",
 }
@@ -146,7 +148,8 @@ class ExpressionTracer(ABC):
             case ast.IfExp(test, chosen, otherwise):
                 if isinstance(condition := evaluate(test), Number):
                     return evaluate(chosen if condition else otherwise)
-                return pointwise.select(b, condition, evaluate(chosen), evaluate(otherwise))
+                select = partial(pointwise.select, b, condition)
+                return map_leaves(select, evaluate(chosen), evaluate(otherwise))
             case _:
                 raise unsupported(node)
 

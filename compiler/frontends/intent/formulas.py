@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from math import isfinite
+from sys import float_info
 from typing import Any
 
 import ml_dtypes
@@ -33,6 +34,8 @@ def literal(number: Number, dtype: DType) -> SSAValue:
         if isinstance(number, float) and not isfinite(number):
             raise Refusal(f"{number} is no {dtype}")
         return constant(wrapped(int(number), dtype.bits), element)
+    if isinstance(number, int) and abs(number) > float_info.max:
+        raise Refusal(f"this integer is too large for {dtype}")
     with np.errstate(over="ignore"):
         rounded = float(_ROUNDING[dtype.name](float(number)))
     return (

@@ -16,17 +16,20 @@ from . import pointwise
 from .builder import Builder
 from .definitions import BOOL, INDEX, Refusal
 from .pointwise import Operand, binary
-from .sizes import Size
+from .sizes import Size, floor_quotient
 from .values import Domain, Scalar, Shape, Tensor, View, shape_of
 
 Array = Tensor | View
 
 
-@dataclass(frozen=True)
+@dataclass
 class Range:
     start: Size
     length: Size
     step: Size = 1
+
+    def __post_init__(self) -> None:
+        self.length = max(self.length, 0) if isinstance(self.length, int) else self.length
 
 
 Term = Size | Range | Tensor | None
@@ -35,7 +38,7 @@ Term = Size | Range | Tensor | None
 
 def slice_bounds(b: Builder, item: slice, start: Size, stop: Size) -> tuple[Size, Size]:
     first, end = (
-        default if bound is None else pointwise.size(b, bound)
+        default if bound is None else pointwise.bound(b, bound)
         for bound, default in ((item.start, start), (item.stop, stop))
     )
     if (
@@ -54,9 +57,11 @@ def _term(b: Builder, item: Any, extent: Size) -> Term:
         step = 1 if item.step is None else pointwise.size(b, item.step)
         if isinstance(step, int) and step < 1:
             raise Refusal("the step of a slice must be positive")
-        reach = Scalar.of_size(end - first + (step - 1))
-        length = reach if step == 1 else binary(b, "//", reach, Scalar.of_size(step))
-        return Range(first, pointwise.size(b, length), step)
+        reach = end - first + (step - 1)
+        length = floor_quotient(reach, step) if isinstance(step, int) else None
+        if length is None:
+            length = pointwise.size(b, binary(b, "//", *map(Scalar.of_size, (reach, step))))
+        return Range(first, length, step)
     if isinstance(item, Array):
         if not item.dtype.is_integer:
             raise Refusal(f"a tensor in a subscript holds integers, not {item.dtype}")
@@ -114,12 +119,7 @@ def window(b: Builder, array: Array, terms: Sequence[Term]) -> Tensor:
         axis, extent = (None, 1) if term is None else next(axes)
         if term is None or isinstance(term, Range):
             length = term.length if term else 1
-            kept.append(
-                (
-                    max(length, 0) if isinstance(length, int) else length,
-                    None if length == 1 else axis,
-                )
-            )
+            kept.append((length, None if length == 1 else axis))
         if axis is None or term is None or isinstance(term, Tensor):
             continue
         if not isinstance(term, Range) or term.length == 1:
@@ -197,6 +197,7 @@ def writable(b: Builder, target: Any) -> View:
         raise Refusal(f"cannot store into {b.describe(target)}")
     if target.is_read_only:
         raise Refusal("an I.In view is read-only: declare it as I.InOut")
+    b.written.append(target.value)
     return target
 
 

@@ -18,7 +18,7 @@ from .builder import Builder
 from .definitions import BOOL, F64, I64, INDEX, DType, Refusal
 from .formulas import COMPARISONS, binary_formula, convert, literal, widened
 from .sizes import Size, wrapped
-from .values import Number, Scalar, Shape, Tensor, View, shape_of
+from .values import Number, Scalar, Shape, Tensor, View, leaves, shape_of
 
 Operand = Scalar | Tensor | Number
 
@@ -44,6 +44,8 @@ PYTHON_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "and": lambda a, b: a and b,
     "or": lambda a, b: a or b,
 }
+_MODULAR = ("+", "-", "*", "&", "|", "^", "==", "!=")
+"""With these, a literal may be written as its bits, such as 0x9E3779B9 beside an i32."""
 _MAX_LITERAL_BITS = 1024
 
 
@@ -211,6 +213,11 @@ def size(b: Builder, value: Any) -> Size:
     return result
 
 
+def bound(b: Builder, value: Any) -> Size:
+    """An integer that an extent follows from, and that is therefore taken not to have wrapped."""
+    return b.expanded(size(b, value))
+
+
 def _fold(symbol: str, left: Any, right: Any) -> Any:
     is_integral = isinstance(left, int) and isinstance(right, int)
     if is_integral and symbol in ("**", "<<") and right > _MAX_LITERAL_BITS:
@@ -224,7 +231,15 @@ def _fold(symbol: str, left: Any, right: Any) -> Any:
     return result
 
 
-def _on_sizes(b: Builder, symbol: str, left: Size, right: Size) -> Scalar | None:
+def _on_sizes(b: Builder, symbol: str, left: Size, right: Size) -> Scalar | bool | None:
+    if (
+        symbol in COMPARISONS
+        and isinstance(gap := left - right, int)
+        and (not gap or isinstance(left, int))
+    ):
+        return PYTHON_OPERATORS[symbol](gap, 0)
+    if symbol in ("maximum", "minimum") and isinstance(left, int) and isinstance(right, int):
+        return Scalar.of_size((max if symbol == "maximum" else min)(left, right))
     if symbol in ("+", "-", "*") or (
         symbol in ("//", "%") and isinstance(left, int) and isinstance(right, int) and right
     ):
@@ -234,20 +249,22 @@ def _on_sizes(b: Builder, symbol: str, left: Size, right: Size) -> Scalar | None
 
 
 def binary(b: Builder, symbol: str, left: Any, right: Any) -> Any:
-    is_static = not any(isinstance(x, Scalar | Tensor | View) for x in (left, right))
+    is_static = not any(isinstance(x, Scalar | Tensor | View) for x in leaves((left, right)))
     if is_static and symbol in ("==", "!="):
         return _fold(symbol, left, right)
     left, right = operand(b, left), operand(b, right)
     if is_static and symbol in PYTHON_OPERATORS:
         return _fold(symbol, left, right)
     dtype = common_dtype(b, [left, right])
+    if dtype.is_integer and symbol not in _MODULAR:
+        for side in (left, right):
+            if isinstance(side, int) and int(side) not in dtype.integers:
+                raise Refusal(f"{dtype} cannot hold {side}: use I.cast")
     is_scalar = not isinstance(left, Tensor) and not isinstance(right, Tensor)
-    if (
-        dtype == INDEX
-        and is_scalar
-        and (exact := _on_sizes(b, symbol, size(b, left), size(b, right)))
-    ):
-        return exact
+    if dtype == INDEX and is_scalar:
+        exact = _on_sizes(b, symbol, size(b, left), size(b, right))
+        if exact is not None:
+            return exact
     if symbol == "**" and isinstance(right, Number) and right == 2:
         symbol, right = "*", left
     result = BOOL if symbol in COMPARISONS else dtype

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
@@ -59,7 +59,8 @@ def _view_parameter(name: str, annotation: Annotation, constexprs: Mapping[str, 
         raise Refusal(f"a tensor has at most {MAX_RANK} axes")
 
     def resolve(item: Any, least: int) -> Any:
-        size = constexprs[item] if type(constexprs.get(item)) is int else item
+        size = constexprs[item] if type(constexprs.get(str(item))) is int else item
+        size = int(size) if isinstance(size, np.integer) else size
         is_size = type(size) is int and least <= size <= MAX_EXTENT
         if not is_size and not (isinstance(size, str) and size.isidentifier()):
             raise Refusal(f"expected a size or the name of a symbol, not {size!r}")
@@ -70,9 +71,7 @@ def _view_parameter(name: str, annotation: Annotation, constexprs: Mapping[str, 
             raise Refusal("strides needs one item for each axis")
         strides = [None if item is None else resolve(item, -MAX_EXTENT) for item in strides]
     sizes = tuple(resolve(item, 0) for item in shape)
-    return _Parameter(
-        name, annotation.role, dtype, sizes, Constraints(strides, None, constraints.noalias)
-    )
+    return _Parameter(name, annotation.role, dtype, sizes, replace(constraints, strides=strides))
 
 
 def _annotation(kernel: KernelDefinition, name: str) -> Any:
@@ -119,20 +118,22 @@ def _parameters(
     return parameters, constexprs
 
 
-def _symbol(name: str) -> str:
+def _symbol(name: Any) -> Any:
     """Python's identifiers may hold letters that the IR's cannot."""
+    if not isinstance(name, str):
+        return name
     return re.sub(r"[^\x00-\x7f]", lambda match: f"u{ord(match[0]):x}", name)
 
 
 def _declare(function: FuncOp, b: Builder, parameter: _Parameter, may_alias: bool) -> Any:
-    extents = [_symbol(size) if isinstance(size, str) else size for size in parameter.shape]
+    extents = list(map(_symbol, parameter.shape))
     block, constraints = function.body.block, parameter.constraints
     argument = block.insert_arg(
         TensorType.of(extents, element_of(parameter.dtype)), len(block.args)
     )
     function.update_function_type()
     set_parameter_name(argument, parameter.name)
-    set_strides(argument, constraints.strides)
+    set_strides(argument, constraints.strides and list(map(_symbol, constraints.strides)))
     marks = {
         _MARKS.get(parameter.role): True,
         Mark.UNSIGNED: parameter.dtype.kind == "unsigned",
@@ -142,8 +143,21 @@ def _declare(function: FuncOp, b: Builder, parameter: _Parameter, may_alias: boo
     for mark in (mark for mark, applies in marks.items() if mark and applies):
         set_mark(argument, mark)
     shape = tuple(b.declare(size) if isinstance(size, str) else size for size in extents)
+    b.named_sizes.update(
+        (n, size) for n, size in zip(parameter.shape, shape, strict=True) if isinstance(n, str)
+    )
     view = View(parameter.dtype, shape, argument, is_read_only=parameter.role not in _MARKS)
     return indexing.read(b, view, []) if parameter.role == "scalar" else view
+
+
+def allocation_names(kernel: KernelDefinition) -> dict[str, str]:
+    """The `alias` of each parameter that has one, for a kernel that has been traced."""
+    return {
+        name: item.alias
+        for name in inspect.signature(kernel.function).parameters
+        for item in getattr(kernel.annotation(name), "items", ())
+        if isinstance(item, Constraints) and item.alias is not None
+    }
 
 
 def trace_kernel(
@@ -158,7 +172,7 @@ def trace_kernel(
     try:
         with tracer.at(kernel.tree):
             parameters, names = _parameters(tracer, kernel, constexprs)
-            b.static_sizes = {name: size for name, size in names.items() if type(size) is int}
+            b.named_sizes = {name: size for name, size in names.items() if type(size) is int}
             for number, parameter in enumerate(parameters):
                 names[parameter.name] = _declare(function, b, parameter, number in overlapping)
             tracer.trace(names)

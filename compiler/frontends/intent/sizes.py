@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 Monomial = tuple[int, ...]
 """The numbers of the run-time values that are multiplied, in order."""
@@ -27,6 +28,9 @@ class Polynomial:
     @property
     def variables(self) -> set[int]:
         return {number for monomial, _ in self.terms for number in monomial}
+
+    def substituted(self, meaning: Callable[[int], Size]) -> Size:
+        return sum(product([factor, *map(meaning, monomial)]) for monomial, factor in self.terms)
 
     def __add__(self, other: Size) -> Size:
         total = Counter(dict(self.terms))
@@ -63,6 +67,15 @@ def _from_terms(terms: Mapping[Monomial, int]) -> Size:
     return Polynomial(
         tuple(sorted(kept.items(), key=lambda term: (term[1] < 0, not term[0], term)))
     )
+
+
+def product(sizes: Iterable[Size]) -> Size:
+    return reduce(lambda a, b: a * b, sizes, 1)
+
+
+def floor_quotient(dividend: Size, divisor: int) -> Size | None:
+    """Where only the constant term leaves a remainder."""
+    return exact_quotient(dividend - _terms(dividend).get((), 0) % divisor, divisor)
 
 
 def exact_quotient(dividend: Size, divisor: Size) -> Size | None:

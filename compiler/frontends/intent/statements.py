@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import ast
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, Literal
 
 from xdsl.dialects import scf
-from xdsl.ir import SSAValue
+from xdsl.ir import BlockArgument, SSAValue
 
 from . import cells, indexing, pointwise
 from .builder import Scope, suggest_name
@@ -33,15 +33,13 @@ def _contains(node: ast.AST, kinds: tuple[type, ...], inside_loops: bool = False
     return isinstance(node, kinds) or any(_contains(each, kinds, inside_loops) for each in children)
 
 
-def _assigned(statements: Sequence[ast.stmt]) -> list[str]:
-    nodes = [node for statement in statements for node in ast.walk(statement)]
-    counters = {n for loop in nodes if isinstance(loop, ast.For) for n in ast.walk(loop.target)}
-    names = (node for node in nodes if isinstance(node, ast.Name) and node not in counters)
+def _assigned(nodes: Iterable[ast.AST]) -> list[str]:
+    names = (each for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name))
     return list(dict.fromkeys(name.id for name in names if isinstance(name.ctx, ast.Store)))
 
 
-def _is_same(a: Any, b: Any) -> bool:
-    return a is b or (type(a) is type(b) and not isinstance(a, tuple) and a == b)
+def _counters(loop: ast.stmt) -> list[str]:
+    return _assigned(each.target for each in ast.walk(loop) if isinstance(each, ast.For))
 
 
 class FunctionTracer(ExpressionTracer):
@@ -53,7 +51,7 @@ class FunctionTracer(ExpressionTracer):
         self.names, start = dict(arguments), self.b.scope
         ends: list[tuple[Scope, Any]] = []
         self._block(self.definition.tree.body, lambda _, value: ends.append((self.b.scope, value)))
-        if all(_is_same(value, ends[0][1]) for _, value in ends):
+        if cells.are_same([value for _, value in ends]):
             return ends[0][1]
         if any(value is None for _, value in ends):
             raise Refusal(f"{self.definition.name} returns a value on some paths only")
@@ -81,9 +79,7 @@ class FunctionTracer(ExpressionTracer):
                 if isinstance(node, ast.Break | ast.Continue):
                     return finish("break" if isinstance(node, ast.Break) else "continue", None)
                 if isinstance(node, ast.Return):
-                    if node.value and isinstance(self.definition, KernelDefinition):
-                        raise Refusal("a kernel returns nothing: store into an I.Out")
-                    return finish("return", node.value and self.evaluate(node.value))
+                    return finish("return", self._returned(node))
                 if not isinstance(node, ast.If):
                     self._statement(node)
                 elif isinstance(test := self.evaluate(node.test), Number):
@@ -94,6 +90,15 @@ class FunctionTracer(ExpressionTracer):
                 else:
                     self._joining_branch(test, node)
         return finish("end", None)
+
+    def _returned(self, node: ast.Return) -> Any:
+        value = node.value and self.evaluate(node.value)
+        if isinstance(self.definition, KernelDefinition):
+            if value is not None:
+                raise Refusal("a kernel returns nothing: store into an I.Out")
+            if self.b.scope.parent:
+                raise Refusal("a kernel's 'return' cannot stand inside a loop or a run-time 'if'")
+        return value
 
     def _statement(self, node: ast.stmt) -> None:
         match node:
@@ -110,6 +115,7 @@ class FunctionTracer(ExpressionTracer):
             case ast.For(orelse=[]):
                 self._for(node)
             case ast.While(orelse=[]):
+                self._forget_counters(node)
                 self._while(node.body, lambda: self.evaluate(node.test))
             case ast.For() | ast.While():
                 raise Refusal("a loop has no 'else' in a kernel")
@@ -126,8 +132,8 @@ class FunctionTracer(ExpressionTracer):
                 raise unsupported(node)
 
     def _evaluate_for_effect(self, node: ast.expr) -> None:
-        writes = self.b.writes
-        if self.evaluate(node) is not None and self.b.writes == writes:
+        writes = len(self.b.written)
+        if self.evaluate(node) is not None and len(self.b.written) == writes:
             raise Refusal("this value is never used")
 
     def _annotated(self, annotation: Any, value: Any) -> Any:
@@ -143,6 +149,8 @@ class FunctionTracer(ExpressionTracer):
                 case ast.Name(name):
                     if name in self.frozen:
                         raise Refusal(f"a parallel loop cannot rebind '{name}', from outside it")
+                    if self._is_last_name_of_output(name):
+                        raise Refusal(f"this would leave {name} unwritten: write {name}[...] =")
                     self._bind(name, value)
                 case ast.Tuple(items) | ast.List(items):
                     if not isinstance(value, tuple) or len(value) != len(items):
@@ -162,6 +170,17 @@ class FunctionTracer(ExpressionTracer):
                 case _:
                     raise unsupported(target)
 
+    def _is_own_memory(self, value: Any) -> bool:
+        """A helper may be given a view for a tensor. A kernel knows which it has."""
+        return not self.calls and isinstance(value, View) and not value.is_read_only
+
+    def _is_last_name_of_output(self, name: str) -> bool:
+        view: Any = self.names.get(name)
+        if not self._is_own_memory(view) or view.value in self.b.written:
+            return False
+        holders = [leaf for _, leaf in named_leaves(tuple(self.names.values())) if leaf is view]
+        return isinstance(view.value, BlockArgument) and len(holders) == 1
+
     def _bind(self, name: str, value: Any) -> None:
         self.names[name] = value
         for field, leaf in named_leaves(value, name):
@@ -171,7 +190,8 @@ class FunctionTracer(ExpressionTracer):
     def _update(self, target: ast.expr, operator: str, source: ast.expr) -> None:
         b = self.b
         if not isinstance(target, ast.Subscript):
-            old = self.evaluate(target)
+            if self._is_own_memory(old := self.evaluate(target)):
+                raise Refusal(f"to change memory, write {ast.unparse(target)}[...] {operator}=")
             self._assign(target, pointwise.binary(b, operator, old, self.evaluate(source)))
             return
         view = indexing.writable(b, self.evaluate(target.value))
@@ -191,8 +211,9 @@ class FunctionTracer(ExpressionTracer):
         condition, before, regions = self._condition(test), self.names, []
         for arm in (chosen, otherwise):
             with self.b.nested() as scope:
-                self.names = dict(before)
+                self.names, scope.is_open_arm = dict(before), True
                 self._block(arm, finish)
+                scope.is_open_arm = False
             regions.append(scope.region(scf.YieldOp()))
         self.b.add(op := scf.IfOp(condition, [], *regions))
         self.names = before
@@ -208,7 +229,7 @@ class FunctionTracer(ExpressionTracer):
             unset = Unavailable("only one branch sets it")
             values = [(scope, names.get(name, unset)) for scope, names in ends]
             missing = [value for _, value in values if isinstance(value, Unavailable)]
-            if missing or _is_same(values[0][1], values[1][1]):
+            if missing or cells.are_same([value for _, value in values]):
                 joined[name] = missing[0] if missing else values[0][1]
                 continue
             try:
@@ -222,6 +243,11 @@ class FunctionTracer(ExpressionTracer):
 
     def _live_names(self) -> list[str]:
         return [name for name, value in self.names.items() if not isinstance(value, Unavailable)]
+
+    def _forget_counters(self, loop: ast.stmt) -> None:
+        """Else a name's earlier value would come back after the loop, unlike in Python."""
+        gone = Unavailable("it is the variable of a loop")
+        self.names.update(dict.fromkeys(_counters(loop), gone))
 
     @contextmanager
     def _loop_scope(self) -> Iterator[None]:
@@ -281,6 +307,7 @@ class FunctionTracer(ExpressionTracer):
 
     def _for(self, node: ast.For) -> None:
         b, over = self.b, self.evaluate(node.iter)
+        self._forget_counters(node)
         if isinstance(over, Parallel):
             self._parallel(node, over)
             return

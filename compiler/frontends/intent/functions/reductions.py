@@ -26,8 +26,7 @@ def extreme(dtype: DType, is_greatest: bool) -> float:
         return float("inf" if is_greatest else "-inf")
     if dtype == BOOL:
         return is_greatest
-    least = -(2 ** (dtype.bits - 1)) if dtype.kind == "signed" else 0
-    return least + 2**dtype.bits - 1 if is_greatest else least
+    return dtype.integers[-1 if is_greatest else 0]
 
 
 def accumulated(b: Builder, value: Any, acc_dtype: Any, widens: bool) -> Tensor:

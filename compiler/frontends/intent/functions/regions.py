@@ -89,7 +89,7 @@ class Chunked:
         with self._stage(True) as (slices, results):
             summary = summarize(*slices)
             kinds = map_leaves(lambda *both: Kind.of(b, *both), identity, summary)
-            if any(size == self.slice_length for kind in leaves(kinds) for size in kind.shape):
+            if not all(b.is_known_outside(n) for kind in leaves(kinds) for n in kind.shape):
                 raise Refusal("a summary cannot have the length of its slice")
             results += _packed(b, kinds, summary, "a summary, like the identity,")
         with self._stage(False, kinds, kinds) as (both, results):

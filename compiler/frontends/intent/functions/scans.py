@@ -5,21 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from math import prod
 from typing import Any
 
 from ....dialects.graph import Monoid
 from .. import cells, indexing, pointwise
 from ..builder import Builder
-from ..definitions import Builtin, FrontendError, Refusal
+from ..definitions import Builtin, DType, FrontendError, Refusal
 from ..indexing import Range
-from ..values import Domain, Tensor, View, leaves, map_leaves, shape_of, with_leaves
+from ..sizes import product
+from ..values import Domain, Shape, Tensor, View, leaves, map_leaves, shape_of, with_leaves
 from .reductions import accumulated, extreme, reduce_by
 from .regions import Chunked, loaded
 from .registry import Caller, axes_argument, axis_argument, builtin, flag_argument
 from .shapes import reshaped
 
 _MONOIDS = {"add": Monoid.ADD, "maximum": Monoid.MAX, "minimum": Monoid.MIN}
+
+
+def _checked_identity(b: Builder, identity: Any, dtype: DType, shape: Shape) -> pointwise.Operand:
+    identity = pointwise.with_dtype(b, identity, dtype, "the identity")
+    if shape_of(identity) not in ((), shape):
+        raise Refusal(f"the identity is a scalar or has the shape {b.spell(shape)}")
+    return identity
 
 
 @dataclass
@@ -69,18 +76,18 @@ class _Walk:
         return outputs
 
     def _start(self, axis: int, part: Tensor, identity: Any) -> Any:
-        start = pointwise.with_dtype(self.b, identity, part.dtype, "the identity")
         shape = (*part.shape[:axis], *part.shape[axis + 1 :])
-        if shape_of(start) not in ((), shape):
-            raise Refusal(f"the identity is a scalar or has the shape {self.b.spell(shape)}")
+        start = _checked_identity(self.b, identity, part.dtype, shape)
         if shape:
             return pointwise.laid_out(self.b, start, part.dtype, shape)
         return pointwise.scalar(self.b, start, part.dtype)
 
     def _stretched(self, like: Any, value: Any) -> Any:
-        value = pointwise.with_dtype(self.b, value, like.dtype, "what combine returns")
-        is_short = shape_of(like) and not shape_of(value)
-        return pointwise.laid_out(self.b, value, like.dtype, like.shape) if is_short else value
+        b, role = self.b, "what combine returns"
+        value = pointwise.with_dtype(b, value, like.dtype, role)
+        if shape_of(like) and not shape_of(value):
+            return pointwise.laid_out(b, value, like.dtype, like.shape)
+        return cells.Kind.of(b, like).check(b, value, role)
 
     def row_by_row(self, value: Any, identity: Any, axis: int, looped: Sequence[int]) -> Any:
         """Run once for each position along the `looped` axes, in parallel."""
@@ -159,14 +166,18 @@ def _reduce(
     value, merge = _operands(b, value, acc_dtype), _combiner(b, call, combine, combine_operands)
     if isinstance(combine, Builtin) and combine.name in _MONOIDS:
         monoid = _MONOIDS[combine.name]
-        return merge(identity, map_leaves(lambda part: reduce_by(b, monoid, part, axis), value))
-    first, *more = axes = sorted(axes_argument(b, axis, _lowest_rank(value))) or [None]
-    if first is None:
+        total = map_leaves(lambda part: reduce_by(b, monoid, part, axis), value)
+        map_leaves(
+            lambda x, start: _checked_identity(b, start, x.dtype, shape_of(x)), total, identity
+        )
+        return merge(identity, total)
+    if not (axes := sorted(axes_argument(b, axis, _lowest_rank(value)))):
         return value
+    first, *more = axes
 
     def flattened(part: Tensor) -> Tensor:
         rest = [each for each in range(len(part.shape)) if each not in axes]
-        length = prod(part.shape[each] for each in (first, *more))  # pyright: ignore
+        length = product(part.shape[each] for each in axes)
         return reshaped(b, part.arranged([*rest, *axes]), (*(part.shape[n] for n in rest), length))
 
     if more:

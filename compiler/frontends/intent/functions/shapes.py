@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from math import prod
 from typing import Any
 
 from xdsl.dialects import arith
@@ -13,7 +12,7 @@ from ..builder import Builder
 from ..definitions import BOOL, INDEX, Refusal
 from ..indexing import Range
 from ..pointwise import binary
-from ..sizes import Size, exact_quotient
+from ..sizes import Size, exact_quotient, product
 from ..values import Domain, Parallel, Ragged, Record, Scalar, Shape, Tensor, View, shape_of
 from .registry import axes_argument, builtin, dtype_argument
 
@@ -27,7 +26,7 @@ def _domain_argument(b: Builder, value: Any) -> Domain:
 def _extent_argument(b: Builder, item: Any) -> Size:
     if isinstance(item, Domain):
         return max(item.length, 0) if isinstance(item.length, int) else item.length
-    size = b.size_named(item) if isinstance(item, str) else pointwise.size(b, item)
+    size = b.size_named(item) if isinstance(item, str) else pointwise.bound(b, item)
     if isinstance(size, int) and size < 0:
         raise Refusal(f"an extent cannot be {size}: write ... for one that I.reshape infers")
     return size
@@ -43,7 +42,7 @@ def shape_argument(b: Builder, shape: Any) -> Shape:
 def _domain(b: Builder, start: Any, stop: Any, step: Any = 1) -> Domain:
     if pointwise.size(b, step) != 1:
         raise Refusal("the step must be the constant 1")
-    return Domain(pointwise.size(b, start), pointwise.size(b, stop))
+    return Domain(pointwise.bound(b, start), pointwise.bound(b, stop))
 
 
 @builtin("range")
@@ -138,10 +137,6 @@ def _join(b: Builder, lhs: Any, rhs: Any) -> Any:
     return pointwise.select(b, binary(b, "==", pointwise.positions(b, 2), 0), *sides)
 
 
-def _count(shape: Shape) -> Size:
-    return prod(shape)  # pyright: ignore[reportArgumentType, reportCallIssue]
-
-
 def _inferred(b: Builder, total: Size, shape: Any) -> Shape:
     items = shape if isinstance(shape, tuple) else (shape,)
     known = shape_argument(b, tuple(item for item in items if item is not ...))
@@ -149,9 +144,11 @@ def _inferred(b: Builder, total: Size, shape: Any) -> Shape:
         return known
     if len(items) > len(known) + 1:
         raise Refusal("only one extent can be inferred")
-    rest = exact_quotient(total, _count(known))
+    if 0 in known:
+        raise Refusal("cannot infer an extent beside one of 0")
+    rest = exact_quotient(total, product(known))
     if rest is None:
-        rest = pointwise.size(b, binary(b, "//", *map(Scalar.of_size, (total, _count(known)))))
+        rest = pointwise.size(b, binary(b, "//", *map(Scalar.of_size, (total, product(known)))))
     at = next(number for number, item in enumerate(items) if item is ...)
     return (*known[:at], rest, *known[at:])
 
@@ -190,9 +187,9 @@ def _regrouped(b: Builder, source: Tensor, shape: Shape) -> Tensor:
 @builtin("reshape")
 def _reshape(b: Builder, value: Any, shape: Any) -> Tensor:
     value = pointwise.tensor(b, value)
-    before = _count(value.shape)
+    before = product(value.shape)
     shape = _inferred(b, before, shape)
-    if (after := _count(shape)) != before:
+    if (after := product(shape)) != before:
         message = f"cannot reshape {b.spell(value.shape)} to {b.spell(shape)}"
         if isinstance(after - before, int):
             raise Refusal(message)
