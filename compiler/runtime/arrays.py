@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from math import prod
 from typing import Any
 
@@ -92,6 +93,15 @@ def is_writable(array: np.ndarray) -> bool:
     return array.flags.writeable and not is_repeated
 
 
+def allocation(array: Any) -> int | None:
+    """Where the memory starts that an array is a view of, if that can be told."""
+    while not is_torch(array) and getattr(array, "base", None) is not None:
+        array = array.base
+    if is_torch(array):
+        return array.untyped_storage().data_ptr()
+    return array.ctypes.data if isinstance(array, np.ndarray) else None
+
+
 def unit_stride_axis(array: np.ndarray) -> int | None:
     """The axis along which elements are adjacent; the last, where that fits."""
     if array.ndim == 0:
@@ -119,6 +129,10 @@ def to_torch(array: np.ndarray) -> Any:
     if array.dtype == DTYPES["bf16"]:
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)
+
+
+def none_one_or_tuple(values: Sequence[Any]) -> Any:
+    return tuple(values) if len(values) > 1 else next(iter(values), None)
 
 
 def note_written(value: Any) -> None:

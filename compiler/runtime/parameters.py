@@ -47,14 +47,6 @@ class Slot:
     def refuse(self, problem: str, kind: type[Error] = Error) -> NoReturn:
         raise kind(f"{self.name} {problem}", self.location)
 
-    def accepts(self, value: Any) -> bool:
-        """By its rank and dtype alone."""
-        try:
-            self.take(value)
-        except Error:
-            return False
-        return True
-
     def take(self, value: Any) -> np.ndarray:
         """The argument's own memory, or a new array for a number."""
         if not self.shape and not self.is_written and isinstance(value, int | float | np.generic):

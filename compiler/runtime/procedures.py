@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import combinations
@@ -18,6 +19,7 @@ from .kernel import REMEMBERED_SHAPES, Kernel, enough_memory
 from .parameters import Parameter, Slot, Symbols
 from .programs import ModuleProgram, Shape, sole_function
 from .settings import thread_count
+from .torch_ops import register_torch_op
 from .variant import Pipeline, Sizes, Variant
 
 _LEFT_OUT = object()
@@ -43,11 +45,7 @@ class Prepared:
         self._kernel.run(*self._inputs, out=self._outputs)
 
     def result(self) -> Any:
-        return _none_one_or_tuple(self._outputs)
-
-
-def _none_one_or_tuple(values: Sequence[Any]) -> Any:
-    return tuple(values) if len(values) > 1 else next(iter(values), None)
+        return arrays.none_one_or_tuple(self._outputs)
 
 
 class Procedure(Kernel):
@@ -59,6 +57,7 @@ class Procedure(Kernel):
         self._slots, self._scans = list(map(Slot, function.args)), outermost_scans(function)
         self._outputs = [n for n, slot in enumerate(self._slots) if slot.role == "out"]
         self._inputs = [n for n in range(len(self._slots)) if n not in self._outputs]
+        self._is_constrained = bool(program.allocations) or any(s.strides for s in self._slots)
         self._variant = cache(self._lower)
         self._call = lru_cache(REMEMBERED_SHAPES)(self._size_call)
 
@@ -85,7 +84,7 @@ class Procedure(Kernel):
                     own[...] = array
                 arrays.note_written(given[number])
         has_all = out is None and len(arguments) == len(self._slots)
-        return None if has_all else _none_one_or_tuple([given[n] for n in self._outputs])
+        return None if has_all else arrays.none_one_or_tuple([given[n] for n in self._outputs])
 
     def launch(self, *arguments: Any) -> None:
         """Run on every run-time parameter, outputs included."""
@@ -100,6 +99,10 @@ class Procedure(Kernel):
             array = arrays.empty(call.shapes[number], self._slots[number].dtype)
             given[number] = arrays.to_torch(array) if any(map(arrays.is_torch, inputs)) else array
         return Prepared(self, [given[n] for n in self._inputs], [given[n] for n in self._outputs])
+
+    def as_torch_op(self, name: str) -> Any:
+        """Register `run` as the PyTorch operator "namespace::name". It has no backward."""
+        return register_torch_op(name, self.run, self._slots)
 
     def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]:
         return self._take(self._arrange(inputs, None))[1][:2]
@@ -122,10 +125,8 @@ class Procedure(Kernel):
                 raise Error(f"the kernel has {wanted}, got {len(outputs)}")
         elif len(arguments) == len(self._slots):
             moved = [arguments[order.index(number)] for number in range(len(order))]
-            fits = (all(map(Slot.accepts, self._slots, each)) for each in (arguments, moved))
-            return (
-                list(arguments) if order == sorted(order) or next(fits) or not next(fits) else moved
-            )
+            is_moved = order != sorted(order) and self._fitting(moved) > self._fitting(arguments)
+            return moved if is_moved else list(arguments)
         else:
             outputs = [_LEFT_OUT] * len(self._outputs)
         if len(arguments) != len(self._inputs):
@@ -133,20 +134,41 @@ class Procedure(Kernel):
         listed = [*arguments, *outputs]
         return [listed[order.index(number)] for number in range(len(order))]
 
-    def _take(self, given: Sequence[Any]) -> tuple[list[np.ndarray | None], _Call]:
-        views: list[np.ndarray | None] = []
-        strides = Symbols()
-        for slot, value in zip(self._slots, given, strict=True):
-            view = None if value is _LEFT_OUT else slot.take(value)
-            if view is not None and slot.strides and view.size:
+    def _fitting(self, given: Sequence[Any]) -> int:
+        """0 if some argument has the wrong dtype or rank, 1 if only a wrong size, or else 2."""
+        score, symbols = 0, Symbols()
+        with suppress(Error):
+            views, score = list(map(Slot.take, self._slots, given)), 1
+            for slot, view in zip(self._slots, views, strict=True):
+                symbols.bind(slot, slot.shape, view.shape, "size")
+            score = 2
+        return score
+
+    def _check_constraints(self, given: Sequence[tuple[Slot, np.ndarray]]) -> None:
+        symbols, owners = Symbols(), dict[str, tuple[int, str]]()
+        for slot, view in given:
+            symbols.bind(slot, slot.shape, view.shape, "size")
+        for slot, view in ((slot, view) for slot, view in given if view.size):
+            if slot.strides:
                 wanted = [
-                    each if n > 1 else None
-                    for each, n in zip(slot.strides, view.shape, strict=True)
+                    s if n > 1 else None for s, n in zip(slot.strides, view.shape, strict=True)
                 ]
-                strides.bind(
+                symbols.bind(
                     slot, wanted, tuple(n // view.itemsize for n in view.strides), "stride"
                 )
-            views.append(None if view is None else arrays.readable(view, slot.dtype))
+            alias = self._program.allocations.get(slot.name)
+            if alias and (start := arrays.allocation(view)):
+                expected, owner = owners.setdefault(alias, (start, slot.name))
+                if start != expected:
+                    slot.refuse(f"has the alias '{alias}', but is not in the allocation of {owner}")
+
+    def _take(self, given: Sequence[Any]) -> tuple[list[np.ndarray | None], _Call]:
+        taken = {
+            s: s.take(x) for s, x in zip(self._slots, given, strict=True) if x is not _LEFT_OUT
+        }
+        if self._is_constrained:
+            self._check_constraints(list(taken.items()))
+        views = [arrays.readable(taken[s], s.dtype) if s in taken else None for s in self._slots]
         overlapping = self._overlapping(views)
         for number in overlapping - (shared := self._program.may_share(overlapping)):
             views[number] = np.array(views[number])

@@ -19,7 +19,7 @@ from ..errors import BadTypeError, Error, Location, counted
 from ..frontends.ilang.to_ein import to_ein
 from ..frontends.ilang.wiring import Wiring
 from ..frontends.intent.definitions import KernelDefinition
-from ..frontends.intent.signature import trace_kernel
+from ..frontends.intent.signature import allocation_names, trace_kernel
 from ..passes.cleanup import erase_unused
 from . import arrays
 
@@ -99,6 +99,8 @@ class ModuleProgram:
         self._module, self._function = module, sole_function(module)
         self.arity = len(self._function.args)
         self.output_count = len(self._function.function_type.outputs)
+        self.allocations: dict[str, str] = {}
+        """Parameters that name one allocation must be views of one."""
 
     def may_share(self, overlapping: frozenset[int]) -> frozenset[int]:
         """Those of these arguments that `sharing` takes. The others are values, to be copied."""
@@ -138,6 +140,7 @@ class IntentProgram(ModuleProgram):
     def __init__(self, kernel: KernelDefinition, constexprs: Mapping[str, object]) -> None:
         self._trace = partial(trace_kernel, kernel, dict(constexprs))
         super().__init__(self._traced(frozenset()))
+        self.allocations = allocation_names(kernel)
 
     def may_share(self, overlapping: frozenset[int]) -> frozenset[int]:
         return overlapping
