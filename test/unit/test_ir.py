@@ -5,6 +5,8 @@ import re
 
 import numpy as np
 import pytest
+from kernels import define, stages_of
+from random_kernels import RandomKernel, arguments
 from random_programs import RandomProgram, mutate
 from support import (
     ATTENTION,
@@ -17,6 +19,8 @@ from support import (
     in_float64,
     normal,
 )
+from test_masks import FLAGGED, MASKS, masked
+from test_scans import CASES, inputs_of, scanning
 
 import kopt
 from kopt.dialects.text import parse_module, print_module
@@ -156,3 +160,54 @@ def test_random_programs_resume_from_any_stage(seed):
     expected = kopt.reference.evaluate(program.text, *inputs)
     for text in dict.fromkeys(stages(program.text, "numpy").values()):
         assert_close(kopt.compile(text, "numpy")(*inputs), expected, 1e-9, 1e-9)
+
+
+def _imperative_programs():
+    """Between them they have every statement. Each gives a kernel and fresh arguments."""
+    tally = define("""
+        @intent.kernel
+        def kernel(x: I.In[I.i32, ("N",)], counts: I.InOut[I.i32, (5,)]):
+            for n in I.parallel(I.domain(0, x.shape[0])):
+                rest = x[n]
+                while rest > 4:
+                    rest = rest // 2
+                if rest > 0:
+                    I.atomic.add(counts, (rest,), I.gather(x, n + 1, n < 3, 1), "relaxed")
+    """)
+    return {
+        "atomics": (tally, lambda: (np.arange(9, dtype=np.int32), np.zeros(5, np.int32))),
+        "windows": (RandomKernel(1).kernel, lambda: arguments(7, "apart")),
+        "scan": (scanning(CASES["in a parallel loop"][0]), lambda: inputs_of(11)),
+        "mask": (
+            masked(FLAGGED, MASKS["window"], "I.mask(s, seen, 0.0)"),
+            lambda: (*normal(*[(1, 9, 4)] * 3), np.array([5]), np.zeros((1, 9, 4), np.float32)),
+        ),
+    }
+
+
+IMPERATIVE = _imperative_programs()
+
+
+@pytest.mark.parametrize(
+    ("name", "form"), [*((name, "sequential") for name in IMPERATIVE), ("scan", "parallel")]
+)
+def test_imperative_programs_resume_from_any_stage(name, form):
+    program, make_arguments = IMPERATIVE[name]
+    kopt.compile(program, "numpy", chunk=4, form=form)(*(expected := make_arguments()))
+    for text in stages_of(program, "numpy", chunk=4, form=form):
+        resumed = kopt.compile(text, "numpy", chunk=4, form=form)
+        assert resumed.mlir == text
+        resumed(*(actual := make_arguments()))
+        assert_close(actual, expected, 0, 0)
+
+
+@pytest.mark.parametrize("name", IMPERATIVE)
+def test_mutated_imperative_ir_compiles_or_is_refused(name):
+    """Nothing is run, since a slip can make a loop endless."""
+    texts, rng, refused = stages_of(IMPERATIVE[name][0], "c") * 2, random.Random(0), 0
+    for mutated in [mutate(text, rng) for text in texts]:
+        try:
+            compile(kopt.compile(mutated, "numpy").source, "<source>", "exec")
+        except kopt.Error:
+            refused += 1
+    assert refused

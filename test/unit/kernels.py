@@ -1,0 +1,34 @@
+"""Intent kernels from source text, for tests that generate or vary them."""
+
+import linecache
+import textwrap
+from itertools import count
+
+import kopt
+from kopt import intent
+from kopt.dialects.text import parse_module, print_module
+from kopt.intent import language
+from kopt.passes.pipelines import lowering, run_passes
+from kopt.targets import TARGETS
+
+_NUMBERS = count()
+
+
+def define(source, **names):
+    """What `source` calls `kernel`. It sees `intent`, `I` and these names."""
+    text, path = textwrap.dedent(source), f"<kernel {next(_NUMBERS)}>"
+    linecache.cache[path] = len(text), None, text.splitlines(keepends=True), path
+    scope = {"__name__": __name__, "intent": intent, "I": language, **names}
+    exec(compile(text, path, "exec"), scope)
+    return scope["kernel"]
+
+
+def stages_of(kernel, target, **options):
+    """A kernel's IR as it starts, and after each pass that changes it."""
+    printed = [kopt.compile(kernel, target).mlir]
+    run_passes(
+        parse_module(printed[0], "<test>"),
+        lowering(target, TARGETS[target].own_passes, **options),
+        lambda _, module: printed.append(print_module(module)),
+    )
+    return list(dict.fromkeys(printed))

@@ -1,0 +1,129 @@
+"""Random imperative kernels that read and write overlapping windows of the same memory.
+
+One text serves as Intent and as plain NumPy, where `read` makes the snapshots explicit.
+"""
+
+import random
+import textwrap
+from types import SimpleNamespace
+
+import numpy as np
+from kernels import define
+
+_HEADER = """\
+@intent.kernel
+def kernel(
+    a: I.InOut[I.f64, ("N", "N")],
+    b: I.InOut[I.f64, ("N", "N")],
+    c: I.In[I.f64, ("N", "N")],
+    order: I.In[I.index, ("N",)],
+):
+"""
+_START = """\
+N = a.shape[0]
+M = N - 2
+own = I.buffer((N, N), I.f64)
+own[:, :] = read(c[:, :])
+s = read(a[0:M, 0:M])
+t = read(b[2:N, 1 : M + 1])
+"""
+_END = """\
+a[0:M, 0:M] += s + read(own[2:N, 2:N])
+b[0:M, 0:M] -= t
+"""
+_IN_NUMPY = SimpleNamespace(
+    f64=np.float64,
+    buffer=np.empty,
+    transpose=np.transpose,
+    maximum=np.maximum,
+    cumsum=np.cumsum,
+    cast=lambda value, dtype: dtype(value),
+    matmul=lambda left, right, acc_dtype: left @ right,
+    reduce=SimpleNamespace(sum=np.sum, max=np.max),
+)
+
+
+class RandomKernel:
+    def __init__(self, seed):
+        self.rng = random.Random(seed)
+        self.body = _START + self._block(depth=0, count=4) + _END
+
+    @property
+    def kernel(self):
+        return define(_HEADER + textwrap.indent(self.body.replace("read(", "("), "    "))
+
+    def run_in_numpy(self, a, b, c, order):
+        exec(self.body, {"I": _IN_NUMPY, "read": np.array, "a": a, "b": b, "c": c, "order": order})
+
+    def _block(self, depth, count):
+        return "".join(self._statement(depth) for _ in range(count))
+
+    def _statement(self, depth):
+        def nested():
+            return textwrap.indent(self._block(depth + 1, self.rng.randint(1, 2)), "    ")
+
+        def in_place():
+            window = self._window()
+            return f"{window} = read({window}) * 0.5 + {self._value(1)}\n"
+
+        def rows():
+            memory = self.rng.choice(["a", "b", "own"])
+            return (
+                f"for row in range(1, 4):\n"
+                f"    {memory}[row, 1 : M + 1] = read({memory}[0:M, row]) + s[row - 1, :]\n"
+            )
+
+        simple = [
+            lambda: f"{self._window()} {self.rng.choice(['=', '+='])} {self._value(2)}\n",
+            lambda: f"{self.rng.choice('st')} = {self._value(2)}\n",
+            lambda: f"s, t = {self.rng.choice(['t, s', 't, s - t', 'I.transpose(t), s'])}\n",
+            lambda: f"{self._element()} = {self._element()} + t[1, 0]\n",
+            in_place,
+            rows,
+        ]
+        compound = [
+            lambda: f"for step{depth} in range({self.rng.choice([0, 2, 3])}):\n{nested()}",
+            lambda: f"if {self._element()} > 0.1:\n{nested()}else:\n{nested()}",
+        ]
+        return self.rng.choice(simple + compound * (2 - depth))()
+
+    def _element(self):
+        return f"{self.rng.choice('ab')}[{self.rng.randrange(3)}, {self.rng.randrange(3)}]"
+
+    def _window(self, memories=("a", "a", "b", "own")):
+        row, column = (self.rng.choice(["0:M", "0:M", "1 : M + 1", "2:N"]) for _ in range(2))
+        return f"{self.rng.choice(memories)}[{row}, {column}]"
+
+    def _value(self, depth):
+        def inner():
+            return self._value(depth - 1)
+
+        leaves = [
+            lambda: self.rng.choice("st"),
+            lambda: f"read({self._window(['a', 'a', 'b', 'c', 'own'])})",
+            lambda: f"read({self._window()})",
+        ]
+        branches = [
+            lambda: f"({inner()} - {inner()} * 0.5)",
+            lambda: f"I.maximum({inner()}, {inner()})",
+            lambda: f"I.transpose({inner()})",
+            lambda: f"({inner()} + {self._element()})",
+            lambda: f"({inner()} - I.reduce.max({inner()}, axis=1)[:, None])",
+            lambda: f"({inner()} - I.reduce.sum({inner()}, axis=0) / I.cast(M, I.f64))",
+            lambda: f"(I.matmul({inner()}, read(c[0:M, 0:M]), acc_dtype=I.f64) * 0.125)",
+            lambda: f"(I.cumsum({inner()}, axis={self.rng.randrange(2)}) * 0.125)",
+            lambda: f"read({self.rng.choice(['a', 'b', 'own'])}[order[0:M], 0:M])",
+        ]
+        return self.rng.choice(leaves + branches * (depth > 0))()
+
+
+def arguments(size, sharing):
+    """`a`, `b`, `c` and `order`. The first three are apart, the same, or overlap at an offset."""
+    rng = np.random.default_rng(0)
+    memory = rng.standard_normal((3, size + 1, size + 1))
+    a, b, c = memory[:, :size, :size]
+    if sharing == "same":
+        b = a
+    elif sharing == "shifted":
+        b, c = memory[0, 1:, 1:], memory[0, :size, 1:].T
+    return a, b, c, rng.permutation(size)

@@ -1,0 +1,138 @@
+"""The ready-made kernels, against their definitions in float64."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from support import as_tuple, assert_close, in_float64, normal, softmax
+
+import kopt
+from kopt import ops
+
+FLOATS = pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32, np.float64])
+
+
+def attention(q, k, v, scale=None, causal=False, window=None):
+    k, v = (np.repeat(x, q.shape[1] // x.shape[1], axis=1) for x in (k, v))
+    queries, keys = q.shape[2], k.shape[2]
+    age = np.arange(keys - queries, keys)[:, None] - np.arange(keys)
+    seen = ((age >= 0) | (not causal)) & (age < (window or np.inf))
+    scores = q @ k.swapaxes(2, 3) * (q.shape[3] ** -0.5 if scale is None else scale)
+    return np.nan_to_num(softmax(np.where(seen, scores, -np.inf))) @ v
+
+
+def linear_attention(q, k, v):
+    q, k = np.maximum(q, 0) + 1, np.maximum(k, 0) + 1
+    weights = np.tril(q @ k.swapaxes(2, 3))
+    return weights @ v / weights.sum(3, keepdims=True), k.swapaxes(2, 3) @ v, k.sum(2)
+
+
+def rms_norm(x, weight, eps=1e-6):
+    return x / np.sqrt((x * x).mean(-1, keepdims=True) + eps) * weight
+
+
+def assert_agrees(op, formula, *inputs, **options):
+    """A half is off by its one rounding, and the others by what sums in their own type lose."""
+    actual = op(*inputs, **options)
+    dtype = inputs[0].dtype
+    tolerances = {2: (float(ml_dtypes.finfo(dtype).eps), 5e-5), 4: (), 8: (1e-12, 1e-12)}
+    expected = in_float64(lambda *wide: formula(*wide, **options), *inputs)
+    assert as_tuple(actual)[0].dtype == dtype
+    assert_close(actual, expected, *tolerances[dtype.itemsize])
+
+
+def heads(queries, keys, dtype=np.float32):
+    return normal((2, 4, queries, 9), (2, 2, keys, 9), (2, 2, keys, 5), dtype=dtype)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"causal": True}, {"window": 40}, {"causal": True, "window": 3, "scale": -0.5}],
+    ids=str,
+)
+def test_attention(target, options):
+    for queries, keys in [(70, 300), (150, 70), (1, 300), (5, 0), (1, 0), (0, 5)]:
+        assert_agrees(ops.attention, attention, *heads(queries, keys), **options)
+
+
+@FLOATS
+def test_attention_in_each_dtype(target, dtype):
+    assert_agrees(ops.attention, attention, *heads(70, 150, dtype), causal=True)
+
+
+def test_a_window_may_be_longer_than_any_array(target):
+    assert_agrees(ops.attention, attention, *heads(7, 9), window=10**30)
+
+
+@pytest.mark.parametrize(
+    ("target", "dtype"),
+    [("c", np.float16), ("c", np.float32), ("numpy", ml_dtypes.bfloat16), ("numpy", np.float64)],
+)
+def test_linear_attention(monkeypatch, target, dtype):
+    monkeypatch.setenv("KOPT_TARGET", target)
+    for tokens in (0, 1, 150):
+        inputs = normal((2, 4, tokens, 9), (2, 4, tokens, 9), (2, 4, tokens, 5), dtype=dtype)
+        assert_agrees(ops.linear_attention, linear_attention, *inputs)
+
+
+@FLOATS
+def test_norms(target, dtype):
+    x, weight = normal((3, 5, 300), (300,), dtype=dtype)
+    assert_agrees(ops.softmax, softmax, x)
+    assert_agrees(ops.rms_norm, rms_norm, x, weight, eps=0.5)
+
+
+def test_norms_of_other_ranks_and_axes(target):
+    x, weight = normal((3, 5, 7), (7,))
+    assert_close(ops.softmax(x, axis=0), softmax(x.T).T)
+    assert_agrees(ops.softmax, softmax, weight)
+    assert_agrees(ops.rms_norm, rms_norm, x[0, 0], weight)
+
+
+def test_any_strides(target):
+    q, k, v = normal((2, 2, 70, 9), (2, 2, 70, 18), (1, 1, 70, 5))
+    strided = np.asfortranarray(q), k[:, :, ::-1, ::2], np.broadcast_to(v, (2, 2, 70, 5))
+    assert_agrees(ops.attention, attention, *strided, causal=True)
+    assert_agrees(ops.linear_attention, linear_attention, *strided)
+
+
+def test_torch_tensors_give_torch_tensors():
+    torch = pytest.importorskip("torch")
+    (x,) = normal((1, 2, 9, 4), dtype=ml_dtypes.bfloat16)
+    for op, inputs in [
+        (ops.attention, (x, x, x)),
+        (ops.linear_attention, (x, x, x)),
+        (ops.softmax, (x,)),
+        (ops.rms_norm, (x, x[0, 0, 0])),
+    ]:
+        tensors = [torch.from_numpy(each.astype(np.float32)).bfloat16() for each in inputs]
+        actual = as_tuple(op(*tensors, target="numpy"))
+        assert actual[0].dtype == torch.bfloat16
+        expected = [each.astype(np.float64) for each in as_tuple(op(*inputs, target="numpy"))]
+        assert_close(tuple(each.float().numpy() for each in actual), tuple(expected), 0, 0)
+
+
+Q, K, V = heads(3, 6)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: ops.attention(Q[0], K, V), "q must have the axes"),
+        (lambda: ops.attention(Q.astype(int), K, V), "q must be an array of f16"),
+        (lambda: ops.attention(Q, K, V.astype(float)), "v is float64"),
+        (lambda: ops.attention(Q, K, V[:, :, 1:]), "keys"),
+        (lambda: ops.attention(Q[:, :3], K, V), "3 heads, which is no multiple of the 2"),
+        (lambda: ops.attention(Q, K, V, window=0), "window must be a positive integer"),
+        (lambda: ops.attention(Q, K, V, window=True), "window must be a positive integer"),
+        (lambda: ops.attention(Q, K, V, scale="large"), "scale must be a number"),
+        (lambda: ops.attention(Q, K, V, layout=np.ones((4, 1, 1)), block=8), "layout"),
+        (lambda: ops.attention(Q, K, V, target="abacus"), "no target 'abacus'"),
+        (lambda: ops.linear_attention(Q, K, V), "heads"),
+        (lambda: ops.softmax(Q, axis=4), "no axis 4"),
+        (lambda: ops.rms_norm(Q, V[0, 0, 0]), "width"),
+        (lambda: ops.rms_norm(Q, Q[0, 0, 0], eps=None), "eps"),
+    ],
+)
+def test_bad_arguments_are_named(call, cause):
+    with pytest.raises(kopt.Error, match=cause):
+        call()
