@@ -50,6 +50,7 @@ class Scope:
     block: Block
     parent: Scope | None = None
     known: dict[Hashable, SSAValue] = field(default_factory=dict)
+    is_parallel: bool = False
     is_open_arm: bool = False
     """Whether it is an arm of a branch that is not in its own block yet."""
 
@@ -152,6 +153,7 @@ class Builder:
     @contextmanager
     def loop(self, domain: Domain, is_parallel: bool = False, name: str = "") -> Iterator[Size]:
         with self.nested([element_of(INDEX)]) as scope:
+            scope.is_parallel = is_parallel
             suggest_name(position := scope.block.args[0], name)
             yield self.size_of(position) + (domain.start if is_parallel else 0)
         if is_parallel:

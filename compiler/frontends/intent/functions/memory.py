@@ -47,9 +47,20 @@ def _scatter_unique(b: Builder, destination: Any, index: Any, value: Any) -> Non
 
 @builtin("scatter_reduce")
 def _scatter_reduce(b: Builder, destination: Any, index: Any, value: Any, combine: Any) -> None:
+    """Only inside a parallel loop must it be atomic."""
     if not isinstance(combine, Builtin) or combine.name != "add":
         raise Refusal("combine must be I.add")
-    _update("+", b, destination, index, value, "relaxed")
+    if any(scope.is_parallel for scope in b.scope.outwards()):
+        _update("+", b, destination, index, value, "relaxed")
+        return
+    view = indexing.writable(b, destination)
+    add = binary_formula("+", view.dtype)
+
+    def update(at: Sequence[SSAValue], element: SSAValue) -> None:
+        total = add(b.emit(graph.ReadOp(view.value, at)), element)
+        b.add(graph.WriteOp(view.value, at, SSAValue.get(total)))
+
+    indexing.for_each_element(b, view, indexing.terms_of(b, view, index), [value], update)
 
 
 @builtin("assume_in_bounds")
