@@ -1,4 +1,4 @@
-"""`kopt.compile`."""
+"""`kopt.compile` and `kopt.einsum`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from .component import Component
 from .errors import BadTypeError, Error
@@ -84,3 +84,25 @@ def compile(
         raise Error(f"form must be 'sequential' or 'parallel', not {form!r}")
     pipeline = Pipeline(find_target(target), chunk and int(chunk), form)
     return as_kernel(as_program(program, constexprs), pipeline)
+
+
+def einsum(
+    expr: str,
+    *operands: Any,
+    layouts: Mapping[str, Any] | None = None,
+    blocks: Mapping[str, int] | None = None,
+    target: str | None = None,
+) -> Any:
+    """NumPy's einsum, in which an upper-case letter marks a tensor as block-sparse along it.
+
+    `layouts` has a 0/1 array for each such pattern, and `blocks` an extent for each such letter.
+    The two may also follow the operands. `kopt.sparse` packs and unpacks these tensors.
+    """
+    from .runtime.einsum import run_einsum
+
+    if layouts is None and blocks is None and len(operands) > 2:
+        *rest, second_last, last = operands
+        if isinstance(second_last, Mapping | None) and isinstance(last, Mapping | None):
+            operands, layouts, blocks = tuple(rest), second_last, last
+    layouts, blocks = ({} if each is None else each for each in (layouts, blocks))
+    return run_einsum(expr, operands, layouts, blocks, target)

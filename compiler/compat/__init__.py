@@ -6,11 +6,12 @@
 import sys
 
 from .. import intent
-from . import ilang
+from . import ilang, triton
 
 __all__ = ["install"]
 
 
 def install() -> None:
-    """Make `ilang` and `intent` import kopt's versions, for the rest of this process."""
+    """Make `ilang`, `intent` and `triton.ops` import kopt's versions, from now on."""
     sys.modules.update({"ilang": ilang, "intent": intent, "intent.language": intent.language})
+    triton.install()

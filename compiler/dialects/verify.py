@@ -9,7 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ..errors import Error
-from . import graph, tile
+from . import graph, sparse, tile
 from .assembly import require
 from .ein.ops import ExprOp
 from .function import (
@@ -32,7 +32,7 @@ from .text import locate
 _STATEMENTS = (
     *SCALAR_OPS,
     *(graph.AllocOp, graph.ViewOp, graph.WriteOp, graph.AtomicOp, graph.BindOp, graph.WorkersOp),
-    *(graph.IndexedOp, graph.StoreOp, graph.ChunkedOp, graph.ParallelOp),
+    *(graph.IndexedOp, graph.StoreOp, graph.ChunkedOp, graph.ParallelOp, sparse.EinsumOp),
     *(scf.ForOp, scf.IfOp, scf.WhileOp, cf.AssertOp, tile.KernelOp),
 )
 _TILES = (tile.TileOp, tile.StoreOp, tile.BoundOp, tile.SkipOp, graph.YieldOp)
@@ -141,6 +141,9 @@ def _verify_memory(op: Operation) -> None:
             or has_mark(root, Mark.INOUT),
             "only a graph.alloc, or an argument marked kopt.out or kopt.inout, can be written",
         )
+    if isinstance(op, sparse.EinsumOp):
+        is_constant = not any(map(is_writable, (*op.inputs, *op.tables)))
+        require(is_constant, "the operands and the tables cannot be writable memory")
     values = [op.value] if isinstance(op, graph.StoreOp) else op.operands
     takes_values = isinstance(op, graph.IndexedOp | graph.ChunkedOp | graph.YieldOp | graph.StoreOp)
     # Tiling leaves fused ops reading buffers that nothing writes again.

@@ -10,6 +10,7 @@ from .. import intent
 from ..errors import Error
 from ..intent import language as I
 from ._arguments import accumulator, compiled, float_array
+from ._live_blocks import live_blocks
 
 
 @intent.fn
@@ -27,20 +28,43 @@ def _merge(a: Any, b: Any) -> Any:
     return I.record(peak=peak, mass=a.mass * of_a + b.mass * of_b, values=values)
 
 
-def _kernel(T: Any, queries: int | str, is_causal: bool, has_window: bool) -> Any:
+def _attender(T: Any, is_causal: bool, has_window: bool, is_padded: bool = False) -> Any:
+    """A helper that attends from the queries at `query_at` to the keys at `key_at`."""
     A = accumulator(T)
 
     @intent.fn
-    def attend(k: Any, v: Any, key_at: Any, q: Any, query_at: Any, scale: Any, window: Any) -> Any:
+    def summarize(
+        k: Any, v: Any, key_at: Any, q: Any, query_at: Any, scale: Any, window: Any
+    ) -> Any:
         scores = I.matmul(q, k, transpose_rhs=True, acc_dtype=A) * scale
         if is_causal:
-            scores = I.select(key_at[None, :] <= query_at[:, None], scores, -I.inf)
+            scores = I.select(key_at <= query_at[:, None], scores, -I.inf)
         if has_window:
-            scores = I.select(key_at[None, :] > query_at[:, None] - window, scores, -I.inf)
+            scores = I.select(key_at > query_at[:, None] - window, scores, -I.inf)
+        if is_padded:
+            scores = I.select(key_at >= 0, scores, -I.inf)
         peak = I.reduce.max(scores, axis=1)
         weights = _weight(scores, peak[:, None])
         values = I.matmul(weights, I.cast(v, A), acc_dtype=A)
         return I.record(peak=peak, mass=I.reduce.sum(weights, axis=1), values=values)
+
+    @intent.fn
+    def attend(q: Any, k: Any, v: Any, query_at: Any, key_at: Any, scale: Any, window: Any) -> Any:
+        Q, E = q.shape[0], v.shape[1]
+        nothing = I.record(
+            peak=I.full((Q,), -I.inf, A), mass=I.zeros((Q,), A), values=I.zeros((Q, E), A)
+        )
+        seen = I.region_fold(
+            (k, v, key_at), 0, summarize, _merge, nothing, (q, query_at, scale, window)
+        )
+        mass = seen.mass[:, None]
+        return I.cast(I.select(mass == 0.0, 0.0, seen.values / mass), T)
+
+    return attend
+
+
+def _dense(T: Any, queries: int | str, is_causal: bool, has_window: bool) -> Any:
+    A, attend = accumulator(T), _attender(T, is_causal, has_window)
 
     @intent.kernel
     def attention(
@@ -51,20 +75,40 @@ def _kernel(T: Any, queries: int | str, is_causal: bool, has_window: bool) -> An
         window: I.index,
         out: I.Out[T, ("batch", "heads", queries, "width")],
     ) -> None:
-        B, H, Q, E = out.shape
-        K = k.shape[2]
-        nothing = I.record(
-            peak=I.full((Q,), -I.inf, A), mass=I.zeros((Q,), A), values=I.zeros((Q, E), A)
-        )
+        (B, H, Q, _), K = q.shape, k.shape[2]
         key_at, query_at = I.indices(I.domain(0, K)), I.indices(I.domain(K - Q, K))
         for b, h in I.parallel((I.domain(0, B), I.domain(0, H))):
             shared = h // (H // k.shape[1])
-            sources = (k[b, shared], v[b, shared], key_at)
-            seen = I.region_fold(
-                sources, 0, attend, _merge, nothing, (q[b, h], query_at, scale, window)
+            out[b, h] = attend(q[b, h], k[b, shared], v[b, shared], query_at, key_at, scale, window)
+
+    return attention
+
+
+def _sparse(T: Any, block: int, is_causal: bool, has_window: bool, is_ragged: bool) -> Any:
+    A, attend = accumulator(T), _attender(T, is_causal, has_window, is_ragged)
+
+    @intent.kernel
+    def attention(
+        q: I.In[T, ("batch", "heads", "queries", "depth")],
+        k: I.In[T, ("batch", "key_heads", "keys", "depth")],
+        v: I.In[T, ("batch", "key_heads", "keys", "width")],
+        scale: A,
+        window: I.index,
+        starts: I.In[I.index, ("heads", "rows", 2)],
+        columns: I.In[I.index, ("live",)],
+        out: I.Out[T, ("batch", "heads", "queries", "width")],
+    ) -> None:
+        (B, H, Q, _), K = q.shape, k.shape[2]
+        for b, h, row in I.parallel((I.domain(0, B), I.domain(0, H), I.domain(0, starts.shape[1]))):
+            shared, rows = (
+                h // (H // k.shape[1]),
+                I.domain(row * block, I.minimum((row + 1) * block, Q)),
             )
-            mass = seen.mass[:, None]
-            out[b, h] = I.cast(I.select(mass == 0.0, 0.0, seen.values / mass), T)
+            listed = I.indices(I.domain(starts[h, row, 0] * block, starts[h, row, 1] * block))
+            key_at = columns[listed // block] * block + listed % block
+            at, key_at = I.minimum(key_at, K - 1), I.select(key_at < K, key_at, -1)
+            keys, values, query_at = k[b, shared, at], v[b, shared, at], I.indices(rows) + (K - Q)
+            out[b, h, rows] = attend(q[b, h, rows], keys, values, query_at, key_at, scale, window)
 
     return attention
 
@@ -85,9 +129,10 @@ def attention(
 
     The last query is aligned with the last key. `causal` hides the keys after a query, and `window`
     those that lie `window` or more before it. A query that sees no key gives zeros.
+
+    `layout` is a 0/1 array of (heads, query blocks, key blocks), for square blocks whose edge is
+    `block`. It hides the blocks that are 0, which are never read.
     """
-    if layout is not None or block is not None:
-        raise Error("attention does not support a block-sparse layout")
     is_count = isinstance(window, Integral) and not isinstance(window, bool) and window >= 1
     if window is not None and not is_count:
         raise Error(f"window must be a positive integer or None, not {window!r}")
@@ -99,7 +144,12 @@ def attention(
     if heads and (not key_heads or heads % key_heads):
         raise Error(f"q has {heads} heads, which is no multiple of the {key_heads} of k")
     factor = max(depth, 1) ** -0.5 if scale is None else float(scale)
-    # With one query, the vectors run along the depth instead.
-    shape = 1 if count == 1 else "queries"
-    kernel = compiled(_kernel, dtype, shape, bool(causal), window is not None, target=target)
-    return kernel(q, k, v, factor * I.LOG2E, min(int(window or 0), keys.shape[2] + count))
+    length, masks = keys.shape[2], (bool(causal), window is not None)
+    reach = min(int(window or length + count), length + count)
+    if layout is None and block is None:
+        # With one query, the vectors run along the depth instead.
+        kernel = compiled(_dense, dtype, 1 if count == 1 else "queries", *masks, target=target)
+        return kernel(q, k, v, factor * I.LOG2E, reach)
+    edge, table = live_blocks(layout, block, (heads, count, length), bool(causal), reach)
+    kernel = compiled(_sparse, dtype, edge, *masks, length % edge != 0, target=target)
+    return kernel(q, k, v, factor * I.LOG2E, reach, *table)

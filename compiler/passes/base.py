@@ -15,7 +15,17 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import tile
 from ..dialects.function import functions
-from ..dialects.graph import Access, FoldOp, IndexedOp, Indices, MapOp, Place, Schedule, StoreOp
+from ..dialects.graph import (
+    Access,
+    FoldOp,
+    IndexedOp,
+    Indices,
+    MapOp,
+    Place,
+    Schedule,
+    StoreOp,
+    TensorType,
+)
 from ..dialects.graph.indexed import default_indices
 from ..dialects.graph.scalar import Formula, identity, is_copy
 
@@ -80,6 +90,13 @@ def fresh_name(stem: str, taken: set[str]) -> str:
     name = next(name for name in candidates if name not in taken)
     taken.add(name)
     return name
+
+
+def symbols_around(op: Operation) -> set[str]:
+    while not isinstance(op, FuncOp) and (parent := op.parent_op()):
+        op = parent
+    types = [value.type for each in op.walk() for value in each.operands]
+    return {str(n) for each in types if isinstance(each, TensorType) for n in each.shape}
 
 
 def users(value: SSAValue) -> set[Operation]:

@@ -9,7 +9,7 @@ from xdsl.ir import OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import tile
-from ..dialects.graph.scalar import yielded
+from ..dialects.graph.scalar import has_reads, yielded
 from .base import FunctionPass, users
 
 
@@ -19,6 +19,8 @@ def _sole_consumer(op: tile.MapOp) -> tile.BodyOp | None:
     consumer = consumers.pop() if len(consumers) == 1 else None
     if not isinstance(consumer, tile.BodyOp) or consumer.parent is not op.parent:
         return None
+    if consumer.reduced and has_reads(op.body):
+        return None  # A gather's vectors run along its rows, which a reduction's may not.
     iterated = {*consumer.spans, *consumer.reduced}
     return consumer if set(tile.all_axes(op.inputs)) == iterated else None
 

@@ -20,6 +20,7 @@ from .plan_buffers import PlanBuffers
 from .schedule import SchedulePass
 from .simplify import Simplify
 from .skip_tiles import SkipTiles
+from .sparse_to_graph import SparseToGraph
 from .stream_reductions import StreamReductions
 from .tile import TilePass
 
@@ -33,6 +34,7 @@ def lowering(
     return (
         EinToGraph(),
         IntentToGraph(form),
+        SparseToGraph(),
         ChunkScans(chunk, form),
         Simplify(),
         StreamReductions(),

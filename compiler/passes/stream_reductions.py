@@ -34,13 +34,19 @@ from ..dialects.graph import (
     Place,
     ReduceOp,
     Schedule,
-    TensorType,
     YieldOp,
     chunk_type,
 )
 from ..dialects.graph.arithmetic import constant, number_attr
 from ..dialects.scope import free_values
-from .base import FunctionPass, GraphBuilder, fresh_name, spread_schedule, tensor_ops
+from .base import (
+    FunctionPass,
+    GraphBuilder,
+    fresh_name,
+    spread_schedule,
+    symbols_around,
+    tensor_ops,
+)
 from .cleanup import erase_repeats, erase_unused
 from .dependent_sums import DependentSum, Factor, find_dependent_sums
 
@@ -73,13 +79,6 @@ def _apply(builder: GraphBuilder, value: Access, factor: Factor) -> Access:
     return builder.map(name, op, value, factor.access)
 
 
-def _symbols_around(op: Operation) -> set[str]:
-    while not isinstance(op, FuncOp) and (parent := op.parent_op()):
-        op = parent
-    types = [value.type for each in op.walk() for value in each.operands]
-    return {str(n) for each in types if isinstance(each, TensorType) for n in each.shape}
-
-
 @dataclass
 class _Stream:
     """The fold for one leading reduction and its dependent sums, all in the leader's indices."""
@@ -102,7 +101,7 @@ class _Stream:
 
     def fold(self) -> FoldOp:
         axis, element = self.leader.reduced[0], self.leader.result.element
-        chunk = fresh_name("chunk", _symbols_around(self.leader))
+        chunk = fresh_name("chunk", symbols_around(self.leader))
         starts = [self.leader.monoid.identity(element), *(0.0 for _ in self.sums)]
         summarize = self._summarize(axis, chunk)
         assert summarize.block.last_op

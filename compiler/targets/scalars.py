@@ -88,20 +88,35 @@ class ScalarPrinter(ABC):
             expression = self._expression(op, list(map(self.text, op.operands)))
             self.define(self.names[value], value.type, expression)
 
-    def body(self, body: Region, elements: Sequence[str]) -> str:
-        """Write the definitions that a body needs, and give the expression of its result."""
-        inner: dict[SSAValue, str] = dict(zip(body.block.args, elements, strict=True))
+    def body(self, body: Region, elements: Sequence[str] | dict[SSAValue, str]) -> str:
+        """Write the definitions that a body needs, and give the expression of its result.
+
+        `elements` has the arguments' text, or that of all values which are written already.
+        """
+        known = (
+            elements
+            if isinstance(elements, dict)
+            else dict[SSAValue, str](zip(body.block.args, elements, strict=True))
+        )
         (result,) = yielded(body)
-        for op in (op for op in list(body.block.ops)[:-1] if op.operands):
+        self.write(
+            [op for op in list(body.block.ops)[:-1] if op.results[0] not in known], known, result
+        )
+        return known.get(result) or self.text(result)
+
+    def write(
+        self, ops: Sequence[Operation], known: dict[SSAValue, str], keep: SSAValue | None
+    ) -> None:
+        """Add the text of these ops to `known`. With no last value to `keep`, each gets a name."""
+        for op in (op for op in ops if op.operands):
             (value,) = op.results
-            inner[value] = self._expression(op, [inner.get(x) or self.text(x) for x in op.operands])
-            is_long = len(inner[value]) > _MAX_INLINE and value is not result
+            known[value] = self._expression(op, [known.get(x) or self.text(x) for x in op.operands])
+            is_long = len(known[value]) > _MAX_INLINE and value is not keep
             is_checked = isinstance(value.get_user_of_unique_use(), ReadOp)
-            if value.has_more_than_one_use() or is_long or is_checked:
+            if keep is None or value.has_more_than_one_use() or is_long or is_checked:
                 name = self.names.fresh(value.name_hint)
-                self.define(name, value.type, inner[value])
-                inner[value] = name
-        return inner.get(result) or self.text(result)
+                self.define(name, value.type, known[value])
+                known[value] = name
 
     def _expression(self, op: Operation, operands: list[str]) -> str:
         if type(op) in _INFIX:

@@ -72,7 +72,7 @@ def _measure(workload: Workload, options: argparse.Namespace, progress: tqdm) ->
 def _table(rows: list[dict[str, Any]]) -> str:
     names = ("kopt", *PEERS)
     lines = [
-        ["", *(f"{name} ms" for name in names), "vs fastest", "of peak", "first call s", "vs kopt"]
+        ["", *(f"{name} ms" for name in names), "vs fastest", "of peak", "first call s", "also"]
     ]
     for row in rows:
         times = row["seconds"]

@@ -21,10 +21,10 @@ from kopt.runtime.settings import thread_count
 from kopt.targets.c import toolchain
 from kopt.targets.c.support import support_for
 
-from . import einsums, sequences
+from . import einsums, sequences, sparsity
 from .workload import Function, Workload
 
-WORKLOADS = [*einsums.WORKLOADS, *sequences.WORKLOADS]
+WORKLOADS = [*einsums.WORKLOADS, *sequences.WORKLOADS, *sparsity.WORKLOADS]
 
 PAUSE_SECONDS = 0.25
 """Thread pools spin after a call, and would take the next contestant's cores."""
@@ -49,12 +49,13 @@ def contestant(workload: Workload, name: str, arrays: list[np.ndarray]) -> list[
 def check(workload: Workload, contestants: Mapping[str, list[Callable[[], Any]]]) -> None:
     arrays = workload.inputs()
     expected = workload.expected(*(array.astype(np.float64) for array in arrays))
+    expected = workload.compared(expected)
     relative, absolute = max(1e-4, np.finfo(arrays[0].dtype).eps), 1e-5 * np.abs(expected).max()
     for name, ways in contestants.items():
         for run in ways:
             message = f"{name} on {workload.name}"
             np.testing.assert_allclose(
-                np.asarray(run()), expected, relative, absolute, err_msg=message
+                workload.compared(run()), expected, relative, absolute, err_msg=message
             )
 
 

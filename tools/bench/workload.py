@@ -24,9 +24,11 @@ class Workload:
     compiled: Sequence[Function] = ()
     """What `torch.compile` is given. The first call is timed on the first."""
     baseline: tuple[str, Function] | None = None
-    """Another call of kopt's to compare with, and what sets it apart."""
+    """One more call to compare with, by name. Its result is not checked."""
     flops: int | None = None
     """Those of the matrix products, where these dominate."""
+    compared: Function = np.asarray
+    """The part of a result that all contestants compute."""
 
 
 def normal(*shapes: tuple[int, ...]) -> list[np.ndarray]:

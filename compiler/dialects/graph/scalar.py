@@ -25,6 +25,7 @@ from ...errors import counted
 from ..assembly import parse_region, parse_values, print_parts, print_region, require
 from .arithmetic import BINARY_FLOAT, SCALAR_OPS, UNARY_FLOAT, verify_scalar_types
 from .attributes import ELEMENT_BYTES
+from .memory import ReadOp
 
 Formula = Callable[..., Operation | SSAValue]
 """Builds the ops for one element from the operands' elements, and returns the last."""
@@ -88,6 +89,11 @@ def result_element(body: Region) -> Attribute:
 
 def is_copy(body: Region) -> bool:
     return len(body.block.args) == 1 and yielded(body)[0] is body.block.args[0]
+
+
+def has_reads(body: Region) -> bool:
+    """Whether a body gathers. Its checks may leave the loop, which a vector loop does not allow."""
+    return any(isinstance(op, ReadOp) for op in body.block.ops)
 
 
 def sole_function(body: Region) -> Operation | None:

@@ -50,7 +50,7 @@ class ChunkScans(FunctionPass):
                 chunk_scan(scan, self.chunk or _pick_chunk(scan), is_parallel)
             erase_unused(function)
             is_parallel = False  # The scans that are left run inside a worker.
-        for op in list(function.walk()):
+        for op in list(function.walk(region_first=True)):
             if isinstance(op, tile.FoldOp):
                 chunk_fold(op)
             elif isinstance(op, graph.FoldOp) and self.chunk and op.schedule.loops is None:

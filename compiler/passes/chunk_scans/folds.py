@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from xdsl.dialects import arith
+from xdsl.ir import BlockArgument, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tile
+from ...dialects.graph.arithmetic import constant_value
 from ...dialects.graph.scalar import sole_function, yielded
 from ..base import users
 
@@ -28,25 +30,46 @@ def _chunk(fold: tile.FoldOp) -> tile.ForOp:
     return loop
 
 
+def _is_running_product(loop: tile.ForOp) -> bool:
+    """Whether all that a loop does with its one tile is to add products to it, from zero."""
+    if len(loop.carried) != 1 or not loop.carried[0].has_one_use():
+        return False
+    start, update = loop.initial[0].owner, loop.updated[0].owner
+    if not isinstance(start, tile.MapOp) or constant_value(yielded(start.body)[0]) != 0:
+        return False
+    return isinstance(update, tile.DotOp) and update.addend is loop.carried[0]
+
+
 def _accumulate_in_dot(op: tile.MapOp) -> None:
-    """c + dot(a, b) -> dot(a, b, c)"""
+    """c + dot(a, b) -> dot(a, b, c), and likewise for a loop of products that starts from zero."""
     if not isinstance(sole_function(op.body), arith.AddfOp):
         return
     addend, product = op.inputs
-    dot = product.owner
-    if (
-        isinstance(dot, tile.DotOp)
-        and dot.addend is None
-        and dot.parent is op.parent
+    maker = product.owner
+    if not (
+        maker.parent is op.parent
         and users(product) == {op}
         and addend is not product
         and tile.axes(addend) == tile.axes(product) == tuple(op.spans)
     ):
-        Rewriter.replace_op(op, tile.DotOp([*dot.inputs, addend], op.spans))
-        Rewriter.erase_op(dot)
+        return
+    if isinstance(maker, tile.DotOp) and maker.addend is None:
+        Rewriter.replace_op(op, tile.DotOp([*maker.inputs, addend], op.spans))
+        Rewriter.erase_op(maker)
+    elif (
+        isinstance(maker, tile.ForOp)
+        and isinstance(addend, BlockArgument)
+        and _is_running_product(maker)
+    ):
+        zeros = maker.initial[0]
+        maker.operands[len(maker.operands) - 1] = addend
+        Rewriter.replace_op(op, [], [product])
+        if not zeros.uses and isinstance(zeros.owner, Operation):
+            Rewriter.erase_op(zeros.owner)
 
 
 def chunk_fold(fold: tile.FoldOp) -> None:
+    """Folds inside it must be chunked first."""
     for update in list(_chunk(fold).updated):
         if isinstance(update.owner, tile.MapOp) and update.owner.parent:
             _accumulate_in_dot(update.owner)

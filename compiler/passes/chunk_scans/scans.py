@@ -7,11 +7,10 @@ its own part to the initial state, and goes through its part as the sequential f
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from xdsl.dialects import arith, scf
-from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -20,6 +19,7 @@ from ...dialects.graph import Cut, Place, Schedule, TensorType, tensor_type
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.scalar import attach, yielded
 from ..base import users
+from ..blocks import BlockBuilder, ceil_div, counting_loop
 from .slicing import Slicer, find_tail
 
 _SEGMENTS = 2
@@ -28,30 +28,22 @@ _SEGMENTS = 2
 Values = Sequence[SSAValue]
 
 
-def _ceil_div(size: SSAValue | Operation, step: SSAValue | Operation) -> Operation:
-    return arith.FloorDivSIOp(arith.SubiOp(arith.AddiOp(size, step), index(1)), step)
-
-
-def _counting_loop(count: SSAValue | Operation, body: Block) -> scf.ForOp:
-    body.add_op(scf.YieldOp())
-    return scf.ForOp(index(0), count, index(1), [], Region(body))
-
-
 def _make_sequential(op: Operation) -> None:
     """The parallel loops around an op give their workers up to it."""
     while (parent := op.parent_op()) is not None:
         op = parent
         if isinstance(parent, graph.ParallelOp):
             block = Block()
-            op = _counting_loop(index(parent.extent), parent.body.detach_block(0))
+            op = counting_loop(index(parent.extent), parent.body.detach_block(0))
             attach(op, block)
             Rewriter.inline_block(block, InsertPoint.before(parent))
             Rewriter.erase_op(parent)
 
 
-class _Chunker:
+class _Chunker(BlockBuilder):
     def __init__(self, scan: graph.ScanOp, chunk: int) -> None:
-        self.scan, self.chunk, self.block = scan, chunk, Block()
+        super().__init__()
+        self.scan, self.chunk = scan, chunk
         self.symbol = scan.chunk.data
         self.emitted = list(scan.outputs[: scan.emitted_count])
         parts = yielded(scan.stages[-1])[: scan.emitted_count]
@@ -59,19 +51,6 @@ class _Chunker:
         self.tail = find_tail(scan, dict(zip(self.emitted, self.axes, strict=True)))
         self.whole = [] if self.tail else self.allocate(self.emitted)
         """Buffers for the outputs, where they cannot go straight on."""
-
-    def add(self, op: Operation, name: str | None = None) -> SSAValue:
-        attach(op, self.block)
-        op.results[0].name_hint = name
-        return op.results[0]
-
-    @contextmanager
-    def loop(self, make: Callable[[Block], Operation], name: str) -> Iterator[SSAValue]:
-        outer, self.block = self.block, Block(arg_types=[IndexType()])
-        self.block.args[0].name_hint = name
-        yield self.block.args[0]
-        body, self.block = self.block, outer
-        attach(make(body), outer)
 
     def allocate(self, like: Values, *leading: str) -> list[SSAValue]:
         types = [TensorType.of((*leading, *t.shape), t.element) for t in map(tensor_type, like)]
@@ -104,8 +83,8 @@ class _Chunker:
     @contextmanager
     def chunks(self, first: SSAValue, stop: SSAValue) -> Iterator[tuple[Slicer, list[SSAValue]]]:
         """A loop over the chunks from `first` to `stop`, with the sources' slices."""
-        count = self.add(_ceil_div(arith.SubiOp(stop, first), index(self.chunk)), "chunks")
-        with self.loop(lambda body: _counting_loop(count, body), "number") as number:
+        count = self.add(ceil_div(arith.SubiOp(stop, first), index(self.chunk)), "chunks")
+        with self.counting(count, "number") as number:
             start = self.add(arith.AddiOp(first, arith.MuliOp(number, index(self.chunk))), "start")
             rest = self.add(arith.SubiOp(stop, start), "rest")
             self.block.add_op(graph.BindOp(self.symbol, rest, self.chunk))
@@ -133,17 +112,14 @@ class _Chunker:
 
     def sequential(self, final: Values) -> None:
         self.store(self.scan.state, final)
-        self.walk(self.size(0), self.size(self.scan.extent), final)
+        self.walk(self.add(index(0)), self.add(index(self.scan.extent)), final)
 
-    def size(self, extent: graph.Extent) -> SSAValue:
-        return self.add(index(extent).owner)  # pyright: ignore[reportArgumentType]
-
-    def parallel(self, final: Values) -> None:
-        length, has_outputs = self.size(self.scan.extent), bool(self.emitted)
+    def shared(self, final: Values) -> None:
+        length, has_outputs = self.add(index(self.scan.extent)), bool(self.emitted)
         parts = self.add(arith.MaxSIOp(graph.WorkersOp(), index(2)), "parts")
         last = self.add(arith.SubiOp(parts, index(1)), "last")
         per_round = arith.MuliOp(parts, index(_SEGMENTS * self.chunk))
-        step = self.add(arith.MuliOp(_ceil_div(length, per_round), index(self.chunk)), "segment")
+        step = self.add(arith.MuliOp(ceil_div(length, per_round), index(self.chunk)), "segment")
         count = self.add(arith.MuliOp(last if has_outputs else parts, index(_SEGMENTS)), "segments")
         segments = f"{self.symbol}_segments"
         self.block.add_op(graph.BindOp(segments, count))
@@ -156,11 +132,11 @@ class _Chunker:
 
         def catch_up(state: Values, stop: SSAValue) -> None:
             self.store(self.scan.state, state)
-            with self.loop(lambda body: _counting_loop(stop, body), "segment") as segment:
+            with self.counting(stop, "segment") as segment:
                 summary = self.load(self.rows(summaries, segment))
                 self.store(self.advance(self.load(state), summary), state)
 
-        with self.loop(lambda body: graph.ParallelOp(segments, Region(body)), "segment") as segment:
+        with self.parallel(segments, "segment") as segment:
             self.store(self.scan.identity, summary := self.rows(summaries, segment))
             with self.chunks(*bounds(segment, 1)) as (_, slices):
                 self.store(self.call(1, *self.load(summary), *self.call(0, *slices)), summary)
@@ -168,7 +144,7 @@ class _Chunker:
             catch_up(final, count)
             return
         self.block.add_op(graph.BindOp(symbol := f"{self.symbol}_parts", parts))
-        with self.loop(lambda body: graph.ParallelOp(symbol, Region(body)), "part") as part:
+        with self.parallel(symbol, "part") as part:
             first = self.add(arith.MuliOp(part, index(_SEGMENTS)), "first")
             catch_up(state := self.allocate(final), first)
             self.walk(*bounds(first, _SEGMENTS), state)
@@ -182,7 +158,7 @@ class _Chunker:
 def chunk_scan(scan: graph.ScanOp, chunk: int, is_parallel: bool) -> None:
     chunker = _Chunker(scan, chunk)
     final = chunker.allocate(scan.outputs[scan.emitted_count :])
-    (chunker.parallel if is_parallel else chunker.sequential)(final)
+    (chunker.shared if is_parallel else chunker.sequential)(final)
     if is_parallel:
         _make_sequential(scan)
     replaced = scan.outputs[scan.emitted_count if chunker.tail else 0 :]

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from ...dialects.graph import ContractOp, FoldOp, IndexedOp, IotaOp, Place, slices_read
+from ...dialects.graph import ContractOp, FoldOp, IndexedOp, IotaOp, MapOp, Place, slices_read
+from ...dialects.graph.scalar import has_reads
 from ..base import is_stored_whole, tensor_ops, users
 from ..slices import Evaluation, merge_requests
 
@@ -69,8 +70,9 @@ class Kernel:
         inside = frozenset(around.union(*(axis.inside for axis in around)))
         axes |= {index: Axis(True, inside) for index in op.reduced}
         self.members.append(Member(op, axes))
-        if isinstance(op, IotaOp):
-            self.reads.append((op.outputs[0], tuple(axes.values())))
+        # A gather's rows lie along memory as a read's do, and its tables are small beside them.
+        if isinstance(op, IotaOp) or (isinstance(op, MapOp) and has_reads(op.body)):
+            self.reads.append((op.outputs[0], tuple(axes[index] for index in op.kept)))
         if not isinstance(op, FoldOp):
             return op.needs(axes)
         return self._add_summary(op, axes, evaluation.results)

@@ -25,13 +25,18 @@ def choose_tiles(kernel: Kernel, machine: Machine) -> Tiles:
         sizes = {axis: size for axis, size in written.items() if axis} | sizes
     written_axes = set(sizes)
     products = [member for member in kernel.members if member.is_product]
-    lanes = _lanes(kernel, products)
+    written_lanes = kernel.axes.get(kernel.root.schedule.lanes or "")
+    lanes = written_lanes or _lanes(kernel, products)
     if products:
         sizes = dict.fromkeys(_recomputed_edge(kernel), machine.recomputed) | sizes
     for product in products:
         sizes = _product_sizes(kernel, product, lanes, machine) | sizes
     sizes = _streaming_sizes(kernel, machine, has_product=bool(products)) | sizes
     sizes = {axis: 1 for member in kernel.members for axis in member.axes.values()} | sizes
+    for op, axes in kernel.members:
+        for index, extent in op.extents.items():
+            if isinstance(extent, int) and index in axes and axes[index] not in written_axes:
+                sizes[axes[index]] = max(1, min(sizes[axes[index]], extent))
     _shrink_to_fit(kernel, sizes, written_axes, machine)
     return Tiles(sizes, lanes)
 

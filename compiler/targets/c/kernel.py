@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import replace
 
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, f32
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...dialects import graph, tile
+from ...dialects import tile
 from ...dialects.function import memory_of
-from ...dialects.graph.scalar import is_copy
+from ...dialects.graph.scalar import has_reads, is_copy, yielded
 from ...dialects.layout import vector_span
 from ..writer import Names, Writer
+from .gathers import Gather
 from .prefetch import plan_fetches
 from .scalars import merge_function
 from .statements import CStatements, Resources
@@ -21,11 +24,6 @@ from .support import C_TYPES, STORED_TYPES
 from .tensors import strides_of
 
 Indices = dict[SSAValue, str]
-
-
-def _has_checks(op: tile.BodyOp) -> bool:
-    """A check may leave the loop around it, which a vector loop does not allow."""
-    return any(isinstance(each, graph.ReadOp) for each in op.body.walk())
 
 
 class KernelEmitter(CStatements):
@@ -254,15 +252,58 @@ class KernelEmitter(CStatements):
 
     def _vector_loop(self, op: tile.BodyOp) -> AbstractContextManager[Indices]:
         span = vector_span(op)
-        return self._loops([span]) if span and _has_checks(op) else self._loops([], span)
+        return self._loops([span]) if span and has_reads(op.body) else self._loops([], span)
 
     def _map(self, op: tile.MapOp) -> None:
+        if in_place := self._shifted_positions(op) or self._gathered_window(op):
+            self.views[op.result] = in_place
+            return
         result = self.views[op.result] = self._destination(op)
         if is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans):
             self._copy(self.views[op.inputs[0]], result)
             return
-        with self._rows(op) as (at, elements), self._vector_loop(op):
-            self.out.line(f"{result.at(at)} = {self.scalars.body(op.body, elements)};")
+        with self._rows(op) as (at, elements):
+            vector, known, loop = vector_span(op), elements, self._vector_loop(op)
+            if (
+                vector
+                and has_reads(op.body)
+                and (rows := Gather(op, [vector], self.views)).is_regular
+            ):
+                rows.hoist(self.scalars, elements, self._length)
+                known, loop = rows.known, self._loops([], vector)
+            with loop:
+                self.out.line(f"{result.at(at)} = {self.scalars.body(op.body, known)};")
+
+    def _gathered_window(self, op: tile.MapOp) -> View | None:
+        """A product reads its first factor with any strides, and hides the wait for memory."""
+        readers = [use.operation for use in op.result.uses]
+        if not has_reads(op.body) or not all(
+            isinstance(dot, tile.DotOp) and op.result not in (dot.factors[1], dot.addend)
+            for dot in readers
+        ):
+            return None
+        gather = Gather(op, [span for span in op.spans if tile.span_of(span).size > 1], self.views)
+        if not gather.is_window:
+            return None
+        gather.hoist(
+            self.scalars, [self.views[operand].at({}) for operand in op.inputs], self._length
+        )
+        return gather.window(self.scalars)
+
+    def _shifted_positions(self, op: tile.MapOp) -> Positions | None:
+        """An iota plus a scalar takes no memory either."""
+        add = yielded(op.body)[0].owner
+        if (
+            len(op.inputs) != 1
+            or not isinstance(add, arith.AddiOp)
+            or self._direct_store(op.result)
+        ):
+            return None
+        view, shift = self.views[op.inputs[0]], add.rhs
+        is_shift = add.lhs is op.body.block.args[0] and not op.is_ancestor(shift.owner)
+        if isinstance(view, Positions) and is_shift and tile.axes(op.inputs[0]) == tuple(op.spans):
+            return replace(view, pointer=f"{view.pointer} + {self.text(shift)}")
+        return None
 
     def _reduce(self, op: tile.ReduceOp) -> None:
         result = self.views[op.result] = self._new_tile(op.result)
@@ -272,7 +313,7 @@ class KernelEmitter(CStatements):
             self.out.line(f"{result.at(at)} = {start};")
         with self._rows(op) as (at, elements):
             total = result.at(at)
-            if vector and vector in op.reduced and vector in at and not _has_checks(op):
+            if vector and vector in op.reduced and vector in at and not has_reads(op.body):
                 head = f"{C_TYPES[result.element]}, {total}, {start}, {merge}, {at[vector]}"
                 with self.out.block(f"KOPT_REDUCE({head}, {self._length(vector)},"):
                     self._prefetch(op, at)

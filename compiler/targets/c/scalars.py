@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import isinf, isnan
 
 import numpy as np
@@ -16,6 +16,7 @@ from ...dialects.graph import ELEMENT_BYTES, Monoid, tensor_type
 from ...dialects.graph.arithmetic import BINARY_INTEGER
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ..scalars import ScalarPrinter, grouped
+from ..writer import Names, Writer
 from .storage import times
 from .support import C_TYPES, unsigned_type
 from .tensors import strides_of
@@ -45,6 +46,11 @@ def merge_function(monoid: Monoid, element: Attribute) -> str:
 
 class CScalars(ScalarPrinter):
     workers = "threads"
+
+    def __init__(self, names: Names, out: Writer, sites: Mapping[Operation, int]) -> None:
+        super().__init__(names, out, sites)
+        self.checked: set[Operation] = set()
+        """The reads whose checks stand before their loop."""
 
     def literal(self, value: float, of: Attribute) -> str:
         if of not in FLOAT_TYPES:
@@ -100,7 +106,8 @@ class CScalars(ScalarPrinter):
 
     def element(self, op: graph.ElementOp, indices: Sequence[str], valid: str | None = None) -> str:
         """Write the checks of an element's indices, and give the element."""
-        for index, extent in zip(indices, tensor_type(op.tensor).shape, strict=True):
+        shape = () if op in self.checked else tensor_type(op.tensor).shape
+        for index, extent in zip(indices, shape, strict=False):
             check = f"KOPT_CHECK({self.sites[op]}, {index}, {self.names[extent]});"
             self.out.line(f"if ({valid}) {check}" if valid else check)
         terms = map(times, map(grouped, indices), strides_of(op.tensor, self.names))

@@ -7,10 +7,10 @@
 #define KOPT_CHECK(site, index, extent)                                                           \
   if (__builtin_expect((uint64_t)(index) >= (uint64_t)(extent), 0)) KOPT_FAIL(site, index, extent)
 #define KOPT_CHECK_WINDOW(site, start, count, step, extent)                                       \
-  if (count) {                                                                                    \
+  do if (count) {                                                                                 \
     KOPT_CHECK(site, start, extent);                                                              \
     KOPT_CHECK(site, kopt_last(start, count, step), extent);                                      \
-  }
+  } while (0)
 #define KOPT_HAS_FAILED __atomic_load_n(fault, __ATOMIC_RELAXED)
 enum { KOPT_NO_MEMORY = -1 };
 

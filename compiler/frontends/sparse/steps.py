@@ -1,0 +1,91 @@
+"""An einsum of any number of operands, as steps of one or two."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import prod
+from typing import NamedTuple
+
+from opt_einsum import contract_path
+
+from ...dialects.sparse import block_letters
+from .shapes import Operand
+
+
+class Step(NamedTuple):
+    """Its result joins the list of tensors, which starts as the operands."""
+
+    sources: tuple[int, ...]
+    tensors: tuple[Operand, ...]
+    """The sources, then the result."""
+
+
+def _intermediate(used: Sequence[Operand], others: Sequence[Operand]) -> Operand:
+    """It takes the sparsest layout whose letters it keeps, since no other block matters."""
+    needed = "".join(other.pattern for other in others).lower()
+    letters = dict.fromkeys("".join(each.pattern for each in used).lower())
+    kept = "".join(letter for letter in letters if letter in needed)
+    masks = [
+        (each.layout.live / max(1, prod(each.layout.shape)), number, each)
+        for number, each in enumerate((*used, *others))
+        if each.layout and set(block_letters(each.pattern)) <= set(kept)
+    ]
+    if not masks:
+        return Operand(kept)
+    mask = min(masks)[2]
+    blocked = block_letters(mask.pattern)
+    in_order = iter(blocked.upper())
+    return Operand("".join(next(in_order) if x in blocked else x for x in kept), mask.layout)
+
+
+def _order(
+    operands: Sequence[Operand], result: Operand, sizes: Mapping[str, int]
+) -> Iterator[tuple[int, ...]]:
+    """Positions in a list from which each step takes its sources, and to which it appends."""
+    patterns = [operand.pattern.lower() for operand in operands]
+    if len(operands) < 3:
+        yield tuple(range(len(operands)))
+        return
+    shapes = [tuple(max(1, sizes[letter]) for letter in pattern) for pattern in patterns]
+    text = f"{','.join(patterns)}->{result.pattern.lower()}"
+    count = len(operands)
+    for group in contract_path(text, *shapes, shapes=True)[0]:  # pyright: ignore
+        *rest, first, second = sorted(group) if len(group) > 1 else (None, None)
+        if first is None or second is None:
+            yield tuple(group)
+            continue
+        yield first, second
+        count -= 1
+        for position in reversed(rest):
+            yield position, count - 1
+            count -= 1
+
+
+def plan_steps(
+    operands: Sequence[Operand], result: Operand, sizes: Mapping[str, int]
+) -> list[Step]:
+    tensors, live, steps = list(operands), list(range(len(operands))), list[Step]()
+
+    def add(sources: tuple[int, ...]) -> int:
+        used = [tensors[number] for number in sources]
+        others = [tensors[number] for number in live if number not in sources]
+        tensors.append(_intermediate(used, [*others, result]) if others else result)
+        steps.append(Step(sources, (*used, tensors[-1])))
+        return len(tensors) - 1
+
+    for position, operand in enumerate(operands):
+        elsewhere = "".join(
+            x.pattern for x in (*operands[:position], *operands[position + 1 :], result)
+        )
+        # A letter that one dense operand alone has is summed first, or the product would repeat it.
+        if (
+            operands[1:]
+            and not operand.layout
+            and not set(operand.pattern) <= set(elsewhere.lower())
+        ):
+            live[position] = add((position,))
+    for positions in _order([tensors[number] for number in live], result, sizes):
+        sources = tuple(live[position] for position in positions)
+        made = add(sources)
+        live[:] = [*(number for number in live if number not in sources), made]
+    return steps

@@ -1,0 +1,42 @@
+"""One step of an einsum as a function that holds one `sparse.einsum`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from xdsl.dialects.builtin import IndexType, ModuleOp
+from xdsl.dialects.func import FuncOp, ReturnOp
+
+from ...dialects.function import Mark, set_mark
+from ...dialects.graph import ELEMENT_BYTES, TensorType
+from ...dialects.sparse import LIVE, EinsumOp, Expression, stored_axes
+
+_ELEMENTS = {str(element): element for element in ELEMENT_BYTES}
+_NAMES = ("tasks", "groups", "terms")
+
+
+def to_sparse(
+    expression: Expression, blocks: Mapping[str, int], elements: Sequence[str]
+) -> ModuleOp:
+    """Its arguments are the operands, the tables if there are any, and the result."""
+    *operands, result = (
+        TensorType.of(
+            (
+                f"live{number}" if x == LIVE else blocks[x.lower()] if x.isupper() else x
+                for x in stored_axes(pattern)
+            ),
+            _ELEMENTS[element],
+        )
+        for number, (pattern, element) in enumerate(zip(expression.patterns, elements, strict=True))
+    )
+    widths = (2, 2 + len(expression.group_columns), len(expression.term_columns)) if blocks else ()
+    tables = [TensorType.of(shape, IndexType()) for shape in zip(_NAMES, widths, strict=False)]
+    function = FuncOp("einsum", ([*operands, *tables, result], []))
+    names = [*("left", "right")[: len(operands)], *_NAMES[: len(tables)], "result"]
+    for argument, name in zip(function.args, names, strict=True):
+        argument.name_hint = name
+    *inputs, output = function.args
+    set_mark(output, Mark.OUT)
+    op = EinsumOp(str(expression), inputs[: len(operands)], output, blocks, inputs[len(operands) :])
+    function.body.block.add_ops([op, ReturnOp()])
+    return ModuleOp([function])

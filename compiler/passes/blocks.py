@@ -1,0 +1,51 @@
+"""Building nested loops, for the passes that turn one op into imperative code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from xdsl.dialects import arith, scf
+from xdsl.dialects.builtin import IndexType
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+from ..dialects import graph
+from ..dialects.graph.arithmetic import extent_value as index
+from ..dialects.graph.scalar import attach
+
+
+def ceil_div(size: SSAValue | Operation, step: SSAValue | Operation) -> Operation:
+    return arith.FloorDivSIOp(arith.SubiOp(arith.AddiOp(size, step), index(1)), step)
+
+
+def counting_loop(stop: SSAValue, body: Block, start: SSAValue | None = None) -> scf.ForOp:
+    body.add_op(scf.YieldOp())
+    return scf.ForOp(start or index(0), stop, index(1), [], Region(body))
+
+
+class BlockBuilder:
+    def __init__(self) -> None:
+        self.block = Block()
+
+    def add(self, thing: Operation | SSAValue, name: str | None = None) -> SSAValue:
+        """Append an op, after those of its operands' ops that are in no block yet."""
+        value = SSAValue.get(thing)
+        attach(value.owner, self.block)
+        value.name_hint = name
+        return value
+
+    def counting(
+        self, stop: SSAValue, name: str, start: SSAValue | None = None
+    ) -> AbstractContextManager[SSAValue]:
+        return self._loop(lambda body: counting_loop(stop, body, start), name)
+
+    def parallel(self, extent: graph.Extent, name: str) -> AbstractContextManager[SSAValue]:
+        return self._loop(lambda body: graph.ParallelOp(extent, Region(body)), name)
+
+    @contextmanager
+    def _loop(self, make: Callable[[Block], Operation], name: str) -> Iterator[SSAValue]:
+        outer, self.block = self.block, Block(arg_types=[IndexType()])
+        self.block.args[0].name_hint = name
+        yield self.block.args[0]
+        body, self.block = self.block, outer
+        attach(make(body), outer)

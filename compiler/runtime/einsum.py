@@ -1,0 +1,142 @@
+"""`kopt.einsum`: check the arguments, then run each step with its tables."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from ..dialects.sparse import Expression, block_letters, stored_axes
+from ..errors import BadTypeError, Error, counted
+from ..frontends.sparse.layouts import Layout
+from ..frontends.sparse.shapes import Checker, Operand
+from ..frontends.sparse.steps import Step, plan_steps
+from ..frontends.sparse.syntax import Einsum, parse_einsum
+from ..frontends.sparse.tables import build_tables
+from ..frontends.sparse.to_sparse import to_sparse
+from ..passes.sparse_to_graph import STRIP, looped_letters
+from . import arrays
+from .procedures import Procedure
+from .programs import ModuleProgram
+from .settings import find_target, thread_count
+from .variant import Pipeline
+
+_TASKS_PER_THREAD = 8
+_ELEMENTS = {dtype: name for name, dtype in arrays.DTYPES.items() if name != "index"}
+
+
+def read_layout(value: Any, role: str) -> Layout:
+    return Layout.of(arrays.view(value, role), role)
+
+
+def _layouts(einsum: Einsum, given: Mapping[Any, Any]) -> dict[str, Layout]:
+    keys = {
+        pattern.text for pattern in (*einsum.operands, einsum.result) if block_letters(pattern.text)
+    }
+    return {
+        key: read_layout(given[key], f"the layout '{key}'")
+        for key in keys
+        if given.get(key) is not None
+    }
+
+
+def _result_dtype(operands: Sequence[Any], views: Sequence[np.ndarray]) -> np.dtype:
+    """NumPy's, except that a Python number does not widen arrays, and bf16 mixes as f16 does."""
+    typed = [
+        v.dtype for x, v in zip(operands, views, strict=True) if not isinstance(x, int | float)
+    ]
+    dtypes = {dtype.newbyteorder("=") for dtype in typed or [view.dtype for view in views]}
+    if any(isinstance(x, float) for x in operands) and all(d.kind in "biu" for d in dtypes):
+        dtypes.add(np.dtype(np.float64))
+    if len(dtypes) > 1:
+        dtypes = {np.dtype(np.float32) if d == arrays.DTYPES["bf16"] else d for d in dtypes}
+    dtype = np.result_type(*dtypes)
+    return dtype if dtype.itemsize <= 8 else np.dtype(np.float64)
+
+
+def _signless(array: np.ndarray) -> np.ndarray:
+    return array.view(f"i{array.itemsize}") if array.dtype.kind == "u" else array
+
+
+def _unstretched(
+    tensor: Operand, array: np.ndarray, sizes: Mapping[str, int]
+) -> tuple[Operand, np.ndarray]:
+    """Without the axes of size 1 that stand for longer ones."""
+    axes = stored_axes(tensor.pattern)
+    dropped = tuple(n for n, x in enumerate(axes) if x.islower() and array.shape[n] != sizes[x])
+    pattern = "".join(x for x in tensor.pattern if x not in [axes[n] for n in dropped])
+    return Operand(pattern, tensor.layout), array.squeeze(dropped)
+
+
+@lru_cache(256)
+def _kernel(
+    expression: Expression, blocks: tuple[int, ...], elements: tuple[str, ...], target: str
+) -> Procedure:
+    module = to_sparse(expression, dict(zip(expression.blocked, blocks, strict=True)), elements)
+    return Procedure(ModuleProgram(module), Pipeline(find_target(target)))
+
+
+def _tables(expression: Expression, step: Step, sizes: Mapping[str, int]) -> Sequence[np.ndarray]:
+    if not expression.blocked:
+        return ()
+    loops = prod(sizes[letter] for letter in looped_letters(expression))
+    if expression.panel and expression.panel[1] not in expression.blocked:
+        loops *= -(-sizes[expression.panel[1]] // STRIP)
+    pieces = -(-_TASKS_PER_THREAD * thread_count() // max(1, loops))
+    return build_tables(expression, tuple(tensor.layout for tensor in step.tensors), pieces)
+
+
+def _run(
+    step: Step, sources: Sequence[np.ndarray], dtype: np.dtype, checked: Checker, target: str
+) -> np.ndarray:
+    expression = Expression(tuple(tensor.pattern for tensor in step.tensors))
+    shape = step.tensors[-1].shape(checked.sizes, checked.blocks)
+    try:
+        result, tables = arrays.empty(shape, dtype), _tables(expression, step, checked.sizes)
+    except MemoryError:
+        raise Error(f"out of memory for '{expression}', whose result has shape {shape}") from None
+    *inputs, output = map(_signless, (*sources, result))
+    elements = tuple(_ELEMENTS[array.dtype] for array in (*inputs, output))
+    blocks = tuple(checked.blocks[letter] for letter in expression.blocked)
+    _kernel(expression, blocks, elements, target)(*inputs, *tables, out=output)
+    return result
+
+
+def run_einsum(
+    text: str,
+    operands: Sequence[Any],
+    layouts: Mapping[Any, Any],
+    blocks: Mapping[Any, Any],
+    target: str | None,
+) -> Any:
+    einsum, target = parse_einsum(text), find_target(target).name
+    for name, value in (("layouts", layouts), ("blocks", blocks)):
+        if not isinstance(value, Mapping):
+            raise BadTypeError(f"{name} must be a dict, not {type(value).__name__}")
+    if len(operands) != (count := len(einsum.operands)):
+        at = einsum.operands[min(len(operands), count - 1)].at
+        einsum.fail(at, f"the einsum takes {counted(count, 'operand')}, got {len(operands)}")
+    views = [arrays.view(value, f"operand {number}") for number, value in enumerate(operands)]
+    checked = Checker(einsum, [view.shape for view in views], _layouts(einsum, layouts), blocks)
+    dtype = _result_dtype(operands, views)
+    is_half = dtype in arrays.ELEMENTS and dtype.itemsize == 2
+    tensors, values = list[Operand](), list[np.ndarray]()
+    for tensor, view in zip(checked.tensors, views, strict=False):
+        tensor, view = _unstretched(tensor, view, checked.sizes)
+        stays = (
+            dtype in arrays.ELEMENTS
+            and view.dtype in arrays.ELEMENTS
+            and view.itemsize <= dtype.itemsize
+        )
+        tensors.append(tensor)
+        values.append(arrays.readable(view, view.dtype if stays else dtype))
+    *early, last = plan_steps(tensors, checked.tensors[-1], checked.sizes)
+    for step in (*early, last):
+        of_step = np.dtype(np.float32) if is_half and step is not last else dtype
+        values.append(
+            _run(step, [values[number] for number in step.sources], of_step, checked, target)
+        )
+    return arrays.to_torch(values[-1]) if any(map(arrays.is_torch, operands)) else values[-1]

@@ -1,0 +1,145 @@
+"""Packing and unpacking block-sparse tensors, and exchanging them with SciPy and torch.
+
+A packed tensor has an axis of live blocks before its first upper-case letter, in row-major order
+of the layout, and each upper-case axis has its block's extent.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from .errors import BadTypeError, Error
+from .frontends.sparse.layouts import Layout
+from .runtime import arrays
+
+__all__ = ["from_bsr", "pack", "to_scipy_bsr", "to_torch_bsr", "unpack"]
+
+
+class _Format:
+    def __init__(self, pattern: str, layout: Any, blocks: Mapping[str, int]) -> None:
+        if not isinstance(pattern, str) or not re.fullmatch("[a-z]*[A-Z][a-zA-Z]*", pattern):
+            raise Error(
+                f"expected a pattern of letters, some upper-case, such as 'bMK', not {pattern!r}"
+            )
+        self.pattern, self.is_live = (
+            pattern,
+            Layout.of(arrays.view(layout, "the layout"), "the layout").array,
+        )
+        self.axes = [axis for axis, letter in enumerate(pattern) if letter.isupper()]
+        for letter in filter(str.isupper, pattern):
+            size = blocks.get(letter) if isinstance(blocks, Mapping) else None
+            if not isinstance(size, Integral) or size < 1:
+                raise Error(f"'{pattern}' needs a positive block size in blocks['{letter}']")
+        if self.is_live.ndim != len(self.axes):
+            raise Error(
+                f"'{pattern}' needs a layout with {len(self.axes)} axes, "
+                f"not of shape {self.is_live.shape}"
+            )
+        self.blocks = {axis: int(blocks[pattern[axis]]) for axis in self.axes}
+        self.counts = dict(zip(self.axes, self.is_live.shape, strict=True))
+
+    def check(self, role: str, shape: tuple[int, ...], expected: list[int | str]) -> None:
+        is_equal = (
+            isinstance(n, str) or n == size for n, size in zip(expected, shape, strict=False)
+        )
+        if len(shape) != len(expected) or not all(is_equal):
+            wanted = ", ".join(map(str, expected))
+            raise Error(f"the {role} '{self.pattern}' has shape {shape}, but must have ({wanted})")
+
+    def in_blocks(self, dense: np.ndarray) -> np.ndarray:
+        """A view whose first axes are those of the layout. Splitting an axis never copies."""
+        split = [
+            (self.counts[n], self.blocks[n]) if n in self.axes else (size,)
+            for n, size in enumerate(dense.shape)
+        ]
+        view = dense.reshape([size for sizes in split for size in sizes])
+        return np.moveaxis(
+            view, [axis + n for n, axis in enumerate(self.axes)], range(len(self.axes))
+        )
+
+
+def _like(original: Any, array: np.ndarray) -> Any:
+    return arrays.to_torch(array) if arrays.is_torch(original) else array
+
+
+def pack(pattern: str, dense: Any, layout: Any, blocks: Mapping[str, int]) -> Any:
+    """The live blocks of a dense array. Whatever the others hold is dropped."""
+    form, array = _Format(pattern, layout, blocks), arrays.view(dense, "the dense array")
+    sizes = [
+        form.counts[n] * form.blocks[n] if n in form.axes else x for n, x in enumerate(pattern)
+    ]
+    form.check("dense array", array.shape, sizes)
+    return _like(
+        dense,
+        np.ascontiguousarray(np.moveaxis(form.in_blocks(array)[form.is_live], 0, form.axes[0])),
+    )
+
+
+def unpack(pattern: str, packed: Any, layout: Any, blocks: Mapping[str, int]) -> Any:
+    """The dense array, with zeros for the absent blocks."""
+    form, array = _Format(pattern, layout, blocks), arrays.view(packed, "the packed array")
+    sizes: list[int | str] = [form.blocks.get(axis, letter) for axis, letter in enumerate(pattern)]
+    sizes.insert(form.axes[0], int(form.is_live.sum()))
+    form.check("packed array", array.shape, sizes)
+    live = np.moveaxis(array, form.axes[0], 0)
+    dense = np.zeros(
+        [size * form.counts.get(n, 1) for n, size in enumerate(live.shape[1:])], array.dtype
+    )
+    form.in_blocks(dense)[form.is_live] = live
+    return _like(packed, dense)
+
+
+def from_bsr(matrix: Any) -> tuple[Any, np.ndarray]:
+    """The packed blocks and the layout of a BSR matrix of SciPy's or torch's.
+
+    The blocks have the shape (live, block rows, block columns), for a pattern such as "MK".
+    """
+    if arrays.is_torch(matrix) and str(matrix.layout) == "torch.sparse_bsr" and matrix.dim() == 2:
+        parts = matrix.values(), matrix.col_indices(), matrix.crow_indices()
+    elif getattr(matrix, "format", None) == "bsr":
+        parts = matrix.data, matrix.indices, matrix.indptr
+    else:
+        raise BadTypeError(f"expected a BSR matrix with 2 axes, not this {type(matrix).__name__}")
+    values, columns, starts = (arrays.view(part, "the matrix") for part in parts)
+    layout = np.zeros(np.floor_divide(tuple(matrix.shape), values.shape[1:]), bool)
+    rows = np.repeat(np.arange(len(layout)), np.diff(starts))
+    # SciPy allows blocks in any order, and a block more than once, which means their sum.
+    keys, first, where = np.unique(rows * layout.shape[1] + columns[: len(rows)], True, True)
+    packed, repeats = values[first], np.setdiff1d(np.arange(len(rows)), first)
+    np.add.at(packed, where[repeats], values[repeats])
+    layout.flat[keys] = True
+    return _like(matrix, packed), layout
+
+
+def _compressed(
+    packed: Any, layout: Any
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, tuple[int, int]]:
+    values = arrays.view(packed, "the packed array")
+    rows, columns = (1, 1, *values.shape)[-2:]
+    form = _Format("MK", layout, {"M": rows, "K": columns})
+    form.check("packed array", values.shape, [int(form.is_live.sum()), "M", "K"])
+    starts = np.append(0, form.is_live.sum(axis=1).cumsum())
+    shape = form.counts[0] * rows, form.counts[1] * columns
+    return np.ascontiguousarray(values), form.is_live.nonzero()[1].copy(), starts, shape
+
+
+def to_scipy_bsr(packed: Any, layout: Any) -> Any:
+    """A `scipy.sparse.bsr_array`, from blocks of shape (live, block rows, block columns)."""
+    from scipy.sparse import bsr_array
+
+    values, columns, starts, shape = _compressed(packed, layout)
+    return bsr_array((values, columns, starts), shape, blocksize=values.shape[1:])
+
+
+def to_torch_bsr(packed: Any, layout: Any) -> Any:
+    """A torch tensor in the BSR layout, from blocks of shape (live, block rows, block columns)."""
+    import torch
+
+    *parts, shape = _compressed(packed, layout)
+    values, columns, starts = map(arrays.to_torch, parts)
+    return torch.sparse_bsr_tensor(starts, columns, values, shape, check_invariants=True)

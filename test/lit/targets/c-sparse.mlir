@@ -1,0 +1,22 @@
+// RUN: kopt %s -t c | filecheck %s
+// RUN: kopt %s -t c --print-ir-after-all 2>&1 >/dev/null | filecheck %s --check-prefix=IR
+
+// A gathered block is checked once for each row, and its rows are vector copies.
+// CHECK-LABEL: static void kernel_0
+// CHECK:         KOPT_CHECK_WINDOW({{.*}}, n{{[0-9]*}}_len, 1, width);
+// CHECK-NEXT:    KOPT_SIMD for
+// CHECK-NOT:     KOPT_CHECK
+// CHECK:         kopt_dot_f32({{.*}}, 1);
+// CHECK-NOT:   static void kernel_1
+
+// The products of all terms go into one tile.
+// IR-LABEL: IR after plan-buffers
+// IR:         tile.for %{{.*}} in terms by 1 carry(%[[OUTER:.*]] = %{{.*}})
+// IR:           tile.for %{{.*}} in 32 by {{[0-9]+}} carry(%[[INNER:.*]] = %[[OUTER]])
+// IR:             tile.dot %{{.*}}, %{{.*}}, %[[INNER]] ->
+func.func @product(%a: !graph.tensor<[live, 32, 32], f32>, %b: !graph.tensor<[k, n], f32>,
+    %tasks: !graph.tensor<[t, 2], index>, %groups: !graph.tensor<[g, 3], index>,
+    %terms: !graph.tensor<[u, 2], index>, %c: !graph.tensor<[m, n], f32> {kopt.out}) {
+  sparse.einsum "MK,kn->mn" %a, %b into %c blocks(M: 32, K: 32) by %tasks, %groups, %terms
+  func.return
+}
