@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
+from xdsl.dialects import arith
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph, tile
 from ..dialects.function import is_ein, return_op
-from ..dialects.graph.scalar import identity
+from ..dialects.graph.arithmetic import extent_value
+from ..dialects.graph.scalar import attach, identity
 from .base import (
     FunctionPass,
     GraphBuilder,
@@ -35,15 +39,17 @@ def _copy_aliased_outputs(function: FuncOp) -> None:
     Rewriter.insert_op(builder.ops, InsertPoint.before(op))
 
 
-def _result_groups(op: graph.IndexedOp) -> list[list[int]]:
-    """The results that one loop nest can fill: an empty axis must skip none that lacks it."""
+def _results_lacking_axes(op: graph.IndexedOp) -> list[tuple[tuple[str, ...], list[int]]]:
+    """Where an axis that only some results have is empty, the others need their own loops."""
     if not isinstance(op, graph.FoldOp):
-        return [[0]]
-    may_be_empty = {i for i, extent in op.extents.items() if isinstance(extent, str) or not extent}
-    groups: dict[frozenset[str], list[int]] = {}
+        return []
+    may_be_empty = [i for i in op.kept if isinstance(op.extents[i], str) or not op.extents[i]]
+    groups: dict[tuple[str, ...], list[int]] = {}
     for number, indices in enumerate(op.output_indices.data):
-        groups.setdefault(frozenset(may_be_empty.intersection(indices)), []).append(number)
-    return [op.with_dependencies(numbers) for numbers in groups.values()]
+        groups.setdefault(tuple(i for i in may_be_empty if i not in indices), []).append(number)
+    return [
+        (lacking, op.with_dependencies(numbers)) for lacking, numbers in groups.items() if lacking
+    ]
 
 
 def _make_kernel(op: graph.IndexedOp) -> None:
@@ -66,10 +72,23 @@ def _make_kernel(op: graph.IndexedOp) -> None:
     allocs = [] if store else [graph.AllocOp(result.type) for result in op.outputs]
     buffers = [store.memory] if store else [alloc.buffer for alloc in allocs]
     loops = complete_loops(op, schedule.loops or (), sequential)
-    for results in _result_groups(op):
+
+    def fill(block: Block, results: Sequence[int]) -> None:
         tiler = Tiler(op, results, frozenset(filter(None, [schedule.lanes])))
         own = set(op.reduced).union(*(output.indices for output in tiler.outputs))
-        tiler.nest(body, spans, [x for x in loops if x.index in own], [buffers[n] for n in results])
+        tiler.nest(
+            block, spans, [x for x in loops if x.index in own], [buffers[n] for n in results]
+        )
+
+    fill(body, range(len(buffers)))
+    for lacking, results in _results_lacking_axes(op):
+        sizes = [extent_value(extents[index]) for index in lacking]
+        is_filled = arith.CmpiOp(reduce(arith.MinSIOp, sizes), extent_value(0), "sgt")
+        once = Block(arg_types=[tile.SpanType(tile.Span(1, 1))])
+        once.args[0].name_hint = "once"
+        attach(tile.SkipOp(is_filled.result), once)
+        fill(once, results)
+        body.add_op(tile.ForOp(None, [], Region(once)))
     if store:
         Rewriter.erase_op(store)
     results = [None] if store else buffers

@@ -158,7 +158,7 @@ def test_functions_at_the_extremes(run, name):
     ("expression", "function", "low", "high", "ulps"),
     [
         ("I.exp2(a)", "exp2", -149, 127.99, 2),
-        ("I.exp2(a, approximate=True, flush_to_zero=True)", "exp2", -125.99, 127.49, 2),
+        ("I.exp2(a, approximate=True, flush_to_zero=True)", "exp2", -125.99, 127.99, 2),
         ("I.tanh(a)", "tanh", -10, 10, 3),
         ("I.erf(a)", "erf", -5, 5, 3),
     ],

@@ -14,7 +14,7 @@ from ...dialects.graph import tensor_type
 from ..base import Buffer, Source, arena_slots, symbols_of
 from ..statements import kernel_parameters
 from ..writer import Names, Writer
-from .kernel import KernelEmitter
+from .kernel import KernelEmitter, tile_count
 from .statements import CStatements, Resources
 from .support import STORED_TYPES, support_for
 from .tensors import parameters_of, wide
@@ -78,7 +78,10 @@ class _EntryEmitter(CStatements):
             emitter.launch()
         self.worker_bytes = max(self.worker_bytes, emitter.scratch.peak)
         arguments = ["threads", "arena", *_parameters(*passed, self.names), *fault]
-        self.out.line(f"{name}({', '.join(arguments)});")
+        call = f"{name}({', '.join(arguments)})"
+        self.out.line(
+            f"KOPT_LAUNCH({tile_count(op, self.names)}, {call});" if op.grid else f"{call};"
+        )
         if fault:
             self.out.line("if (*fault) goto failed;")
 

@@ -26,6 +26,11 @@ from .tensors import strides_of
 Indices = dict[SSAValue, str]
 
 
+def tile_count(kernel: tile.KernelOp, names: Names) -> str:
+    spans = map(tile.span_of, kernel.grid)
+    return " * ".join(f"kopt_tiles({names[span.extent]}, {span.size})" for span in spans)
+
+
 class KernelEmitter(CStatements):
     """For a span `i`, `i_at` is its start, `i_len` its length, and `i` counts within it."""
 
@@ -40,12 +45,8 @@ class KernelEmitter(CStatements):
     def launch(self) -> None:
         grid, can_fail = self.root.grid, self.resources.can_fail(self.root)
         if grid:
-            counts = (f"kopt_tiles({self._extent(s)}, {tile.span_of(s).size})" for s in grid)
-            self.out.line(f"const int64_t tiles = {' * '.join(counts)};")
-            self.out.line(
-                f"#pragma omp parallel for collapse({len(grid)}) num_threads(threads) "
-                "if (tiles > 1) schedule(dynamic, kopt_run_length(tiles, threads))"
-            )
+            run = f"kopt_run_length({tile_count(self.root, self.names)}, threads)"
+            self.out.line(f"#pragma omp for collapse({len(grid)}) schedule(dynamic, {run}) nowait")
         with self._grid(self.root):
             worker = " + omp_get_thread_num() * KOPT_WORKER_BYTES" if grid else ""
             self.out.line(f"char *const own = scratch{worker};")

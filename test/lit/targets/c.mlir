@@ -6,7 +6,7 @@
 
 // A grid is a parallel loop nest, whose last tiles are short.
 // CHECK-LABEL: static void kernel_0(
-// CHECK:         #pragma omp parallel for
+// CHECK:         #pragma omp for
 // CHECK-NEXT:    for (int64_t [[I:\w+]] = 0; [[I]] < m; [[I]] += 3)
 // CHECK-NEXT:      for (int64_t [[K:\w+]] = 0; [[K]] < n; [[K]] += 16)
 // CHECK:             kopt_min(3, m - [[I]])
@@ -14,7 +14,7 @@
 // CHECK-NEXT:          kopt_exp(
 
 // CHECK-LABEL: static void kernel_1(
-// CHECK:         #pragma omp parallel for
+// CHECK:         #pragma omp for
 // CHECK:         for (int64_t [[K:\w+]] = 0; [[K]] < n; [[K]] += 5)
 // CHECK:           kopt_dot_f32(
 

@@ -43,7 +43,7 @@ func.func @strided(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[m], f32> {kop
 // -----
 // Workers race for a bin in C. NumPy has one worker.
 // C-LABEL:     static void kernel_0(
-// C:             #pragma omp parallel for
+// C:             #pragma omp for
 // C:             KOPT_CHECK(2, [[BIN:\w+]], m);
 // C-NEXT:        &counts{{.}}[[BIN]]]
 // C:             __atomic_compare_exchange(

@@ -5,6 +5,7 @@
 #include <omp.h>
 #else
 #define omp_get_thread_num() 0
+#define omp_get_level() 0
 #endif
 
 #define KOPT_INLINE static inline __attribute__((always_inline, unused))
@@ -36,3 +37,13 @@ KOPT_INLINE float kopt_float(uint32_t u) { float x; memcpy(&x, &u, 4); return x;
 
 /* Workers take runs of tiles: long enough to stream through memory, short enough to balance. */
 KOPT_INLINE int64_t kopt_run_length(int64_t tiles, int threads) { return tiles / (16 * threads) + 1; }
+
+/* Even a team of one takes long to start. Only the caller's own team must not share the tiles. */
+#define KOPT_LAUNCH(tiles, call)                                                                  \
+  do {                                                                                            \
+    if (((tiles) > 1 && threads > 1) || omp_get_level()) {                                        \
+      _Pragma("omp parallel num_threads(threads)") call;                                          \
+    } else {                                                                                      \
+      call;                                                                                       \
+    }                                                                                             \
+  } while (0)

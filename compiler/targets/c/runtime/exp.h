@@ -1,5 +1,5 @@
 /* Not const: with constants, gcc branches around the clamps where it should use min and max. */
-static __attribute__((used)) float kopt_exp_limits[] = {-88.0f, -104.0f, 89.0f, -151.0f, 129.0f, -127.0f, 128.0f};
+static __attribute__((used)) float kopt_exp_limits[] = {-88.0f, -104.0f, 89.0f, -151.0f, 129.0f, -126.5f, 128.25f};
 
 /* A minimax fit for |r| <= ln(2) / 2, with relative error below 1e-7. */
 KOPT_INLINE float kopt_exp_near_zero(float r) {
@@ -42,10 +42,11 @@ KOPT_INLINE float kopt_exp2(float x) {
   return kopt_exp_near_zero(r) * kopt_float(half & -(uint32_t)(x > lowest)) * kopt_float(rest);
 }
 
-/* Gives 0 below 2^-126.5 and inf from 2^127.5. */
+/* Gives 0 below 2^-126. The whole part is rounded down, so it is in range if the result is. */
 KOPT_INLINE float kopt_exp2_flushing(float x) {
   const float lowest = kopt_exp_limits[5], highest = kopt_exp_limits[6], magic = 0x1.8p23f + 127;
   const float above = x < lowest ? lowest : x, clamped = highest < above ? highest : above;
-  const float shifted = clamped + magic, r = (clamped - (shifted - magic)) * 0.693147181f;
-  return kopt_exp_near_zero(r) * kopt_float(kopt_bits(shifted) << 23);
+  const float shifted = (clamped - 0.49999997f) + magic, f = clamped - (shifted - magic);
+  const float high = 0.0557999307f + f * (0.00901700567f + f * 0.00186714171f);
+  return (1.0f + f * (0.693151312f + f * (0.240164445f + f * high))) * kopt_float(kopt_bits(shifted) << 23);
 }
