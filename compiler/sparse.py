@@ -106,10 +106,11 @@ def from_bsr(matrix: Any) -> tuple[Any, np.ndarray]:
     else:
         raise BadTypeError(f"expected a BSR matrix with 2 axes, not this {type(matrix).__name__}")
     values, columns, starts = (arrays.view(part, "the matrix") for part in parts)
-    layout = np.zeros(np.floor_divide(tuple(matrix.shape), values.shape[1:]), bool)
+    height, width = np.floor_divide(tuple(matrix.shape), values.shape[1:])
+    layout = np.zeros((height, width), bool)
     rows = np.repeat(np.arange(len(layout)), np.diff(starts))
     # SciPy allows blocks in any order, and a block more than once, which means their sum.
-    keys, first, where = np.unique(rows * layout.shape[1] + columns[: len(rows)], True, True)
+    keys, first, where = np.unique(rows * width + columns[: len(rows)], True, True)
     packed, repeats = values[first], np.setdiff1d(np.arange(len(rows)), first)
     np.add.at(packed, where[repeats], values[repeats])
     layout.flat[keys] = True

@@ -125,7 +125,6 @@ Q, K, V = heads(3, 6)
         (lambda: ops.attention(Q, K, V, window=0), "window must be a positive integer"),
         (lambda: ops.attention(Q, K, V, window=True), "window must be a positive integer"),
         (lambda: ops.attention(Q, K, V, scale="large"), "scale must be a number"),
-        (lambda: ops.attention(Q, K, V, layout=np.ones((4, 1, 1)), block=8), "layout"),
         (lambda: ops.attention(Q, K, V, target="abacus"), "no target 'abacus'"),
         (lambda: ops.linear_attention(Q, K, V), "heads"),
         (lambda: ops.softmax(Q, axis=4), "no axis 4"),

@@ -1,6 +1,5 @@
 """Each scalar operation and cast, at every dtype and its extremes."""
 
-import itertools
 import math
 
 import ml_dtypes
@@ -188,7 +187,8 @@ def test_casts_from_every_dtype(run, result):
         assert_same(row[is_defined], x.astype(row.dtype)[is_defined], name)
 
 
-@pytest.mark.parametrize(("source", "half"), itertools.product(["f32", "f64"], ["f16", "bf16"]))
+@pytest.mark.parametrize("source", ["f32", "f64"])
+@pytest.mark.parametrize("half", ["f16", "bf16"])
 def test_narrowing_rounds_to_nearest_even(run, source, half):
     """Around the midpoint of each two neighbours, where rounding twice would go wrong."""
     infinity = int(np.array(np.inf, DTYPES[half]).view(np.uint16))

@@ -47,6 +47,6 @@ KOPT_INLINE float kopt_exp2_flushing(float x) {
   const float lowest = kopt_exp_limits[5], highest = kopt_exp_limits[6], magic = 0x1.8p23f + 127;
   const float above = x < lowest ? lowest : x, clamped = highest < above ? highest : above;
   const float shifted = (clamped - 0.49999997f) + magic, f = clamped - (shifted - magic);
-  const float high = 0.0557999307f + f * (0.00901700567f + f * 0.00186714171f);
-  return (1.0f + f * (0.693151312f + f * (0.240164445f + f * high))) * kopt_float(kopt_bits(shifted) << 23);
+  const float high = 0.0554824856f + f * (0.00968117111f + f * (0.00124149065f + f * 0.000217947228f));
+  return (1.0f + f * (0.693147004f + f * (0.240229899f + f * high))) * kopt_float(kopt_bits(shifted) << 23);
 }
