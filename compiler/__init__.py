@@ -12,15 +12,40 @@ from .component import Component, I
 from .errors import Error
 
 if TYPE_CHECKING:
+    from .frontends.lazy.variables import Variable
+    from .lazy.dtypes import dtypes
+    from .lazy.jit import jit
+    from .lazy.tensor import Tensor
     from .runtime.kernel import Kernel, Plan
 
-__all__ = ["Component", "Error", "I", "Kernel", "Plan", "compile", "einsum"]
+__all__ = [
+    "Component",
+    "Error",
+    "I",
+    "Kernel",
+    "Plan",
+    "Tensor",
+    "Variable",
+    "compile",
+    "dtypes",
+    "einsum",
+    "jit",
+]
+
+_HOMES = {
+    "Kernel": ".runtime.kernel",
+    "Plan": ".runtime.kernel",
+    "Tensor": ".lazy.tensor",
+    "Variable": ".frontends.lazy.variables",
+    "dtypes": ".lazy.dtypes",
+    "jit": ".lazy.jit",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Importing xDSL is slow, so what needs it is imported on first use."""
-    if name in ("Kernel", "Plan"):
-        return getattr(import_module(".runtime.kernel", __name__), name)
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name], __name__), name)
     if name in ("compat", "intent", "ops", "reference", "sparse"):
         return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,12 +6,13 @@
 import sys
 
 from .. import intent
-from . import ilang, triton
+from . import ilang, tinygrad, triton
 
 __all__ = ["install"]
 
 
 def install() -> None:
-    """Make `ilang`, `intent` and `triton.ops` import kopt's versions, from now on."""
+    """Make `ilang`, `intent`, `tinygrad` and `triton.ops` import kopt's versions, from now on."""
     sys.modules.update({"ilang": ilang, "intent": intent, "intent.language": intent.language})
+    sys.modules["tinygrad"] = tinygrad
     triton.install()

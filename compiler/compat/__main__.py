@@ -11,7 +11,7 @@ from . import install
 def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m kopt.compat",
-        description="Run a script that imports ilang, intent or triton.ops.",
+        description="Run a script that imports ilang, intent, tinygrad or triton.ops.",
     )
     parser.add_argument("script", type=Path)
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the script")

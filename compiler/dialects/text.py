@@ -21,6 +21,7 @@ from ..errors import Error, Location
 from .ein.ops import Ein
 from .graph import Graph
 from .intent import Intent
+from .lazy import Lazy
 from .sparse import Sparse
 from .tile import Tile
 
@@ -31,7 +32,7 @@ _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9A-Fa-f]{
 
 def new_context() -> Context:
     context = Context()
-    for dialect in (Builtin, Func, Arith, Math, Scf, Cf, Ein, Intent, Sparse, Graph, Tile):
+    for dialect in (Builtin, Func, Arith, Math, Scf, Cf, Ein, Intent, Sparse, Lazy, Graph, Tile):
         context.load_dialect(dialect)
     return context
 

@@ -9,7 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ..errors import Error
-from . import graph, sparse, tile
+from . import graph, lazy, sparse, tile
 from .assembly import require
 from .ein.ops import ExprOp
 from .function import (
@@ -38,7 +38,8 @@ _STATEMENTS = (
 _TILES = (tile.TileOp, tile.StoreOp, tile.BoundOp, tile.SkipOp, graph.YieldOp)
 _CHILDREN: dict[type[Operation], tuple[type[Operation], ...]] = {
     builtin.ModuleOp: (func.FuncOp,),
-    func.FuncOp: (*_STATEMENTS, ExprOp, func.ReturnOp),
+    func.FuncOp: (*_STATEMENTS, ExprOp, lazy.AssignOp, func.ReturnOp),
+    lazy.AssignOp: (graph.IndexedOp, graph.YieldOp),
     scf.ForOp: (*_STATEMENTS, scf.YieldOp),
     scf.IfOp: (*_STATEMENTS, scf.YieldOp),
     scf.WhileOp: (*_STATEMENTS, scf.YieldOp, scf.ConditionOp),

@@ -13,7 +13,9 @@ from .chunk_scans import ChunkScans
 from .ein_to_graph import EinToGraph
 from .fuse import Fuse
 from .intent_to_graph import Form, IntentToGraph
+from .lazy_to_graph import LazyToGraph
 from .merge_grids import MergeGrids
+from .merge_kernels import MergeKernels
 from .merge_maps import MergeMaps
 from .pack_operands import PackOperands
 from .plan_buffers import PlanBuffers
@@ -35,6 +37,8 @@ def lowering(
         EinToGraph(),
         IntentToGraph(form),
         SparseToGraph(),
+        AliasAnalysis(annotate=True),
+        LazyToGraph(),
         ChunkScans(chunk, form),
         Simplify(),
         StreamReductions(),
@@ -44,6 +48,7 @@ def lowering(
         Fuse(),
         SkipTiles(),
         ChunkScans(),
+        MergeKernels(),
         MergeGrids(),
         MergeMaps(),
         *own,

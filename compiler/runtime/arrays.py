@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from math import prod
 from typing import Any
@@ -26,6 +27,29 @@ DTYPES = {
 }
 ELEMENTS = {dtype: name for name, dtype in _FLOATS.items()}
 _LINE_BYTES, _WORTH_ALIGNING = 64, 2**16
+
+
+class Deferred(ABC):
+    """A lazy tensor, as a compiled kernel sees it."""
+
+    @abstractmethod
+    def _memory(self, is_written: bool = False) -> np.ndarray: ...
+
+    @classmethod
+    @abstractmethod
+    def _adopt(cls, array: np.ndarray) -> Any: ...
+
+
+def like(inputs: Sequence[Any], result: np.ndarray) -> Any:
+    """A new array, as the kind that the inputs are."""
+    if lazy := [value for value in inputs if isinstance(value, Deferred)]:
+        return lazy[0]._adopt(result)
+    return to_torch(result) if any(map(is_torch, inputs)) else result
+
+
+def will_write(value: Any) -> None:
+    if isinstance(value, Deferred):
+        value._memory(is_written=True)
 
 
 def is_torch(value: object) -> bool:
@@ -52,7 +76,9 @@ def view(value: Any, role: str) -> np.ndarray:
     """An array of real numbers over the same memory, where there is any."""
     if isinstance(value, np.ma.MaskedArray):
         raise BadTypeError(f"{role} is a masked array: fill it first")
-    if is_torch(value):
+    if isinstance(value, Deferred):
+        array = value._memory()
+    elif is_torch(value):
         array = _view_torch(value, role)
     elif not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
         try:

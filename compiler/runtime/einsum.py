@@ -139,4 +139,4 @@ def run_einsum(
         values.append(
             _run(step, [values[number] for number in step.sources], of_step, checked, target)
         )
-    return arrays.to_torch(values[-1]) if any(map(arrays.is_torch, operands)) else values[-1]
+    return arrays.like(operands, values[-1])

@@ -48,6 +48,8 @@ class Function(Kernel):
         ]
         # A kernel reads its inputs while it writes, so it fills only arrays that are its alone.
         is_direct = given and all(_is_exclusive(array, views + given) for array in given)
+        for output in outputs:
+            arrays.will_write(output)
         with enough_memory(sizes.outputs, sizes):
             results = given if is_direct else list(map(arrays.empty, sizes.outputs, dtypes))
             variant.launch(thread_count(), sizes.extents, views, results)
@@ -56,8 +58,7 @@ class Function(Kernel):
                 array[...] = result
             arrays.note_written(output)
         if not outputs:
-            is_torch = any(map(arrays.is_torch, inputs))
-            outputs = tuple(map(arrays.to_torch, results) if is_torch else results)
+            outputs = tuple(arrays.like(inputs, result) for result in results)
         return outputs[0] if len(outputs) == 1 else outputs
 
     def _split(
@@ -87,7 +88,7 @@ class Function(Kernel):
         role = f"output {number}"
         hint = f" (the program takes {counted(self._program.arity, 'input')})"
         where = self._program.locate_input(self._program.arity - 1)
-        if not isinstance(output, np.ndarray) and not arrays.is_torch(output):
+        if not isinstance(output, np.ndarray | arrays.Deferred) and not arrays.is_torch(output):
             kind = type(output).__name__
             raise BadTypeError(f"{role} must be a NumPy or torch array, not {kind}{hint}", where)
         array = arrays.view(output, role)

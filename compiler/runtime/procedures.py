@@ -69,16 +69,17 @@ class Procedure(Kernel):
     def run(self, *arguments: Any, out: Any = None) -> Any:
         given = self._arrange(arguments, out)
         views, call = self._take(given)
+        for value in (x for x, slot in zip(given, self._slots, strict=True) if slot.is_written):
+            arrays.will_write(value)
         with enough_memory([call.shapes[n] for n in self._outputs], call.sizes):
             passed = [
                 arrays.empty(shape, slot.dtype) if view is None else view
                 for view, shape, slot in zip(views, call.shapes, self._slots, strict=True)
             ]
             call.variant.launch(thread_count(), call.sizes.extents, passed, [])
-        is_torch = any(map(arrays.is_torch, given))
         for number, (slot, array) in enumerate(zip(self._slots, passed, strict=True)):
             if given[number] is _LEFT_OUT:
-                given[number] = arrays.to_torch(array) if is_torch else array
+                given[number] = arrays.like(arguments, array)
             elif slot.is_written:
                 if not np.may_share_memory(own := slot.take(given[number]), array):
                     own[...] = array
@@ -97,7 +98,7 @@ class Procedure(Kernel):
         _, call = self._take(given)
         for number in (n for n in self._outputs if given[n] is _LEFT_OUT):
             array = arrays.empty(call.shapes[number], self._slots[number].dtype)
-            given[number] = arrays.to_torch(array) if any(map(arrays.is_torch, inputs)) else array
+            given[number] = arrays.like(inputs, array)
         return Prepared(self, [given[n] for n in self._inputs], [given[n] for n in self._outputs])
 
     def as_torch_op(self, name: str) -> Any:

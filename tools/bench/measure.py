@@ -21,10 +21,10 @@ from kopt.runtime.settings import thread_count
 from kopt.targets.c import toolchain
 from kopt.targets.c.support import support_for
 
-from . import einsums, sequences, sparsity
+from . import einsums, sequences, sparsity, updates
 from .workload import Function, Workload
 
-WORKLOADS = [*einsums.WORKLOADS, *sequences.WORKLOADS, *sparsity.WORKLOADS]
+WORKLOADS = [row for rows in (einsums, sequences, sparsity, updates) for row in rows.WORKLOADS]
 
 PAUSE_SECONDS = 0.25
 """Thread pools spin after a call, and would take the next contestant's cores."""

@@ -12,11 +12,11 @@ from dataclasses import dataclass, field, replace
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from ..dialects import graph
-from ..dialects.function import memories_written, memory_of
-from ..dialects.graph import IndexedOp, Place
-from .base import FunctionPass, is_stored_whole, users
-from .cleanup import memories_read
+from ...dialects import graph
+from ...dialects.function import memories_written, memory_of
+from ...dialects.graph import IndexedOp, Place
+from ..base import is_stored_whole, users
+from ..cleanup import memories_read
 
 
 def _pin(op: IndexedOp) -> None:
@@ -75,19 +75,13 @@ def _protect(load: graph.LoadOp) -> None:
             _pin(pinned)
 
 
-@dataclass(frozen=True)
-class AliasAnalysis(FunctionPass):
-    """Give a kernel of its own to each read of memory that is overwritten while it is needed."""
-
-    name = "alias-analysis"
-
-    def run(self, function: FuncOp) -> None:
-        open_ops = [
-            op for op in function.walk() if isinstance(op, IndexedOp) and op.schedule.place is None
-        ]
-        for op in open_ops:
-            if isinstance(op, graph.MapOp) and memories_read(op):
-                _pin(op)
-        for op in open_ops:
-            if isinstance(op, graph.LoadOp) and not is_stored_whole(op):
-                _protect(op)
+def protect_snapshots(function: FuncOp) -> None:
+    open_ops = [
+        op for op in function.walk() if isinstance(op, IndexedOp) and op.schedule.place is None
+    ]
+    for op in open_ops:
+        if isinstance(op, graph.MapOp) and memories_read(op):
+            _pin(op)
+    for op in open_ops:
+        if isinstance(op, graph.LoadOp) and not is_stored_whole(op):
+            _protect(op)

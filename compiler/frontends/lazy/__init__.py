@@ -1,0 +1,1 @@
+"""Lazy tensors: expressions and writes are recorded, and run when a value is needed."""

@@ -1,0 +1,146 @@
+"""Integers that change from call to call, and the facts about them that a recording relies on."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass
+from itertools import count
+from math import prod
+from numbers import Integral
+from typing import Any
+
+from ...errors import BadTypeError, Error
+from ..intent.sizes import Polynomial
+
+Bindings = Mapping[int, int]
+Guard = Callable[[Bindings], bool]
+
+guards: ContextVar[list[Guard] | None] = ContextVar("guards", default=None)
+"""Where each decision that Python takes from a bound variable is noted, during a recording."""
+_numbers = count()
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """A bound variable, or a sum or product of such. It acts as the integer that it is."""
+
+    form: Polynomial
+    bindings: Bindings
+
+    @staticmethod
+    def fresh(value: int) -> Bound:
+        return Bound(Polynomial.variable(number := next(_numbers)), {number: value})
+
+    def at(self, bindings: Bindings) -> int:
+        return sum(
+            factor * prod(bindings.get(number, self.bindings[number]) for number in monomial)
+            for monomial, factor in self.form.terms
+        )
+
+    def _decide(self, test: Callable[[int], Any]) -> Any:
+        outcome = test(self.at({}))
+        if (noted := guards.get()) is not None:
+            noted.append(lambda bindings: test(self.at(bindings)) == outcome)
+        return outcome
+
+    def _combine(self, function: Callable[[Any, Any], Any], other: Any) -> Any:
+        if isinstance(other, Bound):
+            form, bindings = function(self.form, other.form), {**self.bindings, **other.bindings}
+        elif isinstance(other, Integral):
+            form, bindings = function(self.form, int(other)), self.bindings
+        else:
+            return function(int(self), other) if isinstance(other, float) else NotImplemented
+        return form if isinstance(form, int) else Bound(form, bindings)
+
+    def _compare(self, relation: Callable[[Any, Any], bool], other: Any) -> Any:
+        gap = self._combine(operator.sub, other)
+        if isinstance(gap, Bound):
+            return gap._decide(lambda value: relation(value, 0))
+        return gap if gap is NotImplemented else relation(gap, 0)
+
+    def __add__(self, other: Any) -> Any:
+        return self._combine(operator.add, other)
+
+    def __sub__(self, other: Any) -> Any:
+        return self._combine(operator.sub, other)
+
+    def __rsub__(self, other: Any) -> Any:
+        return self._combine(lambda ours, theirs: theirs - ours, other)
+
+    def __mul__(self, other: Any) -> Any:
+        return self._combine(operator.mul, other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __floordiv__(self, other: Any) -> Any:
+        return self if is_one(other) else int(self) // other
+
+    def __rfloordiv__(self, other: Any) -> Any:
+        return other // int(self)
+
+    def __mod__(self, other: Any) -> Any:
+        return int(self) % other
+
+    def __eq__(self, other: object) -> bool:
+        return self._compare(operator.eq, other)
+
+    def __lt__(self, other: Any) -> bool:
+        return self._compare(operator.lt, other)
+
+    def __le__(self, other: Any) -> bool:
+        return self._compare(operator.le, other)
+
+    def __gt__(self, other: Any) -> bool:
+        return self._compare(operator.gt, other)
+
+    def __ge__(self, other: Any) -> bool:
+        return self._compare(operator.ge, other)
+
+    def __hash__(self) -> int:
+        return hash(self.form)
+
+    def __bool__(self) -> bool:
+        return self._decide(bool)
+
+    def __index__(self) -> int:
+        return self._decide(int)
+
+    def __repr__(self) -> str:
+        return str(self.at({}))
+
+
+Size = int | Bound
+
+
+def is_one(size: Size) -> bool:
+    """Whether a size is 1 whatever the variables are."""
+    return isinstance(size, int) and size == 1
+
+
+def value_of(size: Size, bindings: Bindings) -> int:
+    return size.at(bindings) if isinstance(size, Bound) else size
+
+
+def as_size(value: Any) -> Size:
+    if not isinstance(value, Integral | Bound):
+        raise BadTypeError(f"expected an integer or a bound Variable, not {type(value).__name__}")
+    return value if isinstance(value, Bound) else int(value)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An integer from `low` to `high` inclusive, whose value no kernel or recording depends on."""
+
+    name: str
+    low: int
+    high: int
+
+    def bind(self, value: int) -> Bound:
+        if not self.low <= (number := int(as_size(value))) <= self.high:
+            raise Error(f"{self.name} is from {self.low} to {self.high}, so it cannot be {value}")
+        return Bound.fresh(number)

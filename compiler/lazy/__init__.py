@@ -1,0 +1,1 @@
+"""Running lazy tensors. The public names are `kopt.Tensor`, `Variable`, `dtypes` and `jit`."""

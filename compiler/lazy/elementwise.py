@@ -1,0 +1,162 @@
+"""Arithmetic, comparisons and functions of single elements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import pi, sqrt
+from typing import Any, TypeVar
+
+from ..errors import BadTypeError, Error
+from ..frontends.lazy.variables import is_one
+from ..frontends.lazy.views import Shape
+from .dtypes import as_dtype, dtypes, kind_of, promoted
+from .movement import Movement
+
+T = TypeVar("T", bound="Elementwise")
+
+_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_ON_BOOL = {"+": "|", "*": "&"}
+
+
+def broadcast_shape(*shapes: Shape) -> Shape:
+    rank, result = max(map(len, shapes)), []
+    for sizes in zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True):
+        size, *rest = [size for size in sizes if not is_one(size)] or [1]
+        for other in (other for other in rest if other != size and other != 1):
+            if size != 1:
+                raise Error(f"the shapes {' and '.join(map(str, shapes))} do not broadcast")
+            size = other
+        result.append(size)
+    return tuple(result)
+
+
+def _operators(symbol: str) -> tuple[Callable[..., Any], ...]:
+    """The plain, the reflected and the in-place form."""
+    return (
+        lambda self, other: self._binary(symbol, self._operand(other)),
+        lambda self, other: self._operand(other)._binary(symbol, self),
+        lambda self, other: self.assign(self._binary(symbol, self._operand(other))),
+    )
+
+
+def _of_floats(function: str) -> Callable[[Any], Any]:
+    def apply(self: Elementwise) -> Any:
+        x = self if kind_of(self.dtype) == 2 else self.float()
+        return x._mapped(function, x.dtype, x.shape, x)
+
+    return apply
+
+
+class Elementwise(Movement):
+    def _as(self: T, dtype: Any) -> T:
+        return self if self.dtype == dtype else self.cast(dtype)
+
+    def _binary(self: T, symbol: str, other: T) -> T:
+        dtype = promoted(self.dtype, other.dtype)
+        if symbol == "/" and kind_of(dtype) < 2:
+            dtype = dtypes.float32
+        if dtype == dtypes.bool:
+            symbol = _ON_BOOL.get(symbol, symbol)
+        unfit = (("-", "//", "%", "**"), (), ("&", "|", "^", "//", "%"))[kind_of(dtype)]
+        if symbol in unfit:
+            raise BadTypeError(f"'{symbol}' does not work on {dtype}")
+        result = dtypes.bool if symbol in _COMPARISONS else dtype
+        shape = broadcast_shape(self.shape, other.shape)
+        return self._mapped(symbol, result, shape, self._as(dtype), other._as(dtype))
+
+    __add__, __radd__, __iadd__ = _operators("+")
+    __sub__, __rsub__, __isub__ = _operators("-")
+    __mul__, __rmul__, __imul__ = _operators("*")
+    __truediv__, __rtruediv__, __itruediv__ = _operators("/")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("//")
+    __mod__, __rmod__, __imod__ = _operators("%")
+    __and__, __rand__, __iand__ = _operators("&")
+    __or__, __ror__, __ior__ = _operators("|")
+    __xor__, __rxor__, __ixor__ = _operators("^")
+    _power, __rpow__, __ipow__ = _operators("**")
+    __lt__, __le__, __gt__, __ge__ = (_operators(each)[0] for each in _COMPARISONS[2:])
+    __hash__ = Movement.__hash__
+    add, sub, mul, div = __add__, __sub__, __mul__, __truediv__
+    maximum, minimum = _operators("maximum")[0], _operators("minimum")[0]
+    exp, exp2, log, sqrt, floor = map(_of_floats, ("exp", "exp2", "log", "sqrt", "floor"))
+    sin, cos, tanh, erf = map(_of_floats, ("sin", "cos", "tanh", "erf"))
+
+    def __eq__(self, other: Any) -> Any:
+        return self._binary("==", self._operand(other))
+
+    def __ne__(self, other: Any) -> Any:
+        return self._binary("!=", self._operand(other))
+
+    def pow(self, exponent: Any) -> Any:
+        return self.square() if type(exponent) is int and exponent == 2 else self._power(exponent)
+
+    __pow__ = pow
+
+    def __neg__(self) -> Any:
+        return _of_floats("negative")(self) if kind_of(self.dtype) == 2 else 0 - self
+
+    def __invert__(self) -> Any:
+        return self ^ True if self.dtype == dtypes.bool else self ^ (-self._scalar(1, self.dtype))
+
+    def abs(self) -> Any:
+        if kind_of(self.dtype) == 2:
+            return _of_floats("abs")(self)
+        return self.maximum(-self) if self.dtype.kind == "i" else self._copy()
+
+    neg, __abs__ = __neg__, abs
+
+    def cast(self: T, dtype: Any) -> T:
+        """Always a new tensor."""
+        return self._mapped("cast", as_dtype(dtype), self.shape, self)
+
+    def float(self: T) -> T:
+        return self.cast(dtypes.float32)
+
+    def half(self: T) -> T:
+        return self.cast(dtypes.float16)
+
+    def clone(self: T) -> T:
+        return self._copy()
+
+    def where(self: T, x: Any, y: Any) -> T:
+        """`x` where this tensor is not 0, and `y` elsewhere."""
+        like = next((each for each in (x, y) if isinstance(each, type(self))), None)
+        x, y = map((self._scalar(False, dtypes.bool) if like is None else like)._operand, (x, y))
+        dtype, shape = promoted(x.dtype, y.dtype), broadcast_shape(self.shape, x.shape, y.shape)
+        return self._mapped(
+            "where", dtype, shape, self._as(dtypes.bool), x._as(dtype), y._as(dtype)
+        )
+
+    def masked_fill(self, mask: Any, value: Any) -> Any:
+        return self._operand(mask).where(value, self)
+
+    def clip(self, min_: Any = None, max_: Any = None) -> Any:
+        above = self._copy() if min_ is None else self.maximum(min_)
+        return above if max_ is None else above.minimum(max_)
+
+    def square(self) -> Any:
+        return self * self
+
+    def reciprocal(self) -> Any:
+        return 1 / self
+
+    def rsqrt(self) -> Any:
+        return 1 / self.sqrt()
+
+    def relu(self) -> Any:
+        return self.maximum(0)
+
+    def leaky_relu(self, neg_slope: Any = 0.01) -> Any:
+        return (self < 0).where(self * neg_slope, self)
+
+    def sigmoid(self) -> Any:
+        return 1 / (1 + (-self).exp())
+
+    def silu(self) -> Any:
+        return self * self.sigmoid()
+
+    swish = silu
+
+    def gelu(self) -> Any:
+        """The approximation by tanh, as in tinygrad."""
+        return 0.5 * self * (1 + (sqrt(2 / pi) * (self + 0.044715 * self * self * self)).tanh())

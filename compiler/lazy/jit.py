@@ -1,0 +1,184 @@
+"""`kopt.jit`: record a function's launches, and replay them without running its Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import update_wrapper
+from types import MethodType
+from typing import Any, NamedTuple
+from weakref import ref
+
+import numpy as np
+
+from ..frontends.lazy.storage import Storage
+from ..frontends.lazy.variables import Bindings, Bound, Guard, guards, value_of
+from ..frontends.lazy.views import Shape, View
+from ..runtime.settings import find_target
+from .realize import Launch, Trace, allocate, lock, realize, save_readers, tracing
+from .tensor import Tensor
+
+_RECORDINGS = 64
+
+
+def _map(function: Callable[[Any], Any], value: Any) -> Any:
+    if type(value) in (tuple, list):
+        return type(value)(_map(function, item) for item in value)
+    if type(value) is dict:
+        return {name: _map(function, item) for name, item in value.items()}
+    return function(value)
+
+
+def _leaves(value: Any) -> list[Any]:
+    found: list[Any] = []
+    _map(found.append, value)
+    return found
+
+
+class _Fresh(NamedTuple):
+    """A storage that each call makes anew."""
+
+    shape: Shape
+    dtype: np.dtype
+    constant: Any
+
+    def make(self, bindings: Bindings) -> Storage:
+        shape = tuple(value_of(size, bindings) for size in self.shape)
+        if self.constant is None:
+            return Storage(shape, self.dtype, allocate(shape, self.dtype, bindings))
+        return Storage(shape, self.dtype, np.array([value_of(self.constant, bindings)], self.dtype))
+
+
+class _Result(NamedTuple):
+    slot: int
+    view: View
+
+
+class _Recording:
+    """Storages have slots: the arguments', then those of the captured and of the fresh ones."""
+
+    def __init__(
+        self, trace: Trace, arguments: Sequence[Storage], result: Any, facts: list[Guard]
+    ) -> None:
+        returned = [leaf._storage for leaf in _leaves(result) if isinstance(leaf, Tensor)]
+        used = [storage for _, storages in trace.launches for storage in storages]
+        slots = {s: slot for slot, s in enumerate(dict.fromkeys([*arguments, *used, *returned]))}
+        self.others = [
+            s
+            if s.born < trace.began or isinstance(s.constant, int | float)
+            else _Fresh(s.shape, s.dtype, s.constant)
+            for s in list(slots)[len(arguments) :]
+        ]
+        self.captured = [s for s in self.others if isinstance(s, Storage) and s.constant is None]
+        self.launches = [
+            (launch, [slots[s] for s in storages]) for launch, storages in trace.launches
+        ]
+        self.written = [slots[s] for s in trace.written if s in slots and s.born < trace.began]
+        self.result = _map(
+            lambda x: _Result(slots[x._storage], x._view) if isinstance(x, Tensor) else x, result
+        )
+        self.guards, self.variables, self.is_confirmed = facts, list[int](), False
+
+    def replay(self, arguments: Sequence[Storage], bindings: Bindings) -> Any:
+        realize(self.captured)
+        storages = [
+            *arguments,
+            *(s if isinstance(s, Storage) else s.make(bindings) for s in self.others),
+        ]
+        save_readers(written := {storages[slot] for slot in self.written})
+        for storage in written:
+            storage.done += 1
+        launch: Launch
+        for launch, slots in self.launches:
+            launch.run((storages[slot].memory for slot in slots), bindings)  # pyright: ignore[reportArgumentType]
+
+        def rebuild(leaf: Any) -> Any:
+            if isinstance(leaf, _Result):
+                return Tensor._of(storages[leaf.slot], leaf.view.at(bindings))
+            return value_of(leaf, bindings)
+
+        return _map(rebuild, self.result)
+
+
+class jit:
+    """Make a function of tensors cheap to call again. Each call has the effects of one plain call.
+
+    Once two calls in a row have used the same captured tensors, later calls with arguments of the
+    same shapes, and any values of the bound variables, replay the kernels.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        update_wrapper(self, function)
+        self._function, self._recordings = function, dict[Hashable, list[_Recording]]()
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        if tracing.get():
+            return self._function(*arguments, **keywords)
+        with lock:
+            given = _leaves(call := (arguments, keywords))
+            storages = list(dict.fromkeys(x._storage for x in given if isinstance(x, Tensor)))
+            values = [x.at({}) for x in given if isinstance(x, Bound)]
+            realize(storages)
+            recordings = self._recordings_for(call, storages)
+            for recording in recordings:
+                bindings = dict(zip(recording.variables, values, strict=True))
+                fits = recording.is_confirmed and not set(storages).intersection(recording.captured)
+                if fits and all(guard(bindings) for guard in recording.guards):
+                    return recording.replay(storages, bindings)
+            return self._record(call, storages, recordings)
+
+    def _recordings_for(self, call: Any, storages: list[Storage]) -> list[_Recording]:
+        def describe(leaf: Any) -> Any:
+            if isinstance(leaf, Tensor):
+                storage = leaf._storage
+                return storages.index(storage), storage.dtype, storage.size, leaf._view.at({})[:3]
+            return (
+                Bound
+                if isinstance(leaf, Bound)
+                else (type(leaf), leaf, repr(leaf) * isinstance(leaf, float))
+            )
+
+        key = find_target(None).name, repr(_map(lambda _: 0, call)), *map(describe, _leaves(call))
+        try:
+            recordings = self._recordings.pop(key, [])
+        except TypeError:  # An argument that cannot be hashed may change unseen.
+            return []
+        self._recordings[key] = recordings
+        if len(self._recordings) > _RECORDINGS:
+            del self._recordings[next(iter(self._recordings))]
+        return recordings
+
+    def _record(self, call: Any, storages: list[Storage], recordings: list[_Recording]) -> Any:
+        variables: list[int] = []
+
+        def stand_in(leaf: Any) -> Any:
+            if isinstance(leaf, Bound):
+                variables.extend((leaf := Bound.fresh(leaf.at({}))).bindings)
+            elif isinstance(leaf, Tensor):
+                leaf = Tensor._of(leaf._storage, leaf._view.at({}), is_argument=True)
+            return leaf
+
+        arguments, keywords = _map(stand_in, call)
+        trace, facts = Trace(set(storages)), list[Guard]()
+        tokens = tracing.set(trace), guards.set(facts)
+        try:
+            result = self._function(*arguments, **keywords)
+            returned = [leaf._storage for leaf in _leaves(result) if isinstance(leaf, Tensor)]
+            realize([*returned, *(s for s in trace.written if s.born < trace.began)])
+        finally:
+            tracing.reset(tokens[0])
+            guards.reset(tokens[1])
+        plain = (Tensor, Bound, int, float, str, type(None))
+        if not trace.can_replay or not all(isinstance(leaf, plain) for leaf in _leaves(result)):
+            return result
+        recording = _Recording(trace, storages, result, facts)
+        recording.variables = variables
+        # A tensor that the call made and left somewhere is an effect that a replay would not have.
+        made = [ref(s) for s in trace.made if s.constant is None and s not in returned]
+        del trace, arguments, keywords
+        if not any(storage() for storage in made):
+            recording.is_confirmed = any(each.captured == recording.captured for each in recordings)
+            recordings[:] = [recording, *(each for each in recordings[:7] if each.is_confirmed)]
+        return result

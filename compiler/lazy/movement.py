@@ -1,0 +1,230 @@
+"""Views, and the operations that only move elements."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from ..errors import BadTypeError, Error
+from ..frontends.lazy.variables import Bound, Size, as_size, is_one
+from ..frontends.lazy.views import Shape, count_of
+from .base import TensorBase
+from .dtypes import promoted
+
+T = TypeVar("T", bound="Movement")
+
+
+def listed(items: Sequence[Any]) -> tuple[Any, ...]:
+    """Arguments that were given one by one, or as one tuple."""
+    return tuple(items[0] if len(items) == 1 and isinstance(items[0], tuple | list) else items)
+
+
+def as_shape(items: Sequence[Any]) -> Shape:
+    shape = tuple(map(as_size, listed(items)))
+    if any(size < 0 for size in shape):
+        raise Error(f"a shape has no negative sizes, unlike {shape}")
+    return shape
+
+
+def _window(item: slice, size: Size) -> tuple[Size, Size, int]:
+    """The start, the length and the step, with Python's wrapping and clamping."""
+    start, stop, step = (
+        None if x is None else as_size(x) for x in (item.start, item.stop, item.step)
+    )
+    if step is not None and step != 1:
+        if step == 0:
+            raise Error("the step of a slice cannot be 0")
+        taken = range(*item.indices(size))
+        return taken.start if taken else 0, len(taken), taken.step
+
+    def clamped(bound: Size) -> Size:
+        bound = bound + size if bound < 0 else bound
+        return 0 if bound < 0 else size if bound > size else bound
+
+    first, end = 0 if start is None else clamped(start), size if stop is None else clamped(stop)
+    return first, end - first if end >= first else 0, 1
+
+
+class Movement(TensorBase):
+    def _axis(self, axis: Any, extra: int = 0) -> int:
+        rank, number = self.ndim + extra, int(as_size(axis))
+        if not -rank <= number < rank:
+            raise Error(f"a tensor of shape {self.shape} has no axis {axis}")
+        return number % rank
+
+    def _axes(self, axes: Any) -> list[int]:
+        found = list(range(self.ndim)) if axes is None else list(map(self._axis, listed([axes])))
+        if len(set(found)) < len(found):
+            raise Error(f"{axes} names an axis twice")
+        return found
+
+    def _pairs(self, pairs: Any) -> list[tuple[int, Size, Size]]:
+        is_listed = isinstance(pairs, tuple | list) and len(pairs) == self.ndim
+        if not is_listed or not all(
+            p is None or (isinstance(p, tuple | list) and len(p) == 2) for p in pairs
+        ):
+            raise Error(f"expected a pair or None for each axis of {self.shape}, got {pairs}")
+        return [
+            (axis, as_size(p[0]), as_size(p[1])) for axis, p in enumerate(pairs) if p is not None
+        ]
+
+    def numel(self) -> Size:
+        return count_of(self.shape)
+
+    def __len__(self) -> int:
+        return int(self.shape[self._axis(0)])
+
+    def reshape(self: T, *shape: Any) -> T:
+        """A view where strides can express it, and otherwise a copy. One size may be -1."""
+        sizes = list(map(as_size, listed(shape)))
+        inferred = [axis for axis, size in enumerate(sizes) if isinstance(size, int) and size == -1]
+        if len(inferred) == 1:
+            rest, own = [n for n in sizes if n is not sizes[inferred[0]]], list(self.shape)
+            for size in [
+                size for size in rest if isinstance(size, Bound) and any(size is n for n in own)
+            ]:
+                rest, own = [n for n in rest if n is not size], [n for n in own if n is not size]
+            sizes[inferred[0]] = count_of(own) // (count_of(rest) or 1)
+        if any(size < 0 for size in sizes) or count_of(sizes) != self.numel():
+            raise Error(f"cannot reshape {self.shape} to {listed(shape)}")
+        view = self._view.reshaped(tuple(sizes))
+        return self._viewed(view) if view else self._copy().reshape(sizes)
+
+    view = reshape
+
+    def flatten(self: T, start_dim: int = 0, end_dim: int = -1) -> T:
+        first, end = (self._axis(start_dim), self._axis(end_dim) + 1) if self.shape else (0, 0)
+        return self.reshape(*self.shape[:first], count_of(self.shape[first:end]), *self.shape[end:])
+
+    def permute(self: T, *order: Any) -> T:
+        if len(axes := self._axes(listed(order))) != self.ndim:
+            raise Error(f"{listed(order)} is no order of the axes of {self.shape}")
+        return self._viewed(self._view.arranged(axes))
+
+    def transpose(self: T, dim0: int = 1, dim1: int = 0) -> T:
+        swap = {self._axis(dim0): self._axis(dim1), self._axis(dim1): self._axis(dim0)}
+        return self.permute([swap.get(axis, axis) for axis in range(self.ndim)])
+
+    @property
+    def T(self) -> Any:
+        return self.transpose()
+
+    def unsqueeze(self: T, dim: int) -> T:
+        axis = self._axis(dim, extra=1)
+        return self._viewed(self._view.arranged([*range(axis), None, *range(axis, self.ndim)]))
+
+    def squeeze(self: T, dim: int | None = None) -> T:
+        dropped = [axis for axis in self._axes(dim) if self.shape[axis] == 1]
+        return self._viewed(self._view.arranged([n for n in range(self.ndim) if n not in dropped]))
+
+    def expand(self: T, *shape: Any) -> T:
+        """A size of -1 stays as it is."""
+        sizes = listed(shape)
+        own = (*[1] * (len(sizes) - self.ndim), *self.shape)
+        kept = [
+            old if isinstance(new, int) and new == -1 else new
+            for old, new in zip(own, sizes, strict=False)
+        ]
+        return self._viewed(self._view.expanded(as_shape([kept])))
+
+    def flip(self: T, *axis: Any) -> T:
+        view = self._view
+        for each in self._axes(listed(axis)):
+            view = view.sliced(each, view.shape[each] - 1, view.shape[each], -1)
+        return self._viewed(view)
+
+    def shrink(self: T, arg: Any) -> T:
+        """A start and a stop, or None, for each axis."""
+        view = self._view
+        for axis, start, stop in self._pairs(arg):
+            if not 0 <= start <= stop <= self.shape[axis]:
+                raise Error(f"cannot shrink {self.shape} to {arg}")
+            view = view.sliced(axis, start, stop - start)
+        return self._viewed(view)
+
+    def pad(self: T, padding: Any, value: Any = 0) -> T:
+        """How much to add before and after, or None, for each axis."""
+        shape, inside = list(self.shape), list[Any]([None] * self.ndim)
+        for axis, before, after in self._pairs(padding):
+            if before < 0 or after < 0:
+                raise Error(f"padding cannot be negative, as in {padding}")
+            inside[axis], shape[axis] = (before, before + shape[axis]), before + shape[axis] + after
+        result = self._mapped("cast", self.dtype, tuple(shape), self._operand(value))
+        result.shrink(inside).assign(self)
+        return result
+
+    def cat(self: T, *others: T, dim: int = 0) -> T:
+        axis, parts, dtype = self._axis(dim), [self, *map(self._operand, others)], self.dtype
+        for part in parts:
+            is_alike = part.ndim == self.ndim and all(
+                part.shape[n] == self.shape[n] for n in range(self.ndim) if n != axis
+            )
+            if not is_alike:
+                raise Error(f"cannot join {self.shape} and {part.shape} along axis {dim}")
+            dtype = promoted(dtype, part.dtype)
+        total: Any = sum(part.shape[axis] for part in parts)
+        shape = (*self.shape[:axis], total, *self.shape[axis + 1 :])
+        result, start = self._mapped("cast", dtype, shape, self._scalar(0, dtype)), 0
+        for part in parts:
+            result._viewed(result._view.sliced(axis, start, part.shape[axis])).assign(part)
+            start += part.shape[axis]
+        return result
+
+    def chunk(self: T, chunks: int, dim: int = 0) -> list[T]:
+        size = int(self.shape[axis := self._axis(dim)])
+        step = max(1, -(-size // max(1, chunks)))
+        return [self[(*[slice(None)] * axis, slice(at, at + step))] for at in range(0, size, step)]
+
+    def _indexed(self: T, index: Any) -> tuple[T, list[tuple[int, Any]]]:
+        """The view that a subscript's plain terms select, and its axes that tensors index."""
+        items = list(index) if isinstance(index, tuple) else [index]
+        ellipses = [number for number, item in enumerate(items) if item is ...]
+        missing = self.ndim - sum(item is not None and item is not ... for item in items)
+        if missing < 0 or ellipses[1:]:
+            raise Error(f"too many terms in a subscript of shape {self.shape}")
+        at = ellipses[0] if ellipses else len(items)
+        items[at : at + 1] = [slice(None)] * missing
+        view, axes, order, tensors = self._view, iter(range(self.ndim)), list[int | None](), []
+        for item in items:
+            axis = None if item is None else next(axes)
+            if axis is not None and isinstance(item, slice):
+                view = view.sliced(axis, *_window(item, self.shape[axis]))
+            elif isinstance(item, TensorBase | list) or getattr(item, "ndim", 0):
+                tensors.append((len(order), item))
+            elif axis is not None:
+                position, size = as_size(item), self.shape[axis]
+                if isinstance(item, bool) or not -size <= position < size:
+                    raise Error(f"index {item} is out of range for axis {axis} of {self.shape}")
+                view = (
+                    view
+                    if is_one(size)
+                    else view.sliced(axis, position + size if position < 0 else position, 1)
+                )
+                continue
+            order.append(axis)
+        return self._viewed(view.arranged(order)), tensors
+
+    def __getitem__(self: T, index: Any) -> T:
+        view, tensors = self._indexed(index)
+        if not tensors:
+            return view
+        terms = index if isinstance(index, tuple) else ()
+        if tensors[1:] or (tensors[0][0] and any(isinstance(term, int | Bound) for term in terms)):
+            raise Error(
+                "a tensor in a subscript goes with no other, nor after slices with integers"
+            )
+        return view._take(*tensors[0])
+
+    def _take(self: T, axis: int, positions: Any) -> T:
+        raise NotImplementedError
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        view, tensors = self._indexed(index)
+        if tensors:
+            raise BadTypeError(
+                "an assignment takes integers and slices as its subscript, no tensor"
+            )
+        view.assign(value)
+
+    def __iter__(self: T) -> Any:
+        return (self[position] for position in range(len(self)))

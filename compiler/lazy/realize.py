@@ -1,0 +1,249 @@
+"""Running jobs: have `alias-analysis` order them, then launch a kernel for each."""
+
+from __future__ import annotations
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from math import prod
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakSet
+
+import numpy as np
+
+from ..dialects.lazy import AssignOp, Version
+from ..errors import Error
+from ..frontends.lazy.jobs import Job, find_jobs
+from ..frontends.lazy.storage import Storage, clock, waiting
+from ..frontends.lazy.to_lazy import Assign, to_lazy
+from ..frontends.lazy.variables import Bindings, value_of
+from ..frontends.lazy.views import Shape, View
+from ..passes.alias_analysis import AliasAnalysis
+from ..runtime import arrays
+from ..runtime.programs import sole_function
+from ..runtime.settings import find_target, thread_count
+from ..runtime.variant import Pipeline, Variant
+
+_T = TypeVar("_T")
+_REMEMBERED, _LARGEST_GROUP = 1024, 8
+_remembered = OrderedDict[Hashable, Any]()
+lock = threading.RLock()
+
+
+class GlobalCounters:
+    kernel_count = 0
+    """The kernels that lazy tensors have launched."""
+
+    @staticmethod
+    def reset() -> None:
+        GlobalCounters.kernel_count = 0
+
+
+class Launch(NamedTuple):
+    variant: Variant
+    views: list[View]
+
+    def run(self, memories: Iterable[np.ndarray], bindings: Bindings) -> None:
+        given = [
+            view.onto(memory, bindings) for view, memory in zip(self.views, memories, strict=True)
+        ]
+        sizes = {
+            symbol: size
+            for buffer, array in zip(self.variant.interface.inputs, given, strict=True)
+            for symbol, size in zip(buffer.shape, array.shape, strict=True)
+        }
+        # Generated code has no unsigned types of its own.
+        signless = [x.view(f"i{x.itemsize}") if x.dtype.kind == "u" else x for x in given]
+        try:
+            self.variant.launch(thread_count(), list(sizes.values()), signless, [])
+        except MemoryError:
+            raise Error("out of memory for a kernel's temporaries") from None
+        GlobalCounters.kernel_count += self.variant.interface.kernels
+
+
+@dataclass
+class Trace:
+    """What happens during one call of a jitted function."""
+
+    arguments: set[Storage]
+    began: int = field(default_factory=clock.__next__)
+    launches: list[tuple[Launch, list[Storage]]] = field(default_factory=list)
+    written: set[Storage] = field(default_factory=set)
+    made: WeakSet[Storage] = field(default_factory=WeakSet)
+    can_replay: bool = True
+
+
+tracing: ContextVar[Trace | None] = ContextVar("tracing", default=None)
+
+
+def forbid_replay() -> None:
+    if trace := tracing.get():
+        trace.can_replay = False
+
+
+def allocate(shape: Shape, dtype: np.dtype, bindings: Bindings) -> np.ndarray:
+    try:
+        return arrays.empty((prod(value_of(size, bindings) for size in shape),), dtype)
+    except MemoryError:
+        raise Error(f"out of memory for a tensor of shape {shape}") from None
+
+
+def _memoised(key: Hashable, make: Callable[[], _T]) -> _T:
+    if key not in _remembered:
+        _remembered[key] = make()
+        if len(_remembered) > _REMEMBERED:
+            _remembered.popitem(last=False)
+    _remembered.move_to_end(key)
+    return _remembered[key]
+
+
+def _in_memory(storage: Storage) -> int:
+    """The version that memory holds, which is -1 until the definition has run."""
+    return -1 if storage.definition else storage.done
+
+
+def _is_apart(a: View, b: View, storage: Storage) -> bool:
+    if not a.is_fixed or not b.is_fixed:
+        forbid_replay()
+    # Only the addresses are compared, so the memory is never touched.
+    memory = allocate(storage.shape, np.dtype(np.uint8), {})
+    return not np.shares_memory(a.onto(memory, {}), b.onto(memory, {}))
+
+
+def _describe(jobs: Sequence[Job]) -> tuple[tuple[Assign, ...], list[tuple[Storage, View]]]:
+    """The jobs without their buffers, and the view that each argument is."""
+    buffers: dict[Storage, str] = {}
+    numbers: dict[Hashable, int] = {}
+    views: list[tuple[Storage, View]] = []
+
+    def access(storage: Storage, number: int, view: View, fact: str) -> tuple[int, Version]:
+        key = object() if storage.constant is not None and view.shape else (storage, view)
+        if key not in numbers:
+            numbers[key] = len(views)
+            views.append((storage, view))
+        name = buffers.setdefault(storage, f"tensor{len(buffers)}")
+        return numbers[key], Version(name, number - _in_memory(storage), fact)
+
+    assigns: list[Assign] = []
+    for job in jobs:
+        repeats = len(job.view.varying) < len(job.view.shape) and 0 not in job.view.shape
+        accesses = [access(job.storage, job.version, job.view, "repeats" * repeats)]
+        for storage, version, view in job.reads:
+            is_apart = (
+                storage is job.storage and view != job.view and _is_apart(view, job.view, storage)
+            )
+            accesses.append(access(storage, version, view, "apart" * is_apart))
+        assigns.append(Assign(job.steps, *map(tuple, zip(*accesses, strict=True))))  # pyright: ignore
+    return tuple(assigns), views
+
+
+def _ordered(jobs: Sequence[Job]) -> list[Job]:
+    assigns, _ = _describe(jobs)
+
+    def analyse() -> list[int]:
+        function = sole_function(to_lazy(assigns, [job.sites for job in jobs], share_shape=False))
+        numbers = {op: number for number, op in enumerate(function.body.block.ops)}
+        AliasAnalysis(annotate=True).run(function)
+        return [numbers[op] for op in function.body.block.ops if isinstance(op, AssignOp)]
+
+    return [jobs[number] for number in _memoised(assigns, analyse)]
+
+
+def _can_join(group: Sequence[Job], job: Job) -> bool:
+    """Assigns of one shape go in one program, if each storage that they write has one view."""
+    jobs = [*group, job]
+    if len(jobs) > _LARGEST_GROUP or not all(each.version and each.view.is_fixed for each in jobs):
+        return False
+    targets = {each.storage: each.view for each in jobs}
+    accesses = [(each.storage, each.view) for each in jobs] + [
+        (r.storage, r.view) for each in jobs for r in each.reads
+    ]
+    return job.view.shape == group[0].view.shape and all(
+        targets.get(s, view) == view for s, view in accesses
+    )
+
+
+def _grouped(jobs: Sequence[Job]) -> list[list[Job]]:
+    groups: list[list[Job]] = []
+    for job in jobs:
+        if groups and _can_join(groups[-1], job):
+            groups[-1].append(job)
+        else:
+            groups.append([job])
+    return groups
+
+
+def _unit_axis(view: View) -> int | None:
+    adjacent = [
+        axis for axis, stride in enumerate(view.strides) if isinstance(stride, int) and stride == 1
+    ]
+    return adjacent[-1] if adjacent else None
+
+
+def _run(group: Sequence[Job]) -> None:
+    (assigns, accesses), target = _describe(group), find_target(None)
+    storages, views = [storage for storage, _ in accesses], [view for _, view in accesses]
+    unit_axes = tuple(map(_unit_axis, views))
+
+    def lower() -> Variant:
+        module = to_lazy(assigns, [job.sites for job in group], share_shape=len(group) > 1)
+        return Variant(module, Pipeline(target), unit_axes)
+
+    launch = Launch(_memoised((assigns, unit_axes, target.name), lower), views)
+    memories = {
+        s: allocate(s.shape, s.dtype, {}) if s.memory is None else s.memory for s in storages
+    }
+    launch.run(map(memories.__getitem__, storages), {})
+    for job in group:
+        storage = job.storage
+        storage.memory, storage.definition, storage.done = memories[storage], None, job.version
+        del storage.writes[: bool(job.version)]
+        for inlined in job.inlined:
+            inlined.was_inlined = True
+        if not storage.writes:
+            waiting.discard(storage)
+    if trace := tracing.get():
+        trace.launches.append((launch, storages))
+        trace.can_replay &= all(job.born > trace.began for job in group)
+
+
+def _endangered(overwritten: set[Storage], running: set[Storage]) -> list[Storage]:
+    """The other waiting storages that read what is about to be overwritten, and could be saved."""
+    found: list[Storage] = []
+    for storage in sorted(set(waiting) - running, key=lambda storage: storage.born):
+        reads = [read for job in find_jobs([storage]) for read in job.reads]
+        if any(read.storage in overwritten for read in reads) and all(
+            r.version >= r.storage.done for r in reads
+        ):
+            found.append(storage)
+    return found
+
+
+def save_readers(overwritten: set[Storage]) -> None:
+    """Before a write that is not a job. What cannot be saved is refused when it is used."""
+    for storage in _endangered(overwritten, set()) if waiting else ():
+        with suppress(Error):
+            realize([storage])
+
+
+def realize(storages: Sequence[Storage]) -> None:
+    """A refusal comes before any kernel runs."""
+    with lock:
+        trace = tracing.get()
+        began = trace.began if trace else -1
+        if not (jobs := find_jobs(storages, began)):
+            return
+        jobs = _ordered(jobs)
+        overwritten = {
+            job.storage for job in jobs if job.version and job.storage.memory is not None
+        }
+        if overwritten and (others := _endangered(overwritten, {*storages})):
+            with suppress(Error):
+                jobs = _ordered(find_jobs([*storages, *others], began))
+        groups = _grouped(jobs)
+        del jobs  # A finished job must let go of its temporaries.
+        while groups:
+            _run(groups.pop(0))

@@ -1,0 +1,26 @@
+"""Every decision about memory that is both read and written."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+
+from ..base import FunctionPass
+from .snapshots import protect_snapshots
+from .versions import order_assigns
+
+
+@dataclass(frozen=True)
+class AliasAnalysis(FunctionPass):
+    """Order lazy writes after their readers, and copy what is overwritten while it is needed."""
+
+    name = "alias-analysis"
+
+    annotate: bool = False
+    """Only order and mark the `lazy.assign` ops."""
+
+    def run(self, function: FuncOp) -> None:
+        order_assigns(function.body.block)
+        if not self.annotate:
+            protect_snapshots(function)

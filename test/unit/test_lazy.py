@@ -1,0 +1,240 @@
+import numpy as np
+import pytest
+import torch
+
+import kopt
+from kopt import Tensor, Variable, dtypes, intent, jit
+from kopt.compat.tinygrad import GlobalCounters
+from kopt.intent import language as I
+from kopt.lazy import realize
+
+X, Y = np.random.default_rng(0).standard_normal((2, 5, 7), np.float32)
+
+
+def launches(action):
+    before = GlobalCounters.kernel_count
+    action()
+    return GlobalCounters.kernel_count - before
+
+
+@pytest.fixture
+def built(monkeypatch):
+    """The modules that are built from here on."""
+    modules, build = [], realize.to_lazy
+    monkeypatch.setattr(realize, "to_lazy", lambda *a, **k: modules.append(a) or build(*a, **k))
+    return modules
+
+
+FORMULAS = [
+    "(x + y * 2 - 1) / (y.abs() + 1) + x[0] - y[:, :1] ** 2",
+    "(x > y).where(x.exp(), -y.tanh()) + x.relu().sqrt() + y.sigmoid()",
+    "x.softmax(0) + x.log_softmax(-1) + x.mean(1, True) + y.var() + x.sum((0, 1))",
+    "x @ y.T @ x[:, 0] + x[0] @ y[1]",
+    "x.reshape(5, 1, 7, 1) @ y.reshape(5, 1, 7)",
+    "(x + 1).permute(1, 0).reshape(-1)[3:30:4] + x.flip(0, 1).flatten()[:7]",
+    "x[None, 1:, ..., -2].expand(3, 4).sum(0)",
+    "x.argmax(1) * 100 + x.argmin() + (x > 0).sum(1)",
+    "x.tril(1) + y.triu(-1) + x.clip(-0.5, 0.5)",
+    "x[:, at] + x[at[0], :2][0] + y.gather(1, at.abs()[:1].expand(5, 2))[:, None]",
+    "x[:0].sum(0) + (x[:, :0] @ y[:, :0].T).sum()",
+]
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+def test_formulas_are_torchs(formula, target):
+    at = np.array([[3, -1], [0, 3]])
+    tensors = {name: Tensor(array) for name, array in (("x", X), ("y", Y), ("at", at))}
+    eager = formula.replace("(x > y).where(", "torch.where(x > y, ")
+    expected = eval(
+        eager, {"torch": torch}, {k: torch.from_numpy(v.numpy()) for k, v in tensors.items()}
+    )
+    got = eval(formula, {}, tensors).numpy()
+    assert got.shape == expected.shape
+    np.testing.assert_allclose(got, expected, 1e-5, 1e-5)
+
+
+def test_constructors_padding_and_joining(target):
+    assert Tensor.arange(2, 11, 3).tolist() == [2, 5, 8]
+    assert (Tensor.eye(2) + Tensor.ones(2, 1) + Tensor.full((), 3)).tolist() == [[5, 4], [4, 5]]
+    joined = Tensor([[1, 2]]).pad(((0, 1), (1, 0)), 9).cat(Tensor([[0.5], [1.5]]), dim=1)
+    assert joined.tolist() == [[9, 1, 2, 0.5], [9, 9, 9, 1.5]]
+
+
+def test_dtypes_mix_as_in_torch():
+    small, half = Tensor([250, 3], dtypes.uint8), Tensor([0.5, 2], dtypes.bfloat16)
+    results = [small + 10, small * half, small / 2, small.sum(), small.max(), half.sum(), ~small]
+    assert [(str(each.dtype), each.tolist()) for each in results] == [
+        *(("uint8", [4, 13]), ("bfloat16", [125, 6]), ("float32", [125, 1.5])),
+        *(("int32", 253), ("uint8", 250), ("bfloat16", 2.5), ("uint8", [5, 252])),
+    ]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        *("x + x.T", "x @ x", "x.reshape(4, -1)", "x.permute(0, 0)", "x[5]", "x[0, 0, 0]"),
+        *("x.sum(2)", "x.shrink(((0, 6), None))", "x.item()", "x & x", "x[Tensor([5])].numpy()"),
+        *("x.cast(dtypes.int32).assign(x)", "x[0].assign(x)", "Tensor('a')", "x[:0].max()"),
+        *("Variable('v', 0, 3).bind(4)", "x.cat(x.T)", "Tensor.zeros(-1)", "x[0.5]"),
+    ],
+)
+def test_mistakes_are_refused(statement):
+    with pytest.raises(kopt.Error):
+        eval(statement, globals(), {"x": Tensor(X)})
+
+
+def test_a_refusal_quotes_the_assign_and_the_read_and_changes_nothing():
+    a, b = Tensor(X), Tensor(Y)
+    tripled = a * 3
+    a.assign(b)
+    b += 1
+    with pytest.raises(kopt.Error, match=r"(?s)\.contiguous\(\).*a\.assign\(b\).*tripled = a \* 3"):
+        (a + tripled).realize(b)
+    np.testing.assert_array_equal(a.lazydata.base.realized.memory, X.ravel())
+    np.testing.assert_array_equal(b.lazydata.base.realized.memory, Y.ravel())
+    np.testing.assert_array_equal((a + tripled.contiguous() - b).numpy(), Y + X * 3 - (Y + 1))
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("a.assign(a.flip(0)).realize()", "at other positions"),
+        ("a.assign(a - a.sum()).realize()", "at other positions"),
+        ("a[0].expand(2, 7).assign(1.0).realize()", "twice"),
+        ("[old := a + 0, a.assign(1.0).realize(), old.numpy()]", "an earlier realize overwrote"),
+    ],
+)
+def test_hazards_are_refused(statement, message):
+    with pytest.raises(kopt.Error, match=message):
+        eval(statement, {"a": Tensor(X)})
+
+
+def test_a_waiting_write_is_saved_before_its_input_is_overwritten():
+    a, b = Tensor(X), Tensor(Y)
+    b.assign(a * 2)
+    a.assign(0.0).realize()
+    np.testing.assert_array_equal(b.numpy(), X * 2)
+
+
+def test_attention_is_one_kernel(target):
+    q, k, v = map(Tensor, (X, Y, X))
+    out = (q @ k.T * 0.5).softmax() @ v
+    assert launches(out.realize) == 1
+    expected = (torch.tensor(X @ Y.T) * 0.5).softmax(1) @ torch.tensor(X)
+    np.testing.assert_allclose(out.numpy(), expected, 1e-5, 1e-6)
+
+
+def test_an_adam_step_is_one_kernel_with_no_temporary(monkeypatch):
+    p, g, m, v = map(Tensor, (X, Y, 0 * X, 0 * X))
+    m.assign(0.9 * m + 0.1 * g)
+    v.assign(0.99 * v + 0.01 * g * g)
+    p -= 0.1 * m / (v.sqrt() + 1e-8)
+    run, interfaces = realize.Launch.run, []
+    monkeypatch.setattr(
+        realize.Launch,
+        "run",
+        lambda self, *a: interfaces.append(self.variant.interface) or run(self, *a),
+    )
+    monkeypatch.setattr(realize, "allocate", None)
+    p.realize(m, v)
+    assert [(each.kernels, each.slots, each.local_buffers) for each in interfaces] == [(1, [], [])]
+    np.testing.assert_allclose(p.numpy(), X - 0.1 * np.sign(Y), 1e-4)
+
+
+def test_a_long_chain():
+    x = Tensor([0, 1])
+    for _ in range(5_000):
+        x = x + 3 - 2
+    assert x.tolist() == [5_000, 5_001]
+
+
+def test_a_graph_seen_before_builds_no_ir_at_any_size(built):
+    def step(size, rate):
+        x = Tensor.ones(size).contiguous().realize()
+        x -= x * rate
+        return x.sum().item()
+
+    assert step(4, 0.5) == 2
+    built.clear()
+    assert step(8, 0.25) == 6 and not built
+
+
+def test_decoding_replays_and_writes_only_the_new_row(built, target):
+    cache, calls = Tensor(np.full((40, 7), np.nan, np.float32)), []
+
+    @jit
+    def decode(row, position):
+        calls.append(None)
+        cache[position : position + 1] = row
+        seen = cache[: position + 1]
+        return (row @ seen.T).softmax() @ seen + position
+
+    rows = np.random.default_rng(0).standard_normal((12, 7), np.float32)
+    results = []
+    for at in range(12):
+        results.append(decode(Tensor(rows[at : at + 1]), Variable("at", 0, 39).bind(at)))
+        built[:] = built if at else []
+    for at, result in enumerate(results):
+        weights = np.exp(rows[at] @ rows[: at + 1].T)
+        np.testing.assert_allclose(
+            result.numpy()[0], weights / weights.sum() @ rows[: at + 1] + at, 1e-5, 1e-5
+        )
+    assert len(calls) <= 3 and not built
+    assert np.isnan(cache.numpy()[12:]).all()
+
+
+def test_a_replay_follows_branches_on_a_variable():
+    f = jit(lambda x, n: x + 1 if n < 4 else x * n)
+    got = [f(Tensor([10]), Variable("n", 0, 9).bind(n)).item() for n in range(9)]
+    assert got == [11, 11, 11, 11, 40, 50, 60, 70, 80]
+
+
+def test_effects_that_a_replay_would_miss_keep_it_plain():
+    class Model:
+        state, total = Tensor([0]), Tensor([0])
+
+        @jit
+        def rebind(self, x):
+            self.state = (self.state + x).realize()
+            return self.state
+
+        @jit
+        def remember(self, x):
+            self.last = (x * 2).realize()
+
+        @jit
+        def look(self, x):
+            return x + x.item()
+
+        @jit
+        def mix(self, x):
+            self.total += x
+
+    model = Model()
+    for step in range(1, 6):
+        assert model.rebind(Tensor([1])).item() == step
+        model.remember(Tensor([step]))
+        assert model.last.item() == model.look(Tensor([step])).item() == 2 * step
+    model.total.assign(1)
+    for _ in range(4):
+        model.mix(model.total)
+    model.mix(other := Tensor([5]))
+    assert (model.total.item(), other.item()) == (21, 5)
+
+
+@intent.kernel
+def double(x: I.InOut[I.f32, ("M", "N")]):
+    x[:] = x[:] * 2
+
+
+def test_kernels_and_other_libraries_take_tensors():
+    x = Tensor(X) + 1
+    result = kopt.ops.softmax(x)
+    assert isinstance(result, Tensor)
+    np.testing.assert_allclose(kopt.einsum("ij->i", result).numpy(), 1, 1e-6)
+    old, kept = x * 1, (x * 1).contiguous()
+    kopt.compile(double)(x)
+    np.testing.assert_array_equal(torch.from_dlpack(x.T), (X.T + 1) * 2)
+    np.testing.assert_array_equal(kept.numpy(), X + 1)
+    with pytest.raises(kopt.Error, match="overwrote"):
+        old.numpy()

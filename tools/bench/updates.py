@@ -1,0 +1,79 @@
+"""The benchmark's rows for lazy tensors, which update memory in place."""
+
+from __future__ import annotations
+
+from functools import cache
+from itertools import count
+from typing import Any
+
+import numpy as np
+import torch
+
+import kopt
+from kopt import Tensor, Variable
+
+from .workload import Workload, normal
+
+_RATE, _BETAS, _EPS = 1e-3, (0.9, 0.999), 1e-8
+
+
+def _adam(size: int) -> Workload:
+    """Each contestant keeps its own state, so the check is of its first step."""
+
+    @cache
+    def inputs() -> list[np.ndarray]:
+        return normal((size,), (size,))
+
+    @cache
+    def lazy_state() -> tuple[list[Tensor], Any]:
+        return [*map(Tensor, inputs()), *map(Tensor, np.zeros((2, size), np.float32))], count(1)
+
+    def in_kopt(*_: np.ndarray) -> Tensor:
+        (p, g, m, v), steps = lazy_state()
+        step, (first, second) = next(steps), _BETAS
+        m.assign(first * m + (1 - first) * g)
+        v.assign(second * v + (1 - second) * g * g)
+        p -= _RATE / (1 - first**step) * m / ((v / (1 - second**step)).sqrt() + _EPS)
+        return p.realize(m, v)
+
+    @cache
+    def torch_state() -> tuple[torch.Tensor, torch.optim.Adam]:
+        p, gradient = map(torch.tensor, inputs())
+        p.grad = gradient
+        return p, torch.optim.Adam([p], _RATE, _BETAS, _EPS)
+
+    def in_torch(*_: torch.Tensor) -> torch.Tensor:
+        p, optimiser = torch_state()
+        optimiser.step()
+        return p
+
+    def first_step(p: np.ndarray, g: np.ndarray) -> np.ndarray:
+        return p - _RATE * g / (np.abs(g) + _EPS)
+
+    return Workload(f"adam {size >> 20}M", inputs, in_kopt, first_step, torch=[in_torch])
+
+
+def _append(context: int, shorter: int, width: int) -> Workload:
+    @kopt.jit
+    def append(keys: Tensor, row: Tensor, position: Any) -> Tensor:
+        return keys[position : position + 1].assign(row)
+
+    @cache
+    def state(length: int) -> tuple[Tensor, Tensor]:
+        return Tensor.zeros(length, width).realize(), Tensor(normal((1, width))[0])
+
+    def at_end(length: int) -> Tensor:
+        return append(*state(length), Variable("position", 0, length - 1).bind(length - 1))
+
+    keys = cache(lambda: torch.zeros(context, width))
+    return Workload(
+        f"cache append {context}x{width}",
+        lambda: normal((1, width)),
+        lambda _: at_end(context),
+        lambda row: row,
+        torch=[lambda row: keys()[context - 1 :].copy_(row)],
+        baseline=(f"context {shorter}", lambda _: at_end(shorter)),
+    )
+
+
+WORKLOADS = [_adam(16 << 20), _append(100_000, 1_000, 1024)]
