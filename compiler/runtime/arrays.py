@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from math import prod
 from typing import Any
@@ -26,18 +25,19 @@ DTYPES = {
     "i1": np.dtype(np.bool_),
 }
 ELEMENTS = {dtype: name for name, dtype in _FLOATS.items()}
+_LARGEST_HALF = 65504
 _LINE_BYTES, _WORTH_ALIGNING = 64, 2**16
 
 
-class Deferred(ABC):
-    """A lazy tensor, as a compiled kernel sees it."""
+class Deferred:
+    """A lazy tensor, as a compiled kernel sees it. It is no ABC, whose isinstance is slow."""
 
-    @abstractmethod
-    def _memory(self, is_written: bool = False) -> np.ndarray: ...
+    def _memory(self, is_written: bool = False) -> np.ndarray:
+        raise NotImplementedError
 
     @classmethod
-    @abstractmethod
-    def _adopt(cls, array: np.ndarray) -> Any: ...
+    def _adopt(cls, array: np.ndarray) -> Any:
+        raise NotImplementedError
 
 
 def like(inputs: Sequence[Any], result: np.ndarray) -> Any:
@@ -74,9 +74,11 @@ def _view_torch(tensor: Any, role: str) -> np.ndarray:
 
 def view(value: Any, role: str) -> np.ndarray:
     """An array of real numbers over the same memory, where there is any."""
-    if isinstance(value, np.ma.MaskedArray):
+    if type(value) in (np.ndarray, int, float):
+        array = np.asarray(value)
+    elif isinstance(value, np.ma.MaskedArray):
         raise BadTypeError(f"{role} is a masked array: fill it first")
-    if isinstance(value, Deferred):
+    elif isinstance(value, Deferred):
         array = value._memory()
     elif is_torch(value):
         array = _view_torch(value, role)
@@ -109,8 +111,15 @@ def readable(array: np.ndarray, element: str | np.dtype) -> np.ndarray:
     dtype = DTYPES[element] if isinstance(element, str) else element
     if array.dtype == dtype and array.flags.aligned:
         return array
+    return converted(array.item() if array.ndim == 0 and dtype.kind == "f" else array, dtype)
+
+
+def converted(value: Any, dtype: np.dtype) -> np.ndarray:
+    """A row-major copy, in which a float that is too large is infinite, with no warning."""
+    if isinstance(value, int | float) and abs(value) < _LARGEST_HALF:
+        return np.array(value, dtype)
     with np.errstate(over="ignore"):
-        return array.astype(dtype, order="C")
+        return np.array(value, dtype, order="C")
 
 
 def is_writable(array: np.ndarray) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NoReturn
 
 import numpy as np
@@ -26,6 +27,12 @@ class Parameter:
     """One of "in", "out" and "inout"."""
     dtype: np.dtype
     shape: tuple[Extent, ...]
+
+
+@cache
+def _range_of(dtype: np.dtype) -> range:
+    limits = np.iinfo(dtype if dtype.kind in "iu" else np.int64)
+    return range(limits.min, limits.max + 1)
 
 
 class Slot:
@@ -67,11 +74,9 @@ class Slot:
         kinds = {"b": bool, "i": int, "u": int}.get(self.dtype.kind, int | float)
         if not isinstance(number, kinds):
             self.refuse(f"is declared as {self.dtype}, but is {number!r}", BadTypeError)
-        limits = np.iinfo(self.dtype if kinds is int else np.int64)
-        if isinstance(number, int) and not limits.min <= number <= limits.max:
+        if isinstance(number, int) and int(number) not in _range_of(self.dtype):
             self.refuse(f"is declared as {self.dtype}, which cannot hold {number}", BadValueError)
-        with np.errstate(over="ignore"):
-            return np.array(number, self.dtype)
+        return arrays.converted(number, self.dtype)
 
 
 class Symbols:

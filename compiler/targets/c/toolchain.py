@@ -30,12 +30,17 @@ FLAGS = (
 
 def find_compiler() -> list[str] | None:
     """The command in `CC`, or else the first of the usual names on the path."""
-    for command in [os.environ["CC"]] if os.environ.get("CC") else ["cc", "gcc", "clang"]:
+    return _search(os.environ.get("CC"), os.environ.get("PATH"))
+
+
+@cache
+def _search(chosen: str | None, folders: str | None) -> list[str] | None:
+    for command in [chosen] if chosen else ["cc", "gcc", "clang"]:
         try:
             program, *options = shlex.split(command) or [""]
         except ValueError:  # A lone quote can only be part of a file's name.
             program, options = command, []
-        if path := shutil.which(program):
+        if path := shutil.which(program, path=folders):
             return [path, *options]
     return None
 

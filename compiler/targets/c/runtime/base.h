@@ -36,7 +36,7 @@ KOPT_INLINE uint32_t kopt_bits(float x) { uint32_t u; memcpy(&u, &x, 4); return 
 KOPT_INLINE float kopt_float(uint32_t u) { float x; memcpy(&x, &u, 4); return x; }
 
 /* Workers take runs of tiles: long enough to stream through memory, short enough to balance. */
-KOPT_INLINE int64_t kopt_run_length(int64_t tiles, int threads) { return tiles / (16 * threads) + 1; }
+KOPT_INLINE int64_t kopt_run_length(int64_t tiles, int threads) { return tiles / (64 * threads) + 1; }
 
 /* Even a team of one takes long to start. Only the caller's own team must not share the tiles. */
 #define KOPT_LAUNCH(tiles, call)                                                                  \
