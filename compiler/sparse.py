@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from .errors import BadTypeError, Error
+from .errors import BadTypeError, BadValueError, Error
 from .frontends.sparse.layouts import Layout
+from .frontends.sparse.shapes import block_problem, spelled
 from .runtime import arrays
 
 __all__ = ["from_bsr", "pack", "to_scipy_bsr", "to_torch_bsr", "unpack"]
@@ -33,8 +33,8 @@ class _Format:
         self.axes = [axis for axis, letter in enumerate(pattern) if letter.isupper()]
         for letter in filter(str.isupper, pattern):
             size = blocks.get(letter) if isinstance(blocks, Mapping) else None
-            if not isinstance(size, Integral) or size < 1:
-                raise Error(f"'{pattern}' needs a positive block size in blocks['{letter}']")
+            if problem := block_problem(size):
+                raise Error(f"'{pattern}' is packed, but blocks has {problem} for '{letter}'")
         if self.is_live.ndim != len(self.axes):
             raise Error(
                 f"'{pattern}' needs a layout with {len(self.axes)} axes, "
@@ -48,8 +48,8 @@ class _Format:
             isinstance(n, str) or n == size for n, size in zip(expected, shape, strict=False)
         )
         if len(shape) != len(expected) or not all(is_equal):
-            wanted = ", ".join(map(str, expected))
-            raise Error(f"the {role} '{self.pattern}' has shape {shape}, but must have ({wanted})")
+            wanted = spelled(expected)
+            raise Error(f"the {role} '{self.pattern}' has shape {shape}, but must have {wanted}")
 
     def in_blocks(self, dense: np.ndarray) -> np.ndarray:
         """A view whose first axes are those of the layout. Splitting an axis never copies."""
@@ -87,9 +87,11 @@ def unpack(pattern: str, packed: Any, layout: Any, blocks: Mapping[str, int]) ->
     sizes.insert(form.axes[0], int(form.is_live.sum()))
     form.check("packed array", array.shape, sizes)
     live = np.moveaxis(array, form.axes[0], 0)
-    dense = np.zeros(
-        [size * form.counts.get(n, 1) for n, size in enumerate(live.shape[1:])], array.dtype
-    )
+    shape = tuple(size * form.counts.get(n, 1) for n, size in enumerate(live.shape[1:]))
+    try:
+        dense = np.zeros(shape, array.dtype)
+    except (MemoryError, ValueError):
+        raise Error(f"out of memory for the dense '{pattern}', which has shape {shape}") from None
     form.in_blocks(dense)[form.is_live] = live
     return _like(packed, dense)
 
@@ -108,9 +110,15 @@ def from_bsr(matrix: Any) -> tuple[Any, np.ndarray]:
     values, columns, starts = (arrays.view(part, "the matrix") for part in parts)
     height, width = np.floor_divide(tuple(matrix.shape), values.shape[1:])
     layout = np.zeros((height, width), bool)
-    rows = np.repeat(np.arange(len(layout)), np.diff(starts))
+    # Neither library checks these when it makes a matrix.
+    counts, stored = np.diff(starts), min(len(values), len(columns))
+    if len(counts) != height or starts[0] or starts[-1] > stored or (counts < 0).any():
+        raise BadValueError(f"the matrix needs {height + 1} row pointers from 0 up to {stored}")
+    rows, columns = np.repeat(np.arange(height), counts), columns[: starts[-1]]
+    if ((columns < 0) | (columns >= width)).any():
+        raise BadValueError(f"the matrix has a block outside its {width} columns of blocks")
     # SciPy allows blocks in any order, and a block more than once, which means their sum.
-    keys, first, where = np.unique(rows * width + columns[: len(rows)], True, True)
+    keys, first, where = np.unique(rows * width + columns, True, True)
     packed, repeats = values[first], np.setdiff1d(np.arange(len(rows)), first)
     np.add.at(packed, where[repeats], values[repeats])
     layout.flat[keys] = True
@@ -126,14 +134,24 @@ def _compressed(
     form.check("packed array", values.shape, [int(form.is_live.sum()), "M", "K"])
     starts = np.append(0, form.is_live.sum(axis=1).cumsum())
     shape = form.counts[0] * rows, form.counts[1] * columns
-    return np.ascontiguousarray(values), form.is_live.nonzero()[1].copy(), starts, shape
+    return (
+        np.array(values, values.dtype.newbyteorder("="), order="C"),
+        form.is_live.nonzero()[1].copy(),
+        starts,
+        shape,
+    )
 
 
 def to_scipy_bsr(packed: Any, layout: Any) -> Any:
-    """A `scipy.sparse.bsr_array`, from blocks of shape (live, block rows, block columns)."""
+    """A `scipy.sparse.bsr_array`, from blocks of shape (live, block rows, block columns).
+
+    SciPy has no f16 or bf16, so those become f32.
+    """
     from scipy.sparse import bsr_array
 
     values, columns, starts, shape = _compressed(packed, layout)
+    if values.dtype in arrays.ELEMENTS and values.itemsize == 2:
+        values = values.astype(np.float32)
     return bsr_array((values, columns, starts), shape, blocksize=values.shape[1:])
 
 
@@ -141,6 +159,8 @@ def to_torch_bsr(packed: Any, layout: Any) -> Any:
     """A torch tensor in the BSR layout, from blocks of shape (live, block rows, block columns)."""
     import torch
 
-    *parts, shape = _compressed(packed, layout)
-    values, columns, starts = map(arrays.to_torch, parts)
+    values, columns, starts, shape = _compressed(packed, layout)
+    if values.itemsize > 8:
+        values = arrays.readable(values, "f64")
+    starts, columns, values = map(arrays.to_torch, (starts, columns, values))
     return torch.sparse_bsr_tensor(starts, columns, values, shape, check_invariants=True)

@@ -104,7 +104,10 @@ def _sparse(T: Any, block: int, is_causal: bool, has_window: bool, is_ragged: bo
                 h // (H // k.shape[1]),
                 I.domain(row * block, I.minimum((row + 1) * block, Q)),
             )
-            listed = I.indices(I.domain(starts[h, row, 0] * block, starts[h, row, 1] * block))
+            first, stop = starts[h, row, 0] * block, starts[h, row, 1] * block
+            if is_ragged:  # A block may be far longer than all the keys.
+                stop = I.minimum(stop, first + K)
+            listed = I.indices(I.domain(first, stop))
             key_at = columns[listed // block] * block + listed % block
             at, key_at = I.minimum(key_at, K - 1), I.select(key_at < K, key_at, -1)
             keys, values, query_at = k[b, shared, at], v[b, shared, at], I.indices(rows) + (K - Q)

@@ -43,14 +43,15 @@ def _layouts(einsum: Einsum, given: Mapping[Any, Any]) -> dict[str, Layout]:
     }
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, np.generic)
+
+
 def _result_dtype(operands: Sequence[Any], views: Sequence[np.ndarray]) -> np.dtype:
-    """NumPy's, except that a Python number does not widen arrays, and bf16 mixes as f16 does."""
-    typed = [
-        v.dtype for x, v in zip(operands, views, strict=True) if not isinstance(x, int | float)
-    ]
-    dtypes = {dtype.newbyteorder("=") for dtype in typed or [view.dtype for view in views]}
-    if any(isinstance(x, float) for x in operands) and all(d.kind in "biu" for d in dtypes):
-        dtypes.add(np.dtype(np.float64))
+    """NumPy's, except that a Python number does not widen floats, and bf16 mixes as f32 does."""
+    typed = [view for x, view in zip(operands, views, strict=True) if not _is_number(x)]
+    has_floats = any(view.dtype.kind not in "biu" for view in typed)
+    dtypes = {view.dtype.newbyteorder("=") for view in (typed if has_floats else views)}
     if len(dtypes) > 1:
         dtypes = {np.dtype(np.float32) if d == arrays.DTYPES["bf16"] else d for d in dtypes}
     dtype = np.result_type(*dtypes)
@@ -122,7 +123,7 @@ def run_einsum(
     views = [arrays.view(value, f"operand {number}") for number, value in enumerate(operands)]
     checked = Checker(einsum, [view.shape for view in views], _layouts(einsum, layouts), blocks)
     dtype = _result_dtype(operands, views)
-    is_half = dtype in arrays.ELEMENTS and dtype.itemsize == 2
+    working = np.dtype(np.float32) if dtype in arrays.ELEMENTS and dtype.itemsize == 2 else dtype
     tensors, values = list[Operand](), list[np.ndarray]()
     for tensor, view in zip(checked.tensors, views, strict=False):
         tensor, view = _unstretched(tensor, view, checked.sizes)
@@ -132,10 +133,10 @@ def run_einsum(
             and view.itemsize <= dtype.itemsize
         )
         tensors.append(tensor)
-        values.append(arrays.readable(view, view.dtype if stays else dtype))
+        values.append(arrays.readable(view, view.dtype if stays else working))
     *early, last = plan_steps(tensors, checked.tensors[-1], checked.sizes)
     for step in (*early, last):
-        of_step = np.dtype(np.float32) if is_half and step is not last else dtype
+        of_step = dtype if step is last else working
         values.append(
             _run(step, [values[number] for number in step.sources], of_step, checked, target)
         )

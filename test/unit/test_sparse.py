@@ -108,6 +108,20 @@ def test_dtypes_are_numpys(dtypes, target):
     np.testing.assert_array_equal(kopt.einsum("ij,jk", a, b, target=target), a @ b, strict=True)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "number"), [("i1", 300), ("?", 3), ("u1", -1), ("i4", 0.5), ("f4", np.float64(0.1))]
+)
+def test_a_number_is_not_wrapped_to_an_arrays_type(dtype, number, target):
+    operands = np.ones(2, dtype), number
+    got = kopt.einsum("i,", *operands, target=target)
+    np.testing.assert_array_equal(got, np.einsum("i,", *operands), strict=True)
+
+
+def test_a_python_number_is_not_rounded_to_f16(target):
+    got = kopt.einsum("i,", np.full(2, 2**-10, "f2"), 2.0**20, target=target)
+    np.testing.assert_array_equal(got, np.full(2, 2**10, "f2"), strict=True)
+
+
 def test_a_chain_is_multiplied_in_a_good_order():
     """From the left, its first intermediate would take 4 TB."""
     column = np.ones(10**6, np.float32)
@@ -166,6 +180,7 @@ A, B, EYE, TWOS = np.ones((2, 2, 2)), np.ones((4, 3)), {"MK": np.eye(2)}, {"M": 
             "operand 0 ('MK') is packed as (2, 2, block K), but blocks has no size for 'K'",
         ),
         ((A, B, EYE, {"M": 2, "K": 0}), "0, which is no positive integer"),
+        ((A, B, EYE, {"M": 2**70, "K": 2}), "which is too large, for 'M'"),
         (
             (A, B, {}, TWOS),
             "operand 0 ('MK') needs a layout: pass layouts['MK'], of shape (m / 2, 2)",
@@ -219,6 +234,31 @@ def test_bsr_round_trips():
         np.testing.assert_array_equal(layout, layouts["MK"])
 
 
+@pytest.mark.filterwarnings("error:The given NumPy array", "ignore:Sparse BSR")
+@pytest.mark.parametrize("dtype", ["f2", "bfloat16", ">f4", "g", "f4"])
+def test_any_array_converts_to_bsr(dtype):
+    packed = np.arange(4).astype(dtype).reshape(1, 2, 2)[::-1]
+    packed.flags.writeable = False
+    assert sparse.to_scipy_bsr(packed, [[1]]).toarray().tolist() == [[0, 1], [2, 3]]
+    assert sparse.to_torch_bsr(packed, [[1]]).values().tolist() == [[[0, 1], [2, 3]]]
+
+
+@pytest.mark.parametrize(
+    ("columns", "starts", "message"),
+    [([2], [0, 1, 1], "outside"), ([-1], [0, 1, 1], "outside"), ([0], [0, 2, 1], "row pointers")],
+)
+def test_a_malformed_bsr_matrix_is_refused(columns, starts, message):
+    with pytest.raises(kopt.Error, match=message):
+        sparse.from_bsr(bsr_array((np.ones((1, 2, 2)), columns, starts), shape=(4, 4)))
+
+
+def test_huge_blocks_are_refused():
+    with pytest.raises(kopt.Error, match="too large"):
+        sparse.pack("M", np.ones(0), np.ones(0), {"M": 2**70})
+    with pytest.raises(kopt.Error, match="out of memory"):
+        sparse.unpack("M", np.ones((0, 2**48)), np.zeros(2**10), {"M": 2**48})
+
+
 def test_unsorted_and_repeated_bsr_blocks():
     matrix = bsr_array((np.arange(12.0).reshape(3, 2, 2), [2, 0, 2], [0, 3, 3]), shape=(4, 6))
     np.testing.assert_array_equal(
@@ -250,6 +290,15 @@ def test_attention_over_live_blocks(queries, keys, block, options, target):
     assert_close(
         kopt.ops.attention(q, k, v, layout=layout, block=block, target=target, **options), expected
     )
+
+
+def test_attention_in_a_block_far_longer_than_the_keys(target):
+    q, k, v = np.random.default_rng(0).standard_normal((3, 1, 2, 5, 8), np.float32)
+    weights = np.exp(q @ k.swapaxes(2, 3) / 8**0.5)
+    expected = weights @ v / weights.sum(3, keepdims=True)
+    expected[:, 0] = 0
+    got = kopt.ops.attention(q, k, v, layout=[[[0]], [[1]]], block=2**31, target=target)
+    assert_close(got, expected)
 
 
 @pytest.mark.parametrize(

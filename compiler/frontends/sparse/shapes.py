@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from ...dialects.graph.attributes import MAX_EXTENT
 from ...dialects.sparse import LIVE, block_letters, stored_axes
 from .layouts import Layout
 from .syntax import Einsum
@@ -33,7 +34,16 @@ class Operand:
         )
 
 
-def _spelled(items: Sequence[object]) -> str:
+def block_problem(size: object) -> str | None:
+    """What `blocks` has in place of a block's extent, if it is none."""
+    if size is None:
+        return "no size"
+    if not isinstance(size, Integral) or isinstance(size, bool) or size < 1:
+        return f"{size!r}, which is no positive integer,"
+    return f"{size}, which is too large," if int(size) > MAX_EXTENT else None
+
+
+def spelled(items: Sequence[object]) -> str:
     return f"({', '.join(map(str, items))}{',' * (len(items) == 1)})"
 
 
@@ -45,7 +55,7 @@ class Checker:
         einsum: Einsum,
         shapes: Sequence[Shape],
         layouts: Mapping[str, Layout],
-        blocks: Mapping[object, object],
+        blocks: Mapping[str, Any],
     ) -> None:
         self.einsum, self.shapes = einsum, shapes
         self.written = (*einsum.operands, einsum.result)
@@ -82,7 +92,7 @@ class Checker:
             LIVE: tensor.layout.live if tensor.layout else "live blocks",
         }
         names = [f"block {x}" if x.isupper() else x for x in stored_axes(tensor.pattern)]
-        return _spelled(list(map(known.get, stored_axes(tensor.pattern), names)))
+        return spelled(list(map(known.get, stored_axes(tensor.pattern), names)))
 
     def _take_sizes(self, number: int) -> None:
         axes, shape = stored_axes(self.tensors[number].pattern), self.shapes[number]
@@ -90,17 +100,15 @@ class Checker:
             if letter.islower() and self.sizes.get(letter, 1) == 1:
                 self.sizes[letter], self._givers[letter] = size, number
 
-    def _take_blocks(self, number: int, blocks: Mapping[object, object]) -> None:
+    def _take_blocks(self, number: int, blocks: Mapping[str, Any]) -> None:
         for letter in filter(str.isupper, self.tensors[number].pattern):
-            size = blocks.get(letter)
-            if not isinstance(size, Integral) or isinstance(size, bool) or size < 1:
-                problem = "no size" if size is None else f"{size!r}, which is no positive integer,"
+            if problem := block_problem(blocks.get(letter)):
                 self._fail(
                     number,
                     f"is packed as {self._expected(number)}, "
                     f"but blocks has {problem} for '{letter}'",
                 )
-            self.blocks[letter.lower()] = int(size)
+            self.blocks[letter.lower()] = int(blocks[letter])
 
     def _check_layout(self, number: int) -> None:
         tensor = self.tensors[number]
@@ -122,15 +130,13 @@ class Checker:
         ]
         if tensor.layout is None:
             key = self.written[number].text
-            self._fail(
-                number, f"needs a layout: pass layouts['{key}'], of shape {_spelled(wanted)}"
-            )
+            self._fail(number, f"needs a layout: pass layouts['{key}'], of shape {spelled(wanted)}")
         given = tensor.layout.shape
         if len(given) != len(wanted) or any(
             isinstance(count, int) and count != got
             for count, got in zip(wanted, given, strict=True)
         ):
-            self._fail(number, f"has a layout of shape {given}, but needs {_spelled(wanted)}")
+            self._fail(number, f"has a layout of shape {given}, but needs {spelled(wanted)}")
         for letter, count in zip(letters, given, strict=True):
             self.sizes.setdefault(letter, count * self.blocks[letter])
             self._givers.setdefault(letter, number)
