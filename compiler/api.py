@@ -100,9 +100,13 @@ def einsum(
     """
     from .runtime.einsum import run_einsum
 
-    if layouts is None and blocks is None and len(operands) > 2:
-        *rest, second_last, last = operands
-        if isinstance(second_last, Mapping | None) and isinstance(last, Mapping | None):
-            operands, layouts, blocks = tuple(rest), second_last, last
+    positional: list[Any] = []
+    while operands and isinstance(operands[-1], Mapping | None):
+        positional.insert(0, operands[-1])
+        operands = operands[:-1]
+    if positional and (layouts is not None or len(positional) + (blocks is not None) > 2):
+        raise BadTypeError("after the operands come layouts and blocks, each at most once")
+    if positional:
+        layouts, blocks = (*positional, blocks)[:2]
     layouts, blocks = ({} if each is None else each for each in (layouts, blocks))
     return run_einsum(expr, operands, layouts, blocks, target)

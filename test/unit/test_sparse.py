@@ -192,6 +192,8 @@ A, B, EYE, TWOS = np.ones((2, 2, 2)), np.ones((4, 3)), {"MK": np.eye(2)}, {"M": 
         ((A, np.ones((6, 3)), EYE, TWOS), "has a layout of shape (2, 2), but needs (m / 2, 3)"),
         ((A, np.ones(4), EYE, TWOS), "operand 1 ('kn') has shape (4,), but must have (4, n)"),
         ((A, B, {"MK": np.eye(2) * 2}, TWOS), "must hold only 0 and 1"),
+        ((A, B, EYE), "blocks has no size for 'M'"),
+        ((A, B, EYE, TWOS, TWOS), "each at most once"),
         ((A, EYE, TWOS), "takes 2 operands, got 1"),
     ],
 )
