@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from ..errors import BadTypeError, Error
-from ..frontends.lazy.variables import Bound, Size, as_size, is_one
+from ..frontends.lazy.variables import Size, as_size, is_one
 from ..frontends.lazy.views import Shape, count_of
 from .base import TensorBase
 from .dtypes import promoted
@@ -79,12 +79,8 @@ class Movement(TensorBase):
         sizes = list(map(as_size, listed(shape)))
         inferred = [axis for axis, size in enumerate(sizes) if isinstance(size, int) and size == -1]
         if len(inferred) == 1:
-            rest, own = [n for n in sizes if n is not sizes[inferred[0]]], list(self.shape)
-            for size in [
-                size for size in rest if isinstance(size, Bound) and any(size is n for n in own)
-            ]:
-                rest, own = [n for n in rest if n is not size], [n for n in own if n is not size]
-            sizes[inferred[0]] = count_of(own) // (count_of(rest) or 1)
+            rest = count_of([size for axis, size in enumerate(sizes) if axis not in inferred])
+            sizes[inferred[0]] = self.numel() // rest if rest else 0
         if any(size < 0 for size in sizes) or count_of(sizes) != self.numel():
             raise Error(f"cannot reshape {self.shape} to {listed(shape)}")
         view = self._view.reshaped(tuple(sizes))
@@ -154,6 +150,8 @@ class Movement(TensorBase):
         return result
 
     def cat(self: T, *others: T, dim: int = 0) -> T:
+        if not isinstance(self, Movement):  # pyright: ignore[reportUnnecessaryIsInstance]
+            raise BadTypeError("cat takes its tensors one by one, as in a.cat(b, c, dim=1)")
         axis, parts, dtype = self._axis(dim), [self, *map(self._operand, others)], self.dtype
         for part in parts:
             is_alike = part.ndim == self.ndim and all(
@@ -208,11 +206,15 @@ class Movement(TensorBase):
         view, tensors = self._indexed(index)
         if not tensors:
             return view
-        terms = index if isinstance(index, tuple) else ()
-        if tensors[1:] or (tensors[0][0] and any(isinstance(term, int | Bound) for term in terms)):
-            raise Error(
-                "a tensor in a subscript goes with no other, nor after slices with integers"
-            )
+        terms = index if isinstance(index, tuple) else (index,)
+        picks = [
+            number
+            for number, term in enumerate(terms)
+            if term is not None and term is not ... and not isinstance(term, slice)
+        ]
+        # NumPy and torch order the axes differently if slices part a tensor from an integer.
+        if tensors[1:] or (tensors[0][0] and picks[-1] - picks[0] >= len(picks)):
+            raise Error("a subscript takes one tensor, which is first or next to its integers")
         return view._take(*tensors[0])
 
     def _take(self: T, axis: int, positions: Any) -> T:

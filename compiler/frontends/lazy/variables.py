@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -55,6 +56,8 @@ class Bound:
         return form if isinstance(form, int) else Bound(form, bindings)
 
     def _compare(self, relation: Callable[[Any, Any], bool], other: Any) -> Any:
+        if isinstance(other, Integral | float):  # A difference would wrap at 64 bits.
+            return self._decide(lambda value: bool(relation(value, other)))
         gap = self._combine(operator.sub, other)
         if isinstance(gap, Bound):
             return gap._decide(lambda value: relation(value, 0))
@@ -78,13 +81,42 @@ class Bound:
         return self * -1
 
     def __floordiv__(self, other: Any) -> Any:
-        return self if is_one(other) else int(self) // other
+        """It stays a variable if the division is exact whatever the variables are."""
+        rest, quotient = self, 0
+        while isinstance(other, int | Bound) and other:
+            (ours, a), (theirs, b) = _leading(rest), _leading(other)
+            if a % b or theirs - ours:
+                break
+            left = (ours - theirs).elements()
+            term = a // b * prod(Bound(Polynomial.variable(n), self.bindings) for n in left)
+            rest, quotient = rest - term * other, quotient + term
+            if is_same(rest, 0):
+                return quotient
+        return int(self) // other
 
     def __rfloordiv__(self, other: Any) -> Any:
         return other // int(self)
 
     def __mod__(self, other: Any) -> Any:
         return int(self) % other
+
+    def __rmod__(self, other: Any) -> Any:
+        return other % int(self)
+
+    def __truediv__(self, other: Any) -> Any:
+        return int(self) / other
+
+    def __rtruediv__(self, other: Any) -> Any:
+        return other / int(self)
+
+    def __pow__(self, other: Any) -> Any:
+        return int(self) ** other
+
+    def __rpow__(self, other: Any) -> Any:
+        return other ** int(self)
+
+    def __abs__(self) -> Any:
+        return -self if self < 0 else self
 
     def __eq__(self, other: object) -> bool:
         return self._compare(operator.eq, other)
@@ -117,9 +149,21 @@ class Bound:
 Size = int | Bound
 
 
+def _leading(size: Size) -> tuple[Counter[int], int]:
+    """The variables and the factor of the term of the highest degree."""
+    terms = size.form.terms if isinstance(size, Bound) else [((), size)]
+    monomial, factor = max(terms, key=lambda term: (len(term[0]), term[0]))
+    return Counter(monomial), factor
+
+
 def is_one(size: Size) -> bool:
     """Whether a size is 1 whatever the variables are."""
     return isinstance(size, int) and size == 1
+
+
+def is_same(a: Size, b: Size) -> bool:
+    """Whether two sizes are equal whatever the variables are."""
+    return is_one(a - b + 1)
 
 
 def value_of(size: Size, bindings: Bindings) -> int:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import Error
-from .variables import Bindings, Bound, Size, is_one, value_of
+from .variables import Bindings, Bound, Size, is_one, is_same, value_of
 
 Shape = tuple[Size, ...]
 
@@ -112,11 +112,19 @@ class View(NamedTuple):
             )
         if count_of(shape) == 0:
             return View.of(shape, _row_major(shape), 0, None)
+        # A variable that happens to be 1 keeps its stride, so that no other kernel is needed.
+        if is_same(count_of(shape), count_of(self.shape)) and (
+            view := self._regrouped(shape, list(old), new)
+        ):
+            return view
         old = [axis for axis in old if self.shape[axis] != 1]
+        return self._regrouped(shape, old, [axis for axis in new if shape[axis] != 1])
+
+    def _regrouped(self, shape: Shape, old: list[int], new: list[int]) -> View | None:
         strides: list[Size] = [0] * len(shape)
         stride, used, run = 0, 1, 1
-        for axis in (axis for axis in reversed(new) if shape[axis] != 1):
-            if used == run:
+        for axis in reversed(new):
+            if old and used == run:
                 stride, used, run = self.strides[old[-1]], 1, self.shape[old.pop()]
             strides[axis], used = stride * used, used * shape[axis]
             while used > run:
