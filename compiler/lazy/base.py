@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from typing import Any, ClassVar, TypeVar
+from weakref import ref
 
 import numpy as np
 
@@ -11,17 +12,11 @@ from ..frontends.lazy.storage import Expression, Read, Storage, Write, caller, c
 from ..frontends.lazy.variables import Bound, value_of
 from ..frontends.lazy.views import Shape, View
 from ..runtime import arrays
-from .dtypes import as_dtype, default_for, dtypes, kind_of, promoted
+from .dtypes import as_dtype, default_for, dtypes, holds, kind_of, promoted
 from .realize import allocate, forbid_replay, lock, realize, save_readers, tracing
 
 T = TypeVar("T", bound="TensorBase")
 Number = bool | int | float | Bound
-
-
-def _noted(storage: Storage) -> Storage:
-    if trace := tracing.get():
-        trace.made.add(storage)
-    return storage
 
 
 class TensorBase(arrays.Deferred):
@@ -36,13 +31,14 @@ class TensorBase(arrays.Deferred):
         """A copy of an array, of nested lists, or of a number."""
         forbid_replay()
         array = arrays.view(data, "a Tensor's data")
-        if dtype is None and not hasattr(data, "dtype"):
-            dtype = (dtypes.bool, dtypes.int32, dtypes.float32)[kind_of(array.dtype)]
-            dtype = (
-                dtypes.int64
-                if dtype == dtypes.int32 and (array != array.astype(dtype)).any()
-                else dtype
-            )
+        if not hasattr(data, "dtype"):
+            is_whole = kind_of(array.dtype) == 1 and array.size
+            ends = [int(array.min()), int(array.max())] if is_whole else []
+            if dtype is None:
+                default = (dtypes.bool, dtypes.int32, dtypes.float32)[kind_of(array.dtype)]
+                dtype = default if holds(default, *ends) else array.dtype
+            elif not holds(as_dtype(dtype), *ends):
+                raise Error(f"{as_dtype(dtype)} cannot hold numbers from {ends[0]} to {ends[1]}")
         memory = allocate(array.shape, as_dtype(array.dtype if dtype is None else dtype), {})
         memory.reshape(array.shape)[...] = array
         self._storage, self._view = (
@@ -57,6 +53,8 @@ class TensorBase(arrays.Deferred):
         tensor = cls.__new__(cls)
         tensor._storage, tensor._view = storage, view or View.whole(storage.shape)
         tensor._is_argument = is_argument
+        if trace := tracing.get():
+            trace.made.append(ref(tensor))
         return tensor
 
     @classmethod
@@ -66,7 +64,7 @@ class TensorBase(arrays.Deferred):
     @classmethod
     def _scalar(cls: type[T], number: Number, dtype: np.dtype) -> T:
         value = value_of(number, {})  # pyright: ignore[reportArgumentType]
-        if kind_of(dtype) == 1 and not np.iinfo(dtype).min <= value <= np.iinfo(dtype).max:
+        if not holds(dtype, number):
             raise Error(f"{dtype} cannot hold {value}")
         with np.errstate(over="ignore"):
             return cls._of(Storage((), dtype, np.array([value], dtype), constant=number))
@@ -83,7 +81,7 @@ class TensorBase(arrays.Deferred):
         """`sizes` names the result's axes, and each operand comes with the names of its own."""
         reads = tuple((tensor._read(), tuple(names)) for tensor, names in operands)
         definition = Expression(kind, function, reads, tuple(sizes), caller())
-        return cls._of(_noted(Storage(tuple(sizes.values()), dtype, definition=definition)))
+        return cls._of(Storage(tuple(sizes.values()), dtype, definition=definition))
 
     @classmethod
     def _mapped(
@@ -195,12 +193,22 @@ class TensorBase(arrays.Deferred):
     def __bool__(self) -> bool:
         return bool(self.item())
 
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self._memory().astype(dtype or self.dtype)
 
     def __dlpack__(self, **options: Any) -> Any:
-        """The tensor's own memory. Writes through it are not seen by what is still lazy."""
-        return self._memory().__dlpack__(**options)
+        """Its own memory, unless it is flipped. What is still lazy is not told of writes to it."""
+        array = self._memory()
+        # A negative stride makes torch abort the process.
+        if min(array.strides, default=0) < 0 and options.get("copy") is not False:
+            array = array.copy()
+        return array.__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return 1, 0

@@ -39,6 +39,13 @@ def kind_of(dtype: np.dtype) -> int:
     return {"b": 0, "i": 1, "u": 1}.get(dtype.kind, 2)
 
 
+def holds(dtype: np.dtype, *numbers: Any) -> bool:
+    """Whether no number is outside the range of an integer dtype."""
+    return kind_of(dtype) != 1 or all(
+        np.iinfo(dtype).min <= number <= np.iinfo(dtype).max for number in numbers
+    )
+
+
 def default_for(number: Any) -> np.dtype:
     if isinstance(number, bool):
         return dtypes.bool

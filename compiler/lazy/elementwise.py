@@ -7,9 +7,9 @@ from math import pi, sqrt
 from typing import Any, TypeVar
 
 from ..errors import BadTypeError, Error
-from ..frontends.lazy.variables import is_one
+from ..frontends.lazy.variables import Bound, is_one
 from ..frontends.lazy.views import Shape
-from .dtypes import as_dtype, dtypes, kind_of, promoted
+from .dtypes import as_dtype, dtypes, holds, kind_of, promoted
 from .movement import Movement
 
 T = TypeVar("T", bound="Elementwise")
@@ -33,8 +33,8 @@ def broadcast_shape(*shapes: Shape) -> Shape:
 def _operators(symbol: str) -> tuple[Callable[..., Any], ...]:
     """The plain, the reflected and the in-place form."""
     return (
-        lambda self, other: self._binary(symbol, self._operand(other)),
-        lambda self, other: self._operand(other)._binary(symbol, self),
+        lambda self, other: self._binary(symbol, self._beside(symbol, other)),
+        lambda self, other: self._beside(symbol, other)._binary(symbol, self),
         lambda self, other: self.assign(self._binary(symbol, self._operand(other))),
     )
 
@@ -50,6 +50,13 @@ def _of_floats(function: str) -> Callable[[Any], Any]:
 class Elementwise(Movement):
     def _as(self: T, dtype: Any) -> T:
         return self if self.dtype == dtype else self.cast(dtype)
+
+    def _beside(self: T, symbol: str, other: Any) -> T:
+        """An integer need not fit this tensor's dtype where the result does not have it."""
+        is_free = symbol in ("/", *_COMPARISONS) and isinstance(other, int | Bound)
+        if is_free and not holds(self.dtype, other):
+            return self._scalar(other, dtypes.int64)
+        return self._operand(other)
 
     def _binary(self: T, symbol: str, other: T) -> T:
         dtype = promoted(self.dtype, other.dtype)
@@ -78,14 +85,14 @@ class Elementwise(Movement):
     __hash__ = Movement.__hash__
     add, sub, mul, div = __add__, __sub__, __mul__, __truediv__
     maximum, minimum = _operators("maximum")[0], _operators("minimum")[0]
-    exp, exp2, log, sqrt, floor = map(_of_floats, ("exp", "exp2", "log", "sqrt", "floor"))
+    exp, exp2, log, sqrt = map(_of_floats, ("exp", "exp2", "log", "sqrt"))
     sin, cos, tanh, erf = map(_of_floats, ("sin", "cos", "tanh", "erf"))
 
     def __eq__(self, other: Any) -> Any:
-        return self._binary("==", self._operand(other))
+        return self._binary("==", self._beside("==", other))
 
     def __ne__(self, other: Any) -> Any:
-        return self._binary("!=", self._operand(other))
+        return self._binary("!=", self._beside("!=", other))
 
     def pow(self, exponent: Any) -> Any:
         return self.square() if type(exponent) is int and exponent == 2 else self._power(exponent)
@@ -104,6 +111,9 @@ class Elementwise(Movement):
         return self.maximum(-self) if self.dtype.kind == "i" else self._copy()
 
     neg, __abs__ = __neg__, abs
+
+    def floor(self) -> Any:
+        return _of_floats("floor")(self) if kind_of(self.dtype) == 2 else self._copy()
 
     def cast(self: T, dtype: Any) -> T:
         """Always a new tensor."""
@@ -150,7 +160,7 @@ class Elementwise(Movement):
         return (self < 0).where(self * neg_slope, self)
 
     def sigmoid(self) -> Any:
-        return 1 / (1 + (-self).exp())
+        return 1 / (1 + _of_floats("negative")(self).exp())
 
     def silu(self) -> Any:
         return self * self.sigmoid()

@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import update_wrapper
 from types import MethodType
 from typing import Any, NamedTuple
-from weakref import ref
 
 import numpy as np
 
@@ -78,6 +77,27 @@ class _Recording:
         )
         self.guards, self.variables, self.is_confirmed = facts, list[int](), False
 
+    def outline(self, values: Sequence[int]) -> Any:
+        """All that a replay would do with these values of the variables."""
+        bindings = dict(zip(self.variables, values, strict=True))
+
+        def resolved(x: Any) -> Any:
+            if isinstance(x, _Result):
+                return x.slot, x.view.at(bindings)[:3]
+            if not isinstance(x, Storage | _Fresh):
+                return repr(value_of(x, bindings))
+            return x.dtype, [resolved(each) for each in (*x.shape, x.constant)]
+
+        launches = [
+            (launch.variant, [view.at(bindings)[:3] for view in launch.views], slots)
+            for launch, slots in self.launches
+        ]
+        return self.captured, launches, _map(resolved, (self.others, self.result))
+
+    def holds(self, values: Sequence[int]) -> bool:
+        bindings = dict(zip(self.variables, values, strict=True))
+        return all(guard(bindings) for guard in self.guards)
+
     def replay(self, arguments: Sequence[Storage], bindings: Bindings) -> Any:
         realize(self.captured)
         storages = [
@@ -99,11 +119,25 @@ class _Recording:
         return _map(rebuild, self.result)
 
 
+def _settled(leaf: Any) -> Any:
+    """A result as a replay gives it: a new object, with numbers for the variables."""
+    if isinstance(leaf, Tensor):
+        return Tensor._of(leaf._storage, leaf._view.at({}))
+    return value_of(leaf, {})
+
+
+def _disown(trace: Trace) -> None:
+    """What outlives a call is no longer an argument."""
+    for each in trace.made:
+        if (tensor := each()) is not None:
+            tensor._is_argument = False
+
+
 class jit:
     """Make a function of tensors cheap to call again. Each call has the effects of one plain call.
 
-    Once two calls in a row have used the same captured tensors, later calls with arguments of the
-    same shapes, and any values of the bound variables, replay the kernels.
+    Once two calls have done the same, with the same captured tensors and numbers, later calls with
+    arguments of the same shapes, and any values of the bound variables, replay the kernels.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -123,9 +157,9 @@ class jit:
             realize(storages)
             recordings = self._recordings_for(call, storages)
             for recording in recordings:
-                bindings = dict(zip(recording.variables, values, strict=True))
                 fits = recording.is_confirmed and not set(storages).intersection(recording.captured)
-                if fits and all(guard(bindings) for guard in recording.guards):
+                if fits and recording.holds(values):
+                    bindings = dict(zip(recording.variables, values, strict=True))
                     return recording.replay(storages, bindings)
             return self._record(call, storages, recordings)
 
@@ -160,25 +194,30 @@ class jit:
                 leaf = Tensor._of(leaf._storage, leaf._view.at({}), is_argument=True)
             return leaf
 
-        arguments, keywords = _map(stand_in, call)
         trace, facts = Trace(set(storages)), list[Guard]()
         tokens = tracing.set(trace), guards.set(facts)
         try:
+            arguments, keywords = _map(stand_in, call)
             result = self._function(*arguments, **keywords)
-            returned = [leaf._storage for leaf in _leaves(result) if isinstance(leaf, Tensor)]
+            returned = [x._read().storage for x in _leaves(result) if isinstance(x, Tensor)]
             realize([*returned, *(s for s in trace.written if s.born < trace.began)])
         finally:
             tracing.reset(tokens[0])
             guards.reset(tokens[1])
+            _disown(trace)
         plain = (Tensor, Bound, int, float, str, type(None))
         if not trace.can_replay or not all(isinstance(leaf, plain) for leaf in _leaves(result)):
             return result
         recording = _Recording(trace, storages, result, facts)
         recording.variables = variables
+        result = _map(_settled, result)
+        del arguments, keywords
         # A tensor that the call made and left somewhere is an effect that a replay would not have.
-        made = [ref(s) for s in trace.made if s.constant is None and s not in returned]
-        del trace, arguments, keywords
-        if not any(storage() for storage in made):
-            recording.is_confirmed = any(each.captured == recording.captured for each in recordings)
-            recordings[:] = [recording, *(each for each in recordings[:7] if each.is_confirmed)]
+        if not any(tensor() is not None for tensor in trace.made):
+            values = [x.at({}) for x in _leaves(call) if isinstance(x, Bound)]
+            recording.is_confirmed = any(
+                each.outline(values) == recording.outline(values) for each in recordings
+            ) and (recordings[0].captured == recording.captured)
+            kept = [each for each in recordings if each.is_confirmed or not each.holds(values)]
+            recordings[:] = [recording, *kept[:7]]
         return result

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from math import prod
 from typing import Any, NamedTuple, TypeVar
-from weakref import WeakSet
+from weakref import ref
 
 import numpy as np
 
@@ -72,7 +72,8 @@ class Trace:
     began: int = field(default_factory=clock.__next__)
     launches: list[tuple[Launch, list[Storage]]] = field(default_factory=list)
     written: set[Storage] = field(default_factory=set)
-    made: WeakSet[Storage] = field(default_factory=WeakSet)
+    made: list[ref[Any]] = field(default_factory=list)
+    """The tensors, views included."""
     can_replay: bool = True
 
 
@@ -152,10 +153,20 @@ def _ordered(jobs: Sequence[Job]) -> list[Job]:
     return [jobs[number] for number in _memoised(assigns, analyse)]
 
 
+def _is_traced(job: Job) -> bool:
+    """What was already waiting when a jitted call began is no part of that call."""
+    return (trace := tracing.get()) is not None and job.born > trace.began
+
+
 def _can_join(group: Sequence[Job], job: Job) -> bool:
     """Assigns of one shape go in one program, if each storage that they write has one view."""
     jobs = [*group, job]
     if len(jobs) > _LARGEST_GROUP or not all(each.version and each.view.is_fixed for each in jobs):
+        return False
+    # A gather may fail halfway, and the others would then run twice.
+    if any(step.kind == "gather" for each in jobs for step in each.steps):
+        return False
+    if _is_traced(job) != _is_traced(group[0]):
         return False
     targets = {each.storage: each.view for each in jobs}
     accesses = [(each.storage, each.view) for each in jobs] + [
@@ -205,9 +216,8 @@ def _run(group: Sequence[Job]) -> None:
             inlined.was_inlined = True
         if not storage.writes:
             waiting.discard(storage)
-    if trace := tracing.get():
+    if (trace := tracing.get()) and _is_traced(group[0]):
         trace.launches.append((launch, storages))
-        trace.can_replay &= all(job.born > trace.began for job in group)
 
 
 def _endangered(overwritten: set[Storage], running: set[Storage]) -> list[Storage]:
@@ -229,6 +239,18 @@ def save_readers(overwritten: set[Storage]) -> None:
             realize([storage])
 
 
+def _with_saved(storages: Sequence[Storage], others: list[Storage], began: int) -> list[Job]:
+    """The jobs of these storages, and of as many of the others as can be ordered with them."""
+    with suppress(Error):
+        return _ordered(find_jobs([*storages, *others], began))
+    wanted, jobs = list(storages), list[Job]()
+    for other in others:
+        with suppress(Error):
+            jobs = _ordered(find_jobs([*wanted, other], began))
+            wanted.append(other)
+    return jobs
+
+
 def realize(storages: Sequence[Storage]) -> None:
     """A refusal comes before any kernel runs."""
     with lock:
@@ -240,10 +262,15 @@ def realize(storages: Sequence[Storage]) -> None:
         overwritten = {
             job.storage for job in jobs if job.version and job.storage.memory is not None
         }
-        if overwritten and (others := _endangered(overwritten, {*storages})):
-            with suppress(Error):
-                jobs = _ordered(find_jobs([*storages, *others], began))
+        if others := _endangered(overwritten, {*storages}) if overwritten else []:
+            jobs = _with_saved(storages, others, began) or jobs
         groups = _grouped(jobs)
-        del jobs  # A finished job must let go of its temporaries.
-        while groups:
-            _run(groups.pop(0))
+        spared = list(map(ref, others))
+        del jobs, others  # A finished job must let go of its temporaries.
+        try:
+            while groups:
+                _run(groups.pop(0))
+        except Error:
+            # What fails while it runs must not be saved again, and so fail other tensors.
+            waiting.difference_update([*storages, *(s for each in spared if (s := each()))])
+            raise

@@ -11,7 +11,7 @@ from ..errors import BadTypeError, Error
 from ..frontends.lazy.variables import Bound, as_size
 from ..frontends.lazy.views import count_of
 from .base import Number
-from .dtypes import accumulator, as_dtype, default_for, dtypes, kind_of, promoted
+from .dtypes import accumulator, as_dtype, default_for, dtypes, holds, kind_of, promoted
 from .elementwise import Elementwise, broadcast_shape
 from .movement import as_shape
 
@@ -58,6 +58,7 @@ class Tensor(Elementwise):
         working = dtypes.int64 if is_whole else dtypes.float64
         positions = Tensor._computed("iota", "", working, {0: length if length >= 0 else 0})
         default = dtypes.int32 if is_whole else dtypes.float32
+        default = default if holds(default, start, stop) else dtypes.int64
         return (positions * step + start).cast(default if dtype is None else dtype)
 
     @staticmethod

@@ -238,3 +238,111 @@ def test_kernels_and_other_libraries_take_tensors():
     np.testing.assert_array_equal(kept.numpy(), X + 1)
     with pytest.raises(kopt.Error, match="overwrote"):
         old.numpy()
+
+
+def test_a_python_counter_is_not_baked_in():
+    total, steps = Tensor([0]), []
+
+    @jit
+    def count():
+        steps.append(None)
+        total.assign(total + len(steps))
+
+    for _ in range(5):
+        count()
+    assert total.item() == 15
+
+
+def test_a_result_or_an_argument_that_is_also_kept_stays_current():
+    kept = {}
+    result = jit(lambda x: kept.update(result=x * 2) or kept["result"])
+    argument = jit(lambda x: kept.update(argument=x))
+    for step in range(5):
+        result(Tensor([step]))
+        argument(Tensor([step]))
+        assert (kept["result"].item(), kept["argument"].item()) == (2 * step, step)
+
+
+def test_a_captured_result_is_not_taken_for_the_argument():
+    captured = Tensor([1])
+    f = jit(lambda x: captured)
+    assert [f(x).item() for x in (captured, captured, captured, Tensor([2]))] == [1] * 4
+
+
+def test_writes_waiting_on_a_captured_tensor_run_first_and_are_not_replayed():
+    rate, total, calls = Tensor([0]), Tensor([0]), []
+    f = jit(lambda: calls.append(None) or total.assign(total + rate))
+    for _ in range(5):
+        rate += 1
+        f()
+    assert (f().item(), rate.item(), len(calls)) == (20, 5, 2)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "x[:n].reshape(n, 2, -1) + 1",
+        "x[: n + 0].reshape(-1, 2) + 1",
+        "(x[:n] @ x[:n].T).reshape(n, -1)",
+        "(x[:n] * 2).reshape(n, 2, 2).sum(1)",
+    ],
+)
+def test_a_reshape_keeps_its_variable(formula, built):
+    x, calls = np.arange(32, dtype=np.float32).reshape(8, 4), []
+    f = jit(lambda x, n: calls.append(None) or eval(formula))
+    for at in range(8):
+        got = f(Tensor(x), Variable("at", 0, 7).bind(at) + 1)
+        np.testing.assert_array_equal(got.numpy(), eval(formula, {"x": x, "n": at + 1}))
+        built[:] = built if at else []
+    assert len(calls) <= 4 and not built
+
+
+@pytest.mark.parametrize(
+    "formula", ["n / 2", "0.5**n", "7 % n", "abs(2 - n)", "(6 * n + 3) // 3", "(n * n + 1) // n"]
+)
+def test_a_variable_acts_as_its_integer(formula):
+    f = jit(lambda n: Tensor.ones(1) * eval(formula))
+    for n in (1, 1, 1, 2, 3, 4):
+        assert f(Variable("n", 1, 4).bind(n)).item() == eval(formula)
+
+
+def test_a_failed_gather_leaves_other_tensors_working():
+    count, total, table = Tensor([0, 0]), Tensor([0, 0]), Tensor([1, 2])
+    count += 1
+    total += table[Tensor([0, 9])]
+    with pytest.raises(kopt.Error, match="out of range"):
+        count.realize(total)
+    table += 1
+    assert (count.tolist(), table.tolist()) == ([1, 1], [2, 3])
+
+
+def test_a_refused_write_does_not_keep_others_from_being_saved():
+    a, refused, saved = Tensor([1, 2]), Tensor([0, 0]), Tensor([0, 0])
+    refused.assign(refused.flip(0) + a)
+    saved.assign(a * 2)
+    a.assign(0).realize()
+    assert saved.tolist() == [2, 4]
+
+
+def test_integers_do_not_wrap_unasked():
+    small = Tensor([192, 0], dtypes.uint8)
+    assert small.sigmoid().tolist() == [1, 0.5] and (small / 256).tolist() == [0.75, 0]
+    assert ((small < 300) & (small != -1)).all()
+    assert int(Tensor([2**40 + 1]).floor()) == 2**40 + 1 and Tensor([2**63]).item() == 2**63
+    assert Tensor.arange(2**31, 2**31 + 1).item() == 2**31
+    with pytest.raises(kopt.Error, match="cannot hold"):
+        Tensor([300], dtypes.uint8)
+
+
+def test_a_tensor_subscript_goes_with_the_integers_next_to_it():
+    x = np.arange(24).reshape(2, 3, 4)
+    assert Tensor(x)[:, 1, Tensor([3, 0])].tolist() == x[:, 1, [3, 0]].tolist()
+
+
+def test_torch_takes_a_flipped_tensor():
+    np.testing.assert_array_equal(torch.from_dlpack(Tensor(X).flip(0)), X[::-1])
+
+
+def test_arange_starts_at_a_variable():
+    f = jit(lambda n: Tensor.arange(n, n + 2))
+    assert [f(Variable("n", 0, 3).bind(n)).tolist() for n in range(4)][::3] == [[0, 1], [3, 4]]
