@@ -62,7 +62,7 @@ def order_assigns(block: Block) -> None:
     """Sort the assigns, keeping their order where it is free, or refuse them."""
     ops = [op for op in block.ops if isinstance(op, AssignOp)]
     writers = {op.written[:2]: number for number, op in enumerate(ops)}
-    sorter = TopologicalSorter[int]()
+    sorter: TopologicalSorter[int] = TopologicalSorter()
     overwrites: dict[tuple[int, int], int] = {}
     for number, op in enumerate(ops):
         _check_reads(op)
