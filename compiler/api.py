@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from .component import Component
-from .errors import BadTypeError, Error
+from .errors import BadTypeError, Error, is_positive_integer
 from .frontends.intent.definitions import KernelDefinition
 from .runtime.settings import find_target
 
@@ -76,9 +75,7 @@ def compile(
     """
     from .runtime.variant import Pipeline
 
-    if chunk is not None and (
-        not isinstance(chunk, Integral) or isinstance(chunk, bool) or chunk < 1
-    ):
+    if chunk is not None and not is_positive_integer(chunk):
         raise Error(f"chunk must be a positive integer, not {chunk!r}")
     if form not in (None, "sequential", "parallel"):
         raise Error(f"form must be 'sequential' or 'parallel', not {form!r}")

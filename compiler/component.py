@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .dialects.ein.syntax import parse_expression
-from .errors import BadTypeError, BadValueError
+from .errors import BadTypeError, BadValueError, check_arity
 from .frontends.ilang.wiring import IDENTITY, Wiring
 from .runtime import arrays
 from .runtime.settings import find_target
@@ -75,10 +75,6 @@ def _output(value: Any, role: str) -> Any:
     return value
 
 
-def _one_or_tuple(values: Sequence[Any]) -> Any:
-    return values[0] if len(values) == 1 else tuple(values)
-
-
 class Component:
     """An immutable program with ordered inputs and outputs, made from one einsum expression.
 
@@ -135,13 +131,13 @@ class Component:
 
     def exec(self, *inputs: Any) -> Any:
         """Run in float32. Gives a `Tensor`, or a tuple of them."""
-        return _one_or_tuple([Tensor._of(array) for array in self._run(inputs)])
+        return arrays.none_one_or_tuple([Tensor._of(array) for array in self._run(inputs)])
 
     def exec_numpy(self, *inputs: Any) -> Any:
-        return _one_or_tuple(self._run(inputs))
+        return arrays.none_one_or_tuple(self._run(inputs))
 
     def exec_torch(self, *inputs: Any) -> Any:
-        return _one_or_tuple([arrays.to_torch(array) for array in self._run(inputs)])
+        return arrays.none_one_or_tuple([arrays.to_torch(array) for array in self._run(inputs)])
 
     def into(self, outputs: Any, *inputs: Any) -> Any:
         """Fill one output, or a list or tuple of them, and return it."""
@@ -164,7 +160,7 @@ class Component:
         return self._kernels[target.name]
 
     def _read(self, inputs: Sequence[Any]) -> list[np.ndarray]:
-        self._wiring.check_arity(len(inputs))
+        check_arity(len(inputs), self._wiring.arity, self._wiring.locate_input)
         return [_float32(value, f"input {number}") for number, value in enumerate(inputs)]
 
     def _run(self, inputs: Sequence[Any]) -> Sequence[np.ndarray]:

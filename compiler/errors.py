@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 import re
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
+from types import FrameType
+from typing import Any
 
 _CONTEXT_COLUMNS = 100
 
@@ -46,6 +51,25 @@ class BadTypeError(Error, TypeError):
 
 class BadValueError(Error, ValueError):
     """An argument's contents do not form a tensor."""
+
+
+def user_frame() -> tuple[FrameType, int]:
+    """The innermost frame outside kopt, and its `stacklevel` as the caller would give it."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("kopt."):
+        frame, level = frame.f_back, level + 1
+    return frame, level
+
+
+def is_positive_integer(value: Any) -> bool:
+    """NumPy's integers count, and a bool does not."""
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
+
+
+def check_arity(count: int, arity: int, locate_input: Callable[[int], Location | None]) -> None:
+    if count != arity:
+        where = locate_input(min(count, arity - 1))
+        raise Error(f"the program takes {counted(arity, 'input')}, got {count}", where)
 
 
 def counted(number: int, noun: str) -> str:

@@ -94,6 +94,10 @@ class Expression:
         packed = [number for number, each in enumerate(self.operands) if block_letters(each)]
         return [*(letter for letter in self.blocked if letter in self.summed), *packed]
 
+    @property
+    def table_widths(self) -> list[int]:
+        return [2, 2 + len(self.group_columns), len(self.term_columns)] if self.blocked else []
+
     @cached_property
     def panel(self) -> tuple[int, str] | None:
         """A dense operand of a matrix product, and a letter of the result that it alone has.
@@ -179,9 +183,7 @@ class EinsumOp(IRDLOperation, Writes):
             set(result) <= set("".join(expression.operands).lower()),
             "a result letter is in no operand",
         )
-        widths = (
-            [2, 2 + len(expression.group_columns), len(expression.term_columns)] if blocks else []
-        )
+        widths = expression.table_widths
         require(
             [(tensor_type(t).shape[1:], tensor_type(t).element) for t in self.tables]
             == [((width,), IndexType()) for width in widths],

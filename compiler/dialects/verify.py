@@ -26,6 +26,7 @@ from .function import (
 from .graph.arithmetic import SCALAR_OPS, constant_value, verify_scalar_types
 from .graph.attributes import FLOAT_TYPES, MAX_EXTENT, MAX_RANK
 from .graph.memory import Writes, with_views
+from .nesting import inner_blocks
 from .scope import symbols_used
 from .text import locate
 
@@ -63,8 +64,8 @@ def verify_module(module: builtin.ModuleOp) -> None:
         for function in module.ops:
             assert isinstance(function, func.FuncOp)
             op = function
-            _verify_function(function)
             bound = {extent for value in function.args for extent in _shape(value)}
+            _verify_function(function, bound)
             for op, known in _with_symbols(function.body.block, bound):
                 _verify_symbols(op, known)
                 _verify_memory(op)
@@ -100,7 +101,7 @@ def _with_visible_values(
     visible.update(block.args)
     for op in block.ops:
         yield op, visible
-        for inner in (inner for region in op.regions for inner in region.blocks):
+        for inner in inner_blocks(op):
             yield from _with_visible_values(inner, visible)
         visible.update(op.results)
     visible.difference_update(block.args, *(op.results for op in block.ops))
@@ -163,7 +164,7 @@ def _is_overwritten(value: SSAValue) -> bool:
     return not all(isinstance(op, tile.StoreOp) for op in writers)
 
 
-def _verify_function(function: func.FuncOp) -> None:
+def _verify_function(function: func.FuncOp, bound: set[graph.Extent]) -> None:
     block = function.body.block
     require(isinstance(block.last_op, func.ReturnOp), "a function must end in func.return")
     results = return_op(function).arguments
@@ -178,7 +179,6 @@ def _verify_function(function: func.FuncOp) -> None:
         unit_stride_axis(value)
     for argument in block.args:
         required_strides(argument)
-    bound = {extent for value in block.args for extent in _shape(value)}
     for value in results:
         sized = all(isinstance(extent, int) or extent in bound for extent in _shape(value))
         require(sized, "a result's extents must be those of arguments")

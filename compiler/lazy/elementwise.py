@@ -7,6 +7,7 @@ from math import pi, sqrt
 from typing import Any, TypeVar
 
 from ..errors import BadTypeError, Error
+from ..frontends.intent.formulas import COMPARISONS
 from ..frontends.lazy.variables import Bound, is_one
 from ..frontends.lazy.views import Shape
 from .dtypes import as_dtype, dtypes, holds, kind_of, promoted
@@ -14,7 +15,6 @@ from .movement import Movement
 
 T = TypeVar("T", bound="Elementwise")
 
-_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _ON_BOOL = {"+": "|", "*": "&"}
 
 
@@ -53,7 +53,7 @@ class Elementwise(Movement):
 
     def _beside(self: T, symbol: str, other: Any) -> T:
         """An integer need not fit this tensor's dtype where the result does not have it."""
-        is_free = symbol in ("/", *_COMPARISONS) and isinstance(other, int | Bound)
+        is_free = symbol in ("/", *COMPARISONS) and isinstance(other, int | Bound)
         if is_free and not holds(self.dtype, other):
             return self._scalar(other, dtypes.int64)
         return self._operand(other)
@@ -67,7 +67,7 @@ class Elementwise(Movement):
         unfit = (("-", "//", "%", "**"), (), ("&", "|", "^", "//", "%"))[kind_of(dtype)]
         if symbol in unfit:
             raise BadTypeError(f"'{symbol}' does not work on {dtype}")
-        result = dtypes.bool if symbol in _COMPARISONS else dtype
+        result = dtypes.bool if symbol in COMPARISONS else dtype
         shape = broadcast_shape(self.shape, other.shape)
         return self._mapped(symbol, result, shape, self._as(dtype), other._as(dtype))
 
@@ -81,7 +81,7 @@ class Elementwise(Movement):
     __or__, __ror__, __ior__ = _operators("|")
     __xor__, __rxor__, __ixor__ = _operators("^")
     _power, __rpow__, __ipow__ = _operators("**")
-    __lt__, __le__, __gt__, __ge__ = (_operators(each)[0] for each in _COMPARISONS[2:])
+    __lt__, __le__, __gt__, __ge__ = (_operators(each)[0] for each in COMPARISONS[2:])
     __hash__ = Movement.__hash__
     add, sub, mul, div = __add__, __sub__, __mul__, __truediv__
     maximum, minimum = _operators("maximum")[0], _operators("minimum")[0]

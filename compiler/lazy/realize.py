@@ -55,8 +55,7 @@ class Launch(NamedTuple):
             for buffer, array in zip(self.variant.interface.inputs, given, strict=True)
             for symbol, size in zip(buffer.shape, array.shape, strict=True)
         }
-        # Generated code has no unsigned types of its own.
-        signless = [x.view(f"i{x.itemsize}") if x.dtype.kind == "u" else x for x in given]
+        signless = list(map(arrays.signless, given))
         try:
             self.variant.launch(thread_count(), list(sizes.values()), signless, [])
         except MemoryError:

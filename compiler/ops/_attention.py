@@ -3,11 +3,11 @@
 # Intent's annotations are values, which pyright would read as types.
 # pyright: reportInvalidTypeForm=false, reportGeneralTypeIssues=false
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from .. import intent
-from ..errors import Error
+from ..errors import Error, is_positive_integer
 from ..intent import language as I
 from ._arguments import accumulator, compiled, float_array
 from ._live_blocks import live_blocks
@@ -136,8 +136,7 @@ def attention(
     `layout` is a 0/1 array of (heads, query blocks, key blocks), for square blocks whose edge is
     `block`. It hides the blocks that are 0, which are never read.
     """
-    is_count = isinstance(window, Integral) and not isinstance(window, bool) and window >= 1
-    if window is not None and not is_count:
+    if window is not None and not is_positive_integer(window):
         raise Error(f"window must be a positive integer or None, not {window!r}")
     if not isinstance(scale, Real | None):
         raise Error(f"scale must be a number or None, not {scale!r}")

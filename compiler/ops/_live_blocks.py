@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from ..errors import Error
+from ..errors import Error, is_positive_integer
 from ..frontends.sparse.layouts import Layout
 from ..runtime import arrays
 
@@ -37,7 +36,7 @@ def live_blocks(
     layout: Any, block: Any, shape: tuple[int, int, int], is_causal: bool, window: int
 ) -> tuple[int, Table]:
     """The blocks' edge and the table, for a `shape` of heads, queries and keys."""
-    if not isinstance(block, Integral) or isinstance(block, bool) or not 1 <= int(block) <= 2**31:
+    if not is_positive_integer(block) or int(block) > 2**31:
         raise Error(
             f"a layout needs block, the edge of its blocks, as a positive integer, not {block!r}"
         )

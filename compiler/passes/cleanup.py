@@ -12,6 +12,7 @@ from xdsl.traits import IsTerminator
 from ..dialects import graph, tile
 from ..dialects.function import is_writable, memories_written, memory_of
 from ..dialects.graph.arithmetic import SCALAR_OPS
+from ..dialects.nesting import inner_blocks, inner_ops
 
 _COMPUTING = (
     *SCALAR_OPS,
@@ -36,7 +37,7 @@ def is_pure(op: Operation) -> bool:
 
 def _is_unused(op: Operation) -> bool:
     if isinstance(op, _CONTROL):
-        inner = (each for region in op.regions for block in region.blocks for each in block.ops)
+        inner = inner_ops(op)
         return all(each.has_trait(IsTerminator) or isinstance(each, graph.BindOp) for each in inner)
     is_removable = isinstance(op, (*_COMPUTING, graph.ChunkedOp, graph.AllocOp))
     return is_removable and not any(result.uses for result in op.results)
@@ -55,7 +56,7 @@ def _writes_unread_buffer(op: Operation) -> bool:
 
 
 def erase_unused(around: Operation) -> None:
-    for block in (block for region in around.regions for block in region.blocks):
+    for block in inner_blocks(around):
         for op in reversed(list(block.ops)):
             erase_unused(op)
             if _is_unused(op) or _writes_unread_buffer(op):
@@ -86,11 +87,11 @@ def _erase_repeats(block: Block, outer: dict[Hashable, tuple[Operation, set[obje
             continue
         if written := memories_written(op):
             known = {key: entry for key, entry in known.items() if written.isdisjoint(entry[1])}
-        for inner in (inner for region in op.regions for inner in region.blocks):
+        for inner in inner_blocks(op):
             _erase_repeats(inner, known)
 
 
 def erase_repeats(around: Operation) -> None:
     """Replace each op by an equal one before it, unless memory that they read changes between."""
-    for block in (block for region in around.regions for block in region.blocks):
+    for block in inner_blocks(around):
         _erase_repeats(block, {})

@@ -76,4 +76,4 @@ def evaluate(
             results = _results(source, inputs, chunk)
         else:
             results = _written(sole_function(source.module()), inputs, chunk)
-    return results[0] if len(results) == 1 else tuple(results)
+    return arrays.none_one_or_tuple(results)

@@ -122,6 +122,11 @@ def converted(value: Any, dtype: np.dtype) -> np.ndarray:
         return np.array(value, dtype, order="C")
 
 
+def signless(array: np.ndarray) -> np.ndarray:
+    """The same memory, as generated code takes it: that has no unsigned types of its own."""
+    return array.view(f"i{array.itemsize}") if array.dtype.kind == "u" else array
+
+
 def is_writable(array: np.ndarray) -> bool:
     strides = zip(array.shape, array.strides, strict=True)
     is_repeated = array.size and any(size > 1 and not stride for size, stride in strides)

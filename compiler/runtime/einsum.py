@@ -58,10 +58,6 @@ def _result_dtype(operands: Sequence[Any], views: Sequence[np.ndarray]) -> np.dt
     return dtype if dtype.itemsize <= 8 else np.dtype(np.float64)
 
 
-def _signless(array: np.ndarray) -> np.ndarray:
-    return array.view(f"i{array.itemsize}") if array.dtype.kind == "u" else array
-
-
 def _unstretched(
     tensor: Operand, array: np.ndarray, sizes: Mapping[str, int]
 ) -> tuple[Operand, np.ndarray]:
@@ -99,7 +95,7 @@ def _run(
         result, tables = arrays.empty(shape, dtype), _tables(expression, step, checked.sizes)
     except MemoryError:
         raise Error(f"out of memory for '{expression}', whose result has shape {shape}") from None
-    *inputs, output = map(_signless, (*sources, result))
+    *inputs, output = map(arrays.signless, (*sources, result))
     elements = tuple(_ELEMENTS[array.dtype] for array in (*inputs, output))
     blocks = tuple(checked.blocks[letter] for letter in expression.blocked)
     _kernel(expression, blocks, elements, target)(*inputs, *tables, out=output)

@@ -7,11 +7,11 @@ from math import prod
 from typing import NamedTuple
 
 from xdsl.dialects import scf
-from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from ..dialects import graph, intent
 from ..dialects.graph import Extent, tensor_type
+from ..dialects.nesting import inner_ops
 
 _LEAST_LENGTH, _LEAST_ELEMENTS = 1024, 2**17
 _ROWS_PER_WORKER = 64
@@ -41,9 +41,9 @@ class ScanSizes(NamedTuple):
         return is_narrow and is_long
 
 
-def outermost_scans(around: Operation | FuncOp, outer: Sequence[Extent] = ()) -> list[ScanSizes]:
+def outermost_scans(around: Operation, outer: Sequence[Extent] = ()) -> list[ScanSizes]:
     found: list[ScanSizes] = []
-    for op in (op for region in around.regions for block in region.blocks for op in block.ops):
+    for op in inner_ops(around):
         if isinstance(op, graph.ChunkedOp):
             shapes = [tensor_type(part).shape for part in op.identity]
             rows = [n for n in shapes[0] if all(n in shape for shape in shapes)]

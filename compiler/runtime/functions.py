@@ -59,7 +59,7 @@ class Function(Kernel):
             arrays.note_written(output)
         if not outputs:
             outputs = tuple(arrays.like(inputs, result) for result in results)
-        return outputs[0] if len(outputs) == 1 else outputs
+        return arrays.none_one_or_tuple(outputs)
 
     def _split(
         self, arguments: tuple[Any, ...], out: Any

@@ -15,7 +15,7 @@ from ..dialects.function import Mark, declared_type, functions, is_writable, set
 from ..dialects.graph.attributes import MAX_RANK, Extent
 from ..dialects.text import locate
 from ..dialects.verify import verify_module
-from ..errors import BadTypeError, Error, Location, counted
+from ..errors import BadTypeError, Error, Location, check_arity
 from ..frontends.ilang.to_ein import to_ein
 from ..frontends.ilang.wiring import Wiring
 from ..frontends.intent.definitions import KernelDefinition
@@ -154,11 +154,7 @@ class IntentProgram(ModuleProgram):
 
 
 def view_inputs(program: Program, inputs: Sequence[Any]) -> list[np.ndarray]:
-    if len(inputs) != program.arity:
-        where = program.locate_input(min(len(inputs), program.arity - 1))
-        raise Error(
-            f"the program takes {counted(program.arity, 'input')}, got {len(inputs)}", where
-        )
+    check_arity(len(inputs), program.arity, program.locate_input)
     return [arrays.view(value, f"input {number}") for number, value in enumerate(inputs)]
 
 

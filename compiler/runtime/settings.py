@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import sys
 import warnings
 from typing import TYPE_CHECKING
 
-from ..errors import Error
+from ..errors import Error, user_frame
 
 if TYPE_CHECKING:
     from ..targets import Target
@@ -41,14 +40,6 @@ def thread_count() -> int:
     return int(chosen)
 
 
-def _warn(message: str) -> None:
-    """Point at the user's own call, however deep in kopt this is."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("kopt."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
-
-
 def find_target(name: str | None) -> Target:
     """The named target, or that of KOPT_TARGET, or else `c` if there is a compiler for it."""
     from ..targets import TARGETS
@@ -59,7 +50,8 @@ def find_target(name: str | None) -> Target:
     if name is None:
         name = "c" if find_compiler() else "numpy"
         if name != "c":
-            _warn("no C compiler was found, so kopt uses its slower numpy target")
+            message = "no C compiler was found, so kopt uses its slower numpy target"
+            warnings.warn(message, stacklevel=user_frame()[1])
     if not isinstance(name, str) or name not in TARGETS:
         raise Error(f"there is no target {name!r}: use {' or '.join(map(repr, TARGETS))}")
     return TARGETS[name]

@@ -14,13 +14,17 @@ from kopt.targets import TARGETS
 _NUMBERS = count()
 
 
-def define(source, **names):
-    """What `source` calls `kernel`. It sees `intent`, `I` and these names."""
+def run_cell(source, **names):
+    """Run text as a notebook runs a cell, and give its names. It sees `intent`, `I` and these."""
     text, path = textwrap.dedent(source), f"<kernel {next(_NUMBERS)}>"
     linecache.cache[path] = len(text), None, text.splitlines(keepends=True), path
     scope = {"__name__": __name__, "intent": intent, "I": language, **names}
     exec(compile(text, path, "exec"), scope)
-    return scope["kernel"]
+    return scope
+
+
+def define(source, **names):
+    return run_cell(source, **names)["kernel"]
 
 
 def stages_of(kernel, target, **options):

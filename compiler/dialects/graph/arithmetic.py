@@ -138,7 +138,6 @@ BINARY_INTEGER = (
 BITWISE = (arith.AndIOp, arith.OrIOp, arith.XOrIOp)
 
 _FLOATS, _INTEGERS, _BITS = ARITHMETIC_TYPES, INTEGER_TYPES, (i1, *INTEGER_TYPES)
-_ANY = tuple(ELEMENT_BYTES)
 _SIGNATURES: dict[type[Operation], tuple[Sequence[Attribute], Sequence[Attribute]]] = {
     **dict.fromkeys((*UNARY_FLOAT, *BINARY_FLOAT, SpecialOp), (_FLOATS, _FLOATS)),
     **dict.fromkeys(BINARY_INTEGER, (_INTEGERS, _INTEGERS)),

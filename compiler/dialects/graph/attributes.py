@@ -40,6 +40,7 @@ ELEMENT_BYTES: dict[Attribute, int] = {
     **dict(zip(INTEGER_TYPES, (1, 2, 4, 8, 8), strict=True)),
     i1: 1,
 }
+ELEMENTS_BY_NAME = {str(element): element for element in ELEMENT_BYTES}
 ARITHMETIC_TYPES = (f32, f64)
 """The floats that are computed with. The others are only stored."""
 ACCUMULATOR_TYPES = (f32, f64, i32, i64, IndexType())

@@ -30,7 +30,15 @@ from ..assembly import (
     require,
 )
 from . import scalar
-from .attributes import Extent, TensorType, extent_attr, parse_extent, parse_size, tensor_type
+from .attributes import (
+    MAX_EXTENT,
+    Extent,
+    TensorType,
+    extent_attr,
+    parse_extent,
+    parse_size,
+    tensor_type,
+)
 from .memory import ElementOp, Writes
 
 
@@ -52,6 +60,10 @@ class BindOp(IRDLOperation):
             operands=[size],
             properties={"symbol": StringAttr(symbol), "limit": IntAttr(limit) if limit else None},
         )
+
+    @property
+    def largest(self) -> int:
+        return self.limit.data if self.limit else MAX_EXTENT
 
     @classmethod
     def parse(cls, parser: Parser) -> BindOp:

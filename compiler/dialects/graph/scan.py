@@ -21,7 +21,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import RecursiveMemoryEffect
 
-from ..assembly import parse_region, parse_value, print_parts, print_region, require
+from ..assembly import parse_region, parse_some, parse_value, print_parts, print_region, require
 from .attributes import Extent, TensorType, parse_size, tensor_type
 from .scalar import yielded
 
@@ -132,7 +132,7 @@ class ChunkedOp(IRDLOperation):
                 parser.Delimiter.PAREN, lambda: parse_value(parser)
             )
 
-        sources = parser.parse_comma_separated_list(parser.Delimiter.NONE, parse_source)
+        sources = parse_some(parser, parse_source)
         parser.parse_keyword("as")
         chunk = parser.parse_identifier()
         parser.parse_keyword("identity")

@@ -36,6 +36,7 @@ from ..graph.arithmetic import NumberAttr
 from ..graph.attributes import ACCUMULATOR_TYPES, parse_extent
 from ..graph.fold import parse_identities, print_identities
 from ..graph.scalar import yielded
+from ..nesting import inner_ops
 from .values import Span, SpanLoop, Spans, SpanType, TileOp, axes, element, matches, span_of
 
 
@@ -304,5 +305,5 @@ class SkipOp(IRDLOperation):
 
 def kernels(around: Operation) -> Iterator[KernelOp]:
     """The kernels inside an op that no other of them holds."""
-    for op in (op for region in around.regions for block in region.blocks for op in block.ops):
+    for op in inner_ops(around):
         yield from [op] if isinstance(op, KernelOp) else kernels(op)

@@ -7,17 +7,15 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Region, SSAValue
 
 from ...dialects.ein.ops import ExprOp
-from ...dialects.graph.attributes import FLOAT_TYPES
+from ...dialects.graph.attributes import ELEMENTS_BY_NAME
 from .wiring import Wiring
-
-_ELEMENTS = {element.name: element for element in FLOAT_TYPES}
 
 
 def to_ein(program: Wiring, inputs: Sequence[tuple[int, str]], result_element: str) -> ModuleOp:
     """`inputs` gives each input's rank and element type, such as `(2, "f32")`."""
 
     def tensor(rank: int, element: str) -> TensorType:
-        return TensorType(_ELEMENTS[element], [DYNAMIC_INDEX] * rank)
+        return TensorType(ELEMENTS_BY_NAME[element], [DYNAMIC_INDEX] * rank)
 
     block = Block(arg_types=[tensor(*spec) for spec in inputs])
     for argument in block.args:

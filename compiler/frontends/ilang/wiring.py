@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...dialects.ein.rules import check_expression
 from ...dialects.ein.syntax import Expression
-from ...errors import Error, Location, counted
+from ...errors import Location
 
 
 class Node(NamedTuple):
@@ -94,11 +94,6 @@ class Wiring:
             if number in operands and number < self.arity:
                 return expression.locate(expression.operands[operands.index(number)].at)
         return None
-
-    def check_arity(self, count: int) -> None:
-        if count != self.arity:
-            where = self.locate_input(min(count, self.arity - 1))
-            raise Error(f"the program takes {counted(self.arity, 'input')}, got {count}", where)
 
     def output_shapes(self, input_shapes: Sequence[tuple[int, ...]]) -> list[tuple[int, ...]]:
         shapes = list(input_shapes)

@@ -6,22 +6,21 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from xdsl.dialects.builtin import IndexType, IntegerType, bf16, f16, f32, f64
+from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Attribute, SSAValue
 
+from ...dialects.graph.attributes import ELEMENTS_BY_NAME
 from .definitions import INDEX, DType, Refusal
 from .sizes import Size
 
 Shape = tuple[Size, ...]
 Number = bool | int | float
 
-_ELEMENTS: dict[str, Attribute] = {str(each): each for each in (f16, bf16, f32, f64, IndexType())}
-
 
 def element_of(dtype: DType) -> Attribute:
     if dtype.is_float and dtype.bits == 8:
         raise Refusal(f"kopt has no 8-bit floats, such as {dtype}")
-    return _ELEMENTS.get(dtype.name) or IntegerType(dtype.bits)
+    return ELEMENTS_BY_NAME.get(dtype.name) or IntegerType(dtype.bits)
 
 
 @dataclass(frozen=True)

@@ -45,17 +45,13 @@ class Job:
             self._write(storage.writes[version - storage.done - 1])
         else:
             assert storage.definition
-            self.site, self.born, whole = (
-                storage.definition.site,
-                storage.born,
-                View.whole(storage.shape),
-            )
+            self.site, self.born = storage.definition.site, storage.born
             self._define(storage, storage.definition)
-            self.view = _without_ones(whole)
+            self.view = View.whole(storage.shape).without_ones()
         self.steps = tuple(self._steps)
 
     def _write(self, write: Write) -> None:
-        self.site, self.born, self.view = write.site, write.born, _without_ones(write.view)
+        self.site, self.born, self.view = write.site, write.born, write.view.without_ones()
         axes = tuple(range(len(write.view.shape)))
         copy = Expression("map", "cast", ((write.value, axes),), axes, write.site)
         self._compute(copy, self.storage.dtype, dict(enumerate(write.view.shape)))
@@ -118,11 +114,6 @@ class Job:
             Step(expression.kind, expression.function, dtype, tuple(operands), axes),
             expression.site,
         )
-
-
-def _without_ones(view: View) -> View:
-    real = [axis for axis, size in enumerate(view.shape) if not is_one(size)]
-    return view.arranged(real)._replace(axes=None)
 
 
 def _discover(wanted: Iterable[tuple[Storage, int]]) -> list[Job]:

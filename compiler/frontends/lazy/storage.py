@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from dataclasses import dataclass, field
 from itertools import count
 from math import prod
@@ -11,6 +10,7 @@ from weakref import WeakSet
 
 import numpy as np
 
+from ...errors import user_frame
 from .variables import value_of
 from .views import Shape, View
 
@@ -24,9 +24,7 @@ waiting: WeakSet[Storage] = WeakSet()
 
 
 def caller() -> Site:
-    frame = sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("kopt."):
-        frame = frame.f_back
+    frame, _ = user_frame()
     return frame.f_code.co_filename, frame.f_lineno
 
 

@@ -76,6 +76,9 @@ class View(NamedTuple):
         axes = pick(self.axes or (), None) if is_kept else None
         return View.of(pick(self.shape, 1), pick(self.strides, 0), self.offset, axes)
 
+    def without_ones(self) -> View:
+        return self.arranged(_real(self.shape))._replace(axes=None)
+
     def expanded(self, shape: Shape) -> View:
         extra = len(shape) - len(self.shape)
         view = self.arranged([*[None] * extra, *range(len(self.shape))])

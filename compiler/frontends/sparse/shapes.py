@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, NoReturn
 
 from ...dialects.graph.attributes import MAX_EXTENT
 from ...dialects.sparse import LIVE, block_letters, stored_axes
+from ...errors import is_positive_integer
 from .layouts import Layout
 from .syntax import Einsum
 
@@ -34,11 +34,11 @@ class Operand:
         )
 
 
-def block_problem(size: object) -> str | None:
+def block_problem(size: Any) -> str | None:
     """What `blocks` has in place of a block's extent, if it is none."""
     if size is None:
         return "no size"
-    if not isinstance(size, Integral) or isinstance(size, bool) or size < 1:
+    if not is_positive_integer(size):
         return f"{size!r}, which is no positive integer,"
     return f"{size}, which is too large," if int(size) > MAX_EXTENT else None
 

@@ -8,10 +8,10 @@ from xdsl.dialects.builtin import IndexType, ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
 
 from ...dialects.function import Mark, set_mark
-from ...dialects.graph import ELEMENT_BYTES, TensorType
+from ...dialects.graph import TensorType
+from ...dialects.graph.attributes import ELEMENTS_BY_NAME
 from ...dialects.sparse import LIVE, EinsumOp, Expression, stored_axes
 
-_ELEMENTS = {str(element): element for element in ELEMENT_BYTES}
 _NAMES = ("tasks", "groups", "terms")
 
 
@@ -25,11 +25,11 @@ def to_sparse(
                 f"live{number}" if x == LIVE else blocks[x.lower()] if x.isupper() else x
                 for x in stored_axes(pattern)
             ),
-            _ELEMENTS[element],
+            ELEMENTS_BY_NAME[element],
         )
         for number, (pattern, element) in enumerate(zip(expression.patterns, elements, strict=True))
     )
-    widths = (2, 2 + len(expression.group_columns), len(expression.term_columns)) if blocks else ()
+    widths = expression.table_widths
     tables = [TensorType.of(shape, IndexType()) for shape in zip(_NAMES, widths, strict=False)]
     function = FuncOp("einsum", ([*operands, *tables, result], []))
     names = [*("left", "right")[: len(operands)], *_NAMES[: len(tables)], "result"]

@@ -12,7 +12,6 @@ from xdsl.ir import Operation
 from ...dialects import graph
 from ...dialects.function import is_writable, return_op
 from ...dialects.graph import ELEMENT_BYTES, tensor_type
-from ...dialects.graph.attributes import MAX_EXTENT
 from ..base import Buffer
 from ..faults import site_numbers
 from ..statements import StatementEmitter, has_else, loop_condition
@@ -113,8 +112,7 @@ class CStatements(StatementEmitter):
             self.out.line(f"{old}_next = {self.scalars.body(op.body, [old])};")
 
     def bind(self, op: graph.BindOp) -> None:
-        limit = op.limit.data if op.limit else MAX_EXTENT
-        size = f"kopt_max(0, kopt_min({self.text(op.size)}, {limit}))"
+        size = f"kopt_max(0, kopt_min({self.text(op.size)}, {op.largest}))"
         self.out.line(f"const int64_t {self.names[op.symbol.data]} = {size};")
 
     def check(self, op: cf.AssertOp) -> None:

@@ -7,7 +7,6 @@ from xdsl.ir import Block, SSAValue
 
 from ...dialects import graph
 from ...dialects.graph import tensor_type
-from ...dialects.graph.attributes import MAX_EXTENT
 from ..statements import StatementEmitter, has_else, loop_condition
 from .scalars import DTYPES, NumpyScalars, as_tuple
 
@@ -56,8 +55,7 @@ class NumpyStatements(StatementEmitter):
         self.out.line(f"{element} = {self.scalars.body(op.body, [self.names[op.old]])}")
 
     def bind(self, op: graph.BindOp) -> None:
-        limit = op.limit.data if op.limit else MAX_EXTENT
-        size = f"max(0, min(int({self.text(op.size)}), {limit}))"
+        size = f"max(0, min(int({self.text(op.size)}), {op.largest}))"
         self.out.line(f"{self.names[op.symbol.data]} = {size}")
 
     def check(self, op: cf.AssertOp) -> None:

@@ -1,30 +1,18 @@
 """Kernels made from text, the way a notebook makes them from a cell."""
 
-import linecache
-from itertools import count
 from textwrap import dedent, indent
 
 import numpy as np
+from kernels import define
 
 import kopt
-from kopt import intent
-from kopt.intent import language as I
 
-_CELLS = count()
 _KINDS = {"f": "f", "i": "i", "u": "u", "V": "bf"}
-
-
-def run_cell(text, **names):
-    origin, text = f"<cell {next(_CELLS)}>", dedent(text)
-    linecache.cache[origin] = (len(text), None, text.splitlines(keepends=True), origin)
-    names.update(intent=intent, I=I, __name__="__main__")
-    exec(compile(text, origin, "exec"), names)
-    return names
 
 
 def kernel_of(parameters, body, **names):
     body = indent(dedent(body).strip("\n"), "    ")
-    return run_cell(f"@intent.kernel\ndef kernel({parameters}):\n{body}\n", **names)["kernel"]
+    return define(f"@intent.kernel\ndef kernel({parameters}):\n{body}\n", **names)
 
 
 def dtype_of(array):

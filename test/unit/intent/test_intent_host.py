@@ -4,7 +4,8 @@ import runpy
 
 import numpy as np
 import pytest
-from snippets import kernel_of, run_cell
+from kernels import run_cell
+from snippets import kernel_of
 from support import normal
 
 import kopt
