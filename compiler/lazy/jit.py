@@ -13,7 +13,7 @@ from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.variables import Bindings, Bound, Guard, guards, value_of
 from ..frontends.lazy.views import Shape, View
 from ..runtime.settings import find_target
-from .realize import Launch, Trace, allocate, lock, realize, save_readers, tracing
+from .realize import Trace, allocate, lock, realize, save_readers, tracing
 from .tensor import Tensor
 
 _RECORDINGS = 64
@@ -56,7 +56,12 @@ class _Recording:
     """Storages have slots: the arguments', then those of the captured and of the fresh ones."""
 
     def __init__(
-        self, trace: Trace, arguments: Sequence[Storage], result: Any, facts: list[Guard]
+        self,
+        trace: Trace,
+        arguments: Sequence[Storage],
+        result: Any,
+        facts: list[Guard],
+        variables: list[int],
     ) -> None:
         returned = [leaf._storage for leaf in _leaves(result) if isinstance(leaf, Tensor)]
         used = [storage for _, storages in trace.launches for storage in storages]
@@ -75,11 +80,14 @@ class _Recording:
         self.result = _map(
             lambda x: _Result(slots[x._storage], x._view) if isinstance(x, Tensor) else x, result
         )
-        self.guards, self.variables, self.is_confirmed = facts, list[int](), False
+        self.guards, self.variables, self.is_confirmed = facts, variables, False
+
+    def _bindings(self, values: Sequence[int]) -> Bindings:
+        return dict(zip(self.variables, values, strict=True))
 
     def outline(self, values: Sequence[int]) -> Any:
         """All that a replay would do with these values of the variables."""
-        bindings = dict(zip(self.variables, values, strict=True))
+        bindings = self._bindings(values)
 
         def resolved(x: Any) -> Any:
             if isinstance(x, _Result):
@@ -95,10 +103,11 @@ class _Recording:
         return self.captured, launches, _map(resolved, (self.others, self.result))
 
     def holds(self, values: Sequence[int]) -> bool:
-        bindings = dict(zip(self.variables, values, strict=True))
+        bindings = self._bindings(values)
         return all(guard(bindings) for guard in self.guards)
 
-    def replay(self, arguments: Sequence[Storage], bindings: Bindings) -> Any:
+    def replay(self, arguments: Sequence[Storage], values: Sequence[int]) -> Any:
+        bindings = self._bindings(values)
         realize(self.captured)
         storages = [
             *arguments,
@@ -107,7 +116,6 @@ class _Recording:
         save_readers(written := {storages[slot] for slot in self.written})
         for storage in written:
             storage.done += 1
-        launch: Launch
         for launch, slots in self.launches:
             launch.run((storages[slot].memory for slot in slots), bindings)  # pyright: ignore[reportArgumentType]
 
@@ -155,15 +163,16 @@ class jit:
             storages = list(dict.fromkeys(x._storage for x in given if isinstance(x, Tensor)))
             values = [x.at({}) for x in given if isinstance(x, Bound)]
             realize(storages)
-            recordings = self._recordings_for(call, storages)
+            recordings = self._recordings_for(call, given, storages)
             for recording in recordings:
                 fits = recording.is_confirmed and not set(storages).intersection(recording.captured)
                 if fits and recording.holds(values):
-                    bindings = dict(zip(recording.variables, values, strict=True))
-                    return recording.replay(storages, bindings)
-            return self._record(call, storages, recordings)
+                    return recording.replay(storages, values)
+            return self._record(call, storages, values, recordings)
 
-    def _recordings_for(self, call: Any, storages: list[Storage]) -> list[_Recording]:
+    def _recordings_for(
+        self, call: Any, leaves: list[Any], storages: list[Storage]
+    ) -> list[_Recording]:
         def describe(leaf: Any) -> Any:
             if isinstance(leaf, Tensor):
                 storage = leaf._storage
@@ -174,7 +183,7 @@ class jit:
                 else (type(leaf), leaf, repr(leaf) * isinstance(leaf, float))
             )
 
-        key = find_target(None).name, repr(_map(lambda _: 0, call)), *map(describe, _leaves(call))
+        key = find_target(None).name, repr(_map(lambda _: 0, call)), *map(describe, leaves)
         try:
             recordings = self._recordings.pop(key, [])
         except TypeError:  # An argument that cannot be hashed may change unseen.
@@ -184,7 +193,9 @@ class jit:
             del self._recordings[next(iter(self._recordings))]
         return recordings
 
-    def _record(self, call: Any, storages: list[Storage], recordings: list[_Recording]) -> Any:
+    def _record(
+        self, call: Any, storages: list[Storage], values: list[int], recordings: list[_Recording]
+    ) -> Any:
         variables: list[int] = []
 
         def stand_in(leaf: Any) -> Any:
@@ -208,15 +219,14 @@ class jit:
         plain = (Tensor, Bound, int, float, str, type(None))
         if not trace.can_replay or not all(isinstance(leaf, plain) for leaf in _leaves(result)):
             return result
-        recording = _Recording(trace, storages, result, facts)
-        recording.variables = variables
+        recording = _Recording(trace, storages, result, facts, variables)
         result = _map(_settled, result)
         del arguments, keywords
         # A tensor that the call made and left somewhere is an effect that a replay would not have.
         if not any(tensor() is not None for tensor in trace.made):
-            values = [x.at({}) for x in _leaves(call) if isinstance(x, Bound)]
+            outline = recording.outline(values)
             recording.is_confirmed = any(
-                each.outline(values) == recording.outline(values) for each in recordings
+                each.outline(values) == outline for each in recordings
             ) and (recordings[0].captured == recording.captured)
             kept = [each for each in recordings if each.is_confirmed or not each.holds(values)]
             recordings[:] = [recording, *kept[:7]]

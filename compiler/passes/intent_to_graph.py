@@ -9,7 +9,7 @@ from typing import Literal
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import i1, i32
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, Region, SSAValue
+from xdsl.ir import Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.exceptions import VerifyException
 
@@ -82,8 +82,9 @@ def _named_by_extent(shape: Sequence[Extent]) -> Indices:
 
 
 def _as_fold(op: intent.RegionFoldOp) -> graph.FoldOp | None:
+    """The fold that does the same, if there is one that can be tiled."""
     identities = [value for value in map(_uniform_value, op.identity) if value is not None]
-    if len(identities) < len(op.identity):
+    if len(identities) < len(op.identity) or not all(map(_is_whole_tensor_work, op.stages)):
         return None
     summarize, combine = op.stages
     sources = [
@@ -112,7 +113,13 @@ def _as_fold(op: intent.RegionFoldOp) -> graph.FoldOp | None:
     _widen_results(body)
     _widen_results(merge)
     _widen_arguments(merge)
-    return graph.FoldOp(sources, outputs, f"i{chunk}", chunk, identities, body, merge)
+    fold = graph.FoldOp(sources, outputs, f"i{chunk}", chunk, identities, body, merge)
+    try:
+        fold.verify_()
+    except VerifyException:
+        fold.erase(safe_erase=False)
+        return None
+    return fold
 
 
 def _replace_by_fold(op: intent.RegionFoldOp, fold: graph.FoldOp) -> None:
@@ -122,14 +129,6 @@ def _replace_by_fold(op: intent.RegionFoldOp, fold: graph.FoldOp) -> None:
         for old, new in zip(op.outputs, fold.outputs, strict=True)
     ]
     Rewriter.replace_op(op, [fold, *builder.ops], results)
-
-
-def _is_valid(op: Operation) -> bool:
-    try:
-        op.verify_()
-    except VerifyException:
-        return False
-    return True
 
 
 def _is_whole_tensor_work(stage: Region) -> bool:
@@ -155,14 +154,10 @@ class IntentToGraph(FunctionPass):
             erase_unused(function)
 
     def _lower(self, op: graph.ChunkedOp) -> None:
-        is_fold = isinstance(op, intent.RegionFoldOp) and self.form == "sequential"
-        if is_fold and all(map(_is_whole_tensor_work, op.stages)):
-            assert isinstance(op, intent.RegionFoldOp)
-            if fold := _as_fold(op):
-                if _is_valid(fold):
-                    _replace_by_fold(op, fold)
-                    return
-                fold.erase(safe_erase=False)
+        is_sequential = self.form == "sequential"
+        if is_sequential and isinstance(op, intent.RegionFoldOp) and (fold := _as_fold(op)):
+            _replace_by_fold(op, fold)
+            return
         stages = [Rewriter.move_region_contents_to_new_regions(stage) for stage in op.stages]
         scan = graph.ScanOp(op.cut_sources, op.chunk.data, op.identity, op.initial, stages)
         Rewriter.replace_op(op, scan)

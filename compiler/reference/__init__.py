@@ -41,13 +41,12 @@ def _results(source: Program, inputs: Sequence[Any], chunk: int) -> list[np.ndar
 
 
 def _written(function: FuncOp, inputs: Sequence[Any], chunk: int) -> list[np.ndarray]:
-    slots, symbols = list(map(Slot, function.args)), Symbols()
+    slots = list(map(Slot, function.args))
     read = [slot for slot in slots if slot.role != "out"]
     if len(inputs) != len(read):
         raise Error(f"the kernel takes {counted(len(read), 'input')}, got {len(inputs)}")
     taken = {slot: slot.take(value) for slot, value in zip(read, inputs, strict=True)}
-    for slot, view in taken.items():
-        symbols.bind(slot, slot.shape, view.shape, "size")
+    symbols = Symbols((slot, view.shape) for slot, view in taken.items())
     views = [taken[s] if s in taken else np.zeros(symbols.shape_of(s), s.dtype) for s in slots]
     Evaluator(symbols.values, chunk).region(function.body, *(memory := _widened(function, views)))
     return [

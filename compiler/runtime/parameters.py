@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NoReturn
@@ -82,8 +82,10 @@ class Slot:
 class Symbols:
     """The numbers that one call's arguments give to symbols."""
 
-    def __init__(self) -> None:
+    def __init__(self, shapes: Iterable[tuple[Slot, Shape]]) -> None:
         self._bound: dict[str, tuple[int, str]] = {}
+        for slot, shape in shapes:
+            self.bind(slot, slot.shape, shape, "size")
 
     @property
     def values(self) -> dict[str, int]:

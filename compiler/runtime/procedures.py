@@ -23,6 +23,8 @@ from .torch_ops import register_torch_op
 from .variant import Pipeline, Sizes, Variant
 
 _LEFT_OUT = object()
+_Taken = dict[Slot, np.ndarray]
+"""The memory of each argument that a call was given."""
 
 
 class _Call(NamedTuple):
@@ -57,6 +59,10 @@ class Procedure(Kernel):
         self._slots, self._scans = list(map(Slot, function.args)), outermost_scans(function)
         self._outputs = [n for n, slot in enumerate(self._slots) if slot.role == "out"]
         self._inputs = [n for n in range(len(self._slots)) if n not in self._outputs]
+        order = self._inputs + self._outputs
+        self._places = [order.index(number) for number in range(len(order))]
+        """Where each parameter stands if the outputs come last."""
+        self._has_early_output = order != sorted(order)
         self._is_constrained = bool(program.allocations) or any(s.strides for s in self._slots)
         self._variant = cache(self._lower)
         self._call = lru_cache(REMEMBERED_SHAPES)(self._size_call)
@@ -68,7 +74,8 @@ class Procedure(Kernel):
 
     def run(self, *arguments: Any, out: Any = None) -> Any:
         given = self._arrange(arguments, out)
-        views, call = self._take(given)
+        taken = self._take(given)
+        views, call = self._lay_out(taken)
         for value in (x for x, slot in zip(given, self._slots, strict=True) if slot.is_written):
             arrays.will_write(value)
         with enough_memory([call.shapes[n] for n in self._outputs], call.sizes):
@@ -81,8 +88,8 @@ class Procedure(Kernel):
             if given[number] is _LEFT_OUT:
                 given[number] = arrays.like(arguments, array)
             elif slot.is_written:
-                if not np.may_share_memory(own := slot.take(given[number]), array):
-                    own[...] = array
+                if taken[slot] is not array:
+                    taken[slot][...] = array
                 arrays.note_written(given[number])
         has_all = out is None and len(arguments) == len(self._slots)
         return None if has_all else arrays.none_one_or_tuple([given[n] for n in self._outputs])
@@ -95,7 +102,7 @@ class Procedure(Kernel):
 
     def prepare(self, *inputs: Any, outputs: Any = None) -> Prepared:
         given = self._arrange(inputs, outputs)
-        _, call = self._take(given)
+        _, call = self._lay_out(self._take(given))
         for number in (n for n in self._outputs if given[n] is _LEFT_OUT):
             array = arrays.empty(call.shapes[number], self._slots[number].dtype)
             given[number] = arrays.like(inputs, array)
@@ -106,7 +113,8 @@ class Procedure(Kernel):
         return register_torch_op(name, self.run, self._slots)
 
     def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]:
-        return self._take(self._arrange(inputs, None))[1][:2]
+        _, call = self._lay_out(self._take(self._arrange(inputs, None)))
+        return call.variant, call.sizes
 
     def _refuse_count(self, count: int) -> None:
         inputs = ", ".join(self._slots[n].name for n in self._inputs)
@@ -118,38 +126,35 @@ class Procedure(Kernel):
 
     def _arrange(self, arguments: Sequence[Any], out: Any) -> list[Any]:
         """One argument for each parameter. Outputs stand where they are declared, or else last."""
-        order = self._inputs + self._outputs
         if out is not None:
             outputs = list(out) if isinstance(out, list | tuple) else [out]
             if len(outputs) != len(self._outputs):
                 wanted = counted(len(self._outputs), "output")
                 raise Error(f"the kernel has {wanted}, got {len(outputs)}")
         elif len(arguments) == len(self._slots):
-            moved = [arguments[order.index(number)] for number in range(len(order))]
-            is_moved = order != sorted(order) and self._fitting(moved) > self._fitting(arguments)
+            moved = [arguments[place] for place in self._places]
+            is_moved = self._has_early_output and self._fitting(moved) > self._fitting(arguments)
             return moved if is_moved else list(arguments)
         else:
             outputs = [_LEFT_OUT] * len(self._outputs)
         if len(arguments) != len(self._inputs):
             self._refuse_count(len(arguments))
         listed = [*arguments, *outputs]
-        return [listed[order.index(number)] for number in range(len(order))]
+        return [listed[place] for place in self._places]
 
     def _fitting(self, given: Sequence[Any]) -> int:
         """0 if some argument has the wrong dtype or rank, 1 if only a wrong size, or else 2."""
-        score, symbols = 0, Symbols()
+        score = 0
         with suppress(Error):
-            views, score = list(map(Slot.take, self._slots, given)), 1
-            for slot, view in zip(self._slots, views, strict=True):
-                symbols.bind(slot, slot.shape, view.shape, "size")
+            taken, score = self._take(given), 1
+            Symbols((slot, view.shape) for slot, view in taken.items())
             score = 2
         return score
 
-    def _check_constraints(self, given: Sequence[tuple[Slot, np.ndarray]]) -> None:
-        symbols, owners = Symbols(), dict[str, tuple[int, str]]()
-        for slot, view in given:
-            symbols.bind(slot, slot.shape, view.shape, "size")
-        for slot, view in ((slot, view) for slot, view in given if view.size):
+    def _check_constraints(self, taken: _Taken) -> None:
+        symbols = Symbols((slot, view.shape) for slot, view in taken.items())
+        owners: dict[str, tuple[int, str]] = {}
+        for slot, view in ((slot, view) for slot, view in taken.items() if view.size):
             if slot.strides:
                 wanted = [
                     s if n > 1 else None for s, n in zip(slot.strides, view.shape, strict=True)
@@ -163,12 +168,13 @@ class Procedure(Kernel):
                 if start != expected:
                     slot.refuse(f"has the alias '{alias}', but is not in the allocation of {owner}")
 
-    def _take(self, given: Sequence[Any]) -> tuple[list[np.ndarray | None], _Call]:
-        taken = {
-            s: s.take(x) for s, x in zip(self._slots, given, strict=True) if x is not _LEFT_OUT
-        }
+    def _take(self, given: Sequence[Any]) -> _Taken:
+        return {s: s.take(x) for s, x in zip(self._slots, given, strict=True) if x is not _LEFT_OUT}
+
+    def _lay_out(self, taken: _Taken) -> tuple[list[np.ndarray | None], _Call]:
+        """The arrays to pass, of which some may be copies, and the call that fits them."""
         if self._is_constrained:
-            self._check_constraints(list(taken.items()))
+            self._check_constraints(taken)
         views = [arrays.readable(taken[s], s.dtype) if s in taken else None for s in self._slots]
         overlapping = self._overlapping(views)
         for number in overlapping - (shared := self._program.may_share(overlapping)):
@@ -193,10 +199,9 @@ class Procedure(Kernel):
         overlapping: frozenset[int],
         threads: int,
     ) -> _Call:
-        symbols = Symbols()
-        for slot, layout in zip(self._slots, layouts, strict=True):
-            if layout:
-                symbols.bind(slot, slot.shape, layout[0], "size")
+        symbols = Symbols(
+            (slot, layout[0]) for slot, layout in zip(self._slots, layouts, strict=True) if layout
+        )
         shapes = list(map(symbols.shape_of, self._slots))
         unit_axes = tuple(
             layout[1] if layout else len(shape) - 1 if shape else None

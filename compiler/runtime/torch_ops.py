@@ -28,9 +28,8 @@ def register_torch_op(name: str, run: Callable[..., Any], slots: Sequence[Slot])
     outputs = [slot for slot in slots if slot.role == "out"]
 
     def empty_outputs(*arguments: Any) -> Any:
-        symbols = Symbols()
-        for slot, value in zip(inputs, arguments, strict=True):
-            symbols.bind(slot, slot.shape, getattr(value, "shape", ()), "size")
+        shapes = (getattr(value, "shape", ()) for value in arguments)
+        symbols = Symbols(zip(inputs, shapes, strict=True))
         return arrays.none_one_or_tuple(
             [torch.empty(symbols.shape_of(s), dtype=getattr(torch, s.dtype.name)) for s in outputs]
         )

@@ -28,18 +28,22 @@ def _refuse(assign: AssignOp, problem: str, reader: AssignOp, position: int) -> 
     raise Error(f"{Error(problem, locate(assign))}\n{read}".rstrip())
 
 
-@cache
-def _is_elementwise(value: SSAValue) -> bool:
+def _is_elementwise(source: SSAValue) -> bool:
     """Whether each element of a value goes only into the same element of the result."""
-    return all(
-        isinstance(user, graph.YieldOp)
-        or (
-            isinstance(user, graph.MapOp)
-            and all(each.indices == user.kept for each in user.accesses if each.value is value)
-            and _is_elementwise(user.outputs[0])
+
+    @cache
+    def holds(value: SSAValue) -> bool:
+        return all(
+            isinstance(user, graph.YieldOp)
+            or (
+                isinstance(user, graph.MapOp)
+                and all(each.indices == user.kept for each in user.accesses if each.value is value)
+                and holds(user.outputs[0])
+            )
+            for user in users(value)
         )
-        for user in users(value)
-    )
+
+    return holds(source)
 
 
 def _check_reads(op: AssignOp) -> None:
@@ -78,7 +82,6 @@ def order_assigns(block: Block) -> None:
             if (later := writers.get((read.buffer, read.number + 1), number)) != number:
                 sorter.add(later, number)
                 overwrites[number, later] = position
-    _is_elementwise.cache_clear()
     try:
         sorter.prepare()
     except CycleError as cycle:
