@@ -17,6 +17,7 @@ from .runtime.settings import find_target
 
 if TYPE_CHECKING:
     from .runtime.kernel import Kernel
+    from .targets import Target
 
 
 class Tensor:
@@ -89,7 +90,7 @@ class Component:
         if not isinstance(src, str):
             raise BadTypeError(f"expected an einsum string, not {type(src).__name__}")
         self._wiring = Wiring.of(parse_expression(src))
-        self._kernels: dict[str, Kernel] = {}
+        self._kernels: dict[Target, Kernel] = {}
 
     @classmethod
     def _of(cls, wiring: Wiring) -> Component:
@@ -155,9 +156,9 @@ class Component:
         from .runtime.variant import Pipeline
 
         target = find_target(None)
-        if target.name not in self._kernels:
-            self._kernels[target.name] = Function(EinsumProgram(self._wiring), Pipeline(target))
-        return self._kernels[target.name]
+        if target not in self._kernels:
+            self._kernels[target] = Function(EinsumProgram(self._wiring), Pipeline(target))
+        return self._kernels[target]
 
     def _read(self, inputs: Sequence[Any]) -> list[np.ndarray]:
         check_arity(len(inputs), self._wiring.arity, self._wiring.locate_input)

@@ -63,7 +63,7 @@ def _argument_parser() -> argparse.ArgumentParser:
     add("file", nargs="?", help="FILE.mlir, FILE.py:NAME, or - for IR on standard input")
     add("-e", "--einsum", metavar="PROGRAM", help="an einsum program, in place of a file")
     add("-p", "--passes", default="", metavar="PASS,PASS", help="run these passes first")
-    add("-t", "--target", choices=TARGETS, help="emit source for this target, or run on it")
+    add("-t", "--target", help=f"emit source for, or run on: {', '.join(TARGETS)}")
     add(
         "-o",
         "--output",

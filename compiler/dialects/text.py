@@ -24,7 +24,9 @@ from .intent import Intent
 from .lazy import Lazy
 from .sparse import Sparse
 from .tile import Tile
+from .tt import Tt
 
+DIALECTS = (Ein, Intent, Sparse, Lazy, Graph, Tile, Tt)
 MAX_NESTING = 64
 _PLAINER_MESSAGES = {"Could not parse entire input!": "expected an op, such as func.func"}
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9A-Fa-f]{2})*(")?')
@@ -32,7 +34,7 @@ _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9A-Fa-f]{
 
 def new_context() -> Context:
     context = Context()
-    for dialect in (Builtin, Func, Arith, Math, Scf, Cf, Ein, Intent, Sparse, Lazy, Graph, Tile):
+    for dialect in (Builtin, Func, Arith, Math, Scf, Cf, *DIALECTS):
         context.load_dialect(dialect)
     return context
 

@@ -183,7 +183,7 @@ class jit:
                 else (type(leaf), leaf, repr(leaf) * isinstance(leaf, float))
             )
 
-        key = find_target(None).name, repr(_map(lambda _: 0, call)), *map(describe, leaves)
+        key = find_target(None), repr(_map(lambda _: 0, call)), *map(describe, leaves)
         try:
             recordings = self._recordings.pop(key, [])
         except TypeError:  # An argument that cannot be hashed may change unseen.

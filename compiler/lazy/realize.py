@@ -202,7 +202,7 @@ def _run(group: Sequence[Job]) -> None:
         module = to_lazy(assigns, [job.sites for job in group], share_shape=len(group) > 1)
         return Variant(module, Pipeline(target), unit_axes)
 
-    launch = Launch(_memoised((assigns, unit_axes, target.name), lower), views)
+    launch = Launch(_memoised((assigns, unit_axes, target), lower), views)
     memories = {
         s: allocate(s.shape, s.dtype, {}) if s.memory is None else s.memory for s in storages
     }

@@ -12,6 +12,7 @@ from .alias_analysis import AliasAnalysis
 from .chunk_scans import ChunkScans
 from .ein_to_graph import EinToGraph
 from .fuse import Fuse
+from .gpu import GPU_PASSES
 from .intent_to_graph import Form, IntentToGraph
 from .lazy_to_graph import LazyToGraph
 from .merge_grids import MergeGrids
@@ -25,6 +26,7 @@ from .skip_tiles import SkipTiles
 from .sparse_to_graph import SparseToGraph
 from .stream_reductions import StreamReductions
 from .tile import TilePass
+from .tt import TT_PASSES
 
 Observer = Callable[[ModulePass, ModuleOp], None]
 
@@ -57,7 +59,8 @@ def lowering(
 
 
 PASSES: dict[str, type[ModulePass]] = {
-    each.name: type(each) for each in lowering("c", [PackOperands()])
+    each.name: each
+    for each in (*map(type, lowering("c", [PackOperands()])), *GPU_PASSES, *TT_PASSES)
 }
 
 

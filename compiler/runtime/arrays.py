@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any
 
@@ -11,6 +11,9 @@ import ml_dtypes
 import numpy as np
 
 from ..errors import BadTypeError, BadValueError, Error
+from ..targets.devices import DeviceArray
+
+Array = np.ndarray | DeviceArray
 
 _FLOATS = {
     "f16": np.dtype(np.float16),
@@ -40,8 +43,10 @@ class Deferred:
         raise NotImplementedError
 
 
-def like(inputs: Sequence[Any], result: np.ndarray) -> Any:
+def like(inputs: Sequence[Any], result: Array) -> Any:
     """A new array, as the kind that the inputs are."""
+    if isinstance(result, DeviceArray):
+        return result.tensor
     if lazy := [value for value in inputs if isinstance(value, Deferred)]:
         return lazy[0]._adopt(result)
     return to_torch(result) if any(map(is_torch, inputs)) else result
@@ -57,13 +62,26 @@ def is_torch(value: object) -> bool:
     return torch is not None and isinstance(value, torch.Tensor)
 
 
+def _is_ttnn(value: object) -> bool:
+    ttnn = sys.modules.get("ttnn")
+    return ttnn is not None and isinstance(value, ttnn.Tensor)
+
+
+def is_array(value: object) -> bool:
+    return isinstance(value, np.ndarray) or hasattr(value, "__dlpack__") or _is_ttnn(value)
+
+
+def _detached(tensor: Any, role: str) -> Any:
+    if tensor.requires_grad and sys.modules["torch"].is_grad_enabled():
+        raise Error(f"{role} needs a gradient, which kopt does not compute: detach it")
+    return tensor.detach().resolve_neg()
+
+
 def _view_torch(tensor: Any, role: str) -> np.ndarray:
     torch = sys.modules["torch"]
     if tensor.device.type != "cpu":
-        raise BadTypeError(f"{role} is on {tensor.device}, but this target takes CPU tensors")
-    if tensor.requires_grad and torch.is_grad_enabled():
-        raise Error(f"{role} needs a gradient, which kopt does not compute: detach it")
-    tensor = tensor.detach().resolve_neg()
+        raise BadTypeError(f"{role} is on {tensor.device}, but must be on the CPU")
+    tensor = _detached(tensor, role)
     try:
         if tensor.dtype == torch.bfloat16:  # NumPy has no such type of its own.
             return tensor.view(torch.int16).numpy().view(DTYPES["bf16"])
@@ -98,7 +116,20 @@ def view(value: Any, role: str) -> np.ndarray:
     return array
 
 
-def own_element(value: Any, array: np.ndarray) -> str | None:
+def memory(value: Any, role: str) -> Array:
+    """Like `view`, but a device's tensor stays where it is."""
+    if is_torch(value) and value.is_cuda:
+        from ..targets.triton.tensors import TorchArray
+
+        return TorchArray.of(_detached(value, role), role)
+    if _is_ttnn(value):
+        from ..targets.tenstorrent.tensors import TtnnArray
+
+        return TtnnArray.of(value, role)
+    return value if isinstance(value, DeviceArray) else view(value, role)
+
+
+def own_element(value: Any, array: Array) -> str | None:
     """The float type that an input brings. Integers, lists and Python's numbers bring none."""
     is_typed = hasattr(value, "dtype") or hasattr(value, "__dlpack__")
     if not is_typed or (array.dtype.kind != "f" and array.dtype not in ELEMENTS):
@@ -106,11 +137,17 @@ def own_element(value: Any, array: np.ndarray) -> str | None:
     return ELEMENTS.get(array.dtype if array.dtype.isnative else array.dtype.newbyteorder(), "f64")
 
 
-def readable(array: np.ndarray, element: str | np.dtype) -> np.ndarray:
+def readable(array: Array, element: str | np.dtype) -> Any:
     """The array itself, if native code can read it as it lies; otherwise a converted copy."""
     dtype = DTYPES[element] if isinstance(element, str) else element
-    if array.dtype == dtype and array.flags.aligned:
+    if array.dtype == dtype and (isinstance(array, DeviceArray) or array.flags.aligned):
         return array
+    return copied(array, dtype)
+
+
+def copied(array: Array, dtype: np.dtype) -> Array:
+    if isinstance(array, DeviceArray):
+        return array.astype(dtype)
     return converted(array.item() if array.ndim == 0 and dtype.kind == "f" else array, dtype)
 
 
@@ -122,19 +159,45 @@ def converted(value: Any, dtype: np.dtype) -> np.ndarray:
         return np.array(value, dtype, order="C")
 
 
-def signless(array: np.ndarray) -> np.ndarray:
+def signless(array: Array) -> Array:
     """The same memory, as generated code takes it: that has no unsigned types of its own."""
-    return array.view(f"i{array.itemsize}") if array.dtype.kind == "u" else array
+    return array.view(np.dtype(f"i{array.itemsize}")) if array.dtype.kind == "u" else array
 
 
-def is_writable(array: np.ndarray) -> bool:
+def overlap(a: Array, b: Array, *, is_exact: bool = False) -> bool:
+    """Whether they may share an element, or with `is_exact` whether they do."""
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        return np.shares_memory(a, b) if is_exact else np.may_share_memory(a, b)
+    return (
+        isinstance(a, DeviceArray)
+        and isinstance(b, DeviceArray)
+        and a.overlaps(b, is_exact=is_exact)
+    )
+
+
+def is_beside(array: Array, others: Sequence[Array]) -> bool:
+    """Whether it is on a device if any of the others is, and otherwise on the host."""
+    return isinstance(array, DeviceArray) == any(isinstance(each, DeviceArray) for each in others)
+
+
+def is_row_major(array: Array) -> bool:
+    if isinstance(array, np.ndarray):
+        return array.flags.c_contiguous and array.flags.aligned
+    shape = array.shape
+    dense = (array.itemsize * prod(shape[axis + 1 :]) for axis in range(array.ndim))
+    return all(n == 1 or a == b for n, a, b in zip(shape, array.strides, dense, strict=True))
+
+
+def is_writable(array: Array) -> bool:
     strides = zip(array.shape, array.strides, strict=True)
     is_repeated = array.size and any(size > 1 and not stride for size, stride in strides)
-    return array.flags.writeable and not is_repeated
+    return (isinstance(array, DeviceArray) or array.flags.writeable) and not is_repeated
 
 
 def allocation(array: Any) -> int | None:
     """Where the memory starts that an array is a view of, if that can be told."""
+    if isinstance(array, DeviceArray):
+        return array.allocation
     while not is_torch(array) and getattr(array, "base", None) is not None:
         array = array.base
     if is_torch(array):
@@ -142,7 +205,7 @@ def allocation(array: Any) -> int | None:
     return array.ctypes.data if isinstance(array, np.ndarray) else None
 
 
-def unit_stride_axis(array: np.ndarray) -> int | None:
+def unit_stride_axis(array: Array) -> int | None:
     """The axis along which elements are adjacent; the last, where that fits."""
     if array.ndim == 0:
         return None
@@ -152,6 +215,14 @@ def unit_stride_axis(array: np.ndarray) -> int | None:
     return next((axis for axis in adjacent if array.shape[axis] > 1), None)
 
 
+def empty_beside(others: Iterable[Array | None], shape: tuple[int, ...], dtype: np.dtype) -> Array:
+    """On the device of any of the others, or else on the host."""
+    for other in others:
+        if isinstance(other, DeviceArray):
+            return other.empty(shape, dtype)
+    return empty(shape, dtype)
+
+
 def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """A large array starts on a cache line, so that no vector store straddles two."""
     size = prod(shape) * dtype.itemsize
@@ -159,8 +230,8 @@ def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
         raise MemoryError
     if size < _WORTH_ALIGNING:
         return np.empty(shape, dtype)
-    memory = np.empty(size + _LINE_BYTES, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _LINE_BYTES)
+    padded = np.empty(size + _LINE_BYTES, np.uint8)
+    return np.ndarray(shape, dtype, padded, -padded.ctypes.data % _LINE_BYTES)
 
 
 def to_torch(array: np.ndarray) -> Any:

@@ -18,13 +18,15 @@ from ..frontends.sparse.syntax import Einsum, parse_einsum
 from ..frontends.sparse.tables import build_tables
 from ..frontends.sparse.to_sparse import to_sparse
 from ..passes.sparse_to_graph import STRIP, looped_letters
+from ..targets import Target
 from . import arrays
+from .arrays import Array
 from .procedures import Procedure
 from .programs import ModuleProgram
-from .settings import find_target, thread_count
+from .settings import find_target, target_for, thread_count
 from .variant import Pipeline
 
-_TASKS_PER_THREAD = 8
+_TASKS_PER_WORKER = 8
 _ELEMENTS = {dtype: name for name, dtype in arrays.DTYPES.items() if name != "index"}
 
 
@@ -47,7 +49,7 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, np.generic)
 
 
-def _result_dtype(operands: Sequence[Any], views: Sequence[np.ndarray]) -> np.dtype:
+def _result_dtype(operands: Sequence[Any], views: Sequence[Array]) -> np.dtype:
     """NumPy's, except that a Python number does not widen floats, and bf16 mixes as f32 does."""
     typed = [view for x, view in zip(operands, views, strict=True) if not _is_number(x)]
     has_floats = any(view.dtype.kind not in "biu" for view in typed)
@@ -58,9 +60,7 @@ def _result_dtype(operands: Sequence[Any], views: Sequence[np.ndarray]) -> np.dt
     return dtype if dtype.itemsize <= 8 else np.dtype(np.float64)
 
 
-def _unstretched(
-    tensor: Operand, array: np.ndarray, sizes: Mapping[str, int]
-) -> tuple[Operand, np.ndarray]:
+def _unstretched(tensor: Operand, array: Array, sizes: Mapping[str, int]) -> tuple[Operand, Array]:
     """Without the axes of size 1 that stand for longer ones."""
     axes = stored_axes(tensor.pattern)
     dropped = tuple(n for n, x in enumerate(axes) if x.islower() and array.shape[n] != sizes[x])
@@ -70,29 +70,33 @@ def _unstretched(
 
 @lru_cache(256)
 def _kernel(
-    expression: Expression, blocks: tuple[int, ...], elements: tuple[str, ...], target: str
+    expression: Expression, blocks: tuple[int, ...], elements: tuple[str, ...], target: Target
 ) -> Procedure:
     module = to_sparse(expression, dict(zip(expression.blocked, blocks, strict=True)), elements)
-    return Procedure(ModuleProgram(module), Pipeline(find_target(target)))
+    return Procedure(ModuleProgram(module), Pipeline(target))
 
 
-def _tables(expression: Expression, step: Step, sizes: Mapping[str, int]) -> Sequence[np.ndarray]:
+def _tables(
+    expression: Expression, step: Step, sizes: Mapping[str, int], workers: int
+) -> Sequence[Array]:
     if not expression.blocked:
         return ()
     loops = prod(sizes[letter] for letter in looped_letters(expression))
     if expression.panel and expression.panel[1] not in expression.blocked:
         loops *= -(-sizes[expression.panel[1]] // STRIP)
-    pieces = -(-_TASKS_PER_THREAD * thread_count() // max(1, loops))
+    pieces = -(-_TASKS_PER_WORKER * workers // max(1, loops))
     return build_tables(expression, tuple(tensor.layout for tensor in step.tensors), pieces)
 
 
 def _run(
-    step: Step, sources: Sequence[np.ndarray], dtype: np.dtype, checked: Checker, target: str
-) -> np.ndarray:
+    step: Step, sources: Sequence[Array], dtype: np.dtype, checked: Checker, target: Target
+) -> Array:
     expression = Expression(tuple(tensor.pattern for tensor in step.tensors))
     shape = step.tensors[-1].shape(checked.sizes, checked.blocks)
     try:
-        result, tables = arrays.empty(shape, dtype), _tables(expression, step, checked.sizes)
+        result = arrays.empty_beside(sources, shape, dtype)
+        workers = target_for(sources, target).workers(thread_count())
+        tables = _tables(expression, step, checked.sizes, workers)
     except MemoryError:
         raise Error(f"out of memory for '{expression}', whose result has shape {shape}") from None
     *inputs, output = map(arrays.signless, (*sources, result))
@@ -109,18 +113,18 @@ def run_einsum(
     blocks: Mapping[Any, Any],
     target: str | None,
 ) -> Any:
-    einsum, target = parse_einsum(text), find_target(target).name
+    einsum, chosen = parse_einsum(text), find_target(target)
     for name, value in (("layouts", layouts), ("blocks", blocks)):
         if not isinstance(value, Mapping):
             raise BadTypeError(f"{name} must be a dict, not {type(value).__name__}")
     if len(operands) != (count := len(einsum.operands)):
         at = einsum.operands[min(len(operands), count - 1)].at
         einsum.fail(at, f"the einsum takes {counted(count, 'operand')}, got {len(operands)}")
-    views = [arrays.view(value, f"operand {number}") for number, value in enumerate(operands)]
+    views = [arrays.memory(value, f"operand {number}") for number, value in enumerate(operands)]
     checked = Checker(einsum, [view.shape for view in views], _layouts(einsum, layouts), blocks)
     dtype = _result_dtype(operands, views)
     working = np.dtype(np.float32) if dtype in arrays.ELEMENTS and dtype.itemsize == 2 else dtype
-    tensors, values = list[Operand](), list[np.ndarray]()
+    tensors, values = list[Operand](), list[Array]()
     for tensor, view in zip(checked.tensors, views, strict=False):
         tensor, view = _unstretched(tensor, view, checked.sizes)
         stays = (
@@ -134,6 +138,6 @@ def run_einsum(
     for step in (*early, last):
         of_step = dtype if step is last else working
         values.append(
-            _run(step, [values[number] for number in step.sources], of_step, checked, target)
+            _run(step, [values[number] for number in step.sources], of_step, checked, chosen)
         )
     return arrays.like(operands, values[-1])

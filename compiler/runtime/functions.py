@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from ..errors import BadTypeError, Error, counted
+from ..targets import Target
 from . import arrays
+from .arrays import Array
 from .kernel import REMEMBERED_SHAPES, Kernel, enough_memory
 from .programs import InputType, Program, Shape, view_inputs
-from .settings import thread_count
+from .settings import target_for, thread_count
 from .variant import Pipeline, Sizes, Variant
 
 
@@ -46,12 +49,21 @@ class Function(Kernel):
         given = [
             self._check_output(n, x, sizes.outputs[n], dtypes[n]) for n, x in enumerate(outputs)
         ]
+        if not all(arrays.is_beside(array, views) for array in given):
+            raise BadTypeError("the outputs must be on the same device as the inputs")
         # A kernel reads its inputs while it writes, so it fills only arrays that are its alone.
         is_direct = given and all(_is_exclusive(array, views + given) for array in given)
         for output in outputs:
             arrays.will_write(output)
         with enough_memory(sizes.outputs, sizes):
-            results = given if is_direct else list(map(arrays.empty, sizes.outputs, dtypes))
+            results = (
+                given
+                if is_direct
+                else [
+                    arrays.empty_beside(views, *each)
+                    for each in zip(sizes.outputs, dtypes, strict=True)
+                ]
+            )
             variant.launch(thread_count(), sizes.extents, views, results)
         for output, array, result in zip(outputs, given, results, strict=False):
             if array is not result:
@@ -73,25 +85,29 @@ class Function(Kernel):
             raise Error(f"the program has {counted(count, 'output')}, got {len(outputs)}")
         return arguments, outputs
 
-    def _prepare(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes, list[np.ndarray]]:
+    def _prepare(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes, list[Array]]:
         views = view_inputs(self._program, inputs)
         shapes = tuple(view.shape for view in views)
         types = self._types(shapes, tuple(map(arrays.own_element, inputs, views)))
         views = [arrays.readable(view, t.element) for view, t in zip(views, types, strict=True)]
-        variant = self._variant(types, tuple(map(arrays.unit_stride_axis, views)))
+        target = target_for(views, self._pipeline.target)
+        variant = self._variant(types, tuple(map(arrays.unit_stride_axis, views)), target)
         return variant, self._sizes(variant, shapes), views
 
-    def _lower(self, types: tuple[InputType, ...], unit_axes: tuple[int | None, ...]) -> Variant:
-        return Variant(self._program.module(types), self._pipeline, unit_axes)
+    def _lower(
+        self, types: tuple[InputType, ...], unit_axes: tuple[int | None, ...], target: Target
+    ) -> Variant:
+        pipeline = replace(self._pipeline, target=target)
+        return Variant(self._program.module(types), pipeline, unit_axes)
 
-    def _check_output(self, number: int, output: Any, shape: Shape, dtype: np.dtype) -> np.ndarray:
+    def _check_output(self, number: int, output: Any, shape: Shape, dtype: np.dtype) -> Array:
         role = f"output {number}"
         hint = f" (the program takes {counted(self._program.arity, 'input')})"
         where = self._program.locate_input(self._program.arity - 1)
-        if not isinstance(output, np.ndarray | arrays.Deferred) and not arrays.is_torch(output):
+        if not arrays.is_array(output):
             kind = type(output).__name__
             raise BadTypeError(f"{role} must be a NumPy or torch array, not {kind}{hint}", where)
-        array = arrays.view(output, role)
+        array = arrays.memory(output, role)
         if array.shape != shape:
             raise Error(f"{role} has shape {array.shape}, but the result has {shape}{hint}", where)
         if array.dtype != dtype:
@@ -101,6 +117,6 @@ class Function(Kernel):
         return array
 
 
-def _is_exclusive(array: np.ndarray, everything: list[np.ndarray]) -> bool:
-    overlapping = sum(other is array or np.may_share_memory(array, other) for other in everything)
-    return array.flags.c_contiguous and array.flags.aligned and overlapping == 1
+def _is_exclusive(array: Array, everything: list[Array]) -> bool:
+    overlapping = sum(other is array or arrays.overlap(array, other) for other in everything)
+    return arrays.is_row_major(array) and overlapping == 1

@@ -8,13 +8,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..dialects.text import print_module
 from ..errors import Error
 from .programs import Program, Shape
 from .settings import thread_count
 from .variant import Pipeline, Sizes, Variant
+
+if TYPE_CHECKING:
+    from .explanation import Explanation
 
 REMEMBERED_SHAPES = 256
 
@@ -70,9 +73,21 @@ class Kernel(ABC):
     def plan(self, *inputs: Any) -> Plan:
         """Describe a call with these inputs, without building or running anything."""
         variant, sizes = self._choose(inputs)
-        workers = thread_count() if self._pipeline.target.is_threaded else 1
+        workers = variant.target.workers(thread_count())
         each = variant.source.worker_bytes + sizes.local_bytes
         return Plan(variant.interface.kernels, sizes.arena_bytes + workers * each)
+
+    def explain(self, *inputs: Any) -> Explanation:
+        """What the compiler does for a call with these inputs, or with none for any call."""
+        from .explanation import explain
+
+        return explain(self, inputs)
+
+    def as_torch_op(self, name: str | None = None) -> Any:
+        """Register `run` as the PyTorch operator "namespace::name". It has no backward."""
+        from .torch_ops import register_torch_op
+
+        return register_torch_op(name, self)
 
     @abstractmethod
     def run(self, *arguments: Any, out: Any = None) -> Any:

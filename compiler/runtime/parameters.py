@@ -54,14 +54,14 @@ class Slot:
     def refuse(self, problem: str, kind: type[Error] = Error) -> NoReturn:
         raise kind(f"{self.name} {problem}", self.location)
 
-    def take(self, value: Any) -> np.ndarray:
+    def take(self, value: Any) -> arrays.Array:
         """The argument's own memory, or a new array for a number."""
         if not self.shape and not self.is_written and isinstance(value, int | float | np.generic):
             return self._number(value.item() if isinstance(value, np.generic) else value)
-        if not isinstance(value, np.ndarray) and not hasattr(value, "__dlpack__"):
+        if not arrays.is_array(value):
             wanted = "an array" if self.shape or self.is_written else "a number"
             self.refuse(f"must be {wanted}, not {type(value).__name__}", BadTypeError)
-        array = arrays.view(value, self.name)
+        array = arrays.memory(value, self.name)
         if array.ndim != len(self.shape):
             self.refuse(f"has shape {array.shape}, but is declared as {self.shape}")
         if array.dtype != self.dtype and array.dtype.newbyteorder("=") != self.dtype:

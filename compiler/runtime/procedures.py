@@ -9,21 +9,19 @@ from functools import cache, lru_cache
 from itertools import combinations
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ..errors import Error, counted
-from ..passes.intent_to_graph import Form
+from ..targets.base import Form, Target
 from . import arrays
+from .arrays import Array
 from .forms import outermost_scans
 from .kernel import REMEMBERED_SHAPES, Kernel, enough_memory
 from .parameters import Parameter, Slot, Symbols
 from .programs import ModuleProgram, Shape, sole_function
-from .settings import thread_count
-from .torch_ops import register_torch_op
+from .settings import target_for, thread_count
 from .variant import Pipeline, Sizes, Variant
 
 _LEFT_OUT = object()
-_Taken = dict[Slot, np.ndarray]
+_Taken = dict[Slot, Array]
 """The memory of each argument that a call was given."""
 
 
@@ -80,7 +78,7 @@ class Procedure(Kernel):
             arrays.will_write(value)
         with enough_memory([call.shapes[n] for n in self._outputs], call.sizes):
             passed = [
-                arrays.empty(shape, slot.dtype) if view is None else view
+                arrays.empty_beside(views, shape, slot.dtype) if view is None else view
                 for view, shape, slot in zip(views, call.shapes, self._slots, strict=True)
             ]
             call.variant.launch(thread_count(), call.sizes.extents, passed, [])
@@ -102,15 +100,11 @@ class Procedure(Kernel):
 
     def prepare(self, *inputs: Any, outputs: Any = None) -> Prepared:
         given = self._arrange(inputs, outputs)
-        _, call = self._lay_out(self._take(given))
+        views, call = self._lay_out(self._take(given))
         for number in (n for n in self._outputs if given[n] is _LEFT_OUT):
-            array = arrays.empty(call.shapes[number], self._slots[number].dtype)
+            array = arrays.empty_beside(views, call.shapes[number], self._slots[number].dtype)
             given[number] = arrays.like(inputs, array)
         return Prepared(self, [given[n] for n in self._inputs], [given[n] for n in self._outputs])
-
-    def as_torch_op(self, name: str) -> Any:
-        """Register `run` as the PyTorch operator "namespace::name". It has no backward."""
-        return register_torch_op(name, self.run, self._slots)
 
     def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]:
         _, call = self._lay_out(self._take(self._arrange(inputs, None)))
@@ -171,24 +165,25 @@ class Procedure(Kernel):
     def _take(self, given: Sequence[Any]) -> _Taken:
         return {s: s.take(x) for s, x in zip(self._slots, given, strict=True) if x is not _LEFT_OUT}
 
-    def _lay_out(self, taken: _Taken) -> tuple[list[np.ndarray | None], _Call]:
+    def _lay_out(self, taken: _Taken) -> tuple[list[Array | None], _Call]:
         """The arrays to pass, of which some may be copies, and the call that fits them."""
         if self._is_constrained:
             self._check_constraints(taken)
         views = [arrays.readable(taken[s], s.dtype) if s in taken else None for s in self._slots]
         overlapping = self._overlapping(views)
         for number in overlapping - (shared := self._program.may_share(overlapping)):
-            views[number] = np.array(views[number])
+            views[number] = arrays.copied(taken[self._slots[number]], self._slots[number].dtype)
         layouts = tuple(None if v is None else (v.shape, arrays.unit_stride_axis(v)) for v in views)
-        return views, self._call(layouts, shared, thread_count())
+        target = target_for(views, self._pipeline.target)
+        return views, self._call(layouts, shared, target, thread_count())
 
-    def _overlapping(self, views: Sequence[np.ndarray | None]) -> frozenset[int]:
+    def _overlapping(self, views: Sequence[Array | None]) -> frozenset[int]:
         given = [(n, self._slots[n], view) for n, view in enumerate(views) if view is not None]
         found: set[int] = set()
         for (first, a, x), (second, b, y) in combinations(given, 2):
             is_alone = a.is_alone or b.is_alone
-            if (a.is_written or b.is_written or is_alone) and np.may_share_memory(x, y):
-                if is_alone and np.shares_memory(x, y):
+            if (a.is_written or b.is_written or is_alone) and arrays.overlap(x, y):
+                if is_alone and arrays.overlap(x, y, is_exact=True):
                     a.refuse(f"overlaps {b.name}, but one of them is declared noalias")
                 found.update((first, second))
         return frozenset(found)
@@ -197,6 +192,7 @@ class Procedure(Kernel):
         self,
         layouts: tuple[tuple[Shape, int | None] | None, ...],
         overlapping: frozenset[int],
+        target: Target,
         threads: int,
     ) -> _Call:
         symbols = Symbols(
@@ -207,15 +203,21 @@ class Procedure(Kernel):
             layout[1] if layout else len(shape) - 1 if shape else None
             for layout, shape in zip(layouts, shapes, strict=True)
         )
-        workers = threads if self._pipeline.target.is_threaded else 1
+        workers = target.workers(threads)
         wishes = [scan.wants_splitting(symbols.values, workers) for scan in self._scans]
         form = self._pipeline.form or ("parallel" if wishes and all(wishes) else "sequential")
-        variant = self._variant(unit_axes, overlapping, form)
+        variant = self._variant(unit_axes, overlapping, target, form)
         return _Call(variant, variant.sizes(self._program, shapes), shapes)
 
     def _lower(
-        self, unit_axes: tuple[int | None, ...], overlapping: frozenset[int], form: Form
+        self,
+        unit_axes: tuple[int | None, ...],
+        overlapping: frozenset[int],
+        target: Target,
+        form: Form,
     ) -> Variant:
         return Variant(
-            self._program.sharing(overlapping), replace(self._pipeline, form=form), unit_axes
+            self._program.sharing(overlapping),
+            replace(self._pipeline, target=target, form=form),
+            unit_axes,
         )

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
@@ -153,9 +152,9 @@ class IntentProgram(ModuleProgram):
         return module
 
 
-def view_inputs(program: Program, inputs: Sequence[Any]) -> list[np.ndarray]:
+def view_inputs(program: Program, inputs: Sequence[Any]) -> list[Any]:
     check_arity(len(inputs), program.arity, program.locate_input)
-    return [arrays.view(value, f"input {number}") for number, value in enumerate(inputs)]
+    return [arrays.memory(value, f"input {number}") for number, value in enumerate(inputs)]
 
 
 def bind_extents(

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import warnings
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
-from ..errors import Error, user_frame
-
-if TYPE_CHECKING:
-    from ..targets import Target
+from ..errors import BadTypeError, Error, user_frame
+from ..targets import C, NumPy, Target, parse_target
+from ..targets.c.toolchain import find_compiler
+from ..targets.devices import DeviceArray
 
 MAX_THREADS = 1024
 
@@ -42,16 +42,25 @@ def thread_count() -> int:
 
 def find_target(name: str | None) -> Target:
     """The named target, or that of KOPT_TARGET, or else `c` if there is a compiler for it."""
-    from ..targets import TARGETS
-    from ..targets.c.toolchain import find_compiler
-
     if name is None:
         name = os.environ.get("KOPT_TARGET", "").strip() or None
-    if name is None:
-        name = "c" if find_compiler() else "numpy"
-        if name != "c":
-            message = "no C compiler was found, so kopt uses its slower numpy target"
-            warnings.warn(message, stacklevel=user_frame()[1])
-    if not isinstance(name, str) or name not in TARGETS:
-        raise Error(f"there is no target {name!r}: use {' or '.join(map(repr, TARGETS))}")
-    return TARGETS[name]
+    if name is not None:
+        return parse_target(name if isinstance(name, str) else repr(name))
+    if find_compiler():
+        return C(is_default=True)
+    message = "no C compiler was found, so kopt uses its slower numpy target"
+    warnings.warn(message, stacklevel=user_frame()[1])
+    return NumPy(is_default=True)
+
+
+def target_for(arguments: Iterable[object], target: Target) -> Target:
+    """The target that runs a call: a default one gives way to that of a device's tensors."""
+    for array in arguments:
+        if isinstance(array, DeviceArray) and array.target != target.name:
+            if not target.is_default:
+                raise BadTypeError(
+                    f"the target {target.name} cannot read tensors that are on this device: "
+                    f"use the target {array.target}, or move them to the CPU"
+                )
+            target = parse_target(array.target)
+    return target

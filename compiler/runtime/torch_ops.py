@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..errors import Error
@@ -19,9 +18,10 @@ def _schema_type(number: int, slot: Slot) -> str:
     return "Tensor" if slot.shape else _NUMBERS.get(slot.dtype.kind, "float")
 
 
-def register_torch_op(name: str, run: Callable[..., Any], slots: Sequence[Slot]) -> Any:
+def register_torch_op(name: str | None, kernel: Any) -> Any:
     import torch
 
+    run, slots = kernel.run, kernel._slots
     if not re.fullmatch(r"[A-Za-z_]\w*::[A-Za-z_]\w*", str(name), re.ASCII):
         raise Error(f"an operator's name has the form 'namespace::name', unlike {name!r}")
     inputs = [slot for slot in slots if slot.role != "out"]

@@ -11,9 +11,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from ..dialects.function import set_unit_stride_axes
-from ..passes.intent_to_graph import Form
-from ..passes.pipelines import Observer, lowering, run_passes
-from ..targets.base import Interface, Launch, Target
+from ..passes.pipelines import Observer, run_passes
+from ..targets.base import Form, Launch, Target
+from ..targets.describe import interface_of
 from .cache import cached_file
 from .programs import Program, Shape, bind_extents, sole_function
 
@@ -39,8 +39,7 @@ class Pipeline:
     observer: Observer | None = None
 
     def run(self, module: ModuleOp) -> None:
-        target, form = self.target, self.form or "sequential"
-        passes = lowering(target.name, target.own_passes, self.chunk, form)
+        passes = self.target.passes(self.chunk, self.form or "sequential")
         run_passes(module, (*self.first, *passes), self.observer)
 
 
@@ -52,9 +51,10 @@ class Variant:
         if unit_axes is not None:
             set_unit_stride_axes(function, unit_axes)
         pipeline.run(module)
-        self._target = pipeline.target
-        self.interface = Interface.of(function)
-        self.source = self._target.emit(function)
+        self.target = pipeline.target
+        self.interface = interface_of(function)
+        run_passes(module, self.target.final_passes(), pipeline.observer)
+        self.source = self.target.emit(function)
 
     def sizes(self, program: Program, shapes: Sequence[Shape]) -> Sizes:
         bound = bind_extents(program, [buffer.shape for buffer in self.interface.inputs], shapes)
@@ -71,4 +71,4 @@ class Variant:
 
     @cached_property
     def launch(self) -> Launch:
-        return self._target.load(self.source.text, self.interface, cached_file)
+        return self.target.load(self.source, self.interface, cached_file)

@@ -2,24 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from xdsl.dialects import cf
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from ..dialects import graph
 from ..dialects.text import locate
-from ..errors import Error, Location
-
-
-class Site(NamedTuple):
-    location: Location | None
-    message: str | None
-
-    def error(self, index: int, extent: int) -> Error:
-        out_of_range = f"index {index} is out of range for an axis of size {extent}"
-        return Error(self.message or out_of_range, self.location)
+from .interface import Site
 
 
 def _can_fail(op: Operation) -> bool:

@@ -12,7 +12,7 @@ from xdsl.traits import IsTerminator
 from ..dialects import graph, tile
 from ..dialects.graph.arithmetic import SCALAR_OPS
 from ..dialects.scope import free_symbols, free_values
-from .base import symbols_of
+from .describe import symbols_of
 from .scalars import ScalarPrinter
 
 

@@ -8,7 +8,7 @@ import kopt
 from kopt import intent
 from kopt.dialects.text import parse_module, print_module
 from kopt.intent import language
-from kopt.passes.pipelines import lowering, run_passes
+from kopt.passes.pipelines import run_passes
 from kopt.targets import TARGETS
 
 _NUMBERS = count()
@@ -32,7 +32,7 @@ def stages_of(kernel, target, **options):
     printed = [kopt.compile(kernel, target).mlir]
     run_passes(
         parse_module(printed[0], "<test>"),
-        lowering(target, TARGETS[target].own_passes, **options),
+        TARGETS[target]().passes(options.get("chunk"), options.get("form", "sequential")),
         lambda _, module: printed.append(print_module(module)),
     )
     return list(dict.fromkeys(printed))

@@ -24,7 +24,7 @@ from test_scans import CASES, inputs_of, scanning
 
 import kopt
 from kopt.dialects.text import parse_module, print_module
-from kopt.passes.pipelines import lowering, run_passes
+from kopt.passes.pipelines import run_passes
 from kopt.targets import TARGETS
 
 INPUTS = normal((21, 5), (70, 5), (70, 6))
@@ -38,7 +38,7 @@ def stages(text, target):
     printed = {}
     run_passes(
         parse_module(text, "<test>"),
-        lowering(target, TARGETS[target].own_passes),
+        TARGETS[target]().passes(None, "sequential"),
         lambda done, module: printed.update({done.name: print_module(module)}),
     )
     return printed

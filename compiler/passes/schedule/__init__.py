@@ -6,7 +6,7 @@ from xdsl.dialects.func import FuncOp
 
 from ...errors import Error
 from ..base import FunctionPass, give_stores_kernels
-from ..machine import MACHINES
+from ..machines import MACHINES
 from .boundaries import draw_boundaries
 from .loops import arrange_loops
 from .sizes import choose_tiles

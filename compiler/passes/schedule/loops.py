@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from ...dialects.graph import Loop, Place, Schedule
-from ..machine import Machine
+from ..machines import Machine
 from .boundaries import Axis, Kernel, Member
 from .sizes import Tiles
 

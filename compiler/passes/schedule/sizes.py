@@ -8,7 +8,7 @@ from math import prod
 
 from ...dialects.function import unit_stride_axis
 from ...dialects.graph import ContractOp, FoldOp
-from ..machine import Machine
+from ..machines import Machine
 from .boundaries import Axis, Kernel, Member
 
 

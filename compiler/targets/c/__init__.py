@@ -1,8 +1,37 @@
 """The `c` target: standalone, vectorised and threaded C."""
 
-from ...passes.pack_operands import PackOperands
-from ..base import Target
-from .emitter import emit
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..base import Cache, Form, Launch, Target
+from ..interface import Interface, Source
 from .launcher import load
 
-C = Target("c", (PackOperands(),), emit, load, is_threaded=True)
+if TYPE_CHECKING:
+    from xdsl.dialects.func import FuncOp
+    from xdsl.passes import ModulePass
+
+
+@dataclass(frozen=True)
+class C(Target):
+    name = "c"
+
+    def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
+        from ...passes.pack_operands import PackOperands
+        from ...passes.pipelines import lowering
+
+        return lowering(self.name, [PackOperands()], chunk, form)
+
+    def emit(self, function: FuncOp) -> Source:
+        from .emitter import emit
+
+        return emit(function)
+
+    def load(self, source: Source, interface: Interface, cache: Cache) -> Launch:
+        return load(source.text, interface, cache)
+
+    def workers(self, threads: int) -> int:
+        return threads

@@ -11,7 +11,8 @@ from xdsl.ir import SSAValue
 from ...dialects import tile
 from ...dialects.function import return_op
 from ...dialects.graph import tensor_type
-from ..base import Buffer, Source, arena_slots, symbols_of
+from ..describe import arena_slots, buffer_of, symbols_of
+from ..interface import Source
 from ..statements import kernel_parameters
 from ..writer import Names, Writer
 from .kernel import KernelEmitter, tile_count
@@ -113,7 +114,7 @@ class _EntryEmitter(CStatements):
         out, names, slots = self.out, self.names, arena_slots(self.function)
         out.line("int64_t bytes = threads * KOPT_WORKER_BYTES;")
         for number, tenants in enumerate(slots):
-            buffers = dict.fromkeys(map(Buffer.of, tenants))
+            buffers = dict.fromkeys(map(buffer_of, tenants))
             sizes = [" * ".join(wide(n, names) for n in (b.item_bytes, *b.shape)) for b in buffers]
             largest = sizes.pop()
             while sizes:

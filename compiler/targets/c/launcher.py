@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...errors import Error
-from ..base import Cache, Interface, Launch
+from ..base import Cache, Launch
+from ..interface import Interface
 from . import toolchain
 
 _MAX_ARGUMENTS = 1024  # The limit of ctypes.

@@ -12,7 +12,7 @@ from xdsl.ir import Operation
 from ...dialects import graph
 from ...dialects.function import is_writable, return_op
 from ...dialects.graph import ELEMENT_BYTES, tensor_type
-from ..base import Buffer
+from ..describe import buffer_of
 from ..faults import site_numbers
 from ..statements import StatementEmitter, has_else, loop_condition
 from ..writer import Names, Writer
@@ -93,7 +93,7 @@ class CStatements(StatementEmitter):
             f"{qualifier}{STORED_TYPES[source.element]} *const {name} = {' + '.join(terms)};"
         )
         own = strides_of(op.result, self.names)
-        for axis in Buffer.of(op.result).strided_axes:
+        for axis in buffer_of(op.result).strided_axes:
             outer, step = op.kept_axes[axis]
             self.out.line(f"const int64_t {own[axis]} = {times(str(strides[outer]), step)};")
 

@@ -6,14 +6,14 @@ from xdsl.ir import SSAValue
 
 from ...dialects.function import is_writable
 from ...dialects.graph import AllocOp, TensorType
-from ..base import Buffer
+from ..describe import buffer_of
 from ..writer import Names
 from .support import C_TYPES, STORED_TYPES
 
 
 def strides_of(tensor: SSAValue, names: Names) -> list[str | int]:
     """In elements, for each axis."""
-    buffer = Buffer.of(tensor)
+    buffer = buffer_of(tensor)
     strides: list[str | int] = [1] * len(buffer.shape)
     for axis in buffer.strided_axes:
         if not isinstance(tensor.owner, AllocOp):

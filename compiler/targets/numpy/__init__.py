@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import numpy as np
+from ..base import Cache, Form, Launch, Target
+from ..interface import Interface, Source
+from .launcher import load
 
-from ..base import Cache, Interface, Launch, Target
-from .emitter import emit
-
-
-def _load(source: str, interface: Interface, cache: Cache) -> Launch:
-    module: dict[str, Any] = {}
-    exec(compile(source, "<kopt numpy source>", "exec"), module)
-
-    def launch(
-        threads: int, sizes: Sequence[int], inputs: Sequence[np.ndarray], out: Sequence[np.ndarray]
-    ) -> None:
-        try:
-            module["run"](*inputs, *([out] if out else []))
-        except module.get("Fault", ()) as fault:
-            site, index, extent = fault.args
-            raise interface.sites[site - 1].error(index, extent) from None
-
-    return launch
+if TYPE_CHECKING:
+    from xdsl.dialects.func import FuncOp
+    from xdsl.passes import ModulePass
 
 
-NUMPY = Target("numpy", (), emit, _load, is_threaded=False)
+@dataclass(frozen=True)
+class NumPy(Target):
+    name = "numpy"
+
+    def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
+        from ...passes.pipelines import lowering
+
+        return lowering(self.name, (), chunk, form)
+
+    def emit(self, function: FuncOp) -> Source:
+        from .emitter import emit
+
+        return emit(function)
+
+    def load(self, source: Source, interface: Interface, cache: Cache) -> Launch:
+        return load(source.text, interface)

@@ -15,8 +15,9 @@ from ...dialects.graph import ELEMENT_BYTES, tensor_type
 from ...dialects.nesting import inner_ops
 from ...dialects.text import locate
 from ...errors import Error
-from ..base import Source, arena_slots, symbols_of
+from ..describe import arena_slots, symbols_of
 from ..faults import site_numbers
+from ..interface import Source
 from ..statements import kernel_parameters
 from ..writer import Names, Writer
 from . import support

@@ -34,33 +34,3 @@ class Machine:
     """One worker's share of an axis, where a written order leaves no parallel loop outermost."""
     tile_elements: int
     """The most that any tile may hold."""
-
-
-CPU = Machine(
-    product=ProductTile(rows=192, lanes=256, depth=256),
-    chained_product=ProductTile(rows=96, lanes=64, depth=128),
-    recomputed=512,
-    row=1024,
-    rows=8,
-    reread_rows=1,
-    strip=256,
-    square=64,
-    share=64,
-    tile_elements=2**17,
-)
-
-NUMPY = Machine(
-    product=ProductTile(rows=512, lanes=512, depth=512),
-    chained_product=ProductTile(rows=512, lanes=256, depth=512),
-    recomputed=512,
-    row=4096,
-    rows=64,
-    reread_rows=64,
-    strip=1024,
-    square=256,
-    share=256,
-    tile_elements=2**18,
-)
-"""Larger tiles, since each op on one is a call from Python."""
-
-MACHINES = {"c": CPU, "numpy": NUMPY}

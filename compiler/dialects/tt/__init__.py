@@ -1,0 +1,5 @@
+"""The `tt` dialect."""
+
+from xdsl.ir import Dialect
+
+Tt = Dialect("tt", [], [])

@@ -1,0 +1,5 @@
+"""Tile sizes for a GPU."""
+
+from .cpu import CPU
+
+GPU = CPU

@@ -1,0 +1,5 @@
+"""Tile sizes for a Tenstorrent core."""
+
+from .cpu import CPU
+
+TENSIX = CPU
