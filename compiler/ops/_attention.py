@@ -45,7 +45,8 @@ def _attender(T: Any, is_causal: bool, has_window: bool, is_padded: bool = False
             scores = I.select(key_at >= 0, scores, -I.inf)
         peak = I.reduce.max(scores, axis=1)
         weights = _weight(scores, peak[:, None])
-        values = I.matmul(weights, I.cast(v, A), acc_dtype=A)
+        # Tensor cores need both factors in the 16-bit type.
+        values = I.matmul(I.cast(weights, T), v, acc_dtype=A)
         return I.record(peak=peak, mass=I.reduce.sum(weights, axis=1), values=values)
 
     @intent.fn

@@ -1,5 +1,7 @@
 """The ready-made kernels, against their definitions in float64."""
 
+from functools import partial
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -56,7 +58,14 @@ def test_attention(target, options):
 
 @FLOATS
 def test_attention_in_each_dtype(target, dtype):
-    assert_agrees(ops.attention, attention, *heads(70, 150, dtype), causal=True)
+    """The weights are rounded to the inputs' type, and so is the result."""
+    q, k, v = heads(70, 150, dtype)
+    actual = ops.attention(q, k, v, causal=True)
+    exact, spread = (in_float64(partial(attention, causal=True), q, k, x) for x in (v, abs(v)))
+    roundings = float(ml_dtypes.finfo(dtype).eps) / 2 * (spread + abs(exact))
+    sums = 1e-12 if dtype == np.float64 else 1e-5
+    assert actual.dtype == dtype
+    np.testing.assert_array_less(abs(actual.astype(np.float64) - exact), roundings + sums)
 
 
 def test_a_window_may_be_longer_than_any_array(target):
