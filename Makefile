@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint lit unit bench clean
+.PHONY: demo test lint lit unit bench bench-gpu clean
 
 demo: $(VENV)/.kopt
 	$(BIN)/python examples/demo.py
@@ -24,6 +24,9 @@ unit: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m kopt.tools.bench --json build/bench.json $(ARGS)
+
+bench-gpu: $(VENV)/.dev
+	$(BIN)/python -m kopt.tools.bench.gpu $(ARGS)
 
 clean:
 	rm -rf $(VENV) build

@@ -6,7 +6,7 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from itertools import zip_longest
 from pathlib import Path
@@ -25,7 +25,7 @@ from kopt.runtime.procedures import Procedure
 from kopt.runtime.programs import EinsumProgram, ModuleProgram, Program, view_inputs
 from kopt.runtime.settings import find_target
 from kopt.runtime.variant import Pipeline, Variant
-from kopt.targets import TARGETS
+from kopt.targets import TARGETS, parse_target
 
 from .files import load_array, load_definition, read_input, save_array, write_output
 
@@ -51,6 +51,14 @@ def _parse_constexpr(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
+def _check_target(text: str) -> str:
+    try:
+        parse_target(text)
+    except Error as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return text
+
+
 def _argument_parser() -> argparse.ArgumentParser:
     passes = "".join(f"  {name:<19}{each.__doc__}\n" for name, each in PASSES.items())
     parser = argparse.ArgumentParser(
@@ -63,14 +71,21 @@ def _argument_parser() -> argparse.ArgumentParser:
     add("file", nargs="?", help="FILE.mlir, FILE.py:NAME, or - for IR on standard input")
     add("-e", "--einsum", metavar="PROGRAM", help="an einsum program, in place of a file")
     add("-p", "--passes", default="", metavar="PASS,PASS", help="run these passes first")
-    add("-t", "--target", help=f"emit source for, or run on: {', '.join(TARGETS)}")
+    add(
+        "-t",
+        "--target",
+        type=_check_target,
+        metavar="TARGET[{OPTION=VALUE}]",
+        help=f"emit source for, or run on: {', '.join(TARGETS)}",
+    )
     add(
         "-o",
         "--output",
         action="append",
         default=[],
-        type=Path,
-        help="write here; with --run, once for each output, then for each I.InOut",
+        metavar="PATH",
+        help="write to this file, or with -t into this folder; "
+        "with --run, once for each output, then for each I.InOut",
     )
     add("--run", nargs="*", type=Path, metavar="INPUT.npy", help="run on these arrays")
     add(
@@ -153,7 +168,7 @@ class _Driver:
                 return self._transform_text(text, origin)
             program = ModuleProgram(parse_module(text, origin))
         if options.run is None:
-            write_output(self._transform(program.module()), options.output)
+            write_output(*self._transform(program.module()), options.output)
         else:
             self._run(program)
         return 0
@@ -163,11 +178,13 @@ class _Driver:
         if self.options.print_ir_after_all:
             print(f"{_SEPARATOR} IR after {done.name}\n{print_module(module)}", file=sys.stderr)
 
-    def _transform(self, module: ModuleOp) -> str:
+    def _transform(self, module: ModuleOp) -> tuple[str, Mapping[str, str]]:
+        """The text to print, and the files that a folder gets in its place."""
         run_passes(module, self.passes, self._after_pass)
         if self.options.target is None:
-            return print_module(module)
-        return Variant(module, self._pipeline()).source.text
+            return print_module(module), {}
+        source = Variant(module, self._pipeline()).source
+        return source.text, source.files
 
     def _pipeline(self, *first: ModulePass) -> Pipeline:
         options = self.options
@@ -178,7 +195,7 @@ class _Driver:
         """With several parts, an error in one does not stop the others."""
         is_split = self.options.split_input_file
         parts = re.split(f"^{_SEPARATOR}.*$", text, flags=re.MULTILINE) if is_split else [text]
-        results: list[str] = []
+        results: list[tuple[str, Mapping[str, str]]] = []
         lines_before = 0
         for part in parts:
             try:
@@ -190,7 +207,9 @@ class _Driver:
             lines_before += part.count("\n")
         is_whole = len(results) == len(parts)
         if is_whole or not self.options.output:
-            write_output(f"{_SEPARATOR}\n".join(results), self.options.output)
+            files = results[0][1] if len(results) == len(parts) == 1 else {}
+            joined = f"{_SEPARATOR}\n".join(printed for printed, _ in results)
+            write_output(joined, files, self.options.output)
         return 0 if is_whole else 1
 
     def _run(self, program: Program) -> None:
@@ -217,7 +236,7 @@ class _Driver:
         updated = [array for array, each in zip(inputs, read, strict=False) if each.role == "inout"]
         for number, result in enumerate([*results, *updated]):
             if paths:
-                save_array(result, paths[number])
+                save_array(result, Path(paths[number]))
             else:
                 print(result)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 import runpy
 import sys
 import traceback
@@ -28,14 +29,30 @@ def read_input(name: str) -> tuple[str, str]:
     return read_text(Path(name)), name
 
 
-def write_output(text: str, paths: Sequence[Path]) -> None:
-    if not paths or paths[0] == Path("-"):
+def _is_folder(name: str, file_count: int) -> bool:
+    """A new name with no suffix is a folder only if there are several files to put in it."""
+    if name.endswith(("/", os.sep)) or os.path.isdir(name):
+        return True
+    return file_count > 1 and not Path(name).suffix and not os.path.lexists(name)
+
+
+def write_output(text: str, files: Mapping[str, str], paths: Sequence[str]) -> None:
+    """Print `text` or write it to a file, or else write `files` into a folder."""
+    if not paths or paths[0] == "-":
         print(text, end="", flush=True)
         return
+    path = Path(paths[0])
     try:
-        paths[0].write_text(text, encoding="utf-8")
+        if not _is_folder(paths[0], len(files)):
+            path.write_text(text, encoding="utf-8")
+        elif not files:
+            raise Error(f"cannot write {paths[0]}: it is a folder, and the output is one file")
+        else:
+            for name, content in files.items():
+                (path / name).parent.mkdir(parents=True, exist_ok=True)
+                (path / name).write_text(content, encoding="utf-8")
     except OSError as error:
-        raise Error(f"cannot write {paths[0]}: {error.strerror}") from None
+        raise Error(f"cannot write {error.filename or path}: {error.strerror}") from None
 
 
 def load_array(path: Path) -> np.ndarray:

@@ -9,6 +9,7 @@ from support import ATTENTION, MATMUL, assert_close, assert_computes, attention,
 
 import kopt
 from kopt.tools.driver import main
+from kopt.tools.files import write_output
 
 PRODUCT = "ik*kj~ijk >> +ijk~ij"
 
@@ -56,6 +57,7 @@ def test_run_prints_without_an_output_file(capsys):
         ("matmul.mlir --run a.npy model.py", "model.py is not a .npy array"),
         ("matmul.mlir --run a.npy b.npy -o x -o y", "has 1 output"),
         ("matmul.mlir --run a.npy b.npy -o absent/x", "cannot write absent/x"),
+        ("matmul.mlir -o .", "it is a folder, and the output is one file"),
         ("matmul.mlir -p polish", "the passes are"),
         ("model.py:softmax", "it defines matmul"),
     ],
@@ -63,6 +65,25 @@ def test_run_prints_without_an_output_file(capsys):
 def test_refusals(capsys, arguments, cause):
     assert main(arguments.split()) == 1
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("target", ["cuda", "c{fast}", "c{", ""])
+def test_a_bad_target_is_bad_usage(capsys, target):
+    with pytest.raises(SystemExit, match="2"):
+        main(["matmul.mlir", "-t", target])
+    assert "argument -t/--target" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("path", "is_folder"),
+    [("new", True), ("new/v1.2/", True), ("old.d", True), ("new.c", False), ("old", False)],
+)
+def test_a_folder_takes_several_files(tmp_path, path, is_folder):
+    (tmp_path / "old.d").mkdir()
+    (tmp_path / "old").touch()
+    write_output("whole", {"a.c": "first", "inner/b.h": "second"}, [path])
+    expected = {"a.c": "first", "inner/b.h": "second"} if is_folder else {"": "whole"}
+    assert {name: (tmp_path / path / name).read_text() for name in expected} == expected
 
 
 def test_numpy_source_is_standalone(tmp_path):
