@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
+MLIR_OPT ?= mlir-opt
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint lit unit bench bench-gpu clean
+.PHONY: demo test lint lit unit bench bench-gpu linalg-inputs clean
 
 demo: $(VENV)/.kopt
 	$(BIN)/python examples/demo.py
@@ -27,6 +28,12 @@ bench: $(VENV)/.dev
 
 bench-gpu: $(VENV)/.dev
 	$(BIN)/python -m kopt.tools.bench.gpu $(ARGS)
+
+# Needs MLIR 22. What it prints is committed, so that the tests do not.
+linalg-inputs:
+	cd test/unit/linalg && $(MLIR_OPT) --split-input-file written.mlir -o custom.mlir
+	cd test/unit/linalg && $(MLIR_OPT) --split-input-file written.mlir -o generic.mlir \
+		--mlir-print-op-generic --mlir-print-debuginfo
 
 clean:
 	rm -rf $(VENV) build

@@ -18,7 +18,7 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from .graph import AllocOp, ViewOp, root_of, tensor_type
+from .graph import ELEMENT_BYTES, AllocOp, ViewOp, root_of, tensor_type
 from .graph.memory import Writes
 
 _UNIT_STRIDE, _STRIDES, _NAME = "kopt.unit_stride", "kopt.strides", "kopt.name"
@@ -56,7 +56,9 @@ def is_ein(function: FuncOp) -> bool:
 
 
 def declared_type(tensor: SSAValue) -> tuple[int, Attribute]:
-    """The rank and element type of a tensor, before or after it has symbolic extents."""
+    """The rank and element type of an argument, before or after it has symbolic extents."""
+    if tensor.type in ELEMENT_BYTES and isinstance(tensor, BlockArgument):
+        return 0, tensor.type
     if isinstance(tensor.type, TensorType):
         return tensor.type.get_num_dims(), tensor.type.element_type
     return len(tensor_type(tensor).shape), tensor_type(tensor).element

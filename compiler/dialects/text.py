@@ -7,13 +7,19 @@ from io import StringIO
 
 from xdsl.context import Context
 from xdsl.dialects.arith import Arith
-from xdsl.dialects.builtin import Builtin, FileLineColLoc, IntAttr, ModuleOp, NameLoc, StringAttr
+from xdsl.dialects.builtin import (
+    Builtin,
+    FileLineColLoc,
+    IntAttr,
+    ModuleOp,
+    NameLoc,
+    StringAttr,
+)
 from xdsl.dialects.cf import Cf
 from xdsl.dialects.func import Func
 from xdsl.dialects.math import Math
 from xdsl.dialects.scf import Scf
 from xdsl.ir import Operation
-from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import ParseError, VerifyException
 
@@ -22,9 +28,11 @@ from .ein.ops import Ein
 from .graph import Graph
 from .intent import Intent
 from .lazy import Lazy
+from .linalg import Linalg, Tensor
 from .sparse import Sparse
 from .tile import Tile
 from .tt import Tt
+from .upstream import UpstreamParser
 
 DIALECTS = (Ein, Intent, Sparse, Lazy, Graph, Tile, Tt)
 MAX_NESTING = 64
@@ -34,12 +42,12 @@ _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9A-Fa-f]{
 
 def new_context() -> Context:
     context = Context()
-    for dialect in (Builtin, Func, Arith, Math, Scf, Cf, *DIALECTS):
+    for dialect in (Builtin, Func, Arith, Math, Scf, Cf, Linalg, Tensor, *DIALECTS):
         context.load_dialect(dialect)
     return context
 
 
-class _LocatingParser(Parser):
+class _LocatingParser(UpstreamParser):
     def __init__(self, text: str, origin: str) -> None:
         super().__init__(new_context(), text, origin)
         self.text, self.origin, self.depth = text, origin, 0

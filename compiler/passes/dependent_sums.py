@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from math import inf
 from typing import NamedTuple
 
 from xdsl.dialects import arith, math
@@ -20,8 +21,9 @@ from ..dialects.graph import (
     ReduceOp,
     Schedule,
 )
+from ..dialects.graph.arithmetic import constant_value
 from ..dialects.graph.attributes import ARITHMETIC_TYPES
-from ..dialects.graph.scalar import Formula
+from ..dialects.graph.scalar import Formula, yielded
 from ..dialects.scope import free_values
 from .base import fresh_name, fusable_map
 from .cleanup import is_pure
@@ -86,6 +88,45 @@ def _reorderable_with(op: Operation) -> Iterator[Operation]:
         following = following.next_op
 
 
+def _nan_guard(leader: ReduceOp) -> MapOp | None:
+    """The map maxnum(x, -inf), through which a maximum passes over the NaNs of x."""
+    op = fusable_map(leader.inputs[0])
+    if leader.monoid is not Monoid.MAX or op is None or len(op.inputs) != 1:
+        return None
+    last = yielded(op.body)[0].owner
+    is_guard = isinstance(last, arith.MaxnumfOp) and constant_value(last.rhs) == -inf
+    return op if is_guard and last.lhs is op.body.block.args[0] else None  # pyright: ignore[reportAttributeAccessIssue]
+
+
+def source_of(leader: ReduceOp) -> Access:
+    """The x of max(x). A NaN in it spoils each sum, whichever maximum shifts the weights."""
+    guard, operand = _nan_guard(leader), leader.accesses[0]
+    return guard.accesses_under(operand.indices)[0] if guard else operand
+
+
+def find_companions(leader: ReduceOp, sums: list[DependentSum]) -> list[ReduceOp]:
+    """Other reductions along the same axes, each of a map of the leader's source and no more."""
+    source, found = source_of(leader), list[ReduceOp]()
+    merged = {leader, *(total.op for total in sums)}
+    needed = {factor.access.value for total in sums for side in total.sides for factor in side}
+    for op in reversed(list(_reorderable_with(leader))):
+        if not needed.isdisjoint(op.results):
+            needed.update(free_values(op))  # The fold reads it, and so cannot give it.
+            continue
+        if not isinstance(op, ReduceOp) or op in merged or op.schedule != Schedule():
+            continue
+        each = fusable_map(op.inputs[0])
+        if (
+            each
+            and op.result.indices == leader.result.indices
+            and op.result.element == leader.result.element
+            and each.accesses_under(op.accesses[0].indices) == [source]
+            and all(constant_value(x) is not None for x in free_values(each)[1:])
+        ):
+            found.insert(0, op)
+    return found
+
+
 def find_dependent_sums(leader: ReduceOp) -> list[DependentSum]:
     """The sums that can be computed in the same pass as a maximum, or as a sum of a map."""
     is_useful = leader.monoid is Monoid.MAX or (
@@ -129,7 +170,7 @@ class _Matcher:
         anchor = self._anchor()
         if anchor is None:
             return None
-        names = dict(zip(anchor.indices, self.leader.accesses[0].indices, strict=True))
+        names = dict(zip(anchor.indices, source_of(self.leader).indices, strict=True))
         summed = total.op.reduced
         if any(
             (ours in summed) != (theirs in self.leader.reduced) for ours, theirs in names.items()
@@ -185,9 +226,10 @@ class _Matcher:
         if not isinstance(function, arith.SubfOp | arith.AddfOp):
             return None
         x, c = op.accesses_under(exponent.indices)
-        if isinstance(function, arith.AddfOp) and c.value is self.leader.inputs[0]:
+        source = source_of(self.leader).value
+        if isinstance(function, arith.AddfOp) and c.value is source:
             x, c = c, x
-        if x.value is not self.leader.inputs[0] or not self._is_constant(c):
+        if x.value is not source or not self._is_constant(c):
             return None
         self.total.shift = Shift(c, lambda m, c: math.ExpOp(type(function)(m, c)))
         return Factor(x, is_weight=True)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from ..dialects.text import new_context
+from ..dialects.function import functions
+from ..dialects.linalg import is_linalg
+from ..dialects.text import locate, new_context
+from ..errors import Error
 from .alias_analysis import AliasAnalysis
 from .chunk_scans import ChunkScans
 from .ein_to_graph import EinToGraph
@@ -15,6 +18,7 @@ from .fuse import Fuse
 from .gpu import GPU_PASSES
 from .intent_to_graph import Form, IntentToGraph
 from .lazy_to_graph import LazyToGraph
+from .linalg_to_graph import LinalgToGraph
 from .merge_grids import MergeGrids
 from .merge_kernels import MergeKernels
 from .merge_maps import MergeMaps
@@ -36,6 +40,7 @@ def lowering(
 ) -> tuple[ModulePass, ...]:
     """From any stage to `tile`, with a target's own passes near the end."""
     return (
+        LinalgToGraph(),
         EinToGraph(),
         IntentToGraph(form),
         SparseToGraph(),
@@ -65,8 +70,11 @@ PASSES: dict[str, type[ModulePass]] = {
 
 
 def run_passes(
-    module: ModuleOp, passes: Iterable[ModulePass], observer: Observer | None = None
+    module: ModuleOp, passes: Sequence[ModulePass], observer: Observer | None = None
 ) -> None:
+    if passes and not isinstance(passes[0], LinalgToGraph):
+        for function in filter(is_linalg, functions(module)):
+            raise Error(f"run linalg-to-graph before {passes[0].name}", locate(function))
     context = new_context()
     for each in passes:
         each.apply(context, module)

@@ -16,6 +16,7 @@ from ..dialects.graph import (
     FoldOp,
     IndexedOp,
     IndicesAttr,
+    MapOp,
     Monoid,
     ReadOp,
     ReduceOp,
@@ -89,14 +90,32 @@ def _two_sides(product: Access) -> list[list[Access]] | None:
     return sorted(sides, key=lambda side: leaves.index(side[0]))
 
 
+def _scaling(access: Access) -> MapOp | None:
+    """The map that only multiplies or divides its one operand by a scalar."""
+    op = fusable_map(access.value)
+    if op is None or len(op.inputs) != 1:
+        return None
+    last, (x,) = yielded(op.body)[0].owner, op.body.block.args
+    is_linear = isinstance(last, arith.MulfOp) or (isinstance(last, arith.DivfOp) and last.lhs is x)
+    is_alone = [use.operation for use in x.uses] == [last]
+    return op if is_linear and is_alone else None
+
+
 def _contract_product(op: ReduceOp) -> None:
-    """sum(a * b) -> contract(a, b)"""
-    if op.monoid is not Monoid.ADD or not (sides := _two_sides(op.accesses[0])):
+    """sum(a * b) -> contract(a, b), and sum(a * b * 2) -> contract(a * 2, b)"""
+    terms = op.accesses[0]
+    scaling = _scaling(terms)
+    product = scaling.accesses_under(terms.indices)[0] if scaling else terms
+    if op.monoid is not Monoid.ADD or not (sides := _two_sides(product)):
         return
     builder = GraphBuilder()
     left, right = (
         reduce(lambda a, b: builder.map("product", arith.MulfOp, a, b), side) for side in sides
     )
+    if scaling:
+        if len(terms.indices) in (len(left.indices), len(right.indices)):
+            return  # No element is reused, so there is nothing to gain.
+        left = builder.add("scaled", MapOp([left], left.indices, scaling.body.clone()))
     contract = ContractOp(left, right, op.result.indices)
     contract.set_schedule(op.schedule)
     Rewriter.replace_op(op, [*builder.ops, contract])

@@ -30,6 +30,7 @@ from ..dialects.graph import (
     ExtentOp,
     FoldOp,
     Indices,
+    MapOp,
     Monoid,
     Place,
     ReduceOp,
@@ -48,7 +49,7 @@ from .base import (
     tensor_ops,
 )
 from .cleanup import erase_repeats, erase_unused
-from .dependent_sums import DependentSum, Factor, find_dependent_sums
+from .dependent_sums import DependentSum, Factor, find_companions, find_dependent_sums, source_of
 
 
 def _finite_shift(peak: SSAValue) -> Operation:
@@ -85,11 +86,13 @@ class _Stream:
 
     leader: ReduceOp
     sums: list[DependentSum]
+    companions: list[ReduceOp]
+    """Left outside, these would need the source to be stored."""
     sources: list[Access] = field(init=False)
 
     def __post_init__(self) -> None:
         factors = [factor for total in self.sums for side in total.sides for factor in side]
-        self.sources = list(dict.fromkeys([*self.leader.accesses, *(f.access for f in factors)]))
+        self.sources = list(dict.fromkeys([source_of(self.leader), *(f.access for f in factors)]))
 
     @property
     def is_shifted(self) -> bool:
@@ -97,12 +100,14 @@ class _Stream:
 
     @property
     def outputs(self) -> list[Indices]:
-        return [self.leader.result.indices, *(total.indices for total in self.sums)]
+        others = (op.result.indices for op in self.companions)
+        return [self.leader.result.indices, *(total.indices for total in self.sums), *others]
 
     def fold(self) -> FoldOp:
         axis, element = self.leader.reduced[0], self.leader.result.element
         chunk = fresh_name("chunk", symbols_around(self.leader))
         starts = [self.leader.monoid.identity(element), *(0.0 for _ in self.sums)]
+        starts += [op.monoid.identity(element) for op in self.companions]
         summarize = self._summarize(axis, chunk)
         assert summarize.block.last_op
         combine = self._combine(summarize.block.last_op.operands)
@@ -116,9 +121,17 @@ class _Stream:
             argument.name_hint = "part"
             part[source] = Access(argument, source.indices)
         builder = GraphBuilder()
-        x = part[self.leader.accesses[0]]
-        name = "peak" if self.is_shifted else "total"
-        lead = builder.add(name, ReduceOp(self.leader.monoid, x, self.leader.result.indices))
+        x = part[source_of(self.leader)]
+
+        def of_slice(op: ReduceOp) -> Access:
+            terms, each = x, op.inputs[0].owner
+            if op.inputs[0] is not source_of(self.leader).value:
+                assert isinstance(each, MapOp)
+                terms = builder.add("terms", MapOp([x], x.indices, each.body.clone()))
+            name = "peak" if op.monoid is Monoid.MAX else "total"
+            return builder.add(name, ReduceOp(op.monoid, terms, op.result.indices))
+
+        lead = of_slice(self.leader)
         weight = x
         if self.is_shifted:
             weight = builder.map("weight", _weight, x, builder.map("shift", _finite_shift, lead))
@@ -138,6 +151,7 @@ class _Stream:
                 else ReduceOp(Monoid.ADD, sides[0], total.indices)
             )
             summaries.append(builder.add("total", op))
+        summaries += map(of_slice, self.companions)
         block.add_ops([*builder.ops, YieldOp(*(summary.value for summary in summaries))])
         return Region(block)
 
@@ -147,7 +161,8 @@ class _Stream:
         earlier, later = states[: len(self.outputs)], states[len(self.outputs) :]
         for a, b in zip(earlier, later, strict=True):
             a.value.name_hint, b.value.name_hint = "earlier", "later"
-        builder = GraphBuilder()
+        builder, pairs = GraphBuilder(), list(zip(earlier, later, strict=True))
+        streamed, others = pairs[: 1 + len(self.sums)], pairs[1 + len(self.sums) :]
         if self.is_shifted:
             peak = builder.map("peak", arith.MaximumfOp, earlier[0], later[0])
             shift = builder.map("shift", _finite_shift, peak)
@@ -156,13 +171,12 @@ class _Stream:
             )
             merged = [peak] + [
                 builder.map("total", _rescaled_sum, a, a_weight, b, b_weight)
-                for a, b in zip(earlier[1:], later[1:], strict=True)
+                for a, b in streamed[1:]
             ]
         else:
-            merged = [
-                builder.map("total", arith.AddfOp, a, b)
-                for a, b in zip(earlier, later, strict=True)
-            ]
+            merged = [builder.map("total", arith.AddfOp, a, b) for a, b in streamed]
+        for op, (a, b) in zip(self.companions, others, strict=True):
+            merged.append(builder.map("total", op.monoid.op(a.element), a, b))
         block.add_ops([*builder.ops, YieldOp(*(state.value for state in merged))])
         return Region(block)
 
@@ -191,12 +205,12 @@ class _Stream:
 
 
 def _stream(leader: ReduceOp, sums: list[DependentSum]) -> None:
-    stream = _Stream(leader, sums)
+    stream = _Stream(leader, sums, find_companions(leader, sums))
     fold = stream.fold()
     fold.set_schedule(stream.schedule(fold))
     lead, *streamed = fold.produced
     Rewriter.insert_op(fold, InsertPoint.before(leader))
-    for total, partial in zip(sums, streamed, strict=True):
+    for total, partial in zip(sums, streamed, strict=False):
         partial.value.name_hint = "streamed"
         ops = stream.finish(total, partial, lead).ops
         spread_schedule(ops, total.schedule)
@@ -205,6 +219,8 @@ def _stream(leader: ReduceOp, sums: list[DependentSum]) -> None:
     for total in sums:
         assert total.op.prev_op
         Rewriter.replace_op(total.op, [], total.op.prev_op.results)
+    for op, result in zip(stream.companions, streamed[len(sums) :], strict=True):
+        Rewriter.replace_op(op, [], [result.value])
     Rewriter.replace_op(leader, [], [lead.value])
 
 

@@ -1,6 +1,6 @@
 """The oracle: `graph` evaluated as written, with whole-array NumPy in float64.
 
-It shares no code with the targets, nor with any pass after `ein-to-graph`. It builds every
+It shares no code with the targets, nor with any pass after those into `graph`. It builds every
 intermediate in full, so it is for small inputs.
 """
 
@@ -16,6 +16,7 @@ from ..api import ProgramLike, as_program
 from ..dialects.graph import tensor_type
 from ..errors import Error, counted
 from ..passes.ein_to_graph import EinToGraph
+from ..passes.linalg_to_graph import LinalgToGraph
 from ..runtime import arrays
 from ..runtime.parameters import Slot, Symbols
 from ..runtime.programs import Program, bind_extents, sole_function, view_inputs
@@ -34,6 +35,7 @@ def _results(source: Program, inputs: Sequence[Any], chunk: int) -> list[np.ndar
     views = view_inputs(source, inputs)
     shapes = [view.shape for view in views]
     function = sole_function(source.module(source.input_types(shapes, [None] * len(views))))
+    LinalgToGraph().run(function)
     EinToGraph().run(function)
     declared = [tensor_type(argument).shape for argument in function.args]
     evaluator = Evaluator(bind_extents(source, declared, shapes), chunk)

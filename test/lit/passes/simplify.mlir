@@ -65,3 +65,33 @@ func.func @repeats_and_dead_ops(%x: !row) -> !row {
   %y = graph.map arith.addf %first[i], %again[i] -> [i]
   func.return %y : !row
 }
+
+// CHECK-LABEL: @a_scale_moves_onto_an_operand
+// CHECK:         %scaled = graph.map %a[i, k] -> [i, k]
+// CHECK:         graph.contract %scaled[i, k], %b[k, j] -> [i, j]
+func.func @a_scale_moves_onto_an_operand(%a: !graph.tensor<[m, p], f32>, %b: !graph.tensor<[p, n], f32>)
+    -> (!graph.tensor<[m, n], f32>) {
+  %two = arith.constant 2.0 : f32
+  %product = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, k, j]
+  %half = graph.map %product[i, k, j] -> [i, k, j] (%x) {
+    %y = arith.divf %x, %two : f32
+    graph.yield %y
+  }
+  %sum = graph.reduce add %half[i, k, j] -> [i, j]
+  func.return %sum : !graph.tensor<[m, n], f32>
+}
+
+// CHECK-LABEL: @a_reciprocal_is_no_scale
+// CHECK-NOT:     graph.contract
+// CHECK:         graph.reduce add
+func.func @a_reciprocal_is_no_scale(%a: !graph.tensor<[m, p], f32>, %b: !graph.tensor<[p, n], f32>)
+    -> (!graph.tensor<[m, n], f32>) {
+  %two = arith.constant 2.0 : f32
+  %product = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, k, j]
+  %inverse = graph.map %product[i, k, j] -> [i, k, j] (%x) {
+    %y = arith.divf %two, %x : f32
+    graph.yield %y
+  }
+  %sum = graph.reduce add %inverse[i, k, j] -> [i, j]
+  func.return %sum : !graph.tensor<[m, n], f32>
+}

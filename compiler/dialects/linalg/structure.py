@@ -1,0 +1,89 @@
+"""Every structured op as a `linalg.generic`: a map from its loops to each operand, and a body.
+
+The maps are read from an op's name and properties, so that xDSL's own ops serve as well.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import AnyFloat, IndexType, TensorType, i1
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir.affine import AffineExpr, AffineMap
+from xdsl.utils.hints import isa
+
+from ..assembly import require
+
+
+def shape_of(value: SSAValue) -> tuple[int, ...]:
+    """A scalar has no axes."""
+    return value.type.get_shape() if isinstance(value.type, TensorType) else ()
+
+
+def element_of(value: SSAValue) -> Attribute:
+    return value.type.element_type if isa(value.type, TensorType) else value.type
+
+
+def _maps(loops: int, *operands: Iterable[int]) -> list[AffineMap]:
+    return [AffineMap(loops, 0, tuple(map(AffineExpr.dimension, each))) for each in operands]
+
+
+def _without(loops: int, dropped: Sequence[int]) -> list[int]:
+    kept = [loop for loop in range(loops) if loop not in dropped]
+    require(len(kept) + len(dropped) == loops, f"the dimensions must differ, and be below {loops}")
+    return kept
+
+
+def indexing_maps(op: Operation) -> list[AffineMap]:
+    properties: dict[str, Any] = op.properties
+    if "indexing_maps" in properties:
+        return [each.data for each in properties["indexing_maps"]]
+    first, last = len(shape_of(op.operands[0])), len(shape_of(op.operands[-1]))
+    match op.name:
+        case "linalg.matmul":
+            return _maps(3, (0, 2), (2, 1), (0, 1))
+        case "linalg.batch_matmul":
+            return _maps(4, (0, 1, 3), (0, 3, 2), (0, 1, 2))
+        case "linalg.fill":
+            return _maps(last, (), range(last))
+        case "linalg.transpose":
+            order = properties["permutation"].get_values()
+            require(sorted(order) == [*range(first)], "the permutation must have each axis once")
+            return _maps(first, range(first), order)
+        case "linalg.broadcast":
+            return _maps(last, _without(last, properties["dimensions"].get_values()), range(last))
+        case _:
+            require(op.name == "linalg.reduce", "not supported")
+            kept, count = _without(first, properties["dimensions"].get_values()), len(op.results)
+            return _maps(first, *[range(first)] * count, *[kept] * count)
+
+
+def converted(value: SSAValue, element: Any, is_unsigned: bool = False) -> SSAValue:
+    """An element as the named ops convert it to the type of their result."""
+    source: Any = value.type
+    if source == element:
+        return value
+    if isa(source, AnyFloat) and isa(element, AnyFloat):
+        require(source.bitwidth != element.bitwidth, f"cannot convert {source} to {element}")
+        op = arith.ExtFOp if source.bitwidth < element.bitwidth else arith.TruncFOp
+    elif isa(source, AnyFloat):
+        op = arith.FPToUIOp if is_unsigned else arith.FPToSIOp
+    elif isa(element, AnyFloat):
+        op = arith.UIToFPOp if is_unsigned else arith.SIToFPOp
+    elif IndexType() in (source, element):
+        op = arith.IndexCastOp
+    elif source.bitwidth > element.bitwidth:
+        op = arith.TruncIOp
+    else:
+        op = arith.ExtUIOp if is_unsigned else arith.ExtSIOp
+    return op.create(operands=[value], result_types=[element]).results[0]
+
+
+def multiply_add(a: SSAValue, b: SSAValue, total: SSAValue) -> SSAValue:
+    if total.type == i1:
+        return arith.OrIOp(total, arith.AndIOp(a, b)).result
+    if isa(total.type, AnyFloat):
+        return arith.AddfOp(total, arith.MulfOp(a, b)).result
+    return arith.AddiOp(total, arith.MuliOp(a, b)).result

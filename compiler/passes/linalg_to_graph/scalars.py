@@ -1,0 +1,145 @@
+"""Scalar ops on terms. Those that `graph` lacks are spelled with those that it has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from math import e, log2, log10
+from typing import Any
+
+from xdsl.dialects import arith, math
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, i1, i32
+from xdsl.ir import Operation, SSAValue
+from xdsl.utils.exceptions import VerifyException
+
+from ...dialects.assembly import require
+from ...dialects.graph.arithmetic import BINARY_INTEGER, PURE_SCALAR_OPS, constant, constant_value
+from ...dialects.graph.scalar import Formula
+from ...dialects.text import locate
+from ...errors import Error
+from .terms import Term, TermBuilder, working_type
+
+
+@contextmanager
+def refusals_at(op: Operation) -> Iterator[None]:
+    try:
+        yield
+    except VerifyException as error:
+        raise Error(f"{op.name}: {error}", locate(op)) from None
+
+
+def _negated(x: SSAValue | Operation) -> Operation:
+    return arith.SubiOp(constant(0, SSAValue.get(x).type), x)
+
+
+def _truncating_division(a: SSAValue, b: SSAValue) -> Operation:
+    floor, zero = arith.FloorDivSIOp(a, b), constant(0, a.type)
+    is_inexact = arith.CmpiOp(arith.MuliOp(floor, b), a, "ne")
+    is_low = arith.AndIOp(is_inexact, arith.CmpiOp(floor, zero, "slt"))
+    return arith.SelectOp(is_low, arith.AddiOp(floor, constant(1, a.type)), floor)
+
+
+def ceiling_division(a: SSAValue, b: SSAValue) -> Operation:
+    floor = arith.FloorDivSIOp(a, b)
+    is_exact = arith.CmpiOp(arith.MuliOp(floor, b), a, "eq")
+    return arith.SelectOp(is_exact, floor, arith.AddiOp(floor, constant(1, a.type)))
+
+
+def _remainder(divide: Formula) -> Formula:
+    return lambda a, b: arith.SubiOp(a, arith.MuliOp(divide(a, b), b))
+
+
+def _logarithm(scale: float) -> Formula:
+    return lambda x: arith.MulfOp(math.LogOp(x), constant(scale, x.type))
+
+
+_EXPANSIONS: dict[type[Operation], Formula] = {
+    arith.DivSIOp: _truncating_division,
+    arith.CeilDivSIOp: ceiling_division,
+    arith.RemSIOp: _remainder(_truncating_division),
+    arith.RemUIOp: _remainder(arith.DivUIOp),
+    math.AbsIOp: lambda x: arith.MaxSIOp(x, _negated(x)),
+    math.RsqrtOp: lambda x: arith.DivfOp(constant(1, x.type), math.SqrtOp(x)),
+    math.FmaOp: lambda a, b, c: arith.AddfOp(arith.MulfOp(a, b), c),
+    math.FPowIOp: lambda x, n: math.PowFOp(x, arith.SIToFPOp(n, x.type)),
+    math.CeilOp: lambda x: arith.NegfOp(math.FloorOp(arith.NegfOp(x))),
+    math.TanOp: lambda x: arith.DivfOp(math.SinOp(x), math.CosOp(x)),
+    math.Log2Op: _logarithm(log2(e)),
+    math.Log10Op: _logarithm(log10(e)),
+}
+_NAMES = {
+    **dict.fromkeys(("addf", "addi"), "added"),
+    **dict.fromkeys(("subf", "subi"), "difference"),
+    **dict.fromkeys(("mulf", "muli"), "product"),
+    **dict.fromkeys(("cmpf", "cmpi"), "test"),
+    "divf": "quotient",
+}
+_ON_WHOLE_INTEGERS = (
+    *BINARY_INTEGER,
+    arith.CmpiOp,
+    arith.ExtSIOp,
+    arith.SIToFPOp,
+    arith.IndexCastOp,
+)
+"""These do not take an `i1` in `graph`."""
+
+
+def _constant(builder: TermBuilder, op: arith.ConstantOp) -> Term:
+    value: Any = op.value
+    if not isinstance(value, DenseIntOrFPElementsAttr):
+        number, element = constant_value(op.result), op.result.type
+    else:
+        numbers, element = value.get_values() or [0], value.get_element_type()
+        is_uniform = len(set(map(repr, numbers))) == 1
+        require(is_uniform, "the elements differ: pass such a tensor as an argument")
+        number = numbers[0]
+    if not isinstance(number, int | float):
+        raise VerifyException("expected a number")
+    return builder.constant(number, working_type(element))
+
+
+def _signed_integer(builder: TermBuilder, bit: Term, element: Any = i32) -> Term:
+    return builder.apply("cast", lambda x: _negated(arith.ExtUIOp(x, element)), bit)
+
+
+def lowest_bit(builder: TermBuilder, term: Term) -> Term:
+    def formula(x: SSAValue) -> Operation:
+        return arith.CmpiOp(arith.AndIOp(x, constant(1, x.type)), constant(0, x.type), "ne")
+
+    return builder.apply("bit", formula, term)
+
+
+def evaluate(builder: TermBuilder, op: Operation, operands: Sequence[Term]) -> Term:
+    """f16 and bf16 are computed in f32, and rounded only where an op converts to them."""
+    if isinstance(op, arith.ConstantOp):
+        return _constant(builder, op)
+    require(type(op) in (*PURE_SCALAR_OPS, *_EXPANSIONS), "not supported")
+    declared = op.results[0].type
+    element = working_type(declared)
+    if isinstance(op, arith.BitcastOp):
+        stored = builder.convert(arith.TruncFOp, operands[0], op.input.type)
+        return builder.convert(arith.BitcastOp, stored, declared)
+    operands = [builder.widen(each) for each in operands]
+    if isinstance(op, arith.ExtFOp | arith.TruncFOp):
+        return builder.convert(type(op), operands[0], declared)
+    if isinstance(op, arith.TruncIOp | arith.IndexCastOp) and declared == i1:
+        return lowest_bit(builder, operands[0])
+    if isinstance(op, _ON_WHOLE_INTEGERS) and operands[0].element == i1:
+        wide = declared if isinstance(op, arith.ExtSIOp) else i32
+        operands = [_signed_integer(builder, each, wide) for each in operands]
+        if isinstance(op, arith.ExtSIOp):
+            return operands[0]
+        element = i32 if isinstance(op, BINARY_INTEGER) else element
+
+    def same_op(*values: SSAValue) -> Operation:
+        # Flags that allow a compiler some liberty are left behind.
+        kept = {name: value for name, value in op.properties.items() if name == "predicate"}
+        return op.create(operands=values, result_types=[element], properties=kept)
+
+    stem = op.name.partition(".")[2]
+    name = op.results[0].name_hint or _NAMES.get(stem, stem)
+    result = builder.apply(name, _EXPANSIONS.get(type(op), same_op), *operands)
+    if isinstance(op, arith.SIToFPOp | arith.UIToFPOp):
+        return builder.convert(arith.TruncFOp, result, declared)
+    is_bit = isinstance(declared, IntegerType) and result.element != declared
+    return lowest_bit(builder, result) if is_bit else result

@@ -1,0 +1,175 @@
+"""One structured op: its operands under their maps, its body, and its reductions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+from xdsl.dialects import arith, scf
+from xdsl.dialects.builtin import IndexType
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir.affine import (
+    AffineBinaryOpExpr,
+    AffineBinaryOpKind,
+    AffineConstantExpr,
+    AffineDimExpr,
+    AffineExpr,
+)
+
+from ...dialects import graph
+from ...dialects.assembly import require
+from ...dialects.graph.arithmetic import extent_value
+from ...dialects.graph.scalar import Formula
+from ...dialects.linalg import indexing_maps
+from .reductions import lower_reduction, match_reduction
+from .scalars import ceiling_division, evaluate, refusals_at
+from .sizes import Sizes
+from .terms import Term, TermBuilder
+
+_AFFINE: dict[AffineBinaryOpKind, Formula] = {
+    AffineBinaryOpKind.Add: arith.AddiOp,
+    AffineBinaryOpKind.Mul: arith.MuliOp,
+    AffineBinaryOpKind.FloorDiv: arith.FloorDivSIOp,
+    AffineBinaryOpKind.CeilDiv: ceiling_division,
+    AffineBinaryOpKind.Mod: lambda a, b: arith.SubiOp(a, arith.MuliOp(arith.FloorDivSIOp(a, b), b)),
+}
+
+
+def term_of(known: Mapping[SSAValue, Term], value: SSAValue) -> Term:
+    require(value in known, "it reads the elements of a tensor.empty: linalg.fill it first")
+    return known[value]
+
+
+class Structured:
+    """In `known`, and in the results, a tensor's term has its axes for loops."""
+
+    def __init__(
+        self, op: Operation, block: Block, sizes: Sizes, known: Mapping[SSAValue, Term]
+    ) -> None:
+        self.op, self.sizes, self.known = op, sizes, known
+        self.builder, self.body = TermBuilder(block, op), op.regions[0].block
+        self.maps = indexing_maps(op)
+        self.extents = {loop: sizes.extent(op, loop) for loop in range(self.maps[0].num_dims)}
+        self.totals = self.body.args[-len(op.results) :]
+        assert self.body.last_op
+        self.yielded = self.body.last_op.operands
+        self.counters: dict[int, Term] = {}
+        """The loops that run one step at a time."""
+        self.terms: dict[SSAValue, Term] = {}
+
+    def lower(self) -> list[Term]:
+        axes = [self._result_axes(total.index) for total in self.totals]
+        reduced = [{n: size for n, size in self.extents.items() if n not in each} for each in axes]
+        results = self._at_once(reduced) or self._step_by_step(reduced)
+        return [
+            Term(term.value, tuple(each[loop] for loop in term.loops))
+            for term, each in zip(results, axes, strict=True)
+        ]
+
+    def _result_axes(self, number: int) -> dict[int, int]:
+        """The axis along which each loop runs."""
+        axes: dict[int, int] = {}
+        for axis, position in enumerate(self.maps[number].results):
+            if isinstance(position, AffineDimExpr) and position.position not in axes:
+                axes[position.position] = axis
+            else:
+                require(
+                    position == AffineConstantExpr(0)
+                    and self.sizes.extent(self.op.operands[number], axis) == 1,
+                    f"each axis of a result needs a loop of its own, unlike in {self.maps[number]}",
+                )
+        return axes
+
+    def _position(self, expression: AffineExpr) -> Term:
+        if isinstance(expression, AffineDimExpr):
+            loop = expression.position
+            return self.counters.get(loop) or self.builder.positions(loop, self.extents[loop])
+        if isinstance(expression, AffineConstantExpr):
+            return self.builder.constant(expression.value, IndexType())
+        assert isinstance(expression, AffineBinaryOpExpr)
+        operands = map(self._position, (expression.lhs, expression.rhs))
+        return self.builder.apply("position", _AFFINE[expression.kind], *operands)
+
+    def _operand(self, number: int) -> Term:
+        source = term_of(self.known, self.op.operands[number])
+        positions = [self.maps[number].results[axis] for axis in source.loops]
+        loops = tuple(each.position for each in positions if isinstance(each, AffineDimExpr))
+        if len(set(loops) - set(self.counters)) == len(positions):
+            return Term(source.value, loops)
+        indices = map(self._position, positions)
+        return self.builder.apply("gathered", lambda *at: graph.ReadOp(source.value, at), *indices)
+
+    def _evaluate(self, wanted: Sequence[SSAValue]) -> list[Term]:
+        """Only what is wanted, since the `outs` may have no elements yet."""
+        needed = set(wanted)
+        for op in reversed(self.body.ops):
+            if not needed.isdisjoint(op.results):
+                needed.update(op.operands)
+        needed.difference_update(self.terms)
+        self.terms |= {x: self._operand(x.index) for x in self.body.args if x in needed}
+        for op in (op for op in self.body.ops if not needed.isdisjoint(op.results)):
+            with refusals_at(op):
+                if op.name == "linalg.index":
+                    loop: Any = op.properties["dim"]
+                    term = self._position(AffineDimExpr(loop.value.data))
+                else:
+                    term = evaluate(self.builder, op, list(map(self._term, op.operands)))
+            self.terms[op.results[0]] = term
+        return list(map(self._term, wanted))
+
+    def _term(self, value: SSAValue) -> Term:
+        return self.terms.get(value) or term_of(self.known, value)
+
+    def _at_once(self, reduced: Sequence[dict[int, graph.Extent]]) -> list[Term] | None:
+        """Unless some result is reduced by anything but a monoid."""
+        outputs = list(zip(self.yielded, self.totals, reduced, strict=True))
+        running: set[SSAValue] = {total for _, total, loops in outputs if loops}
+        for op in self.body.ops:
+            if not running.isdisjoint(op.operands):
+                running.update(op.results)
+        matches = [match_reduction(new, total) if loops else None for new, total, loops in outputs]
+        for how, (new, _, loops) in zip(matches, outputs, strict=True):
+            if (loops and not how) or not running.isdisjoint(how.factors if how else [new]):
+                return None
+        builder, results = self.builder, list[Term]()
+        for how, (new, total, loops) in zip(matches, outputs, strict=True):
+            if how:
+                start, *factors = map(builder.widen, self._evaluate([total, *how.factors]))
+                terms = reduce(lambda a, b: builder.apply("product", arith.MulfOp, a, b), factors)
+                results.append(lower_reduction(builder, how, terms, start, loops))
+            else:
+                results += self._evaluate([new])
+        return results
+
+    def _step_by_step(self, reduced: Sequence[dict[int, graph.Extent]]) -> list[Term]:
+        """Any body, such as an argmax: the reduced loops run in order, around whole tensors."""
+        loops, builder = reduced[0], self.builder
+        require(all(each == loops for each in reduced), "the results must reduce the same loops")
+        kept = {loop: extent for loop, extent in self.extents.items() if loop not in loops}
+
+        def whole(terms: Sequence[Term]) -> list[SSAValue]:
+            return [builder.spread(builder.widen(term), kept).value for term in terms]
+
+        def load(state: SSAValue) -> Term:
+            return Term(builder.add(graph.LoadOp(state), "total").outputs[0], tuple(kept))
+
+        def store(values: Sequence[SSAValue]) -> None:
+            for value, state in zip(values, states, strict=True):
+                builder.add(graph.StoreOp(value, state))
+
+        starts, outer = whole(self._evaluate(self.totals)), builder.block
+        states = [builder.add(graph.AllocOp(start.type), "state").buffer for start in starts]
+        store(starts)
+        for loop, extent in loops.items():
+            bounds = [builder.scalar(extent_value(each)).value for each in (0, extent, 1)]
+            body = Block(arg_types=[IndexType()])
+            builder.add(scf.ForOp(*bounds, [], body))
+            if builder.block is not outer:
+                builder.add(scf.YieldOp())
+            builder.block, self.counters[loop] = body, Term(body.args[0])
+        self.terms = dict(zip(self.totals, map(load, states), strict=True))
+        store(whole(self._evaluate(self.yielded)))
+        builder.add(scf.YieldOp())
+        builder.block = outer
+        return list(map(load, states))
