@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 from .api import compile, einsum
 from .component import Component, I
 from .errors import Error
+from .runtime.kernel import Kernel, Plan
 
 if TYPE_CHECKING:
     from .frontends.lazy.variables import Variable
     from .lazy.dtypes import dtypes
     from .lazy.jit import jit
     from .lazy.tensor import Tensor
-    from .runtime.kernel import Kernel, Plan
 
 __all__ = [
     "Component",
@@ -33,8 +33,6 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Kernel": ".runtime.kernel",
-    "Plan": ".runtime.kernel",
     "Tensor": ".lazy.tensor",
     "Variable": ".frontends.lazy.variables",
     "dtypes": ".lazy.dtypes",

@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from .component import Component
 from .errors import BadTypeError, Error, is_positive_integer
 from .frontends.intent.definitions import KernelDefinition
+from .runtime.functions import Function
+from .runtime.kernel import Kernel
+from .runtime.procedures import Procedure
+from .runtime.programs import EinsumProgram, IntentProgram, ModuleProgram, Program, read_text
+from .runtime.recall import compiling
 from .runtime.settings import find_target
-
-if TYPE_CHECKING:
-    from .runtime.kernel import Kernel
-    from .runtime.programs import Program
-    from .runtime.variant import Pipeline
+from .runtime.variant import Pipeline
 
 ProgramLike = Component | KernelDefinition | str | os.PathLike[str]
 
 
 def as_program(program: ProgramLike, constexprs: Mapping[str, object] | None = None) -> Program:
-    from .dialects.text import parse_module
-    from .runtime.programs import EinsumProgram, IntentProgram, ModuleProgram, read_text
-
     if not isinstance(constexprs, Mapping | None):
         raise BadTypeError(
             f"constexprs maps names to values, and is no {type(constexprs).__name__}"
@@ -35,7 +34,7 @@ def as_program(program: ProgramLike, constexprs: Mapping[str, object] | None = N
     if isinstance(program, Component):
         return EinsumProgram(program._wiring)
     if isinstance(program, os.PathLike):
-        return ModuleProgram(parse_module(read_text(Path(program)), os.fspath(program)))
+        return ModuleProgram.of_text(read_text(Path(program)), os.fspath(program))
     if not isinstance(program, str):
         kind = type(program).__name__
         raise BadTypeError(
@@ -45,14 +44,10 @@ def as_program(program: ProgramLike, constexprs: Mapping[str, object] | None = N
         raise Error("a string is read as IR: wrap an einsum expression in kopt.Component")
     if program.endswith(".mlir") and "\n" not in program:
         raise Error("a string is read as IR: pass a file as a pathlib.Path")
-    return ModuleProgram(parse_module(program, "<mlir>"))
+    return ModuleProgram.of_text(program, "<mlir>")
 
 
 def as_kernel(program: Program, pipeline: Pipeline) -> Kernel:
-    from .runtime.functions import Function
-    from .runtime.procedures import Procedure
-    from .runtime.programs import ModuleProgram
-
     if isinstance(program, ModuleProgram) and not program.output_count:
         return Procedure(program, pipeline)
     return Function(program, pipeline)
@@ -73,14 +68,19 @@ def compile(
     `chunk` is the length of the slices of folds and scans, and `form` says whether one worker goes
     through them or all share them. The compiler picks both by default.
     """
-    from .runtime.variant import Pipeline
-
     if chunk is not None and not is_positive_integer(chunk):
         raise Error(f"chunk must be a positive integer, not {chunk!r}")
     if form not in (None, "sequential", "parallel"):
         raise Error(f"form must be 'sequential' or 'parallel', not {form!r}")
     pipeline = Pipeline(find_target(target), chunk and int(chunk), form)
     return as_kernel(as_program(program, constexprs), pipeline)
+
+
+@cache
+def _einsum_runner() -> Callable[..., Any]:
+    with compiling:
+        from .runtime.einsum import run_einsum
+    return run_einsum
 
 
 def einsum(
@@ -95,8 +95,6 @@ def einsum(
     `layouts` has a 0/1 array for each such pattern, and `blocks` an extent for each such letter.
     The two may also follow the operands. `kopt.sparse` packs and unpacks these tensors.
     """
-    from .runtime.einsum import run_einsum
-
     positional: list[Any] = []
     while operands and isinstance(operands[-1], Mapping | None):
         positional.insert(0, operands[-1])
@@ -106,4 +104,4 @@ def einsum(
     if positional:
         layouts, blocks = (*positional, blocks)[:2]
     layouts, blocks = ({} if each is None else each for each in (layouts, blocks))
-    return run_einsum(expr, operands, layouts, blocks, target)
+    return _einsum_runner()(expr, operands, layouts, blocks, target)

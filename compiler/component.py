@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import prod
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from .dialects.ein.syntax import parse_expression
 from .errors import BadTypeError, BadValueError, check_arity
 from .frontends.ilang.wiring import IDENTITY, Wiring
 from .runtime import arrays
+from .runtime.functions import Function
+from .runtime.kernel import Kernel
+from .runtime.programs import EinsumProgram
 from .runtime.settings import find_target
-
-if TYPE_CHECKING:
-    from .runtime.kernel import Kernel
-    from .targets import Target
+from .runtime.variant import Pipeline
+from .targets import Target
 
 
 class Tensor:
@@ -151,10 +152,6 @@ class Component:
         return self._kernel().source
 
     def _kernel(self) -> Kernel:
-        from .runtime.functions import Function
-        from .runtime.programs import EinsumProgram
-        from .runtime.variant import Pipeline
-
         target = find_target(None)
         if target not in self._kernels:
             self._kernels[target] = Function(EinsumProgram(self._wiring), Pipeline(target))

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
 
 from .. import api
 from ..errors import BadTypeError, Error
 from ..intent import language as I
 from ..runtime import arrays
-from ..runtime.settings import find_target
+from ..runtime.kernel import Kernel
+from ..runtime.settings import find_target, target_settings
 from ..runtime.variant import Pipeline
 from ..targets import Target
 
-if TYPE_CHECKING:
-    from ..runtime.kernel import Kernel
+_DTYPES: dict[Any, Any] = {dtype: I.dtype(name) for dtype, name in arrays.ELEMENTS.items()}
+"""Intent's dtype for each of NumPy's floats, and for those of torch that have been seen."""
 
 
 def float_array(value: Any, name: str, axes: str | None = None) -> tuple[arrays.Array, Any]:
@@ -28,6 +31,17 @@ def float_array(value: Any, name: str, axes: str | None = None) -> tuple[arrays.
     return array, I.dtype(element)
 
 
+def float_kind(value: Any, name: str) -> tuple[int, Any]:
+    """The rank and the dtype that `float_array` finds, without making a view where none is due."""
+    is_plain = type(value) is np.ndarray or arrays.is_plain_torch(value)
+    if is_plain and (dtype := _DTYPES.get(value.dtype)):
+        return value.ndim, dtype
+    array, dtype = float_array(value, name)
+    if is_plain:
+        _DTYPES[value.dtype] = dtype
+    return array.ndim, dtype
+
+
 def accumulator(dtype: Any) -> Any:
     return I.f64 if dtype == I.f64 else I.f32
 
@@ -37,6 +51,12 @@ def _compiled(make: Callable[..., Any], arguments: tuple[Any, ...], target: Targ
     return api.as_kernel(api.as_program(make(*arguments)), Pipeline(target))
 
 
+@lru_cache(1024)
+def _chosen(make: Callable[..., Any], arguments: Any, target: str | None, settings: Any) -> Kernel:
+    return _compiled(make, arguments, find_target(target))
+
+
 def compiled(make: Callable[..., Any], *arguments: Any, target: str | None) -> Kernel:
     """The kernel for the program that `make` gives for these arguments."""
-    return _compiled(make, arguments, find_target(target))
+    name = target if target is None or isinstance(target, str) else repr(target)
+    return _chosen(make, arguments, name, target_settings())

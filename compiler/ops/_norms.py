@@ -10,7 +10,7 @@ from typing import Any
 from .. import component, intent
 from ..errors import Error
 from ..intent import language as I
-from ._arguments import accumulator, compiled, float_array
+from ._arguments import accumulator, compiled, float_kind
 
 
 def _softmax(rank: int, axis: int) -> component.Component:
@@ -22,12 +22,12 @@ def _softmax(rank: int, axis: int) -> component.Component:
 
 
 def softmax(x: Any, axis: int = -1, *, target: str | None = None) -> Any:
-    rank = float_array(x, "x")[0].ndim
-    if not isinstance(axis, Integral) or not -rank <= axis < rank:
+    rank, _ = float_kind(x, "x")
+    if not isinstance(axis, (int, Integral)) or not -rank <= axis < rank:
         raise Error(f"x has rank {rank}, so it has no axis {axis!r}")
     if rank > len(ascii_lowercase):
         raise Error(f"softmax takes at most {len(ascii_lowercase)} axes")
-    return compiled(_softmax, rank, int(axis) % rank, target=target)(x)
+    return compiled(_softmax, rank, int(axis) % rank, target=target).run(x)
 
 
 def _rms_norm(T: Any, W: Any, rank: int) -> Any:
@@ -47,8 +47,8 @@ def _rms_norm(T: Any, W: Any, rank: int) -> Any:
 
 def rms_norm(x: Any, weight: Any, eps: float = 1e-6, *, target: str | None = None) -> Any:
     """x / sqrt(mean(x^2) + eps) * weight, along the last axis."""
-    array, dtype = float_array(x, "x")
-    if not array.ndim:
+    rank, dtype = float_kind(x, "x")
+    if not rank:
         raise Error("x needs at least one axis")
-    kernel = compiled(_rms_norm, dtype, float_array(weight, "weight")[1], array.ndim, target=target)
-    return kernel(x, weight, eps)
+    kernel = compiled(_rms_norm, dtype, float_kind(weight, "weight")[1], rank, target=target)
+    return kernel.run(x, weight, eps)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from importlib import import_module
 from math import prod
 from typing import Any
 
@@ -11,9 +13,11 @@ import ml_dtypes
 import numpy as np
 
 from ..errors import BadTypeError, BadValueError, Error
+from ..targets.addresses import address
 from ..targets.devices import DeviceArray
 
 Array = np.ndarray | DeviceArray
+Shape = tuple[int, ...]
 
 _FLOATS = {
     "f16": np.dtype(np.float16),
@@ -62,6 +66,14 @@ def is_torch(value: object) -> bool:
     return torch is not None and isinstance(value, torch.Tensor)
 
 
+def is_plain_torch(value: Any) -> bool:
+    """Whether it is a dense tensor on the CPU that takes no part in autograd."""
+    torch = sys.modules.get("torch")
+    if torch is None or type(value) is not torch.Tensor:
+        return False
+    return value.is_cpu and not value.requires_grad and value.layout is torch.strided
+
+
 def _is_ttnn(value: object) -> bool:
     ttnn = sys.modules.get("ttnn")
     return ttnn is not None and isinstance(value, ttnn.Tensor)
@@ -74,12 +86,12 @@ def is_array(value: object) -> bool:
 def _detached(tensor: Any, role: str) -> Any:
     if tensor.requires_grad and sys.modules["torch"].is_grad_enabled():
         raise Error(f"{role} needs a gradient, which kopt does not compute: detach it")
-    return tensor.detach().resolve_neg()
+    return tensor.detach().resolve_neg() if tensor.requires_grad or tensor.is_neg() else tensor
 
 
 def _view_torch(tensor: Any, role: str) -> np.ndarray:
     torch = sys.modules["torch"]
-    if tensor.device.type != "cpu":
+    if not tensor.is_cpu:
         raise BadTypeError(f"{role} is on {tensor.device}, but must be on the CPU")
     tensor = _detached(tensor, role)
     try:
@@ -175,6 +187,12 @@ def overlap(a: Array, b: Array, *, is_exact: bool = False) -> bool:
     )
 
 
+def reach(array: np.ndarray) -> tuple[int, int]:
+    """The bytes that an array with elements spans, counted from the address of its first."""
+    steps = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]
+    return sum(n for n in steps if n < 0), sum(n for n in steps if n > 0) + array.itemsize
+
+
 def is_beside(array: Array, others: Sequence[Array]) -> bool:
     """Whether it is on a device if any of the others is, and otherwise on the host."""
     return isinstance(array, DeviceArray) == any(isinstance(each, DeviceArray) for each in others)
@@ -202,7 +220,7 @@ def allocation(array: Any) -> int | None:
         array = array.base
     if is_torch(array):
         return array.untyped_storage().data_ptr()
-    return array.ctypes.data if isinstance(array, np.ndarray) else None
+    return address(array) if isinstance(array, np.ndarray) else None
 
 
 def unit_stride_axis(array: Array) -> int | None:
@@ -224,20 +242,27 @@ def empty_beside(others: Iterable[Array | None], shape: tuple[int, ...], dtype: 
 
 
 def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    return allocator(shape, dtype)()
+
+
+def allocator(shape: Shape, dtype: np.dtype) -> Callable[[], np.ndarray]:
     """A large array starts on a cache line, so that no vector store straddles two."""
     size = prod(shape) * dtype.itemsize
     if size > sys.maxsize // 2:
         raise MemoryError
     if size < _WORTH_ALIGNING:
-        return np.empty(shape, dtype)
-    padded = np.empty(size + _LINE_BYTES, np.uint8)
-    return np.ndarray(shape, dtype, padded, -padded.ctypes.data % _LINE_BYTES)
+        return partial(np.empty, shape, dtype)
+
+    def aligned() -> np.ndarray:
+        padded = np.empty(size + _LINE_BYTES, np.uint8)
+        return np.ndarray(shape, dtype, padded, -address(padded) % _LINE_BYTES)
+
+    return aligned
 
 
 def to_torch(array: np.ndarray) -> Any:
-    import torch
-
-    if array.dtype == DTYPES["bf16"]:
+    torch = sys.modules.get("torch") or import_module("torch")
+    if array.dtype.type is ml_dtypes.bfloat16:
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)
 

@@ -1,41 +1,127 @@
-"""Built kernels on disk. Any of it may be deleted at any time."""
+"""Built kernels on disk. Any of it may be deleted at any time.
+
+An entry is a folder named for the hash of its key, and holds a file named for the hash of its
+contents, so a damaged file is never loaded. Files arrive whole, by renaming, so that no process
+needs a lock or can leave one behind.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import os
-import tempfile
+import shutil
+import time
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import platformdirs
 
-from ..errors import Error
+from ..errors import Error, user_frame
+from .settings import cache_bytes
+
+_DRAFT, _STAMP = "draft-", "trimmed"
+_TRIM_SECONDS = 60
+"""How often the size is checked, and how long an entry that is about to be loaded is safe."""
+_ABANDONED_SECONDS = 3600
+_stand_ins: dict[str, tuple[TemporaryDirectory[str], Path]] = {}
+"""What this process has built while the cache could not take it."""
 
 
-def _folder() -> Path:
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _root() -> Path:
     chosen = os.environ.get("KOPT_CACHE")
     return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("kopt")
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
+def _own_folder(*, create: bool = False) -> Path:
+    """The cache holds code, so each user has a folder that no other may write to."""
+    folder = _root() / f"user-{os.geteuid()}"
+    if create:
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != os.geteuid() or status.st_mode & 0o022:
+        raise PermissionError(f"other users may write to {folder}")
+    return folder
 
 
-def cached_file(key: str, write: Callable[[Path], None]) -> Path:
-    """The file for `key`, written first if need be.
+def _remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    with suppress(OSError):
+        path.unlink()
 
-    A name is the hash of the key and then of the contents, so a damaged file is never loaded.
-    """
-    folder, stem = _folder(), _digest(key.encode())
+
+def find(key: str) -> tuple[Path, bytes] | None:
+    """The file for `key` and its contents, if there is a sound one."""
+    with suppress(OSError):
+        entry = _own_folder() / digest(key.encode(errors="surrogatepass"))
+        for path in entry.iterdir():
+            with suppress(OSError):
+                if path.stem == digest(contents := path.read_bytes()):
+                    with suppress(OSError):
+                        os.utime(entry)
+                    return path, contents
+            _remove(path)
+    return None
+
+
+def add(key: str, write: Callable[[Path], object], suffix: str) -> Path:
+    """Raises `OSError` if the cache cannot take it."""
+    folder = _own_folder(create=True)
+    entry = folder / digest(key.encode(errors="surrogatepass"))
+    with TemporaryDirectory(prefix=_DRAFT, dir=folder) as workspace:
+        write(draft := Path(workspace, f"kernel{suffix}"))
+        with suppress(OSError):
+            entry.unlink()  # Only a damaged entry is no folder.
+        entry.mkdir(exist_ok=True)
+        path = draft.replace(entry / f"{digest(draft.read_bytes())}{suffix}")
+    with suppress(OSError):
+        _trim(folder)
+    return path
+
+
+def _trim(folder: Path) -> None:
+    """Remove what killed processes have left, and past the limit the entries longest unused."""
+    now, stamp, room = time.time(), folder / _STAMP, cache_bytes()
+    if stamp.exists() and abs(now - stamp.stat().st_mtime) < _TRIM_SECONDS:
+        return
+    stamp.touch()
+    entries: list[tuple[float, int, Path]] = []
+    for entry in folder.iterdir():
+        with suppress(OSError):
+            size = sum(path.stat().st_size for path in entry.iterdir())
+            entries.append((now - entry.stat().st_mtime, size, entry))
+    for age, size, entry in sorted(entries):
+        room -= size
+        is_draft = entry.name.startswith(_DRAFT)
+        if age > _ABANDONED_SECONDS if is_draft else room < 0 and abs(age) > _TRIM_SECONDS:
+            _remove(entry)
+
+
+def cached_file(key: str, write: Callable[[Path], None], suffix: str = ".so") -> Path:
+    """The file for `key`, written first if need be."""
+    if found := find(key):
+        return found[0]
+    if key in _stand_ins and _stand_ins[key][1].exists():
+        return _stand_ins[key][1]
+    if os.path.isfile(_root()):
+        raise Error(f"the kernel cache {_root()} is a file: set KOPT_CACHE to a folder")
     try:
-        for path in folder.glob(f"{stem}-*.so"):
-            if path.stem == f"{stem}-{_digest(path.read_bytes())}":
-                return path
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as workspace:
-            draft = Path(workspace, "kernel.so")
-            write(draft)
-            return draft.replace(folder / f"{stem}-{_digest(draft.read_bytes())}.so")
+        return add(key, write, suffix)
     except OSError as error:
-        raise Error(f"cannot use the kernel cache ({error}): set KOPT_CACHE to a folder") from None
+        problem = f"cannot write to the kernel cache {_root()} ({error.strerror or error})"
+    try:
+        workspace = TemporaryDirectory(prefix="kopt-")
+        write(path := Path(workspace.name, f"kernel{suffix}"))
+    except OSError as error:
+        raise Error(f"{problem}, nor to a temporary folder ({error}): set KOPT_CACHE") from None
+    _stand_ins[key] = workspace, path
+    advice = "so each process builds its kernels again: set KOPT_CACHE to another folder"
+    warnings.warn(f"{problem}, {advice}", stacklevel=user_frame()[1])
+    return path

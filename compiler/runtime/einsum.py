@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import prod
 from typing import Any
 
@@ -72,8 +72,9 @@ def _unstretched(tensor: Operand, array: Array, sizes: Mapping[str, int]) -> tup
 def _kernel(
     expression: Expression, blocks: tuple[int, ...], elements: tuple[str, ...], target: Target
 ) -> Procedure:
-    module = to_sparse(expression, dict(zip(expression.blocked, blocks, strict=True)), elements)
-    return Procedure(ModuleProgram(module), Pipeline(target))
+    extents = dict(zip(expression.blocked, blocks, strict=True))
+    build = partial(to_sparse, expression, extents, elements)
+    return Procedure(ModuleProgram(build, repr((expression, blocks, elements))), Pipeline(target))
 
 
 def _tables(

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from math import prod
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from xdsl.dialects import scf
-from xdsl.ir import Operation
-
-from ..dialects import graph, intent
-from ..dialects.graph import Extent, tensor_type
-from ..dialects.nesting import inner_ops
+if TYPE_CHECKING:
+    from ..dialects.graph import Extent
 
 _LEAST_LENGTH, _LEAST_ELEMENTS = 1024, 2**17
 _ROWS_PER_WORKER = 64
@@ -39,19 +35,3 @@ class ScanSizes(NamedTuple):
         except KeyError:  # The kernel computes one of the extents itself.
             return False
         return is_narrow and is_long
-
-
-def outermost_scans(around: Operation, outer: Sequence[Extent] = ()) -> list[ScanSizes]:
-    found: list[ScanSizes] = []
-    for op in inner_ops(around):
-        if isinstance(op, graph.ChunkedOp):
-            shapes = [tensor_type(part).shape for part in op.identity]
-            rows = [n for n in shapes[0] if all(n in shape for shape in shapes)]
-            sources = [tensor_type(source).shape for source in op.sources]
-            is_fold = isinstance(op, intent.RegionFoldOp)
-            found.append(ScanSizes(list(outer), op.extent, list(sources), rows if is_fold else []))
-        elif isinstance(op, graph.ParallelOp):
-            found += outermost_scans(op, [*outer, op.extent])
-        elif isinstance(op, scf.ForOp | scf.IfOp | scf.WhileOp):
-            found += outermost_scans(op, outer)
-    return found

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,12 @@ import numpy as np
 from ..errors import BadTypeError, Error, counted
 from ..targets import Target
 from . import arrays
-from .arrays import Array
+from .arrays import Array, Shape
 from .kernel import REMEMBERED_SHAPES, Kernel, enough_memory
-from .programs import InputType, Program, Shape, view_inputs
-from .settings import target_for, thread_count
-from .variant import Pipeline, Sizes, Variant
+from .programs import InputType, Program, view_inputs
+from .settings import target_for
+from .shortcuts import Passed, Route
+from .variant import Pipeline, Recipe, Sizes, Variant
 
 
 class Function(Kernel):
@@ -24,27 +25,24 @@ class Function(Kernel):
         super().__init__(program, pipeline)
         self._variant = cache(self._lower)
         self._types = lru_cache(REMEMBERED_SHAPES)(program.input_types)
+        self._may_mistake_output = cache(program.may_mistake_output)
         self._sizes = lru_cache(REMEMBERED_SHAPES)(
             lambda variant, shapes: variant.sizes(program, shapes)
         )
 
     def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]:
-        return self._prepare(inputs)[:2]
+        return self._fit(*self._read(inputs))
 
-    def run(self, *arguments: Any, out: Any = None) -> Any:
-        inputs, outputs = self._split(arguments, out)
-        variant, sizes, views = self._prepare(inputs)
-        if (
-            outputs
-            and out is None
-            and not self._program.has_signature
-            and variant.has_lookalike_output
-        ):
+    def _run(self, values: tuple[Any, ...], split: int | None) -> tuple[Any, Route]:
+        inputs, outputs = self._split(values, split)
+        types, views = self._read(inputs)
+        if outputs and split is None and self._may_mistake_output(types):
             raise Error(
-                f"the program takes {counted(len(inputs), 'input')}, got {len(arguments)} "
+                f"the program takes {counted(len(inputs), 'input')}, got {len(values)} "
                 "(an output that is shaped like an input must be passed as out=)",
                 self._program.locate_input(len(inputs) - 1),
             )
+        variant, sizes = self._fit(types, views)
         dtypes = [arrays.DTYPES[buffer.element] for buffer in variant.interface.outputs]
         given = [
             self._check_output(n, x, sizes.outputs[n], dtypes[n]) for n, x in enumerate(outputs)
@@ -64,41 +62,48 @@ class Function(Kernel):
                     for each in zip(sizes.outputs, dtypes, strict=True)
                 ]
             )
-            variant.launch(thread_count(), sizes.extents, views, results)
+            tensors = [
+                Passed(view, number, take_number=partial(_take_number, number, view.dtype))
+                for number, view in enumerate(views)
+            ]
+            for number, result in enumerate(results, len(views)):
+                tensors.append(Passed(result, number if given else None, is_written=True))
+            route = self._launch(variant, sizes, tensors, range(len(views), len(tensors)))
         for output, array, result in zip(outputs, given, results, strict=False):
             if array is not result:
                 array[...] = result
             arrays.note_written(output)
         if not outputs:
             outputs = tuple(arrays.like(inputs, result) for result in results)
-        return arrays.none_one_or_tuple(outputs)
+        return arrays.none_one_or_tuple(outputs), route
 
     def _split(
-        self, arguments: tuple[Any, ...], out: Any
+        self, values: tuple[Any, ...], split: int | None
     ) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
         arity, count = self._program.arity, self._program.output_count
-        if out is None:
-            has_outputs = len(arguments) == arity + count
-            return (arguments[:arity], arguments[arity:]) if has_outputs else (arguments, ())
-        outputs = tuple(out) if isinstance(out, list | tuple) else (out,)
-        if len(outputs) != count:
-            raise Error(f"the program has {counted(count, 'output')}, got {len(outputs)}")
-        return arguments, outputs
+        if split is None:
+            split = arity if len(values) == arity + count else len(values)
+        elif len(values) - split != count:
+            raise Error(f"the program has {counted(count, 'output')}, got {len(values) - split}")
+        return values[:split], values[split:]
 
-    def _prepare(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes, list[Array]]:
+    def _read(self, inputs: Sequence[Any]) -> tuple[tuple[InputType, ...], list[Array]]:
         views = view_inputs(self._program, inputs)
         shapes = tuple(view.shape for view in views)
         types = self._types(shapes, tuple(map(arrays.own_element, inputs, views)))
-        views = [arrays.readable(view, t.element) for view, t in zip(views, types, strict=True)]
+        return types, [arrays.readable(x, t.element) for x, t in zip(views, types, strict=True)]
+
+    def _fit(self, types: tuple[InputType, ...], views: list[Array]) -> tuple[Variant, Sizes]:
         target = target_for(views, self._pipeline.target)
         variant = self._variant(types, tuple(map(arrays.unit_stride_axis, views)), target)
-        return variant, self._sizes(variant, shapes), views
+        return variant, self._sizes(variant, tuple(view.shape for view in views))
 
     def _lower(
         self, types: tuple[InputType, ...], unit_axes: tuple[int | None, ...], target: Target
     ) -> Variant:
         pipeline = replace(self._pipeline, target=target)
-        return Variant(self._program.module(types), pipeline, unit_axes)
+        key = self._program.key and f"{types} {self._program.key}"
+        return Recipe(partial(self._program.module, types), key, pipeline, unit_axes).variant()
 
     def _check_output(self, number: int, output: Any, shape: Shape, dtype: np.dtype) -> Array:
         role = f"output {number}"
@@ -115,6 +120,10 @@ class Function(Kernel):
         if not arrays.is_writable(array):
             raise Error(f"{role} is read-only, or is broadcast{hint}", where)
         return array
+
+
+def _take_number(number: int, dtype: np.dtype, value: Any) -> np.ndarray:
+    return arrays.readable(arrays.view(value, f"input {number}"), dtype)
 
 
 def _is_exclusive(array: Array, everything: list[Array]) -> bool:

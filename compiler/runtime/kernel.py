@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from ..dialects.text import print_module
 from ..errors import Error
-from .programs import Program, Shape
+from .arrays import Shape
+from .programs import Program
+from .recall import compiling
 from .settings import thread_count
-from .variant import Pipeline, Sizes, Variant
+from .shortcuts import DECLINED, Passed, Route, Shortcut, shortcut_for, signature_of
+from .variant import Pipeline, Recipe, Sizes, Variant
 
 if TYPE_CHECKING:
     from .explanation import Explanation
@@ -37,6 +39,13 @@ def _physical_memory() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
+def _out_of_memory(outputs: Sequence[Shape], sizes: Sizes) -> Error:
+    return Error(
+        f"out of memory for outputs of shapes {list(outputs)} "
+        f"and {sizes.arena_bytes + sizes.local_bytes:,} bytes or more of temporaries"
+    )
+
+
 @contextmanager
 def enough_memory(outputs: Sequence[Shape], sizes: Sizes) -> Iterator[None]:
     try:
@@ -44,10 +53,14 @@ def enough_memory(outputs: Sequence[Shape], sizes: Sizes) -> Iterator[None]:
             raise MemoryError
         yield
     except MemoryError:
-        raise Error(
-            f"out of memory for outputs of shapes {list(outputs)} "
-            f"and {sizes.arena_bytes + sizes.local_bytes:,} bytes or more of temporaries"
-        ) from None
+        raise _out_of_memory(outputs, sizes) from None
+
+
+def joined(arguments: tuple[Any, ...], out: Any) -> tuple[tuple[Any, ...], int | None]:
+    """A call's values, and where among them those begin that were given as `out`."""
+    if out is None:
+        return arguments, None
+    return arguments + (tuple(out) if isinstance(out, (list, tuple)) else (out,)), len(arguments)
 
 
 class Kernel(ABC):
@@ -55,20 +68,28 @@ class Kernel(ABC):
 
     def __init__(self, program: Program, pipeline: Pipeline) -> None:
         self._program, self._pipeline = program, pipeline
+        self._shortcuts: dict[Hashable, Shortcut] = {}
+        self._source: str | None = None
 
     @property
     def target(self) -> str:
         return self._pipeline.target.name
 
-    @cached_property
+    @property
     def source(self) -> str:
         """Standalone source for the target, right for all sizes."""
-        return Variant(self._program.module(), self._pipeline).source.text
+        if self._source is None:
+            general = Recipe(self._program.module, self._program.key, self._pipeline)
+            self._source = general.variant().source.text
+        return self._source
 
     @property
     def mlir(self) -> str:
         """The program as IR, before any pass. `kopt.compile` takes it back."""
-        return print_module(self._program.module())
+        with compiling:
+            from ..dialects.text import print_module
+
+            return print_module(self._program.module())
 
     def plan(self, *inputs: Any) -> Plan:
         """Describe a call with these inputs, without building or running anything."""
@@ -89,15 +110,36 @@ class Kernel(ABC):
 
         return register_torch_op(name, self)
 
-    @abstractmethod
     def run(self, *arguments: Any, out: Any = None) -> Any:
         """Compute the outputs: one array, or a tuple of several, of the inputs' kind.
 
         Arrays for the outputs may be given as `out`, or among the arguments.
         """
+        values, split = (arguments, None) if out is None else joined(arguments, out)
+        signature, addresses = signature_of(values, split)
+        shortcut = self._shortcuts.get(signature)
+        if shortcut and (result := shortcut(values, addresses)) is not DECLINED:
+            return result
+        result, route = self._run(values, split)
+        if signature and route and (shortcut := shortcut_for(route, values, addresses)):
+            if len(self._shortcuts) >= REMEMBERED_SHAPES:
+                self._shortcuts.clear()
+            self._shortcuts[signature] = shortcut
+        return result
 
-    def __call__(self, *arguments: Any, out: Any = None) -> Any:
-        return self.run(*arguments, out=out)
+    __call__ = run
+
+    def _launch(
+        self, variant: Variant, sizes: Sizes, tensors: Sequence[Passed], returned: Sequence[int]
+    ) -> Route:
+        passed, count = [tensor.array for tensor in tensors], len(variant.interface.inputs)
+        variant.launch(thread_count(), sizes.extents, passed[:count], passed[count:])
+        refusal = partial(_out_of_memory, [passed[number].shape for number in returned], sizes)
+        return Route(variant.launch, sizes.extents, tensors, returned, refusal)
+
+    @abstractmethod
+    def _run(self, values: tuple[Any, ...], split: int | None) -> tuple[Any, Route | None]:
+        """A call with all its checks: its result, and its route if others may follow that."""
 
     @abstractmethod
     def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]: ...

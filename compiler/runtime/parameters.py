@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
-from xdsl.ir import BlockArgument
 
-from ..dialects.function import Mark, has_mark, parameter_name, required_strides
-from ..dialects.graph import Extent, tensor_type
-from ..dialects.text import locate
 from ..errors import BadTypeError, BadValueError, Error, Location
 from . import arrays
-from .programs import Shape
+from .arrays import Shape
+
+if TYPE_CHECKING:
+    from xdsl.ir import BlockArgument
+
+    from ..dialects.graph import Extent
+
+_NUMBERS = {"b": bool, "i": int, "u": int}
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,10 @@ class Slot:
     """A parameter, and how to take an argument for it."""
 
     def __init__(self, argument: BlockArgument) -> None:
+        from ..dialects.function import Mark, has_mark, parameter_name, required_strides
+        from ..dialects.graph import tensor_type
+        from ..dialects.text import locate
+
         tensor, function = tensor_type(argument), argument.block.parent_op()
         dtype = arrays.DTYPES[str(tensor.element)]
         if has_mark(argument, Mark.UNSIGNED) and dtype.kind == "i":
@@ -57,7 +64,7 @@ class Slot:
     def take(self, value: Any) -> arrays.Array:
         """The argument's own memory, or a new array for a number."""
         if not self.shape and not self.is_written and isinstance(value, int | float | np.generic):
-            return self._number(value.item() if isinstance(value, np.generic) else value)
+            return self.take_number(value)
         if not arrays.is_array(value):
             wanted = "an array" if self.shape or self.is_written else "a number"
             self.refuse(f"must be {wanted}, not {type(value).__name__}", BadTypeError)
@@ -70,9 +77,9 @@ class Slot:
             self.refuse("is written, but the array is read-only, or is broadcast")
         return array
 
-    def _number(self, number: Any) -> np.ndarray:
-        kinds = {"b": bool, "i": int, "u": int}.get(self.dtype.kind, int | float)
-        if not isinstance(number, kinds):
+    def take_number(self, value: Any) -> np.ndarray:
+        number = value.item() if isinstance(value, np.generic) else value
+        if not isinstance(number, _NUMBERS.get(self.dtype.kind, (int, float))):
             self.refuse(f"is declared as {self.dtype}, but is {number!r}", BadTypeError)
         if isinstance(number, int) and int(number) not in _range_of(self.dtype):
             self.refuse(f"is declared as {self.dtype}, which cannot hold {number}", BadValueError)

@@ -5,22 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from ..errors import Error, counted
 from ..targets.base import Form, Target
 from . import arrays
-from .arrays import Array
-from .forms import outermost_scans
-from .kernel import REMEMBERED_SHAPES, Kernel, enough_memory
+from .arrays import Array, Shape
+from .kernel import REMEMBERED_SHAPES, Kernel, enough_memory, joined
 from .parameters import Parameter, Slot, Symbols
-from .programs import ModuleProgram, Shape, sole_function
+from .programs import ModuleProgram
 from .settings import target_for, thread_count
-from .variant import Pipeline, Sizes, Variant
+from .shortcuts import Passed, Route
+from .variant import Pipeline, Recipe, Sizes, Variant
 
-_LEFT_OUT = object()
+_Positions = Sequence[int | None]
+"""For each parameter, which of a call's values is its argument. None for an output left out."""
 _Taken = dict[Slot, Array]
 """The memory of each argument that a call was given."""
 
@@ -53,8 +54,7 @@ class Procedure(Kernel):
 
     def __init__(self, program: ModuleProgram, pipeline: Pipeline) -> None:
         super().__init__(program, pipeline)
-        function = sole_function(program.module())
-        self._slots, self._scans = list(map(Slot, function.args)), outermost_scans(function)
+        self._slots, self._scans = program.outline.slots, program.outline.scans
         self._outputs = [n for n, slot in enumerate(self._slots) if slot.role == "out"]
         self._inputs = [n for n in range(len(self._slots)) if n not in self._outputs]
         order = self._inputs + self._outputs
@@ -70,27 +70,38 @@ class Procedure(Kernel):
         """The run-time parameters, in order."""
         return tuple(slot.parameter for slot in self._slots)
 
-    def run(self, *arguments: Any, out: Any = None) -> Any:
-        given = self._arrange(arguments, out)
-        taken = self._take(given)
+    def _run(self, values: tuple[Any, ...], split: int | None) -> tuple[Any, Route | None]:
+        positions = self._arrange(values, split)
+        taken = self._take(values, positions)
         views, call = self._lay_out(taken)
-        for value in (x for x, slot in zip(given, self._slots, strict=True) if slot.is_written):
-            arrays.will_write(value)
+        for position, slot in zip(positions, self._slots, strict=True):
+            if slot.is_written and position is not None:
+                arrays.will_write(values[position])
+        returned = [] if split is None and len(values) == len(self._slots) else self._outputs
         with enough_memory([call.shapes[n] for n in self._outputs], call.sizes):
-            passed = [
-                arrays.empty_beside(views, shape, slot.dtype) if view is None else view
-                for view, shape, slot in zip(views, call.shapes, self._slots, strict=True)
+            tensors = [
+                Passed(
+                    arrays.empty_beside(views, shape, slot.dtype) if view is None else view,
+                    position,
+                    slot.is_written,
+                    slot.is_alone,
+                    slot.take_number,
+                )
+                for view, shape, slot, position in zip(
+                    views, call.shapes, self._slots, positions, strict=True
+                )
             ]
-            call.variant.launch(thread_count(), call.sizes.extents, passed, [])
-        for number, (slot, array) in enumerate(zip(self._slots, passed, strict=True)):
-            if given[number] is _LEFT_OUT:
-                given[number] = arrays.like(arguments, array)
-            elif slot.is_written:
+            route = self._launch(call.variant, call.sizes, tensors, returned)
+        results: list[Any] = []
+        for slot, (array, position, *_) in zip(self._slots, tensors, strict=True):
+            results.append(arrays.like(values, array) if position is None else values[position])
+            if slot.is_written and position is not None:
                 if taken[slot] is not array:
                     taken[slot][...] = array
-                arrays.note_written(given[number])
-        has_all = out is None and len(arguments) == len(self._slots)
-        return None if has_all else arrays.none_one_or_tuple([given[n] for n in self._outputs])
+                arrays.note_written(values[position])
+        result = arrays.none_one_or_tuple([results[number] for number in returned])
+        # Whether arrays have one allocation cannot be told from their addresses.
+        return result, None if self._program.allocations else route
 
     def launch(self, *arguments: Any) -> None:
         """Run on every run-time parameter, outputs included."""
@@ -99,15 +110,20 @@ class Procedure(Kernel):
         self.run(*arguments)
 
     def prepare(self, *inputs: Any, outputs: Any = None) -> Prepared:
-        given = self._arrange(inputs, outputs)
-        views, call = self._lay_out(self._take(given))
-        for number in (n for n in self._outputs if given[n] is _LEFT_OUT):
-            array = arrays.empty_beside(views, call.shapes[number], self._slots[number].dtype)
-            given[number] = arrays.like(inputs, array)
-        return Prepared(self, [given[n] for n in self._inputs], [given[n] for n in self._outputs])
+        values, split = joined(inputs, outputs)
+        positions = self._arrange(values, split)
+        views, call = self._lay_out(self._take(values, positions))
+
+        def argument(number: int) -> Any:
+            if (position := positions[number]) is not None:
+                return values[position]
+            shape, dtype = call.shapes[number], self._slots[number].dtype
+            return arrays.like(inputs, arrays.empty_beside(views, shape, dtype))
+
+        return Prepared(self, list(map(argument, self._inputs)), list(map(argument, self._outputs)))
 
     def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]:
-        _, call = self._lay_out(self._take(self._arrange(inputs, None)))
+        _, call = self._lay_out(self._take(inputs, self._arrange(inputs, None)))
         return call.variant, call.sizes
 
     def _refuse_count(self, count: int) -> None:
@@ -118,29 +134,25 @@ class Procedure(Kernel):
             self._slots[0].location,
         )
 
-    def _arrange(self, arguments: Sequence[Any], out: Any) -> list[Any]:
-        """One argument for each parameter. Outputs stand where they are declared, or else last."""
-        if out is not None:
-            outputs = list(out) if isinstance(out, list | tuple) else [out]
-            if len(outputs) != len(self._outputs):
-                wanted = counted(len(self._outputs), "output")
-                raise Error(f"the kernel has {wanted}, got {len(outputs)}")
-        elif len(arguments) == len(self._slots):
-            moved = [arguments[place] for place in self._places]
-            is_moved = self._has_early_output and self._fitting(moved) > self._fitting(arguments)
-            return moved if is_moved else list(arguments)
-        else:
-            outputs = [_LEFT_OUT] * len(self._outputs)
-        if len(arguments) != len(self._inputs):
-            self._refuse_count(len(arguments))
-        listed = [*arguments, *outputs]
-        return [listed[place] for place in self._places]
+    def _arrange(self, values: Sequence[Any], split: int | None) -> _Positions:
+        """Outputs stand where they are declared, or else last."""
+        if split is None and len(values) == len(self._slots):
+            declared = range(len(values))
+            fitting = partial(self._fitting, values)
+            is_moved = self._has_early_output and fitting(self._places) > fitting(declared)
+            return self._places if is_moved else declared
+        if split is not None and len(values) - split != len(self._outputs):
+            wanted = counted(len(self._outputs), "output")
+            raise Error(f"the kernel has {wanted}, got {len(values) - split}")
+        if (count := len(values) if split is None else split) != len(self._inputs):
+            self._refuse_count(count)
+        return [place if place < len(values) else None for place in self._places]
 
-    def _fitting(self, given: Sequence[Any]) -> int:
+    def _fitting(self, values: Sequence[Any], positions: _Positions) -> int:
         """0 if some argument has the wrong dtype or rank, 1 if only a wrong size, or else 2."""
         score = 0
         with suppress(Error):
-            taken, score = self._take(given), 1
+            taken, score = self._take(values, positions), 1
             Symbols((slot, view.shape) for slot, view in taken.items())
             score = 2
         return score
@@ -162,8 +174,9 @@ class Procedure(Kernel):
                 if start != expected:
                     slot.refuse(f"has the alias '{alias}', but is not in the allocation of {owner}")
 
-    def _take(self, given: Sequence[Any]) -> _Taken:
-        return {s: s.take(x) for s, x in zip(self._slots, given, strict=True) if x is not _LEFT_OUT}
+    def _take(self, values: Sequence[Any], positions: _Positions) -> _Taken:
+        given = zip(self._slots, positions, strict=True)
+        return {slot: slot.take(values[at]) for slot, at in given if at is not None}
 
     def _lay_out(self, taken: _Taken) -> tuple[list[Array | None], _Call]:
         """The arrays to pass, of which some may be copies, and the call that fits them."""
@@ -216,8 +229,7 @@ class Procedure(Kernel):
         target: Target,
         form: Form,
     ) -> Variant:
-        return Variant(
-            self._program.sharing(overlapping),
-            replace(self._pipeline, target=target, form=form),
-            unit_axes,
-        )
+        key = self._program.key and f"{sorted(overlapping)} {self._program.key}"
+        pipeline = replace(self._pipeline, target=target, form=form)
+        module = partial(self._program.sharing, overlapping)
+        return Recipe(module, key, pipeline, unit_axes).variant()

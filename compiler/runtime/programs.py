@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.dialects.func import FuncOp
-
-from ..dialects.function import Mark, declared_type, functions, is_writable, set_mark
-from ..dialects.graph.attributes import MAX_RANK, Extent
-from ..dialects.text import locate
-from ..dialects.verify import verify_module
 from ..errors import BadTypeError, Error, Location, check_arity
-from ..frontends.ilang.to_ein import to_ein
 from ..frontends.ilang.wiring import Wiring
 from ..frontends.intent.definitions import KernelDefinition
-from ..frontends.intent.signature import allocation_names, trace_kernel
-from ..passes.cleanup import erase_unused
+from ..frontends.intent.snapshots import take_snapshot
 from . import arrays
+from .arrays import Shape
+from .outline import outline_of
+from .recall import compiling, recalled
 
-Shape = tuple[int, ...]
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
+    from xdsl.dialects.func import FuncOp
+
+    from ..dialects.graph import Extent
 
 
 class InputType(NamedTuple):
@@ -31,10 +29,10 @@ class InputType(NamedTuple):
 
 
 class Program(Protocol):
+    key: str | None
+    """Equal only for programs that give the same IR. With None, nothing of it is kept on disk."""
     arity: int
     output_count: int
-    has_signature: bool
-    """Whether the user wrote the inputs out. A count that is only implied is easy to get wrong."""
 
     def input_types(
         self, shapes: Sequence[Shape], elements: Sequence[str | None]
@@ -48,8 +46,18 @@ class Program(Protocol):
 
     def locate_input(self, number: int) -> Location | None: ...
 
+    def may_mistake_output(self, inputs: tuple[InputType, ...]) -> bool:
+        """Whether an input too many would be taken for an output, and be overwritten.
+
+        That mistake is easy to make only where the user has not written the inputs out.
+        """
+        ...
+
 
 def sole_function(module: ModuleOp) -> FuncOp:
+    from ..dialects.function import functions
+    from ..dialects.text import locate
+
     found = list(functions(module))
     if len(found) != 1:
         where = locate(found[1] if found else module)
@@ -58,18 +66,15 @@ def sole_function(module: ModuleOp) -> FuncOp:
 
 
 class EinsumProgram:
-    has_signature = False
-
     def __init__(self, wiring: Wiring) -> None:
         self._wiring, self._ranks = wiring, wiring.input_ranks()
         self.arity, self.output_count = wiring.arity, len(wiring.outputs)
+        self.key: str | None = repr(wiring)
 
     def input_types(
         self, shapes: Sequence[Shape], elements: Sequence[str | None]
     ) -> tuple[InputType, ...]:
         self._wiring.output_shapes(shapes)
-        if any(len(shape) > MAX_RANK for shape in shapes):
-            raise Error(f"a tensor has at most {MAX_RANK} axes")
         # As in torch, a scalar does not widen the tensors beside it.
         of_tensors = {element for element, shape in zip(elements, shapes, strict=True) if shape}
         deciding = of_tensors - {None} or set(elements)
@@ -80,8 +85,13 @@ class EinsumProgram:
         )
 
     def module(self, inputs: Sequence[InputType] | None = None) -> ModuleOp:
+        from ..dialects.graph.attributes import MAX_RANK
+        from ..frontends.ilang.to_ein import to_ein
+
         if inputs is None:
             inputs = [InputType(1 if rank is None else rank, "f32") for rank in self._ranks]
+        if any(rank > MAX_RANK for rank, _ in inputs):
+            raise Error(f"a tensor has at most {MAX_RANK} axes")
         elements = {element for rank, element in inputs if rank} or {e for _, e in inputs}
         widest = "f64" if "f64" in elements else "f32"
         return to_ein(self._wiring, inputs, elements.pop() if len(elements) == 1 else widest)
@@ -89,24 +99,43 @@ class EinsumProgram:
     def locate_input(self, number: int) -> Location | None:
         return self._wiring.locate_input(number)
 
+    def may_mistake_output(self, inputs: tuple[InputType, ...]) -> bool:
+        return self._wiring.has_lookalike_output([rank for rank, _ in inputs])
+
+
+def _verified(source: ModuleOp | Callable[[], ModuleOp]) -> ModuleOp:
+    from ..dialects.verify import verify_module
+
+    verify_module(module := source() if callable(source) else source)
+    return module
+
 
 class ModuleProgram:
-    has_signature = True
-
-    def __init__(self, module: ModuleOp) -> None:
-        verify_module(module)
-        self._module, self._function = module, sole_function(module)
-        self.arity = len(self._function.args)
-        self.output_count = len(self._function.function_type.outputs)
+    def __init__(self, source: ModuleOp | Callable[[], ModuleOp], key: str | None = None) -> None:
+        """A function that gives the module is called only for what the cache lacks."""
+        self._module, self.key = cache(partial(_verified, source)), key
+        self.outline = recalled(key, lambda: outline_of(sole_function(self._module())))
+        self.arity, self.output_count = len(self.outline.arguments), self.outline.output_count
         self.allocations: dict[str, str] = {}
         """Parameters that name one allocation must be views of one."""
 
+    @staticmethod
+    def of_text(text: str, origin: str) -> ModuleProgram:
+        def parse() -> ModuleOp:
+            from ..dialects.text import parse_module
+
+            return parse_module(text, origin)
+
+        return ModuleProgram(parse, repr((origin, text)))
+
     def may_share(self, overlapping: frozenset[int]) -> frozenset[int]:
         """Those of these arguments that `sharing` takes. The others are values, to be copied."""
-        return frozenset(n for n in overlapping if is_writable(self._function.args[n]))
+        return frozenset(n for n in overlapping if self.outline.slots[n].is_written)
 
     def sharing(self, overlapping: frozenset[int]) -> ModuleOp:
         """New IR for a call in which these arguments overlap."""
+        from ..dialects.function import Mark, set_mark
+
         module = self.module()
         for number in overlapping:
             set_mark(sole_function(module).args[number], Mark.MAY_ALIAS)
@@ -115,31 +144,32 @@ class ModuleProgram:
     def input_types(
         self, shapes: Sequence[Shape], elements: Sequence[str | None]
     ) -> tuple[InputType, ...]:
-        types: list[InputType] = []
-        for argument, shape, element in zip(self._function.args, shapes, elements, strict=True):
-            rank, declared = declared_type(argument)
-            name, where = f"input {argument.index}", locate(self._function)
-            if rank != len(shape):
-                raise Error(f"{name} has shape {shape}, but is declared as {argument.type}", where)
-            if rank and element not in (None, str(declared)):
-                raise BadTypeError(
-                    f"{name} is {element}, but is declared as {argument.type}", where
-                )
-            types.append(InputType(rank, str(declared)))
-        return tuple(types)
+        arguments, where = self.outline.arguments, self.outline.location
+        for number, (declared, shape) in enumerate(zip(arguments, shapes, strict=True)):
+            element, wanted = elements[number], f"but is declared as {declared.spelling}"
+            if declared.rank != len(shape):
+                raise Error(f"input {number} has shape {shape}, {wanted}", where)
+            if declared.rank and element not in (None, declared.element):
+                raise BadTypeError(f"input {number} is {element}, {wanted}", where)
+        return tuple(InputType(rank, element) for rank, element, _ in arguments)
 
     def module(self, inputs: Sequence[InputType] | None = None) -> ModuleOp:
-        return self._module.clone()
+        with compiling:
+            return self._module().clone()
 
     def locate_input(self, number: int) -> Location | None:
-        return locate(self._function)
+        return self.outline.location
+
+    def may_mistake_output(self, inputs: tuple[InputType, ...]) -> bool:
+        return False
 
 
 class IntentProgram(ModuleProgram):
     def __init__(self, kernel: KernelDefinition, constexprs: Mapping[str, object]) -> None:
-        self._trace = partial(trace_kernel, kernel, dict(constexprs))
-        super().__init__(self._traced(frozenset()))
-        self.allocations = allocation_names(kernel)
+        with compiling:
+            self._kernel, self._constexprs, key = take_snapshot(kernel, constexprs)
+        super().__init__(partial(self._traced, frozenset()), key)
+        self.allocations = self._kernel.allocation_names()
 
     def may_share(self, overlapping: frozenset[int]) -> frozenset[int]:
         return overlapping
@@ -148,7 +178,10 @@ class IntentProgram(ModuleProgram):
         return self._traced(overlapping) if overlapping else self.module()
 
     def _traced(self, overlapping: frozenset[int]) -> ModuleOp:
-        erase_unused(module := self._trace(overlapping))
+        from ..frontends.intent.signature import trace_kernel
+        from ..passes.cleanup import erase_unused
+
+        erase_unused(module := trace_kernel(self._kernel, self._constexprs, overlapping))
         return module
 
 

@@ -12,32 +12,51 @@ from ..targets.c.toolchain import find_compiler
 from ..targets.devices import DeviceArray
 
 MAX_THREADS = 1024
+_CACHE_MEGABYTES = 512
 
+# `os.environ.get` takes longer than a small kernel, so a warm call reads the dictionary behind it.
+_variable = os.environ._data.get  # pyright: ignore[reportAttributeAccessIssue]
+_thread_counts: dict[bytes | None, int] = {}
 _is_forked = False
 
 
 def _note_fork() -> None:
     global _is_forked
     _is_forked = True
+    _thread_counts.clear()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_note_fork)
+os.register_at_fork(after_in_child=_note_fork)
+
+
+def _number(name: str, most: int) -> int | None:
+    if not (chosen := os.environ.get(name, "").strip()):
+        return None
+    if not chosen.isdecimal() or len(chosen) > 20 or not 1 <= int(chosen) <= most:
+        raise Error(f"{name} must be a number from 1 to {most}, not '{chosen}'")
+    return int(chosen)
+
+
+def _count_threads() -> int:
+    if _is_forked:
+        return 1  # OpenMP's workers do not survive a fork, and waiting for them would hang.
+    has_affinity = hasattr(os, "sched_getaffinity")
+    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    return _number("KOPT_THREADS", MAX_THREADS) or cores
 
 
 def thread_count() -> int:
-    if _is_forked:
-        return 1  # OpenMP's workers do not survive a fork, and waiting for them would hang.
-    chosen = os.environ.get("KOPT_THREADS", "").strip()
-    if not chosen:
-        return (
-            len(os.sched_getaffinity(0))
-            if hasattr(os, "sched_getaffinity")
-            else os.cpu_count() or 1
-        )
-    if not chosen.isdecimal() or not 1 <= int(chosen) <= MAX_THREADS:
-        raise Error(f"KOPT_THREADS must be a number from 1 to {MAX_THREADS}, not '{chosen}'")
-    return int(chosen)
+    setting = _variable(b"KOPT_THREADS")
+    return _thread_counts.get(setting) or _thread_counts.setdefault(setting, _count_threads())
+
+
+def cache_bytes() -> int:
+    return (_number("KOPT_CACHE_MB", 2**30) or _CACHE_MEGABYTES) * 2**20
+
+
+def target_settings() -> tuple[bytes | None, ...]:
+    """All that `find_target` depends on, cheaply."""
+    return _variable(b"KOPT_TARGET"), _variable(b"CC"), _variable(b"PATH")
 
 
 def find_target(name: str | None) -> Target:

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
-
-from ..dialects.function import set_unit_stride_axes
-from ..passes.pipelines import Observer, run_passes
 from ..targets.base import Form, Launch, Target
-from ..targets.describe import interface_of
+from .arrays import Shape
 from .cache import cached_file
-from .programs import Program, Shape, bind_extents, sole_function
+from .programs import Program, bind_extents, sole_function
+from .recall import compiling, recalled
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
+    from xdsl.passes import ModulePass
+
+    from ..passes.pipelines import Observer
+
+UnitAxes = Sequence[int | None]
 
 
 class Sizes(NamedTuple):
@@ -38,23 +41,38 @@ class Pipeline:
     """Passes to run before the target's."""
     observer: Observer | None = None
 
+    @property
+    def key(self) -> str | None:
+        """Equal only for pipelines that lower alike. None if this one must be seen to run."""
+        if self.first or self.observer:
+            return None
+        return repr((self.target.fingerprint(), self.chunk, self.form))
+
     def run(self, module: ModuleOp) -> None:
+        from ..passes.pipelines import run_passes
+
         passes = self.target.passes(self.chunk, self.form or "sequential")
         run_passes(module, (*self.first, *passes), self.observer)
 
 
 class Variant:
     def __init__(
-        self, module: ModuleOp, pipeline: Pipeline, unit_axes: Sequence[int | None] | None = None
+        self, module: ModuleOp, pipeline: Pipeline, unit_axes: UnitAxes | None = None
     ) -> None:
-        function = sole_function(module)
-        if unit_axes is not None:
-            set_unit_stride_axes(function, unit_axes)
-        pipeline.run(module)
-        self.target = pipeline.target
-        self.interface = interface_of(function)
-        run_passes(module, self.target.final_passes(), pipeline.observer)
-        self.source = self.target.emit(function)
+        with compiling:
+            from ..dialects.function import set_unit_stride_axes
+            from ..passes.pipelines import run_passes
+            from ..targets.describe import interface_of
+
+            function = sole_function(module)
+            if unit_axes is not None:
+                set_unit_stride_axes(function, unit_axes)
+            pipeline.run(module)
+            self.target = pipeline.target
+            self.interface = interface_of(function)
+            run_passes(module, self.target.final_passes(), pipeline.observer)
+            self.source = self.target.emit(function)
+        self._launch: Launch | None = None
 
     def sizes(self, program: Program, shapes: Sequence[Shape]) -> Sizes:
         bound = bind_extents(program, [buffer.shape for buffer in self.interface.inputs], shapes)
@@ -63,12 +81,26 @@ class Variant:
         scratch = self.interface.arena_bytes(bound), self.interface.local_bytes(bound, longest)
         return Sizes(list(bound.values()), outputs, *scratch)
 
-    @cached_property
-    def has_lookalike_output(self) -> bool:
-        """Whether an input passed twice by mistake would fit an output, and be overwritten."""
-        shapes = {buffer.shape for buffer in self.interface.inputs}
-        return any(buffer.shape in shapes for buffer in self.interface.outputs)
-
-    @cached_property
+    @property
     def launch(self) -> Launch:
-        return self.target.load(self.source, self.interface, cached_file)
+        if self._launch is None:
+            with compiling:
+                self._launch = self._launch or self.target.load(
+                    self.source, self.interface, cached_file
+                )
+        return self._launch
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to make a variant, which need not be done again if any process has."""
+
+    module: Callable[[], ModuleOp]
+    key: str | None
+    """Equal only for equal modules, locations included."""
+    pipeline: Pipeline
+    unit_axes: UnitAxes | None = None
+
+    def variant(self) -> Variant:
+        key = self.key and (passes := self.pipeline.key) and f"{passes} {self.unit_axes} {self.key}"
+        return recalled(key, lambda: Variant(self.module(), self.pipeline, self.unit_axes))

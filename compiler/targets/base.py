@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from .addresses import address
+from .host import processor
 from .interface import Interface, Source
 
 if TYPE_CHECKING:
@@ -21,6 +24,24 @@ Launch = Callable[[int, Sequence[int], Sequence[Any], Sequence[Any]], None]
 
 Each array is NumPy's, or a `DeviceArray` of this target. One call may have both kinds.
 """
+
+
+class HostLaunch(ABC):
+    """A launch of native code, which can be prepared for arrays that differ only in address."""
+
+    @abstractmethod
+    def bind(
+        self, threads: int, sizes: Sequence[int], tensors: Sequence[Any], places: Sequence[int]
+    ) -> Callable[[Sequence[int]], None]:
+        """`tensors` are the arguments, then the results. The function that this gives takes an
+        address for each, and `places` says where in that list each tensor's stands."""
+
+    def __call__(
+        self, threads: int, sizes: Sequence[int], inputs: Sequence[Any], out: Sequence[Any]
+    ) -> None:
+        tensors = [*inputs, *out]
+        self.bind(threads, sizes, tensors, range(len(tensors)))(list(map(address, tensors)))
+
 
 Cache = Callable[[str, Callable[[Path], None]], Path]
 """Gives the file for a key, after calling the function to write it if there is none."""
@@ -51,6 +72,13 @@ class Target(ABC):
 
     @abstractmethod
     def load(self, source: Source, interface: Interface, cache: Cache) -> Launch: ...
+
+    def fingerprint(self) -> str:
+        """All that decides what the passes and `emit` make of a module, besides kopt's own code.
+
+        What they make is pickled, and other processes with the same fingerprint take it as it is.
+        """
+        return f"{self!r} {processor()} {os.environ.get('CC')}"
 
     def workers(self, threads: int) -> int:
         """How many parts of a kernel run at once, if the host has this many threads."""

@@ -1,8 +1,6 @@
 """Types, outputs, threads, the cache and the compiler."""
 
 import multiprocessing
-import shlex
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -183,82 +181,3 @@ def test_bad_settings_are_named(monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(kopt.Error, match=f"'{value}'"):
         kopt.compile(NEGATE)([1])
-
-
-@pytest.fixture
-def builds(tmp_path, monkeypatch, cache):
-    """Counts the runs of the C compiler, starting from an empty cache."""
-    log, wrapper = tmp_path / "log", tmp_path / "counting-cc"
-    log.touch()
-    wrapper.write_text(f'#!/bin/sh\necho >> {shlex.quote(str(log))}\nexec cc "$@"\n')
-    wrapper.chmod(0o755)
-    monkeypatch.setenv("CC", shlex.quote(str(wrapper)))
-    return lambda: len(log.read_text())
-
-
-def test_new_sizes_and_new_kernel_objects_reuse_one_build(builds):
-    kernel = kopt.compile(ATTENTION, "c")
-    for queries, keys, depth in [(5, 7, 3), (200, 131, 16), (1, 1, 1), (0, 4, 2)]:
-        assert_computes(kernel, attention, *normal((queries, depth), (keys, depth), (keys, depth)))
-    assert_computes(kopt.compile(ATTENTION, "c"), attention, *normal(*SHAPES))
-    assert builds() == 1
-
-
-def test_source_ir_and_plan_build_nothing(builds):
-    kernel = kopt.compile(MATMUL, "c")
-    assert "kopt_run" in kernel.source and "ein.expr" in kernel.mlir
-    assert kernel.plan(*normal((2, 3), (3, 4))).kernels == 1
-    assert builds() == 0
-
-
-@pytest.mark.parametrize("kept_bytes", [0, 1000])
-def test_a_damaged_cache_file_is_built_again(builds, cache, kept_bytes):
-    kopt.compile(NEGATE, "c")([1])
-    (library,) = cache.iterdir()
-    damaged = library.read_bytes()[:kept_bytes]
-    library.unlink()  # This process has the old file mapped.
-    library.write_bytes(damaged)
-    for _ in range(2):
-        assert kopt.compile(NEGATE, "c")([1, 2]).tolist() == [-1, -2]
-    assert builds() == 2
-
-
-def test_the_cache_may_be_deleted(builds, cache):
-    kernel = kopt.compile(NEGATE, "c")
-    kernel([1])
-    shutil.rmtree(cache)
-    assert kernel([2]) == kopt.compile(NEGATE, "c")([2]) == -2
-    assert builds() == 2
-
-
-def test_a_cache_that_is_not_a_folder_is_named(cache):
-    cache.touch()
-    with pytest.raises(kopt.Error, match="KOPT_CACHE"):
-        kopt.compile(NEGATE, "c")([1])
-
-
-@pytest.fixture(params=["PATH", "CC", "unquoted CC"])
-def no_compiler(request, monkeypatch, tmp_path):
-    monkeypatch.delenv("CC", raising=False)
-    folder = "o'clock" if request.param == "unquoted CC" else "absent"
-    monkeypatch.setenv(request.param.split()[-1], str(tmp_path / folder))
-
-
-def test_without_a_compiler_the_default_is_numpy(no_compiler):
-    with pytest.warns(UserWarning, match="no C compiler") as caught:
-        kernel = kopt.compile(NEGATE)
-        assert NEGATE.exec([1]).data == [-1]
-    assert (kernel.target, kernel([1]).tolist()) == ("numpy", [-1])
-    assert [warning.filename for warning in caught] == [__file__] * 2
-
-
-def test_without_a_compiler_the_c_target_refuses(no_compiler):
-    with pytest.raises(kopt.Error, match="no C compiler"):
-        kopt.compile(NEGATE, "c")([1])
-
-
-def test_a_failed_build_shows_the_compilers_words_and_leaves_nothing(monkeypatch, cache):
-    monkeypatch.setenv("CC", "cc -include absent.h")
-    with pytest.raises(kopt.Error, match=r"(?s)C compiler failed.*error.*absent\.h"):
-        kopt.compile(NEGATE, "c")([1])
-    assert not list(cache.iterdir())

@@ -95,6 +95,20 @@ class Wiring:
                 return expression.locate(expression.operands[operands.index(number)].at)
         return None
 
+    def has_lookalike_output(self, input_ranks: Sequence[int]) -> bool:
+        """Whether some output has the shape of an input, whatever the sizes."""
+        shapes = [[(n, axis) for axis in range(rank)] for n, rank in enumerate(input_ranks)]
+        for expression, operands in self.nodes:
+            first: dict[str, tuple[int, int]] = {}
+            for value, pattern in zip(operands, expression.operands, strict=True):
+                for axis, letter in enumerate(pattern.text):
+                    size = shapes[value][axis]
+                    if (equal := first.setdefault(letter, size)) != size:
+                        shapes = [[equal if n == size else n for n in shape] for shape in shapes]
+                        first = {x: equal if n == size else n for x, n in first.items()}
+            shapes.append([first[letter] for letter in expression.result.text])
+        return any(shapes[value] in shapes[: self.arity] for value in self.outputs)
+
     def output_shapes(self, input_shapes: Sequence[tuple[int, ...]]) -> list[tuple[int, ...]]:
         shapes = list(input_shapes)
         for expression, operands in self.nodes:

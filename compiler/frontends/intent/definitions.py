@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, update_wrapper
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn
 
 from ...errors import Error, Location
 
@@ -102,6 +102,12 @@ class Builtin:
         raise LanguageUseError(f"{self} can only be called inside a kernel or its helpers")
 
 
+class _Fixed(NamedTuple):
+    names: Mapping[str, Any]
+    annotations: Mapping[str, Any]
+    signature: inspect.Signature
+
+
 class Definition:
     """A function under `@intent.kernel` or `@intent.fn`."""
 
@@ -118,9 +124,31 @@ class Definition:
             self._lines, self._first_line = inspect.getsourcelines(function)
         except OSError:
             self._lines, self._first_line = [], 0
+        self._fixed: _Fixed | None = None
+        self._own_attributes = {*vars(self), "tree", "_own_attributes"} - set(vars(function))
 
     def __call__(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise LanguageUseError(f"Python cannot call {self.name}: pass a kernel to kopt.compile")
+
+    def fix(
+        self, names: Mapping[str, Any], annotations: Mapping[str, Any], signature: inspect.Signature
+    ) -> None:
+        """From now on see these, in place of the function's own, which may change."""
+        self._fixed = _Fixed(names, annotations, signature)
+
+    @property
+    def has_users_attributes(self) -> bool:
+        return not self._own_attributes.issuperset(vars(self))
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """All that the tracer takes from the function itself, its errors' locations included."""
+        code = self.function.__code__
+        return self.name, code.co_filename, self._first_line, self._lines, code.co_varnames
+
+    @property
+    def signature(self) -> inspect.Signature:
+        return self._fixed.signature if self._fixed else inspect.signature(self.function)
 
     @cached_property
     def tree(self) -> ast.FunctionDef:
@@ -144,6 +172,8 @@ class Definition:
 
     def look_up(self, name: str) -> Any:
         """A value of the closure, the module or Python itself; KeyError if there is none."""
+        if self._fixed:
+            return self._fixed.names[name]
         function = self.function
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
         if name not in cells:  # Python makes no cell for a name that only annotations use.
@@ -155,6 +185,8 @@ class Definition:
             raise KeyError(name) from None
 
     def annotation(self, parameter: str) -> Any:
+        if self._fixed:
+            return self._fixed.annotations[parameter]
         stated = self.function.__annotations__.get(parameter)
         if isinstance(stated, str):
             return eval(stated, self.function.__globals__, self._defined_among)
@@ -162,7 +194,14 @@ class Definition:
 
 
 class KernelDefinition(Definition):
-    pass
+    def allocation_names(self) -> dict[str, str]:
+        """The `alias` of each parameter that has one, for a kernel that is known to be valid."""
+        return {
+            name: item.alias
+            for name in self.signature.parameters
+            for item in getattr(self.annotation(name), "items", ())
+            if isinstance(item, Constraints) and item.alias is not None
+        }
 
 
 class Helper(Definition):

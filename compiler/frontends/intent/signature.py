@@ -87,7 +87,7 @@ def _annotation(kernel: KernelDefinition, name: str) -> Any:
 def _parameters(
     tracer: FunctionTracer, kernel: KernelDefinition, given: Mapping[str, Any]
 ) -> tuple[list[_Parameter], dict[str, Any]]:
-    declared, arguments = inspect.signature(kernel.function).parameters, kernel.tree.args
+    declared, arguments = kernel.signature.parameters, kernel.tree.args
     if starred := arguments.vararg or arguments.kwarg:
         with tracer.at(starred):
             raise Refusal("a kernel has no starred parameters")
@@ -148,16 +148,6 @@ def _declare(function: FuncOp, b: Builder, parameter: _Parameter, may_alias: boo
     )
     view = View(parameter.dtype, shape, argument, is_read_only=parameter.role not in _MARKS)
     return indexing.read(b, view, []) if parameter.role == "scalar" else view
-
-
-def allocation_names(kernel: KernelDefinition) -> dict[str, str]:
-    """The `alias` of each parameter that has one, for a kernel that has been traced."""
-    return {
-        name: item.alias
-        for name in inspect.signature(kernel.function).parameters
-        for item in getattr(kernel.annotation(name), "items", ())
-        if isinstance(item, Constraints) and item.alias is not None
-    }
 
 
 def trace_kernel(

@@ -7,7 +7,6 @@ are traced once in each of its arms, so that every path just ends.
 from __future__ import annotations
 
 import ast
-import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, Literal
@@ -64,7 +63,7 @@ class FunctionTracer(ExpressionTracer):
         if any(call.helper is helper for call in self.calls):
             raise Refusal(f"a helper cannot call itself, as {helper.name} does here")
         try:
-            bound = inspect.signature(helper.function).bind(*arguments, **keywords)
+            bound = helper.signature.bind(*arguments, **keywords)
         except TypeError as error:
             raise Refusal(f"{helper.name}: {error}") from None
         bound.apply_defaults()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import platform
-import re
 import shlex
 import shutil
 import subprocess
@@ -12,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from ...errors import Error
+from ..host import processor
 
 _IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 FLAGS = (
@@ -52,30 +52,27 @@ def require_compiler() -> list[str]:
     raise Error(f"the c target found no C compiler ({wanted}): install one, or use target 'numpy'")
 
 
-@cache
-def _processor() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text(errors="replace") if info.exists() else ""
-    facts = re.findall(r"^(?:model name|flags|Features|CPU part)\b.*", lines, re.MULTILINE)
-    return " ".join([platform.machine(), *sorted(set(facts))] if facts else platform.uname())
-
-
 def fingerprint(compiler: list[str]) -> str:
     """Everything besides the source that decides what a build gives."""
-    binary = Path(compiler[0]).stat()
-    return f"{compiler} {binary.st_size} {binary.st_mtime_ns} {FLAGS} {_processor()}"
+    try:
+        binary = Path(compiler[0]).stat()
+    except OSError as error:
+        _search.cache_clear()
+        raise Error(f"cannot run the C compiler: {error}") from None
+    return f"{compiler} {binary.st_size} {binary.st_mtime_ns} {FLAGS} {processor()}"
 
 
 def build(compiler: list[str], source: str, library: Path) -> None:
     command = [*compiler, *FLAGS, "-x", "c", "-", "-o", str(library), "-lm"]
     try:
         done = subprocess.run(
-            command, input=source, capture_output=True, text=True, errors="replace"
+            command, input=source, capture_output=True, encoding="utf-8", errors="replace"
         )
     except OSError as error:
         raise Error(f"cannot run the C compiler: {error}") from None
-    if done.returncode:
+    if done.returncode or not library.is_file():
+        outcome = "was killed" if done.returncode < 0 else "failed"
         raise Error(
-            f"the C compiler failed (the c target needs gcc or clang, with OpenMP):\n"
+            f"the C compiler {outcome} (the c target needs gcc or clang, with OpenMP):\n"
             f"{shlex.join(command)}\n{done.stderr[-2000:]}"
         )
