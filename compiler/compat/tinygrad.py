@@ -8,7 +8,7 @@ _NAMES = {"Tensor": "Tensor", "Variable": "Variable", "dtypes": "dtypes", "TinyJ
 
 def __getattr__(name: str) -> Any:
     if name == "GlobalCounters":
-        return import_module("..lazy.realize", __package__).GlobalCounters
+        return import_module("..lazy.launches", __package__).GlobalCounters
     if name not in _NAMES:
         raise AttributeError(f"kopt's tinygrad has no {name!r}")
     return getattr(import_module("..", __package__), _NAMES[name])

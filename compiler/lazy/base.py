@@ -176,7 +176,7 @@ class TensorBase(arrays.Deferred):
                 save_readers({storage})
                 storage.done += 1
         assert storage.memory is not None
-        return self._view.onto(storage.memory, {})
+        return self._view.at({}).onto(storage.memory)
 
     def numpy(self) -> np.ndarray:
         """A copy of the values."""

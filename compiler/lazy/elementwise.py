@@ -119,11 +119,22 @@ class Elementwise(Movement):
         """Always a new tensor."""
         return self._mapped("cast", as_dtype(dtype), self.shape, self)
 
+    astype = cast
+
     def float(self: T) -> T:
         return self.cast(dtypes.float32)
 
     def half(self: T) -> T:
         return self.cast(dtypes.float16)
+
+    def bfloat16(self: T) -> T:
+        return self.cast(dtypes.bfloat16)
+
+    def double(self: T) -> T:
+        return self.cast(dtypes.float64)
+
+    def long(self: T) -> T:
+        return self.cast(dtypes.int64)
 
     def clone(self: T) -> T:
         return self._copy()
@@ -143,6 +154,8 @@ class Elementwise(Movement):
     def clip(self, min_: Any = None, max_: Any = None) -> Any:
         above = self._copy() if min_ is None else self.maximum(min_)
         return above if max_ is None else above.minimum(max_)
+
+    clamp = clip
 
     def square(self) -> Any:
         return self * self

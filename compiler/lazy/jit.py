@@ -3,48 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import update_wrapper
+from functools import cached_property, partial, update_wrapper
 from types import MethodType
 from typing import Any, NamedTuple
-
-import numpy as np
+from weakref import ref
 
 from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.variables import Bindings, Bound, Guard, guards, value_of
-from ..frontends.lazy.views import Shape, View
+from ..frontends.lazy.views import View
+from ..runtime.recording import recorder
 from ..runtime.settings import find_target
-from .realize import Trace, allocate, lock, realize, save_readers, tracing
+from .calls import record_call
+from .realize import Trace, lock, realize, save_readers, tracing
+from .replay import Fresh, Replay
 from .tensor import Tensor
+from .trees import leaves_of, map_leaves
 
 _RECORDINGS = 64
-
-
-def _map(function: Callable[[Any], Any], value: Any) -> Any:
-    if type(value) in (tuple, list):
-        return type(value)(_map(function, item) for item in value)
-    if type(value) is dict:
-        return {name: _map(function, item) for name, item in value.items()}
-    return function(value)
-
-
-def _leaves(value: Any) -> list[Any]:
-    found: list[Any] = []
-    _map(found.append, value)
-    return found
-
-
-class _Fresh(NamedTuple):
-    """A storage that each call makes anew."""
-
-    shape: Shape
-    dtype: np.dtype
-    constant: Any
-
-    def make(self, bindings: Bindings) -> Storage:
-        shape = tuple(value_of(size, bindings) for size in self.shape)
-        if self.constant is None:
-            return Storage(shape, self.dtype, allocate(shape, self.dtype, bindings))
-        return Storage(shape, self.dtype, np.array([value_of(self.constant, bindings)], self.dtype))
 
 
 class _Result(NamedTuple):
@@ -63,21 +38,21 @@ class _Recording:
         facts: list[Guard],
         variables: list[int],
     ) -> None:
-        returned = [leaf._storage for leaf in _leaves(result) if isinstance(leaf, Tensor)]
-        used = [storage for _, storages in trace.launches for storage in storages]
+        returned = [leaf._storage for leaf in leaves_of(result) if isinstance(leaf, Tensor)]
+        used = [storage for _, storages in trace.actions for storage in storages]
         slots = {s: slot for slot, s in enumerate(dict.fromkeys([*arguments, *used, *returned]))}
         self.others = [
             s
             if s.born < trace.began or isinstance(s.constant, int | float)
-            else _Fresh(s.shape, s.dtype, s.constant)
+            else Fresh(s.shape, s.dtype, s.constant)
             for s in list(slots)[len(arguments) :]
         ]
         self.captured = [s for s in self.others if isinstance(s, Storage) and s.constant is None]
-        self.launches = [
-            (launch, [slots[s] for s in storages]) for launch, storages in trace.launches
-        ]
+        self.slots = [*[None] * len(arguments), *self.others]
+        self.actions = [(each, [slots[s] for s in storages]) for each, storages in trace.actions]
+        self.returned = {slots[storage] for storage in returned}
         self.written = [slots[s] for s in trace.written if s in slots and s.born < trace.began]
-        self.result = _map(
+        self.result = map_leaves(
             lambda x: _Result(slots[x._storage], x._view) if isinstance(x, Tensor) else x, result
         )
         self.guards, self.variables, self.is_confirmed = facts, variables, False
@@ -92,39 +67,43 @@ class _Recording:
         def resolved(x: Any) -> Any:
             if isinstance(x, _Result):
                 return x.slot, x.view.at(bindings)[:3]
-            if not isinstance(x, Storage | _Fresh):
+            if not isinstance(x, Storage | Fresh):
                 return repr(value_of(x, bindings))
             return x.dtype, [resolved(each) for each in (*x.shape, x.constant)]
 
-        launches = [
-            (launch.variant, [view.at(bindings)[:3] for view in launch.views], slots)
-            for launch, slots in self.launches
+        actions = [
+            (action.outline(bindings), [view.at(bindings)[:3] for view in action.views], slots)
+            for action, slots in self.actions
         ]
-        return self.captured, launches, _map(resolved, (self.others, self.result))
+        return self.captured, actions, map_leaves(resolved, (self.others, self.result))
 
     def holds(self, values: Sequence[int]) -> bool:
         bindings = self._bindings(values)
         return all(guard(bindings) for guard in self.guards)
 
+    @cached_property
+    def _prepared(self) -> Replay:
+        return Replay(self.actions, self.slots, self.returned)
+
     def replay(self, arguments: Sequence[Storage], values: Sequence[int]) -> Any:
         bindings = self._bindings(values)
-        realize(self.captured)
-        storages = [
-            *arguments,
-            *(s if isinstance(s, Storage) else s.make(bindings) for s in self.others),
-        ]
+        realize([storage for storage in self.captured if storage.writes])
+        storages: list[Any] = [*arguments, *self.others]
         save_readers(written := {storages[slot] for slot in self.written})
         for storage in written:
             storage.done += 1
-        for launch, slots in self.launches:
-            launch.run((storages[slot].memory for slot in slots), bindings)  # pyright: ignore[reportArgumentType]
+        memories = self._prepared.run(arguments, bindings)
+        for slot in self.returned:
+            if isinstance(fresh := storages[slot], Fresh):
+                shape = tuple(value_of(size, bindings) for size in fresh.shape)
+                storages[slot] = Storage(shape, fresh.dtype, memories[slot])
 
         def rebuild(leaf: Any) -> Any:
             if isinstance(leaf, _Result):
                 return Tensor._of(storages[leaf.slot], leaf.view.at(bindings))
             return value_of(leaf, bindings)
 
-        return _map(rebuild, self.result)
+        return map_leaves(rebuild, self.result)
 
 
 def _settled(leaf: Any) -> Any:
@@ -150,7 +129,7 @@ class jit:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function)
-        self._function, self._recordings = function, dict[Hashable, list[_Recording]]()
+        self._function, self._recordings = function, dict[Any, list[_Recording]]()
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -159,7 +138,7 @@ class jit:
         if tracing.get():
             return self._function(*arguments, **keywords)
         with lock:
-            given = _leaves(call := (arguments, keywords))
+            given = leaves_of(call := (arguments, keywords))
             storages = list(dict.fromkeys(x._storage for x in given if isinstance(x, Tensor)))
             values = [x.at({}) for x in given if isinstance(x, Bound)]
             realize(storages)
@@ -177,13 +156,13 @@ class jit:
             if isinstance(leaf, Tensor):
                 storage = leaf._storage
                 return storages.index(storage), storage.dtype, storage.size, leaf._view.at({})[:3]
-            return (
-                Bound
-                if isinstance(leaf, Bound)
-                else (type(leaf), leaf, repr(leaf) * isinstance(leaf, float))
-            )
+            if isinstance(leaf, Bound):
+                return Bound
+            if type(leaf).__hash__ is object.__hash__ and hasattr(leaf, "__weakref__"):
+                return ref(leaf, self._forget)  # A model's recordings hold all its weights.
+            return type(leaf), leaf, repr(leaf) * isinstance(leaf, float)
 
-        key = find_target(None), repr(_map(lambda _: 0, call)), *map(describe, leaves)
+        key = find_target(None), repr(map_leaves(lambda _: 0, call)), *map(describe, leaves)
         try:
             recordings = self._recordings.pop(key, [])
         except TypeError:  # An argument that cannot be hashed may change unseen.
@@ -192,6 +171,11 @@ class jit:
         if len(self._recordings) > _RECORDINGS:
             del self._recordings[next(iter(self._recordings))]
         return recordings
+
+    def _forget(self, dead: ref[Any]) -> None:
+        for key in list(self._recordings):
+            if any(part is dead for part in key):
+                self._recordings.pop(key, None)
 
     def _record(
         self, call: Any, storages: list[Storage], values: list[int], recordings: list[_Recording]
@@ -205,22 +189,23 @@ class jit:
                 leaf = Tensor._of(leaf._storage, leaf._view.at({}), is_argument=True)
             return leaf
 
-        trace, facts = Trace(set(storages)), list[Guard]()
-        tokens = tracing.set(trace), guards.set(facts)
+        trace, facts = Trace(set(storages)), dict[Hashable, Guard]()
+        tokens = tracing.set(trace), guards.set(facts), recorder.set(partial(record_call, trace))
         try:
-            arguments, keywords = _map(stand_in, call)
+            arguments, keywords = map_leaves(stand_in, call)
             result = self._function(*arguments, **keywords)
-            returned = [x._read().storage for x in _leaves(result) if isinstance(x, Tensor)]
+            returned = [x._read().storage for x in leaves_of(result) if isinstance(x, Tensor)]
             realize([*returned, *(s for s in trace.written if s.born < trace.began)])
         finally:
             tracing.reset(tokens[0])
             guards.reset(tokens[1])
+            recorder.reset(tokens[2])
             _disown(trace)
         plain = (Tensor, Bound, int, float, str, type(None))
-        if not trace.can_replay or not all(isinstance(leaf, plain) for leaf in _leaves(result)):
+        if not trace.can_replay or not all(isinstance(leaf, plain) for leaf in leaves_of(result)):
             return result
-        recording = _Recording(trace, storages, result, facts, variables)
-        result = _map(_settled, result)
+        recording = _Recording(trace, storages, result, list(facts.values()), variables)
+        result = map_leaves(_settled, result)
         del arguments, keywords
         # A tensor that the call made and left somewhere is an effect that a replay would not have.
         if not any(tensor() is not None for tensor in trace.made):

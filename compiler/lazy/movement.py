@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from ..errors import BadTypeError, Error
@@ -71,6 +72,9 @@ class Movement(TensorBase):
     def numel(self) -> Size:
         return count_of(self.shape)
 
+    def size(self, dim: int | None = None) -> Any:
+        return self.shape if dim is None else self.shape[self._axis(dim)]
+
     def __len__(self) -> int:
         return int(self.shape[self._axis(0)])
 
@@ -92,6 +96,10 @@ class Movement(TensorBase):
         first, end = (self._axis(start_dim), self._axis(end_dim) + 1) if self.shape else (0, 0)
         return self.reshape(*self.shape[:first], count_of(self.shape[first:end]), *self.shape[end:])
 
+    def unflatten(self: T, dim: int, sizes: Sequence[Any]) -> T:
+        axis = self._axis(dim)
+        return self.reshape(*self.shape[:axis], *sizes, *self.shape[axis + 1 :])
+
     def permute(self: T, *order: Any) -> T:
         if len(axes := self._axes(listed(order))) != self.ndim:
             raise Error(f"{listed(order)} is no order of the axes of {self.shape}")
@@ -104,6 +112,10 @@ class Movement(TensorBase):
     @property
     def T(self) -> Any:
         return self.transpose()
+
+    @property
+    def mT(self) -> Any:
+        return self.transpose(-2, -1)
 
     def unsqueeze(self: T, dim: int) -> T:
         axis = self._axis(dim, extra=1)
@@ -168,10 +180,50 @@ class Movement(TensorBase):
             start += part.shape[axis]
         return result
 
+    def stack(self: T, *others: Any, dim: int = 0) -> T:
+        if not isinstance(self, Movement):  # pyright: ignore[reportUnnecessaryIsInstance]
+            raise BadTypeError("stack takes its tensors one by one, as in a.stack(b, c, dim=1)")
+        first, *rest = (self._operand(part).unsqueeze(dim) for part in (self, *others))
+        return first.cat(*rest, dim=dim)
+
+    def repeat(self: T, *repeats: Any) -> T:
+        """A copy that has the whole tensor this often along each axis."""
+        counts = as_shape(repeats)
+        if len(counts) < self.ndim:
+            raise Error(f"{counts} has too few counts to repeat the shape {self.shape}")
+        own = (*[1] * (len(counts) - self.ndim), *self.shape)
+        pairs = list(zip(counts, own, strict=True))
+        spread = self.reshape([n for size in own for n in (1, size)])
+        copies = spread.expand([n for pair in pairs for n in pair])._copy()
+        return copies.reshape([count * size for count, size in pairs])
+
+    def repeat_interleave(self: T, repeats: Any, dim: int | None = None) -> T:
+        """A copy that has each element this often in a row."""
+        if dim is None:
+            return self.flatten().repeat_interleave(repeats, 0)
+        end, (count,) = self._axis(dim) + 1, as_shape([[repeats]])
+        copies = self.unsqueeze(end).expand(*self.shape[:end], count, *self.shape[end:])._copy()
+        return copies.flatten(end - 1, end)
+
+    def split(self: T, sizes: Any, dim: int = 0) -> tuple[T, ...]:
+        """Into parts of one size, of which the last may be short, or of the sizes listed."""
+        length = self.shape[axis := self._axis(dim)]
+        if not isinstance(sizes, tuple | list):
+            if (step := int(as_size(sizes))) < 1:
+                raise Error(f"cannot split into parts of size {sizes}")
+            sizes = [min(step, length - at) for at in range(0, length, step)] or [0]
+        if sum(lengths := as_shape([sizes])) != length:
+            raise Error(f"the sizes {lengths} do not add up to axis {dim} of {self.shape}")
+        parts = zip(accumulate(lengths, initial=0), lengths, strict=False)
+        return tuple(self._viewed(self._view.sliced(axis, *part)) for part in parts)
+
     def chunk(self: T, chunks: int, dim: int = 0) -> list[T]:
-        size = int(self.shape[axis := self._axis(dim)])
-        step = max(1, -(-size // max(1, chunks)))
-        return [self[(*[slice(None)] * axis, slice(at, at + step))] for at in range(0, size, step)]
+        size = int(self.shape[self._axis(dim)])
+        return list(self.split(-(-size // max(1, chunks)), dim)) if size else []
+
+    def unbind(self: T, dim: int = 0) -> tuple[T, ...]:
+        axis = self._axis(dim)
+        return tuple(self[(*[slice(None)] * axis, at)] for at in range(self.shape[axis]))
 
     def _indexed(self: T, index: Any) -> tuple[T, list[tuple[int, Any]]]:
         """The view that a subscript's plain terms select, and its axes that tensors index."""

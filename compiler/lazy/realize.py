@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from math import prod
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Protocol, TypeVar
 from weakref import ref
 
 import numpy as np
@@ -24,8 +24,9 @@ from ..frontends.lazy.views import Shape, View
 from ..passes.alias_analysis import AliasAnalysis
 from ..runtime import arrays
 from ..runtime.programs import sole_function
-from ..runtime.settings import find_target, thread_count
+from ..runtime.settings import find_target
 from ..runtime.variant import Pipeline, Variant
+from .launches import Launch
 
 _T = TypeVar("_T")
 _REMEMBERED, _LARGEST_GROUP = 1024, 8
@@ -33,34 +34,20 @@ _remembered = OrderedDict[Hashable, Any]()
 lock = threading.RLock()
 
 
-class GlobalCounters:
-    kernel_count = 0
-    """The kernels that lazy tensors have launched."""
+class Action(Protocol):
+    """A launch, or a call to a kernel or an op."""
 
-    @staticmethod
-    def reset() -> None:
-        GlobalCounters.kernel_count = 0
-
-
-class Launch(NamedTuple):
-    variant: Variant
     views: list[View]
 
-    def run(self, memories: Iterable[np.ndarray], bindings: Bindings) -> None:
-        given = [
-            view.onto(memory, bindings) for view, memory in zip(self.views, memories, strict=True)
-        ]
-        sizes = {
-            symbol: size
-            for buffer, array in zip(self.variant.interface.inputs, given, strict=True)
-            for symbol, size in zip(buffer.shape, array.shape, strict=True)
-        }
-        signless = list(map(arrays.signless, given))
-        try:
-            self.variant.launch(thread_count(), list(sizes.values()), signless, [])
-        except MemoryError:
-            raise Error("out of memory for a kernel's temporaries") from None
-        GlobalCounters.kernel_count += self.variant.interface.kernels
+    def outline(self, bindings: Bindings) -> Any:
+        """What it does, apart from its views."""
+
+    @staticmethod
+    def operand(view: View, memory: np.ndarray) -> Any: ...
+
+    def apply(self, operands: list[Any], bindings: Bindings, threads: int) -> Sequence[np.ndarray]:
+        """Gives the memory of the storages that it makes."""
+        ...
 
 
 @dataclass
@@ -69,18 +56,21 @@ class Trace:
 
     arguments: set[Storage]
     began: int = field(default_factory=clock.__next__)
-    launches: list[tuple[Launch, list[Storage]]] = field(default_factory=list)
+    actions: list[tuple[Action, list[Storage]]] = field(default_factory=list)
+    """Each with the storages of its views, and then those that it makes."""
     written: set[Storage] = field(default_factory=set)
     made: list[ref[Any]] = field(default_factory=list)
     """The tensors, views included."""
     can_replay: bool = True
+    is_in_call: bool = False
+    """Whether a call that is being recorded is what reads memory, and not the function."""
 
 
 tracing: ContextVar[Trace | None] = ContextVar("tracing", default=None)
 
 
 def forbid_replay() -> None:
-    if trace := tracing.get():
+    if (trace := tracing.get()) and not trace.is_in_call:
         trace.can_replay = False
 
 
@@ -106,11 +96,11 @@ def _in_memory(storage: Storage) -> int:
 
 
 def _is_apart(a: View, b: View, storage: Storage) -> bool:
-    if not a.is_fixed or not b.is_fixed:
-        forbid_replay()
+    if (trace := tracing.get()) and not (a.is_fixed and b.is_fixed):
+        trace.can_replay = False
     # Only the addresses are compared, so the memory is never touched.
     memory = allocate(storage.shape, np.dtype(np.uint8), {})
-    return not np.shares_memory(a.onto(memory, {}), b.onto(memory, {}))
+    return not np.shares_memory(a.at({}).onto(memory), b.at({}).onto(memory))
 
 
 def _describe(jobs: Sequence[Job]) -> tuple[tuple[Assign, ...], list[tuple[Storage, View]]]:
@@ -199,14 +189,15 @@ def _run(group: Sequence[Job]) -> None:
     unit_axes = tuple(map(_unit_axis, views))
 
     def lower() -> Variant:
-        module = to_lazy(assigns, [job.sites for job in group], share_shape=len(group) > 1)
+        module = to_lazy(assigns, None, share_shape=len(group) > 1)
         return Variant(module, Pipeline(target), unit_axes)
 
-    launch = Launch(_memoised((assigns, unit_axes, target), lower), views)
+    sites = [site for job in group for site in job.sites]
+    launch = Launch(_memoised((assigns, unit_axes, target), lower), views, sites)
     memories = {
         s: allocate(s.shape, s.dtype, {}) if s.memory is None else s.memory for s in storages
     }
-    launch.run(map(memories.__getitem__, storages), {})
+    launch.run(map(memories.__getitem__, storages))
     for job in group:
         storage = job.storage
         storage.memory, storage.definition, storage.done = memories[storage], None, job.version
@@ -216,7 +207,7 @@ def _run(group: Sequence[Job]) -> None:
         if not storage.writes:
             waiting.discard(storage)
     if (trace := tracing.get()) and _is_traced(group[0]):
-        trace.launches.append((launch, storages))
+        trace.actions.append((launch, storages))
 
 
 def _endangered(overwritten: set[Storage], running: set[Storage]) -> list[Storage]:

@@ -191,6 +191,11 @@ class Tensor(Elementwise):
     def linear(self, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return self @ weight if bias is None else self @ weight + bias
 
+    def outer(self, other: Any) -> Tensor:
+        if self.ndim != 1 or (other := self._operand(other)).ndim != 1:
+            raise Error("an outer product takes two vectors")
+        return self[:, None] * other
+
     def _diagonals(self) -> Tensor:
         rows, columns = self.shape[self._axis(-2)], self.shape[-1]
         return Tensor.arange(columns) - Tensor.arange(rows)[:, None]

@@ -6,9 +6,12 @@
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from .. import intent
-from ..errors import Error, is_positive_integer
+from ..errors import BadTypeError, Error, is_positive_integer
 from ..intent import language as I
+from ..runtime import arrays
 from ._arguments import accumulator, compiled, float_array
 from ._live_blocks import live_blocks
 
@@ -28,14 +31,18 @@ def _merge(a: Any, b: Any) -> Any:
     return I.record(peak=peak, mass=a.mass * of_a + b.mass * of_b, values=values)
 
 
-def _attender(T: Any, is_causal: bool, has_window: bool, is_padded: bool = False) -> Any:
-    """A helper that attends from the queries at `query_at` to the keys at `key_at`."""
-    A = accumulator(T)
+def _attender(
+    T: Any, is_causal: bool, has_window: bool, is_padded: bool = False, M: Any = None
+) -> Any:
+    """A helper that attends from the queries at `query_at` to some keys.
+
+    `keys` has k, v and their positions, and then a mask of (keys, queries) if that has a dtype `M`.
+    """
+    A, is_boolean = accumulator(T), I.bool == M
+    lowest = float(np.finfo(np.float64 if I.f64 == A else np.float32).min)
 
     @intent.fn
-    def summarize(
-        k: Any, v: Any, key_at: Any, q: Any, query_at: Any, scale: Any, window: Any
-    ) -> Any:
+    def score(k: Any, key_at: Any, q: Any, query_at: Any, scale: Any, window: Any) -> Any:
         scores = I.matmul(q, k, transpose_rhs=True, acc_dtype=A) * scale
         if is_causal:
             scores = I.select(key_at <= query_at[:, None], scores, -I.inf)
@@ -43,6 +50,10 @@ def _attender(T: Any, is_causal: bool, has_window: bool, is_padded: bool = False
             scores = I.select(key_at > query_at[:, None] - window, scores, -I.inf)
         if is_padded:
             scores = I.select(key_at >= 0, scores, -I.inf)
+        return scores
+
+    @intent.fn
+    def weigh(scores: Any, v: Any) -> Any:
         peak = I.reduce.max(scores, axis=1)
         weights = _weight(scores, peak[:, None])
         # Tensor cores need both factors in the 16-bit type.
@@ -50,14 +61,30 @@ def _attender(T: Any, is_causal: bool, has_window: bool, is_padded: bool = False
         return I.record(peak=peak, mass=I.reduce.sum(weights, axis=1), values=values)
 
     @intent.fn
-    def attend(q: Any, k: Any, v: Any, query_at: Any, key_at: Any, scale: Any, window: Any) -> Any:
-        Q, E = q.shape[0], v.shape[1]
+    def plain(k: Any, v: Any, key_at: Any, q: Any, query_at: Any, scale: Any, window: Any) -> Any:
+        return weigh(score(k, key_at, q, query_at, scale, window), v)
+
+    @intent.fn
+    def masked(
+        k: Any, v: Any, key_at: Any, mask: Any, q: Any, query_at: Any, scale: Any, window: Any
+    ) -> Any:
+        scores = score(k, key_at, q, query_at, scale, window)
+        if is_boolean:
+            scores = I.select(I.transpose(mask), scores, -I.inf)
+        else:  # The lowest float is a common mask, and stays finite in base 2.
+            bias = I.cast(I.transpose(mask), A)
+            scores = scores + I.select(bias == -I.inf, bias, I.maximum(bias * I.LOG2E, lowest))
+        return weigh(scores, v)
+
+    summarize = plain if M is None else masked
+
+    @intent.fn
+    def attend(q: Any, keys: Any, query_at: Any, scale: Any, window: Any) -> Any:
+        Q, E = q.shape[0], keys[1].shape[1]
         nothing = I.record(
             peak=I.full((Q,), -I.inf, A), mass=I.zeros((Q,), A), values=I.zeros((Q, E), A)
         )
-        seen = I.region_fold(
-            (k, v, key_at), 0, summarize, _merge, nothing, (q, query_at, scale, window)
-        )
+        seen = I.region_fold(keys, 0, summarize, _merge, nothing, (q, query_at, scale, window))
         mass = seen.mass[:, None]
         return I.cast(I.select(mass == 0.0, 0.0, seen.values / mass), T)
 
@@ -80,7 +107,34 @@ def _dense(T: Any, queries: int | str, is_causal: bool, has_window: bool) -> Any
         key_at, query_at = I.indices(I.domain(0, K)), I.indices(I.domain(K - Q, K))
         for b, h in I.parallel((I.domain(0, B), I.domain(0, H))):
             shared = h // (H // k.shape[1])
-            out[b, h] = attend(q[b, h], k[b, shared], v[b, shared], query_at, key_at, scale, window)
+            out[b, h] = attend(
+                q[b, h], (k[b, shared], v[b, shared], key_at), query_at, scale, window
+            )
+
+    return attention
+
+
+def _masked(
+    T: Any, queries: int | str, is_causal: bool, has_window: bool, M: Any, rows: int | str
+) -> Any:
+    A, attend = accumulator(T), _attender(T, is_causal, has_window, M=M)
+
+    @intent.kernel
+    def attention(
+        q: I.In[T, ("batch", "heads", queries, "depth")],
+        k: I.In[T, ("batch", "key_heads", "keys", "depth")],
+        v: I.In[T, ("batch", "key_heads", "keys", "width")],
+        scale: A,
+        window: I.index,
+        mask: I.In[M, ("mask_batch", "mask_heads", rows, "keys")],
+        out: I.Out[T, ("batch", "heads", queries, "width")],
+    ) -> None:
+        (B, H, Q, _), K = q.shape, k.shape[2]
+        key_at, query_at = I.indices(I.domain(0, K)), I.indices(I.domain(K - Q, K))
+        for b, h in I.parallel((I.domain(0, B), I.domain(0, H))):
+            shared, own = h // (H // k.shape[1]), mask[b % mask.shape[0], h % mask.shape[1]]
+            keys = k[b, shared], v[b, shared], key_at, I.transpose(own)
+            out[b, h] = attend(q[b, h], keys, query_at, scale, window)
 
     return attention
 
@@ -112,9 +166,25 @@ def _sparse(T: Any, block: int, is_causal: bool, has_window: bool, is_ragged: bo
             key_at = columns[listed // block] * block + listed % block
             at, key_at = I.minimum(key_at, K - 1), I.select(key_at < K, key_at, -1)
             keys, values, query_at = k[b, shared, at], v[b, shared, at], I.indices(rows) + (K - Q)
-            out[b, h, rows] = attend(q[b, h, rows], keys, values, query_at, key_at, scale, window)
+            out[b, h, rows] = attend(q[b, h, rows], (keys, values, key_at), query_at, scale, window)
 
     return attention
+
+
+def _read_mask(mask: Any, shape: tuple[int, ...]) -> tuple[Any, Any, bool]:
+    """The mask with four axes, its dtype, and whether all queries share it."""
+    array = arrays.memory(mask, "mask")
+    element = "bool" if array.dtype == np.bool_ else arrays.own_element(mask, array)
+    if element is None or not arrays.is_array(mask):
+        raise BadTypeError("mask must be an array of bool, or of floats to add to the scores")
+    sizes = (*[1] * (4 - array.ndim), *array.shape)
+    fits = all(ours in (1, theirs) for ours, theirs in zip(sizes, shape, strict=False))
+    if not fits or sizes[3:] != shape[3:]:
+        raise Error(
+            f"mask has shape {array.shape}, but needs (batch, heads, queries, keys) = {shape}, "
+            "of which the first three may be 1 or left out"
+        )
+    return mask if array.ndim == 4 else mask[(None,) * (4 - array.ndim)], element, sizes[2] == 1
 
 
 def attention(
@@ -125,6 +195,7 @@ def attention(
     scale: float | None = None,
     causal: bool = False,
     window: int | None = None,
+    mask: Any = None,
     layout: Any = None,
     block: int | None = None,
     target: str | None = None,
@@ -133,6 +204,9 @@ def attention(
 
     The last query is aligned with the last key. `causal` hides the keys after a query, and `window`
     those that lie `window` or more before it. A query that sees no key gives zeros.
+
+    `mask` broadcasts to (batch, heads, queries, keys). A bool one hides the keys where it is False,
+    and one of floats is added to the scores.
 
     `layout` is a 0/1 array of (heads, query blocks, key blocks), for square blocks whose edge is
     `block`. It hides the blocks that are 0, which are never read.
@@ -149,10 +223,21 @@ def attention(
     factor = max(depth, 1) ** -0.5 if scale is None else float(scale)
     length, masks = keys.shape[2], (bool(causal), window is not None)
     reach = min(int(window or length + count), length + count)
+    rows = 1 if count == 1 else "queries"  # With one query, the vectors run along the depth.
+    if mask is not None:
+        if layout is not None or block is not None:
+            raise Error("attention takes a mask or a layout, not both")
+        mask, element, is_shared = _read_mask(mask, (*queries.shape[:3], length))
+        form = I.bool if element == "bool" else I.dtype(element), 1 if is_shared else rows
+        kernel = compiled(_masked, dtype, rows, *masks, *form, target=target)
+        return kernel(q, k, v, factor * I.LOG2E, reach, mask)
     if layout is None and block is None:
-        # With one query, the vectors run along the depth instead.
-        kernel = compiled(_dense, dtype, 1 if count == 1 else "queries", *masks, target=target)
+        kernel = compiled(_dense, dtype, rows, *masks, target=target)
         return kernel(q, k, v, factor * I.LOG2E, reach)
     edge, table = live_blocks(layout, block, (heads, count, length), bool(causal), reach)
     kernel = compiled(_sparse, dtype, edge, *masks, length % edge != 0, target=target)
     return kernel(q, k, v, factor * I.LOG2E, reach, *table)
+
+
+def shapes(q: Any, k: Any, v: Any, **_: Any) -> list[tuple[Any, ...]]:
+    return [(*q.shape[:3], v.shape[3])]

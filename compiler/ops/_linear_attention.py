@@ -64,3 +64,8 @@ def linear_attention(q: Any, k: Any, v: Any, *, target: str | None = None) -> tu
     """
     _, dtype = float_array(q, "q", "batch, heads, tokens, depth")
     return compiled(_kernel, dtype, target=target)(q, k, v)
+
+
+def shapes(q: Any, k: Any, v: Any, **_: Any) -> list[tuple[Any, ...]]:
+    batch, heads, _tokens, depth = q.shape
+    return [v.shape, (batch, heads, depth, v.shape[3]), (batch, heads, depth)]

@@ -36,6 +36,9 @@ FORMULAS = [
     "x.argmax(1) * 100 + x.argmin() + (x > 0).sum(1)",
     "x.tril(1) + y.triu(-1) + x.clip(-0.5, 0.5)",
     "x[:, at] + x[at[0], :2][0] + y.gather(1, at.abs()[:1].expand(5, 2))[:, None]",
+    "x.repeat(2, 1, 3)[1, :, 5:19] + y.repeat_interleave(2, 1) + x.repeat_interleave(3)[:14]",
+    "x.split(3, 1)[2] + x.split([1, 4, 2], -1)[1] + y.chunk(2, 1)[0] + y.unbind(1)[6][:, None]",
+    "x[:4].unflatten(0, (2, -1)).mT.double().clamp(0, 1) + x[0].outer(y[1])[:, :2] * x.size(1)",
     "x[:0].sum(0) + (x[:, :0] @ y[:, :0].T).sum()",
 ]
 
@@ -58,6 +61,7 @@ def test_constructors_padding_and_joining(target):
     assert (Tensor.eye(2) + Tensor.ones(2, 1) + Tensor.full((), 3)).tolist() == [[5, 4], [4, 5]]
     joined = Tensor([[1, 2]]).pad(((0, 1), (1, 0)), 9).cat(Tensor([[0.5], [1.5]]), dim=1)
     assert joined.tolist() == [[9, 1, 2, 0.5], [9, 9, 9, 1.5]]
+    assert Tensor([1, 2]).stack([3, 4], dim=-1).long().tolist() == [[1, 3], [2, 4]]
 
 
 def test_dtypes_mix_as_in_torch():
@@ -76,6 +80,7 @@ def test_dtypes_mix_as_in_torch():
         *("x.sum(2)", "x.shrink(((0, 6), None))", "x.item()", "x & x", "x[Tensor([5])].numpy()"),
         *("x.cast(dtypes.int32).assign(x)", "x[0].assign(x)", "Tensor('a')", "x[:0].max()"),
         *("Variable('v', 0, 3).bind(4)", "x.cat(x.T)", "Tensor.zeros(-1)", "x[0.5]"),
+        *("x.split(0)", "x.split([1, 2])", "x.repeat(2)", "x.outer(x)", "Tensor.stack([x, x])"),
     ],
 )
 def test_mistakes_are_refused(statement):
@@ -314,6 +319,20 @@ def test_a_failed_gather_leaves_other_tensors_working():
         count.realize(total)
     table += 1
     assert (count.tolist(), table.tolist()) == ([1, 1], [2, 3])
+
+
+def test_a_failed_gather_quotes_its_own_line(target, built):
+    table, good, bad = Tensor([1, 2]), Tensor([0, 1]), Tensor([0, 9])
+    first = table[good]
+    second = table[bad - 0]
+    (table[good] + table[Tensor([1, 0]) - 0]).realize()
+    built.clear()
+    with pytest.raises(kopt.Error, match=r"index 9 is out of range.*\n *second = "):
+        (first + second).realize()
+    assert not built
+    replayed = jit(lambda at: table[at])
+    with pytest.raises(kopt.Error, match=r"index 9 is out of range.*\n *replayed = "):
+        [replayed(at) for at in (good, good, good, bad)]
 
 
 def test_a_refused_write_does_not_keep_others_from_being_saved():

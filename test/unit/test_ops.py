@@ -13,12 +13,14 @@ from kopt import ops
 FLOATS = pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32, np.float64])
 
 
-def attention(q, k, v, scale=None, causal=False, window=None):
+def attention(q, k, v, scale=None, causal=False, window=None, mask=None):
     k, v = (np.repeat(x, q.shape[1] // x.shape[1], axis=1) for x in (k, v))
     queries, keys = q.shape[2], k.shape[2]
     age = np.arange(keys - queries, keys)[:, None] - np.arange(keys)
     seen = ((age >= 0) | (not causal)) & (age < (window or np.inf))
     scores = q @ k.swapaxes(2, 3) * (q.shape[3] ** -0.5 if scale is None else scale)
+    if mask is not None:
+        scores = scores + (np.where(mask, 0, -np.inf) if mask.dtype == bool else mask)
     return np.nan_to_num(softmax(np.where(seen, scores, -np.inf))) @ v
 
 
@@ -66,6 +68,30 @@ def test_attention_in_each_dtype(target, dtype):
     sums = 1e-12 if dtype == np.float64 else 1e-5
     assert actual.dtype == dtype
     np.testing.assert_array_less(abs(actual.astype(np.float64) - exact), roundings + sums)
+
+
+@pytest.mark.parametrize(
+    ("target", "is_added", "queries", "shapes"),
+    [
+        ("c", False, 70, [(2, 1, 70, 150), (4, 70, 150), (70, 150)]),
+        ("c", True, 70, [(2, 4, 70, 150)]),
+        ("c", False, 1, [(2, 1, 1, 150)]),
+        ("numpy", False, 70, [(2, 1, 1, 150), (150,)]),
+        ("numpy", True, 70, [(1, 4, 70, 150)]),
+    ],
+)
+def test_attention_with_a_mask(monkeypatch, target, is_added, queries, shapes):
+    monkeypatch.setenv("KOPT_TARGET", target)
+    for values in normal(*shapes):
+        if values.shape[-2:] == (70, 150):
+            values[..., 3, :] = -2
+        mask = np.where(values > -0.5, values, -np.inf) if is_added else values > -0.5
+        assert_agrees(ops.attention, attention, *heads(queries, 150), mask=mask, causal=True)
+
+
+def test_the_lowest_float_in_a_mask_is_not_infinite():
+    mask = np.full((3, 6), np.finfo(np.float32).min)
+    assert_close(ops.attention(Q, K, V, mask=mask, target="numpy"), attention(0 * Q, K, V))
 
 
 def test_a_window_may_be_longer_than_any_array(target):
@@ -135,6 +161,10 @@ Q, K, V = heads(3, 6)
         (lambda: ops.attention(Q, K, V, window=True), "window must be a positive integer"),
         (lambda: ops.attention(Q, K, V, scale="large"), "scale must be a number"),
         (lambda: ops.attention(Q, K, V, target="abacus"), "no target 'abacus'"),
+        (lambda: ops.attention(Q, K, V, mask=np.ones((3, 6), int)), "mask must be an array of"),
+        (lambda: ops.attention(Q, K, V, mask=np.ones((2, 6), bool)), "mask has shape"),
+        (lambda: ops.attention(Q, K, V, mask=np.ones((1, 1, 1, 6, 6), bool)), "mask has shape"),
+        (lambda: ops.attention(Q, K, V, mask=Q > 0, block=2), "a mask or a layout"),
         (lambda: ops.linear_attention(Q, K, V), "heads"),
         (lambda: ops.softmax(Q, axis=4), "no axis 4"),
         (lambda: ops.rms_norm(Q, V[0, 0, 0]), "width"),
@@ -142,5 +172,7 @@ Q, K, V = heads(3, 6)
     ],
 )
 def test_bad_arguments_are_named(call, cause):
-    with pytest.raises(kopt.Error, match=cause):
+    with pytest.raises(kopt.Error, match=cause) as refusal:
         call()
+    first, quoted, _ = str(refusal.value).splitlines()
+    assert first.startswith(f"{__file__}:{call.__code__.co_firstlineno}:") and "ops." in quoted

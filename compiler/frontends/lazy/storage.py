@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import linecache
 from dataclasses import dataclass, field
 from itertools import count
 from math import prod
@@ -10,7 +11,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from ...errors import user_frame
+from ...errors import Location, user_frame
 from .variables import value_of
 from .views import Shape, View
 
@@ -26,6 +27,11 @@ waiting: WeakSet[Storage] = WeakSet()
 def caller() -> Site:
     frame, _ = user_frame()
     return frame.f_code.co_filename, frame.f_lineno
+
+
+def locate_site(site: Site) -> Location:
+    text = linecache.getline(*site).rstrip()
+    return Location(*site, len(text) - len(text.lstrip()) + 1, text)
 
 
 class Read(NamedTuple):

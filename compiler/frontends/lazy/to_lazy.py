@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import linecache
 from collections.abc import Hashable, Sequence
 from functools import reduce
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +24,9 @@ from ..intent.definitions import DTYPES, INDEX, DType
 from ..intent.formulas import binary_formula, convert, literal, widened
 from ..intent.values import element_of
 from .jobs import Step
-from .storage import Site
+from .storage import Site, locate_site
+
+STEP_ORIGIN = "<step>"
 
 _UNARY: dict[str, Formula] = {
     "exp": math.ExpOp,
@@ -112,8 +114,8 @@ class _Body:
         return self._reduce(step, operands, kept)
 
     def _reduce(self, step: Step, operands: list[Access], kept: tuple[str, ...]) -> SSAValue:
-        count = 2 if step.kind == "contract" else 1
-        factors, extents = operands[:count], operands[count:]
+        arity = 2 if step.kind == "contract" else 1
+        factors, extents = operands[:arity], operands[arity:]
         if extents:
             names = tuple(
                 dict.fromkeys(name for each in (factors[0], *extents) for name in each.indices)
@@ -165,31 +167,34 @@ class _Extents:
         return TensorType.of(shape, element_of(_dtype(dtype)))
 
 
-def _location(site: Site) -> Location:
-    text = linecache.getline(*site).rstrip()
-    return Location(*site, len(text) - len(text.lstrip()) + 1, text)
-
-
 def to_lazy(
-    assigns: Sequence[Assign], sites: Sequence[Sequence[Site]], share_shape: bool
+    assigns: Sequence[Assign], sites: Sequence[Sequence[Site]] | None, share_shape: bool
 ) -> ModuleOp:
-    """`sites` has the line of each step of each assign. `share_shape` says that the targets do."""
+    """`sites` has the line of each step of each assign. `share_shape` says that the targets do.
+
+    With no sites, the steps are the lines of `STEP_ORIGIN`, so that the IR serves any such graph.
+    """
+    numbered = (Location(STEP_ORIGIN, line, 1, "") for line in count(1))
+    places = [
+        [locate_site(site) for site in sites[n]] if sites else [next(numbered) for _ in each.steps]
+        for n, each in enumerate(assigns)
+    ]
     extents = _Extents(assigns, share_shape)
     function = FuncOp("realize", (list(map(extents.type_of, sorted(extents.arguments))), []))
     for target in {assign.arguments[0] for assign in assigns}:
         set_mark(function.args[target], Mark.INOUT)
     arguments = function.args
-    for assign, lines in zip(assigns, sites, strict=True):
+    for assign, lines in zip(assigns, places, strict=True):
         views = [arguments[number] for number in assign.arguments]
         body = _Body(assign.steps, views[1:])
-        for step, site in zip(assign.steps, lines, strict=True):
+        for step, line in zip(assign.steps, lines, strict=True):
             body.values.append(value := body.build(step))
             for op in () if isinstance(value.owner, Block) else value.owner.walk():
                 if op is value.owner or isinstance(op, graph.ReadOp):
-                    set_location(op, _location(site))
+                    set_location(op, line)
         body.block.add_op(graph.YieldOp(body.values[-1]))
         op = AssignOp(list(zip(views, assign.versions, strict=True)), Region(body.block))
-        set_location(op, _location(lines[-1]))
+        set_location(op, lines[-1])
         function.body.block.add_op(op)
     function.body.block.add_op(ReturnOp())
     return ModuleOp([function])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import count
@@ -18,8 +18,8 @@ from ..intent.sizes import Polynomial
 Bindings = Mapping[int, int]
 Guard = Callable[[Bindings], bool]
 
-guards: ContextVar[list[Guard] | None] = ContextVar("guards", default=None)
-"""Where each decision that Python takes from a bound variable is noted, during a recording."""
+guards: ContextVar[dict[Hashable, Guard] | None] = ContextVar("guards", default=None)
+"""Where each decision that Python takes from a bound variable is noted, once, in a recording."""
 _numbers = count()
 
 
@@ -40,10 +40,10 @@ class Bound:
             for monomial, factor in self.form.terms
         )
 
-    def _decide(self, test: Callable[[int], Any]) -> Any:
-        outcome = test(self.at({}))
+    def _decide(self, test: Callable[..., Any], *others: Any) -> Any:
+        outcome = test(self.at({}), *others)
         if (noted := guards.get()) is not None:
-            noted.append(lambda bindings: test(self.at(bindings)) == outcome)
+            noted[self.form, test, others] = lambda now: test(self.at(now), *others) == outcome
         return outcome
 
     def _combine(self, function: Callable[[Any, Any], Any], other: Any) -> Any:
@@ -57,10 +57,10 @@ class Bound:
 
     def _compare(self, relation: Callable[[Any, Any], bool], other: Any) -> Any:
         if isinstance(other, Integral | float):  # A difference would wrap at 64 bits.
-            return self._decide(lambda value: bool(relation(value, other)))
+            return bool(self._decide(relation, other))
         gap = self._combine(operator.sub, other)
         if isinstance(gap, Bound):
-            return gap._decide(lambda value: relation(value, 0))
+            return gap._decide(relation, 0)
         return gap if gap is NotImplemented else relation(gap, 0)
 
     def __add__(self, other: Any) -> Any:

@@ -143,10 +143,11 @@ class View(NamedTuple):
         shape, strides = (tuple(value_of(n, bindings) for n in each) for each in self[:2])
         return View.of(shape, strides, value_of(self.offset, bindings), None)
 
-    def onto(self, memory: np.ndarray, bindings: Bindings) -> np.ndarray:
-        shape, item = [value_of(size, bindings) for size in self.shape], memory.itemsize
+    def onto(self, memory: np.ndarray) -> np.ndarray:
+        """For a view that is fixed."""
+        view: Any = self
+        shape, item = view.shape, memory.itemsize
         if 0 in shape:
             return np.empty(shape, memory.dtype)
-        strides = [value_of(stride, bindings) * item for stride in self.strides]
-        offset = value_of(self.offset, bindings) * item
+        offset, strides = view.offset * item, [stride * item for stride in view.strides]
         return np.ndarray(shape, memory.dtype, memory.view(np.uint8), offset, strides)

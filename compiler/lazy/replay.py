@@ -1,0 +1,130 @@
+"""A recording's actions, prepared so that running them again takes little Python."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, field
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..frontends.lazy.storage import Storage
+from ..frontends.lazy.variables import Bindings, Bound, value_of
+from ..frontends.lazy.views import Shape, View
+from ..runtime.settings import thread_count
+from .realize import Action, allocate
+
+_LARGEST_KEPT = 2**18
+"""The bytes of a temporary that stays allocated between replays."""
+
+
+class Fresh(NamedTuple):
+    """A storage that each call makes anew."""
+
+    shape: Shape
+    dtype: np.dtype
+    constant: Any
+
+    @property
+    def is_small(self) -> bool:
+        is_fixed = self.constant is None and all(isinstance(size, int) for size in self.shape)
+        return is_fixed and prod(self.shape) * self.dtype.itemsize <= _LARGEST_KEPT
+
+    def memory(self, bindings: Bindings) -> np.ndarray:
+        if self.constant is None:
+            return allocate(self.shape, self.dtype, bindings)
+        return np.array([value_of(self.constant, bindings)], self.dtype)
+
+
+@dataclass
+class _Step:
+    action: Action
+    made: Sequence[int]
+    """The slots that the action fills."""
+    operands: list[Any] = field(default_factory=list)
+    """None where the memory or the view differs between replays."""
+    varying: list[tuple[int, int, int]] = field(default_factory=list)
+    """For each such operand its position, its slot and the number of its view."""
+    allocated: list[tuple[int, Fresh]] = field(default_factory=list)
+    released: list[int] = field(default_factory=list)
+
+
+def _identity(view: View) -> Hashable:
+    """Comparing variables would compare their present values."""
+    sizes = (*view.shape, *view.strides, view.offset)
+    return tuple(size.form if isinstance(size, Bound) else size for size in sizes)
+
+
+class Replay:
+    """Each slot is a captured storage, a fresh one, or None for an argument."""
+
+    def __init__(
+        self,
+        actions: Sequence[tuple[Action, list[int]]],
+        slots: Sequence[Storage | Fresh | None],
+        returned: Collection[int],
+    ) -> None:
+        self._memories: list[Any] = [s.memory if isinstance(s, Storage) else None for s in slots]
+        self._steps = [_Step(action, used[len(action.views) :]) for action, used in actions]
+        self._plan_memory([used for _, used in actions], slots, returned)
+        views: dict[Hashable, tuple[int, View]] = {}
+        for step, (action, used) in zip(self._steps, actions, strict=True):
+            for position, (view, slot) in enumerate(zip(action.views, used, strict=False)):
+                is_known = view.is_fixed and self._memories[slot] is not None
+                step.operands.append(
+                    action.operand(view, self._memories[slot]) if is_known else None
+                )
+                if not is_known:
+                    number, _ = views.setdefault(_identity(view), (len(views), view))
+                    step.varying.append((position, slot, number))
+        self._views = [view for _, view in views.values()]
+
+    def _plan_memory(
+        self,
+        uses: Sequence[list[int]],
+        slots: Sequence[Storage | Fresh | None],
+        returned: Collection[int],
+    ) -> None:
+        """Small temporaries take turns in arrays that stay. The others last while they are used."""
+        unborn = {slot: each for slot, each in enumerate(slots) if isinstance(each, Fresh)}
+        last_use = {
+            slot: step
+            for step, used in zip(self._steps, uses, strict=True)
+            for slot in used
+            if slot in unborn and slot not in returned
+        }
+        free: dict[Hashable, list[np.ndarray]] = defaultdict(list)
+        for step, used in zip(self._steps, uses, strict=True):
+            for slot in used:
+                if (fresh := unborn.pop(slot, None)) is None or slot in step.made:
+                    continue
+                if fresh.is_small and slot not in returned:
+                    spare = free[prod(fresh.shape), fresh.dtype]
+                    self._memories[slot] = spare.pop() if spare else fresh.memory({})
+                else:
+                    step.allocated.append((slot, fresh))
+            for slot in (slot for slot in dict.fromkeys(used) if last_use.get(slot) is step):
+                if (memory := self._memories[slot]) is None:
+                    step.released.append(slot)
+                else:
+                    free[memory.size, memory.dtype].append(memory)
+
+    def run(self, arguments: Sequence[Storage], bindings: Bindings) -> list[Any]:
+        """Gives the memory of each slot that is returned."""
+        memories = self._memories.copy()
+        memories[: len(arguments)] = [each.memory for each in arguments]
+        views, threads = [view.at(bindings) for view in self._views], thread_count()
+        for step in self._steps:
+            action, operands = step.action, step.operands.copy()
+            for slot, fresh in step.allocated:
+                memories[slot] = fresh.memory(bindings)
+            for position, slot, number in step.varying:
+                operands[position] = action.operand(views[number], memories[slot])
+            if made := action.apply(operands, bindings, threads):
+                for slot, memory in zip(step.made, made, strict=True):
+                    memories[slot] = memory
+            for slot in step.released:
+                memories[slot] = None
+        return memories

@@ -1,0 +1,57 @@
+"""The shapes and dtypes of a kernel's outputs, from inputs whose sizes may be symbolic."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..errors import Error
+from . import arrays
+from .variant import Variant
+
+Declared = tuple[Sequence[Any], np.dtype]
+"""A shape and a dtype."""
+
+
+@lru_cache(256)
+def _lowered(kernel: Any, types: Any) -> Any:
+    return Variant(kernel._program.module(types), kernel._pipeline).interface
+
+
+def _declarations(
+    kernel: Any, shapes: Sequence[Sequence[Any]], elements: Sequence[str | None]
+) -> tuple[list[Sequence[Any]], list[Declared]]:
+    if parameters := getattr(kernel, "interface", None):
+        outputs: list[Declared] = [(p.shape, p.dtype) for p in parameters if p.role == "out"]
+        return [p.shape for p in parameters if p.role != "out"], outputs
+    lowered = _lowered(kernel, kernel._program.input_types(shapes, elements))
+    outputs = [(each.shape, arrays.DTYPES[each.element]) for each in lowered.outputs]
+    return [each.shape for each in lowered.inputs], outputs
+
+
+def infer_outputs(kernel: Any, inputs: Sequence[Any]) -> list[Declared]:
+    """Only the inputs' `shape` and `dtype` are read. The call itself checks that sizes agree."""
+    shapes = [tuple(getattr(value, "shape", ())) for value in inputs]
+    names = [str(getattr(value, "dtype", "")).removeprefix("torch.") for value in inputs]
+    floats = {dtype.name: element for dtype, element in arrays.ELEMENTS.items()}
+    declared, outputs = _declarations(kernel, shapes, list(map(floats.get, names)))
+    sizes: dict[Any, Any] = {}
+    for number, (extents, shape) in enumerate(zip(declared, shapes, strict=True)):
+        if len(extents) != len(shape):
+            raise Error(f"input {number} has shape {shape}, but is declared as {tuple(extents)}")
+        sizes = dict(zip(extents, shape, strict=True)) | sizes
+    for extent in (extent for extents, _ in outputs for extent in extents):
+        if isinstance(extent, str) and extent not in sizes:
+            raise Error(f"an output has the extent {extent}, which no input gives")
+    return [
+        ([sizes[n] if isinstance(n, str) else n for n in extents], dtype)
+        for extents, dtype in outputs
+    ]
+
+
+def output_shapes(kernel: Any, *inputs: Any, out: None = None) -> list[Sequence[Any]]:
+    """The `ShapeRule` of `Kernel.run`."""
+    return [shape for shape, _ in infer_outputs(kernel, inputs)]

@@ -1,0 +1,92 @@
+"""`kopt.jit` around ops and compiled kernels, and what a replay does with memory."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+from support import as_tuple, assert_close, normal
+
+import kopt
+from kopt import Tensor, Variable, jit, ops
+
+LENGTH = Variable("length", 1, 9)
+
+
+def counted(function):
+    calls = []
+    return jit(lambda *arguments: calls.append(None) or function(*arguments)), calls
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "ops.attention(x[:, :, :1], x[:, :, :n], x[:, :, :n] * 2, causal=True) + 1",
+        "ops.attention(x[:, :, :n], x, x, window=n, mask=x[0, 0, :, 0] > -1)[:, :, n - 1]",
+        "ops.softmax(ops.softmax(x[0, 0, :n], axis=0) * n, axis=0)",
+        "ops.rms_norm(weight=x[0, 0, :n, 0], x=x[0, 0, :n].T, eps=n)",
+        "ops.linear_attention(x[:, :, :n], x[:, :, :n], x[:, :, :n, :2])",
+    ],
+)
+def test_an_op_is_replayed_at_any_length(formula, monkeypatch):
+    monkeypatch.setenv("KOPT_TARGET", "numpy")
+    function, calls = counted(lambda x, n: eval(formula))
+    inputs = dict(zip([2, 3, 4, 9, 5, 2, 7, 1], normal(*[(1, 2, 9, 4)] * 8), strict=True))
+    results = {n: function(Tensor(x), LENGTH.bind(n)) for n, x in inputs.items()}
+    for n, x in inputs.items():
+        actual = tuple(each.numpy() for each in as_tuple(results[n]))
+        assert_close(actual, eval(formula, {"ops": ops, "x": x, "n": n}))
+    assert len(calls) <= 4
+
+
+def test_an_array_that_python_may_change_keeps_a_call_plain():
+    weight = np.zeros(2, np.float32)
+
+    @jit
+    def scale(x):
+        weight[:] += 1
+        return ops.rms_norm(x, weight, 0.0, target="numpy")
+
+    assert [scale(Tensor([1.0, 1.0])).tolist()[0] for _ in range(5)] == [1, 2, 3, 4, 5]
+
+
+def test_a_replayed_op_still_checks_its_arguments():
+    function, calls = counted(lambda x, n: ops.rms_norm(x[:n], x[:3], target="numpy"))
+    for _ in range(3):
+        function(Tensor.ones(9), LENGTH.bind(3))
+    with pytest.raises(kopt.Error, match="width"):
+        function(Tensor.ones(9), LENGTH.bind(4))
+    assert len(calls) == 2
+
+
+@pytest.mark.parametrize("size", [5, 100_000])
+def test_temporaries_are_reused_only_when_they_are_dead(size):
+    def chain(x):
+        parts = [(x + 1).contiguous()]
+        for _ in range(5):
+            parts.append((parts[-1] + parts[len(parts) // 3]).contiguous())
+        return (parts[-1] + parts[0]).contiguous(), parts[2]
+
+    function, calls = counted(chain)
+    results = [function(Tensor.full(size, n)) for n in range(5)]
+    for n, result in enumerate(results):
+        for actual, expected in zip(result, chain(Tensor.full(size, n)), strict=True):
+            np.testing.assert_array_equal(actual.numpy(), expected.numpy())
+    assert len(calls) == 2
+
+
+def test_a_jitted_method_lets_go_of_its_object():
+    class Model:
+        def __init__(self):
+            self.weight = Tensor([2])
+
+        @jit
+        def scale(self, x):
+            return x * self.weight
+
+    model = Model()
+    assert [model.scale(Tensor([n])).item() for n in range(4)] == [0, 2, 4, 6]
+    memory = weakref.ref(model.weight.lazydata.base)
+    del model
+    gc.collect()
+    assert memory() is None
