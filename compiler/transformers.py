@@ -1,0 +1,113 @@
+"""kopt's attention inside Hugging Face `transformers`."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import torch
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.masking_utils import sdpa_mask
+
+from . import ops
+from .errors import Error
+from .runtime.torch_ops import define_operator
+
+__all__ = ["register"]
+
+_REFUSED = {
+    "softcap": "a soft cap on the scores",
+    "s_aux": "attention sinks",
+    "sinks": "attention sinks",
+    "indices": "keys chosen by index",
+    "block_indices": "keys chosen by index",
+    "head_mask": "a head mask",
+    "cache": "a paged cache",
+}
+
+_operator = define_operator(
+    "kopt::attention",
+    [
+        *(("Tensor", "query"), ("Tensor", "key"), ("Tensor", "value")),
+        *(("Tensor?", "mask"), ("float?", "scale"), ("bool", "causal")),
+    ],
+    1,
+    lambda q, k, v, mask, scale, causal: ops.attention(
+        q, k, v, mask=mask, scale=scale, causal=causal
+    ),
+    lambda q, k, v, *_: q.new_empty((*q.shape[:3], v.shape[3])),
+)
+
+
+def _refusal(what: str) -> Error:
+    return Error(f'kopt\'s attention does not support {what}: use attn_implementation="eager"')
+
+
+def _check(module: Any, mask: Any, dropout: float, options: dict[str, Any]) -> None:
+    if dropout:
+        raise Error("kopt's attention has no dropout: call model.eval()")
+    asked = getattr(getattr(module, "config", None), "output_attentions", False)
+    if options.get("output_attentions", asked):
+        raise _refusal("output_attentions, since it never stores the weights")
+    for name, what in _REFUSED.items():
+        if options.get(name) is not None:
+            raise _refusal(what)
+    if mask is None and (ends := options.get("cu_seq_lens_q")) is not None and len(ends) > 2:
+        raise _refusal("packed sequences without a mask")
+
+
+def _attention(
+    module: Any,
+    query: Any,
+    key: Any,
+    value: Any,
+    attention_mask: Any,
+    dropout: float = 0.0,
+    scaling: float | None = None,
+    is_causal: bool | None = None,
+    position_bias: Any = None,
+    **options: Any,
+) -> tuple[Any, None]:
+    """As with `sdpa`, a mask holds the padding, the causal order and the window, if it is given."""
+    _check(module, mask := attention_mask, dropout, options)
+    is_causal = getattr(module, "is_causal", True) if is_causal is None else is_causal
+    count, causal = query.shape[2], False
+    if is_causal and mask is None and count > 1:
+        # The first query goes with the first key, and the rest of a static cache is empty.
+        if key.shape[2] < count:
+            raise _refusal("a causal order with more queries than keys")
+        key, value, causal = key[:, :, :count], value[:, :, :count], True
+    if mask is not None:
+        mask = mask[..., : key.shape[2]]
+    if position_bias is not None:
+        bias = position_bias[..., : key.shape[2]]
+        is_boolean = mask is not None and mask.dtype == torch.bool
+        mask = bias.where(mask, -torch.inf) if is_boolean else bias if mask is None else bias + mask
+    if mask is not None:
+        mask = mask.expand(*mask.shape[:-1], key.shape[2])
+    # Learned queries may have a batch of 1, and autocast leaves rotated ones wider than values.
+    batch = torch.broadcast_shapes(query.shape[:1], key.shape[:1])
+    inputs = (x.to(value.dtype).expand(*batch, -1, -1, -1) for x in (query, key, value))
+    return _operator(*inputs, mask, scaling, causal).transpose(1, 2).contiguous(), None
+
+
+@torch.compiler.assume_constant_result
+def _has_own_attention(config_module: str) -> bool:
+    """A model that calls no registered attention, or cannot use `sdpa`, may misread its masks."""
+    code = sys.modules.get(config_module.replace(".configuration_", ".modeling_"))
+    names = vars(code) if code and ".configuration_" in config_module else {}
+    models = [each for each in names.values() if isinstance(each, type)]
+    abilities = [each._supports_sdpa for each in models if hasattr(each, "_supports_sdpa")]
+    return bool(abilities) and not (any(abilities) and "ALL_ATTENTION_FUNCTIONS" in names)
+
+
+def _mask(*arguments: Any, config: Any = None, **options: Any) -> Any:
+    if _has_own_attention(type(config).__module__):
+        raise _refusal(f"{config.model_type} models")
+    return sdpa_mask(*arguments, config=config, **options)
+
+
+def register() -> None:
+    """Make `attn_implementation="kopt"` work, for inference."""
+    AttentionInterface.register("kopt", _attention)
+    AttentionMaskInterface.register("kopt", _mask)
