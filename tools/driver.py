@@ -10,17 +10,20 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.passes import ModulePass, PassPipeline
 from xdsl.utils.exceptions import ArgSpecParseError
 
 from kopt.api import as_kernel
+from kopt.dialects.function import functions
 from kopt.dialects.text import parse_module, print_module
 from kopt.dialects.verify import verify_module
 from kopt.errors import Error, counted
 from kopt.frontends.ilang.program_text import parse_program
 from kopt.passes.pipelines import PASSES, run_passes
+from kopt.runtime.kernel import Kernel
 from kopt.runtime.procedures import Procedure
 from kopt.runtime.programs import EinsumProgram, ModuleProgram, Program, view_inputs
 from kopt.runtime.settings import find_target
@@ -34,6 +37,8 @@ _EXAMPLES = """\
 examples:
   kopt attention.mlir -p ein-to-graph,simplify     print the IR after these passes
   kopt -e 'ik*kj~ijk >> +ijk~ij' -t c -o matmul.c  emit source
+  kopt model.py:attention -t c -o generated/       emit a source file and a header
+  kopt attention.mlir --explain -o page.html       show the kernels, and each pass's work
   kopt model.py:attention -t c --print-ir-after-all
   kopt -e 'ik*kj~ijk >> +ijk~ij' --run a.npy b.npy -o product.npy
   kopt model.py:scan -D WIDTH=64 --chunk 16 --run x.npy -o y.npy
@@ -89,6 +94,13 @@ def _argument_parser() -> argparse.ArgumentParser:
     )
     add("--run", nargs="*", type=Path, metavar="INPUT.npy", help="run on these arrays")
     add(
+        "--explain",
+        action="store_true",
+        help="describe the kernels, as a page if -o ends in .html; "
+        "with --run, for those arrays, without running",
+    )
+    add("--name", help="rename the function, after which the files in a folder are named")
+    add(
         "-D",
         "--constexpr",
         action="append",
@@ -130,16 +142,20 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         options.file = "-"
     if options.constexpr and not _is_python(options.file or ""):
         parser.error("only a kernel in a Python file has constexprs")
-    is_lowered = options.target is not None or options.run is not None
+    is_called = options.run is not None or options.explain
+    is_lowered = options.target is not None or is_called
     if not is_lowered and (options.chunk is not None or options.form is not None):
         parser.error(
             "--chunk and --form need -t or --run; "
             "with -p, write 'chunk-scans{chunk=16 form=parallel}'"
         )
-    if options.run is None and len(options.output) > 1:
-        parser.error("only --run takes more than one -o")
-    if options.run is not None and options.split_input_file:
-        parser.error("--run takes one program, so it cannot go with --split-input-file")
+    if (options.run is None or options.explain) and len(options.output) > 1:
+        parser.error("only --run takes more than one -o, and not with --explain")
+    if is_called and options.split_input_file:
+        flag = "--explain" if options.explain else "--run"
+        parser.error(f"{flag} takes one program, so it cannot go with --split-input-file")
+    if is_called and options.name is not None:
+        parser.error("--name goes with printed IR or source, not with --run or --explain")
     return options
 
 
@@ -158,19 +174,24 @@ class _Driver:
 
     def main(self) -> int:
         options = self.options
+        is_called = options.run is not None or options.explain
         if options.einsum is not None:
             program = EinsumProgram(parse_program(options.einsum))
         elif _is_python(options.file):
             program = load_definition(options.file, dict(options.constexpr))
+            if options.name is None and options.target:
+                options.name = options.file.rpartition(":")[2]
         else:
             text, origin = read_input(options.file)
-            if options.run is None:
+            if not is_called:
                 return self._transform_text(text, origin)
             program = ModuleProgram(parse_module(text, origin))
-        if options.run is None:
-            write_output(*self._transform(program.module()), options.output)
-        else:
+        if options.explain:
+            self._explain(program)
+        elif is_called:
             self._run(program)
+        else:
+            write_output(*self._transform(program.module()), options.output)
         return 0
 
     def _after_pass(self, done: ModulePass, module: ModuleOp) -> None:
@@ -180,6 +201,8 @@ class _Driver:
 
     def _transform(self, module: ModuleOp) -> tuple[str, Mapping[str, str]]:
         """The text to print, and the files that a folder gets in its place."""
+        for function in functions(module) if self.options.name else ():
+            function.properties["sym_name"] = StringAttr(self.options.name)
         run_passes(module, self.passes, self._after_pass)
         if self.options.target is None:
             return print_module(module), {}
@@ -212,6 +235,29 @@ class _Driver:
             write_output(joined, files, self.options.output)
         return 0 if is_whole else 1
 
+    def _inputs(self, kernel: Kernel) -> list[Any]:
+        parameters = kernel.interface if isinstance(kernel, Procedure) else ()
+        inputs = [load_array(path) for path in self.options.run]
+        read = [each for each in parameters if each.role != "out"]
+        if parameters and len(inputs) != len(read):
+            names = f" ({', '.join(each.name for each in read)})" if read else ""
+            raise Error(f"the kernel takes {counted(len(read), 'input')}{names}, got {len(inputs)}")
+        inputs = inputs if parameters else view_inputs(kernel._program, inputs)
+        return [
+            array.item()
+            if each and each.role == "in" and array.shape == each.shape == ()
+            else array
+            for array, each in zip_longest(inputs, read)
+        ]
+
+    def _explain(self, program: Program) -> None:
+        paths, kernel = self.options.output, as_kernel(program, self._pipeline(*self.passes))
+        explanation = kernel.explain(*(self._inputs(kernel) if self.options.run else ()))
+        if paths and paths[0] != "-":
+            explanation.save(paths[0])
+        else:
+            print(explanation, flush=True)
+
     def _run(self, program: Program) -> None:
         paths, kernel = self.options.output, as_kernel(program, self._pipeline(*self.passes))
         parameters = kernel.interface if isinstance(kernel, Procedure) else ()
@@ -219,19 +265,8 @@ class _Driver:
         if paths and len(paths) != count:
             outputs = counted(count, "output")
             raise Error(f"the program has {outputs}, so give -o once for each, or not at all")
-        inputs = [load_array(path) for path in self.options.run]
-        read = [each for each in parameters if each.role != "out"]
-        if parameters and len(inputs) != len(read):
-            names = f" ({', '.join(each.name for each in read)})" if read else ""
-            raise Error(f"the kernel takes {counted(len(read), 'input')}{names}, got {len(inputs)}")
-        inputs = inputs if parameters else view_inputs(program, inputs)
-        given = [
-            array.item()
-            if each and each.role == "in" and array.shape == each.shape == ()
-            else array
-            for array, each in zip_longest(inputs, read)
-        ]
-        results = kernel(*given)
+        inputs, read = self._inputs(kernel), [each for each in parameters if each.role != "out"]
+        results = kernel(*inputs)
         results = [] if results is None else results if isinstance(results, tuple) else [results]
         updated = [array for array, each in zip(inputs, read, strict=False) if each.role == "inout"]
         for number, result in enumerate([*results, *updated]):

@@ -118,6 +118,7 @@ def _contract_product(op: ReduceOp) -> None:
         left = builder.add("scaled", MapOp([left], left.indices, scaling.body.clone()))
     contract = ContractOp(left, right, op.result.indices)
     contract.set_schedule(op.schedule)
+    contract.location = op.location
     Rewriter.replace_op(op, [*builder.ops, contract])
 
 

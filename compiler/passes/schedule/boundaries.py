@@ -10,6 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from xdsl.dialects.builtin import StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
@@ -20,6 +21,8 @@ from ..slices import Evaluation, merge_requests
 
 MAX_COPIES = 4
 """How often a map may be evaluated before it is cheaper to store it."""
+REASON = "kopt.reason"
+"""The attribute, never printed, in which an op keeps why it was not fused."""
 
 
 @dataclass(eq=False)
@@ -102,21 +105,22 @@ class Kernel:
             for needed in slices.get(part, ())
         ]
 
-    def admits(self, evaluation: Evaluation[Axis]) -> bool:
-        """Make room for expensive work, if the loops can be ordered so that none repeats it."""
+    def objection(self, evaluation: Evaluation[Axis]) -> str | None:
+        """Make room for expensive work, or say why the loops cannot be ordered not to repeat it."""
         own, everything = set(evaluation.axes.values()), set(self.axes.values())
         if evaluation.op.parent is not self.root.parent:
-            return False  # The kernel is inside a loop that would repeat it.
+            return "its reader is inside a loop, which would repeat it"
         if not everything and _multiplies_matrices(evaluation.op):
-            return False  # With no grid, one worker would do it all.
+            return "its reader has no grid, so one worker would do the whole product"
+        repeated = "its reader loops over an axis that it lacks, and would repeat its reduction"
         if reduced := [axis for axis in own if axis.is_reduced]:
-            return all(axis.inside <= own for axis in reduced)
+            return None if all(axis.inside <= own for axis in reduced) else repeated
         if own in (everything, self.outer):
-            return True
+            return None
         if not own or self.has_product or self.outer != everything or self.recomputed:
-            return False
+            return repeated
         self.outer = own
-        return True
+        return None
 
 
 def _multiplies_matrices(op: IndexedOp) -> bool:
@@ -137,6 +141,14 @@ def _expensive_ops(ops: list[IndexedOp]) -> set[IndexedOp]:
         ):
             expensive.add(op)
     return expensive
+
+
+def _objection(readers: list[tuple[Kernel, Evaluation[Axis]]], is_expensive: bool) -> str | None:
+    """Why an op cannot be fused into the kernels that read it."""
+    if len(readers) > (1 if is_expensive else MAX_COPIES):
+        work = "its reduction" if is_expensive else "it"
+        return f"fusing would compute {work} {len(readers)} times"
+    return readers[0][0].objection(readers[0][1]) if is_expensive else None
 
 
 def draw_boundaries(function: FuncOp) -> list[Kernel]:
@@ -162,11 +174,9 @@ def draw_boundaries(function: FuncOp) -> list[Kernel]:
         if place is None and not evaluations:
             continue
         if place is None:
-            if op in expensive:
-                fits = len(evaluations) == 1 and evaluations[0][0].admits(evaluations[0][1])
-            else:
-                fits = len(evaluations) <= MAX_COPIES
-            place = Place.FUSED if fits else Place.KERNEL
+            if reason := _objection(evaluations, op in expensive):
+                op.attributes[REASON] = StringAttr(reason)
+            place = Place.KERNEL if reason else Place.FUSED
         op.set_schedule(replace(op.schedule, place=place))
         if place is Place.KERNEL:
             axes = {index: Axis() for index in op.kept}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ..base import Cache, Form, Launch, Target
@@ -27,8 +27,10 @@ class C(Target):
 
     def emit(self, function: FuncOp) -> Source:
         from .emitter import emit
+        from .standalone import standalone_files
 
-        return emit(function)
+        source = emit(function)
+        return replace(source, files=standalone_files(function, source.text))
 
     def load(self, source: Source, interface: Interface, cache: Cache) -> Launch:
         return load(source.text, interface, cache)

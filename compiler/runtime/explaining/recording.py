@@ -1,0 +1,161 @@
+"""Watching a lowering: the IR after each pass, and which ops go into which kernel, and why."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from io import StringIO
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import ModuleOp, NameLoc, StringAttr
+from xdsl.dialects.func import ReturnOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+from xdsl.printer import Printer
+
+from ...dialects import graph, tile
+from ...dialects.graph import IndexedOp, Place
+from ...dialects.nesting import inner_ops
+from ...dialects.text import locate
+from ...passes.base import is_stored_whole, sole_store, tensor_ops, users
+from ...passes.schedule.boundaries import REASON
+from ...passes.tile import TilePass
+from ..programs import sole_function
+from ..variant import Pipeline
+
+_WRITTEN = "a written schedule ends a kernel here"
+_PLACED_BY = {
+    "alias-analysis": "the memory that it reads is overwritten before its last use",
+    "chunk-scans": "each step of a scan keeps it in a buffer",
+    "sparse-to-graph": "a worker packs it once for many blocks",
+}
+
+
+class Stage(NamedTuple):
+    name: str
+    text: str
+
+
+class Origin(NamedTuple):
+    """What a kernel was made of."""
+
+    ops: list[str]
+    reasons: list[str]
+
+
+class _LinePrinter(Printer):
+    """Notes where in the text each op starts."""
+
+    def __init__(self) -> None:
+        self.text, self.starts = StringIO(), dict[Operation, int]()
+        super().__init__(self.text)
+
+    def print_op(self, op: Operation) -> None:
+        self.starts[op] = self.text.tell()
+        super().print_op(op)
+
+
+class Recorder:
+    """A pipeline's observer. It keeps only the last lowering that it sees."""
+
+    def start(self, module: ModuleOp) -> None:
+        self.stages: list[Stage] = []
+        self._placed: dict[Operation, str] = {}
+        self._origins: list[Origin] = []
+        self._contents: list[list[Operation]] = []
+        self._observe("", module)
+
+    def __call__(self, done: ModulePass, module: ModuleOp) -> None:
+        if isinstance(done, TilePass):
+            self._contents = [list(kernel.walk()) for kernel in tile.kernels(module)]
+        self._observe(done.name, module)
+
+    def finish(self, module: ModuleOp) -> None:
+        """At planned `tile`. Later passes may merge kernels, so their ops are followed."""
+        self.planned = sole_function(module).clone()
+        copy = Origin([], ["it copies a result that is an input, or is returned twice"])
+        origins = [*self._origins, *[copy] * len(self._contents)]
+        self.origins: list[Origin] = []
+        for kernel in tile.kernels(module):
+            inside = set(kernel.walk())
+            parts = [
+                origin
+                for origin, contents in zip(origins, self._contents, strict=False)
+                if not inside.isdisjoint(contents)
+            ]
+            ops = dict.fromkeys(line for part in parts for line in part.ops)
+            self.origins.append(Origin([*ops], [why for part in parts for why in part.reasons]))
+
+    def _observe(self, name: str, module: ModuleOp) -> None:
+        printer = _LinePrinter()
+        printer.print_op(module)
+        self._text, self._starts = printer.text.getvalue() + "\n", printer.starts
+        self.stages.append(Stage(name, self._text))
+        if not self._contents:
+            for op in tensor_ops(module):
+                if op.schedule.place is Place.KERNEL:
+                    self._placed.setdefault(op, _PLACED_BY.get(name, _WRITTEN))
+            self._origins = list(self._future_kernels(module))
+
+    def _future_kernels(self, around: Operation) -> Iterator[Origin]:
+        """In the order in which the `tile` pass makes them."""
+        for op in inner_ops(around):
+            if isinstance(op, tile.KernelOp):
+                yield Origin([], ["the program was given as kernels"])
+            elif isinstance(op, graph.ParallelOp):
+                inner = list(self._future_kernels(op))
+                lines = [self._line(op), *(f"  {line}" for each in inner for line in each.ops)]
+                yield Origin(lines, ["it is a parallel loop, and a worker does all of one step"])
+            elif not isinstance(op, IndexedOp):
+                yield from self._future_kernels(op)
+            elif is_stored_whole(op):
+                lines = [line for member in self._members(op) for line in self._lines(member)]
+                yield Origin(lines, [self._reason(op)])
+
+    def _members(self, root: IndexedOp) -> list[Operation]:
+        members, pending = set[Operation](), list[Operation]([root])
+        while pending:
+            members.add(op := pending.pop())
+            producers = {value.owner for value in op.operands}
+            fused = (x for x in producers if isinstance(x, IndexedOp) and not is_stored_whole(x))
+            pending += [each for each in fused if each not in members]
+        store = [root.next_op] if root.next_op and sole_store(root) else []
+        return sorted([*members, *store], key=self._starts.__getitem__)
+
+    def _line(self, op: Operation) -> str:
+        start = self._starts[op]
+        line = self._text[start : self._text.index("\n", start)]
+        line = re.sub(r" schedule<[^>]*>|( identity\(.*| \([^()]*\))? \{$", "", line)
+        if isinstance(op, graph.MapOp) and not op.function:
+            names = [x.name for x in op.body.block.ops if x.operands and x.results]
+            line += f" {{{', '.join(names)}}}" * bool(names)
+        where = locate(op) if isinstance(op.location, NameLoc) else None
+        return f"{line}  // {where.origin}:{where.line}" if where else line
+
+    def _lines(self, op: Operation) -> list[str]:
+        inner = op.summarize.block.ops if isinstance(op, graph.FoldOp) else ()
+        return [self._line(op), *(f"  {self._line(x)}" for x in inner if isinstance(x, IndexedOp))]
+
+    def _reason(self, op: IndexedOp) -> str:
+        name = self._line(op).partition(" = ")[0]
+        readers = {user for output in op.outputs for user in users(output)}
+        whole = sorted(x.name for x in readers if not isinstance(x, IndexedOp | graph.StoreOp))
+        if sole_store(op):
+            return "it writes memory, which orders it among the other reads and writes"
+        if any(isinstance(each, ReturnOp) for each in readers):
+            return f"{name} is a result"
+        if whole:
+            return f"{name} is stored: {whole[0]} needs it in memory"
+        chosen = op.attributes.get(REASON)
+        reason = chosen.data if isinstance(chosen, StringAttr) else self._placed.get(op, _WRITTEN)
+        return f"{name} is stored: {reason}"
+
+
+@dataclass(frozen=True)
+class RecordedPipeline(Pipeline):
+    def run(self, module: ModuleOp) -> None:
+        assert isinstance(self.observer, Recorder)
+        self.observer.start(module)
+        super().run(module)
+        self.observer.finish(module)

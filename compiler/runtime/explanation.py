@@ -1,0 +1,105 @@
+"""`Kernel.explain`: what the compiler made of a program, and why."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import fields
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from ..dialects import tile
+from ..errors import Error, counted
+from .explaining.counts import Count, Work, WorkCounter
+from .explaining.page import page
+from .explaining.recording import RecordedPipeline, Recorder
+from .explaining.report import Report, kernel_report, work_facts
+from .kernel import Kernel
+from .settings import thread_count
+from .variant import Pipeline, Variant
+
+
+class Explanation:
+    """From `Kernel.explain`. It prints as text, and a notebook shows its page.
+
+    A count is None if it depends on sizes that were not given, or on data.
+    """
+
+    def __init__(self, report: Report, work: Work, scratch_bytes: int | None) -> None:
+        self._report = report
+        self.kernels, self.scratch_bytes = len(report.kernels), scratch_bytes
+        self.flops = work.flops.number
+        self.bytes_loaded, self.bytes_stored = work.loaded.number, work.stored.number
+
+    @property
+    def text(self) -> str:
+        return self._report.text()
+
+    @property
+    def html(self) -> str:
+        """One self-contained page, which adds the IR after each pass, its diff, and the source."""
+        return page(self._report)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page if the name ends in .html or .htm, or else the text."""
+        is_page = Path(path).suffix.lower() in (".html", ".htm")
+        try:
+            Path(path).write_text(self.html if is_page else self.text, "utf-8", "backslashreplace")
+        except OSError as error:
+            raise Error(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+
+    def __repr__(self) -> str:
+        return self.text.rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        """A frame keeps the page's style from the notebook's."""
+        style = "width: 100%; height: 36rem; border: 0; resize: vertical"
+        return f'<iframe sandbox style="{style}" srcdoc="{escape(self.html)}"></iframe>'
+
+
+def _general_scratch(variant: Variant) -> str:
+    interface = variant.interface
+    tenants = [[Count.product([x.item_bytes, *x.shape]) for x in slot] for slot in interface.slots]
+    parts = [f"{variant.source.worker_bytes:,} bytes of tiles for each worker"]
+    for slot in tenants:
+        sizes = list(dict.fromkeys(map(str, slot)))
+        parts.append(f"max({', '.join(sizes)})" if len(sizes) > 1 else sizes[0])
+    if interface.local_buffers:
+        parts.append(f"{counted(len(interface.local_buffers), 'buffer')} for each worker")
+    return " + ".join(parts)
+
+
+def explain(kernel: Kernel, inputs: Sequence[Any]) -> Explanation:
+    """A cached variant has no IR, so a twin of the kernel is lowered in plain sight."""
+    settings = {each.name: getattr(kernel._pipeline, each.name) for each in fields(Pipeline)}
+    recorder = Recorder()
+    pipeline = RecordedPipeline(**settings | {"observer": recorder})
+    if inputs:
+        twin = type(kernel)(kernel._program, pipeline)
+        variant, call = twin._choose(inputs)
+        sizes = dict(zip(variant.interface.symbols, call.extents, strict=True))
+        scratch = twin.plan(*inputs).scratch_bytes
+    else:
+        variant, sizes, scratch = Variant(kernel._program.module(), pipeline), {}, None
+    function, workers = recorder.planned, variant.target.workers(thread_count())
+    counter = WorkCounter(function, sizes, workers)
+    kernels = [
+        kernel_report(each, origin, counter.work(each), sizes)
+        for each, origin in zip(tile.kernels(function), recorder.origins, strict=True)
+    ]
+    work = counter.work(function)
+    arguments = ", ".join(
+        f"%{value.name_hint or value.index}: {each.element}[{', '.join(map(str, each.shape))}]"
+        for value, each in zip(function.args, variant.interface.inputs, strict=True)
+    )
+    memory = f"{scratch or 0:,} bytes, with {counted(workers, 'worker')}"
+    facts = [
+        ("takes", arguments or "nothing"),
+        *([("sizes", ", ".join(f"{name} = {n}" for name, n in sizes.items()))] if sizes else []),
+        *work_facts(work),
+        ("scratch", memory if inputs else _general_scratch(variant)),
+    ]
+    title = f"{function.sym_name.data} on {variant.target.name}: {counted(len(kernels), 'kernel')}"
+    report = Report(title, facts, kernels, recorder.stages, variant.source.text)
+    return Explanation(report, work, scratch)
