@@ -17,6 +17,7 @@ from .runtime.procedures import Procedure
 from .runtime.programs import EinsumProgram, IntentProgram, ModuleProgram, Program, read_text
 from .runtime.recall import compiling
 from .runtime.settings import find_target
+from .runtime.trials import Tuning
 from .runtime.variant import Pipeline
 
 ProgramLike = Component | KernelDefinition | str | os.PathLike[str]
@@ -60,19 +61,23 @@ def compile(
     *,
     chunk: int | None = None,
     form: Literal["sequential", "parallel"] | None = None,
+    tune: bool | float = False,
 ) -> Kernel:
     """Compile a `Component`, an Intent kernel, IR as text, or the `Path` of an `.mlir` file.
 
-    `target` is "c" or "numpy". The default is KOPT_TARGET, or else "c".
+    `target` is "c", "numpy", "triton" or "tenstorrent", with any options in braces. The default is
+    KOPT_TARGET, or else follows the device of each call's inputs.
     `constexprs` binds an Intent kernel's compile-time parameters.
     `chunk` is the length of the slices of folds and scans, and `form` says whether one worker goes
     through them or all share them. The compiler picks both by default.
+    With `tune`, the first call with each class of sizes searches for a faster schedule, for 30
+    seconds or for that many, unless this processor has a record of one.
     """
     if chunk is not None and not is_positive_integer(chunk):
         raise Error(f"chunk must be a positive integer, not {chunk!r}")
     if form not in (None, "sequential", "parallel"):
         raise Error(f"form must be 'sequential' or 'parallel', not {form!r}")
-    pipeline = Pipeline(find_target(target), chunk and int(chunk), form)
+    pipeline = Pipeline(find_target(target), chunk and int(chunk), form, tuning=Tuning.of(tune))
     return as_kernel(as_program(program, constexprs), pipeline)
 
 

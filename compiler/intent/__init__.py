@@ -35,7 +35,7 @@ __all__ = [
     "lower_to_mlir",
 ]
 
-_OPTIONS = ("chunk", "form")
+_OPTIONS = ("chunk", "form", "tune")
 
 
 def _define(kind: type[Definition], function: Callable[..., Any] | None) -> Any:
@@ -68,7 +68,7 @@ def compile(
     tuning_config: object = None,
     compiler: object = None,
 ) -> Kernel:
-    """`kopt.compile`, with its `chunk` and `form` given as `options`."""
+    """`kopt.compile`, with its `chunk`, `form` and `tune` given as `options`."""
     if tuning_config is not None or compiler is not None:
         raise Error("kopt takes no tuning_config and no compiler")
     if unknown := [str(name) for name in options or () if name not in _OPTIONS]:

@@ -103,7 +103,8 @@ class Function(Kernel):
     ) -> Variant:
         pipeline = replace(self._pipeline, target=target)
         key = self._program.key and f"{types} {self._program.key}"
-        return Recipe(partial(self._program.module, types), key, pipeline, unit_axes).variant()
+        module = partial(self._program.module, types)
+        return self._variant_of(Recipe(module, key, pipeline, unit_axes))
 
     def _check_output(self, number: int, output: Any, shape: Shape, dtype: np.dtype) -> Array:
         role = f"output {number}"

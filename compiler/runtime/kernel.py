@@ -16,6 +16,7 @@ from .programs import Program
 from .recall import compiling
 from .settings import thread_count
 from .shortcuts import DECLINED, Passed, Route, Shortcut, shortcut_for, signature_of
+from .tuner import Tuner
 from .variant import Pipeline, Recipe, Sizes, Variant
 
 if TYPE_CHECKING:
@@ -70,6 +71,8 @@ class Kernel(ABC):
         self._program, self._pipeline = program, pipeline
         self._shortcuts: dict[Hashable, Shortcut] = {}
         self._source: str | None = None
+        self._tuner = pipeline.tuning and Tuner(pipeline.tuning, pipeline.target)
+        self._recipes: dict[Variant, Recipe] = {}
 
     @property
     def target(self) -> str:
@@ -129,11 +132,19 @@ class Kernel(ABC):
 
     __call__ = run
 
+    def _variant_of(self, recipe: Recipe) -> Variant:
+        self._recipes[variant := recipe.variant()] = recipe
+        return variant
+
     def _launch(
         self, variant: Variant, sizes: Sizes, tensors: Sequence[Passed], returned: Sequence[int]
     ) -> Route:
         passed, count = [tensor.array for tensor in tensors], len(variant.interface.inputs)
-        variant.launch(thread_count(), sizes.extents, passed[:count], passed[count:])
+        threads = thread_count()
+        if self._tuner:
+            recipe = self._recipes[variant]
+            variant = self._tuner.best(recipe, variant, threads, sizes.extents, tensors)
+        variant.launch(threads, sizes.extents, passed[:count], passed[count:])
         refusal = partial(_out_of_memory, [passed[number].shape for number in returned], sizes)
         return Route(variant.launch, sizes.extents, tensors, returned, refusal)
 

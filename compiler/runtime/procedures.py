@@ -232,4 +232,4 @@ class Procedure(Kernel):
         key = self._program.key and f"{sorted(overlapping)} {self._program.key}"
         pipeline = replace(self._pipeline, target=target, form=form)
         module = partial(self._program.sharing, overlapping)
-        return Recipe(module, key, pipeline, unit_axes).variant()
+        return self._variant_of(Recipe(module, key, pipeline, unit_axes))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..targets.base import Form, Launch, Target
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from xdsl.passes import ModulePass
 
     from ..passes.pipelines import Observer
+    from .records import Choice
+    from .trials import Tuning
 
 UnitAxes = Sequence[int | None]
 
@@ -40,19 +42,33 @@ class Pipeline:
     first: tuple[ModulePass, ...] = ()
     """Passes to run before the target's."""
     observer: Observer | None = None
+    tuning: Tuning | None = None
+    """With this, a kernel's calls search for `chunk` and `tiles`."""
+    tiles: tuple[tuple[str, int], ...] = ()
+    """Sizes to put in place of those that the `schedule` pass picks, by their loops' names."""
 
     @property
     def key(self) -> str | None:
         """Equal only for pipelines that lower alike. None if this one must be seen to run."""
         if self.first or self.observer:
             return None
-        return repr((self.target.fingerprint(), self.chunk, self.form))
+        return repr((self.target.fingerprint(), self.chunk, self.form, self.tiles))
 
     def run(self, module: ModuleOp) -> None:
         from ..passes.pipelines import run_passes
 
+        run_passes(module, self.first, self.observer)
         passes = self.target.passes(self.chunk, self.form or "sequential")
-        run_passes(module, (*self.first, *passes), self.observer)
+        run_passes(module, passes, self._resize_and_observe if self.tiles else self.observer)
+
+    def _resize_and_observe(self, done: ModulePass, module: ModuleOp) -> None:
+        from ..dialects.verify import verify_module
+        from .schedules import resize_tiles
+
+        resize_tiles(done, module, dict(self.tiles))
+        verify_module(module)  # These sizes are no pass's own, and may break a rule of the IR.
+        if self.observer:
+            self.observer(done, module)
 
 
 class Variant:
@@ -100,6 +116,10 @@ class Recipe:
     """Equal only for equal modules, locations included."""
     pipeline: Pipeline
     unit_axes: UnitAxes | None = None
+
+    def rescheduled(self, choice: Choice) -> Recipe:
+        chunk = self.pipeline.chunk or choice.chunk
+        return replace(self, pipeline=replace(self.pipeline, chunk=chunk, tiles=choice.tiles))
 
     def variant(self) -> Variant:
         key = self.key and (passes := self.pipeline.key) and f"{passes} {self.unit_axes} {self.key}"
