@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from importlib import import_module
 from math import prod
 from typing import Any
 
@@ -260,11 +259,16 @@ def allocator(shape: Shape, dtype: np.dtype) -> Callable[[], np.ndarray]:
     return aligned
 
 
+def torch_wrapper(dtype: np.dtype) -> Callable[[np.ndarray], Any]:
+    import torch
+
+    if dtype == DTYPES["bf16"]:
+        return lambda array: torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy
+
+
 def to_torch(array: np.ndarray) -> Any:
-    torch = sys.modules.get("torch") or import_module("torch")
-    if array.dtype.type is ml_dtypes.bfloat16:
-        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
-    return torch.from_numpy(array)
+    return torch_wrapper(array.dtype)(array)
 
 
 def none_one_or_tuple(values: Sequence[Any]) -> Any:

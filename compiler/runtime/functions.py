@@ -13,10 +13,10 @@ from ..errors import BadTypeError, Error, counted
 from ..targets import Target
 from . import arrays
 from .arrays import Array, Shape
-from .kernel import REMEMBERED_SHAPES, Kernel, enough_memory
+from .kernel import Kernel, enough_memory
 from .programs import InputType, Program, view_inputs
 from .settings import target_for
-from .shortcuts import Passed, Route
+from .shortcuts import REMEMBERED_SHAPES, Passed, Route
 from .variant import Pipeline, Recipe, Sizes, Variant
 
 

@@ -4,25 +4,24 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ..errors import Error
+from ..targets.base import HostLaunch
 from .arrays import Shape
 from .programs import Program
 from .recall import compiling
 from .settings import thread_count
-from .shortcuts import DECLINED, Passed, Route, Shortcut, shortcut_for, signature_of
+from .shortcuts import DECLINED, Passed, Route, Shortcuts
 from .tuner import Tuner
 from .variant import Pipeline, Recipe, Sizes, Variant
 
 if TYPE_CHECKING:
     from .explanation import Explanation
-
-REMEMBERED_SHAPES = 256
 
 
 @dataclass(frozen=True)
@@ -69,10 +68,13 @@ class Kernel(ABC):
 
     def __init__(self, program: Program, pipeline: Pipeline) -> None:
         self._program, self._pipeline = program, pipeline
-        self._shortcuts: dict[Hashable, Shortcut] = {}
+        self._shortcuts = Shortcuts()
         self._source: str | None = None
         self._tuner = pipeline.tuning and Tuner(pipeline.tuning, pipeline.target)
         self._recipes: dict[Variant, Recipe] = {}
+
+    def __deepcopy__(self, copies: object) -> Kernel:
+        return self  # It never changes, and native code cannot be copied.
 
     @property
     def target(self) -> str:
@@ -119,15 +121,10 @@ class Kernel(ABC):
         Arrays for the outputs may be given as `out`, or among the arguments.
         """
         values, split = (arguments, None) if out is None else joined(arguments, out)
-        signature, addresses = signature_of(values, split)
-        shortcut = self._shortcuts.get(signature)
-        if shortcut and (result := shortcut(values, addresses)) is not DECLINED:
-            return result
-        result, route = self._run(values, split)
-        if signature and route and (shortcut := shortcut_for(route, values, addresses)):
-            if len(self._shortcuts) >= REMEMBERED_SHAPES:
-                self._shortcuts.clear()
-            self._shortcuts[signature] = shortcut
+        if (result := self._shortcuts.follow(values, split, thread_count())) is DECLINED:
+            result, route = self._run(values, split)
+            if route:
+                self._shortcuts.add(route, values, split)
         return result
 
     __call__ = run
@@ -144,9 +141,11 @@ class Kernel(ABC):
         if self._tuner:
             recipe = self._recipes[variant]
             variant = self._tuner.best(recipe, variant, threads, sizes.extents, tensors)
+        if isinstance(variant.launch, HostLaunch):
+            self._shortcuts.open()
         variant.launch(threads, sizes.extents, passed[:count], passed[count:])
         refusal = partial(_out_of_memory, [passed[number].shape for number in returned], sizes)
-        return Route(variant.launch, sizes.extents, tensors, returned, refusal)
+        return Route(variant.launch, threads, sizes.extents, tensors, returned, refusal)
 
     @abstractmethod
     def _run(self, values: tuple[Any, ...], split: int | None) -> tuple[Any, Route | None]:

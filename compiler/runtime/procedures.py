@@ -13,11 +13,11 @@ from ..errors import Error, counted
 from ..targets.base import Form, Target
 from . import arrays
 from .arrays import Array, Shape
-from .kernel import REMEMBERED_SHAPES, Kernel, enough_memory, joined
+from .kernel import Kernel, enough_memory, joined
 from .parameters import Parameter, Slot, Symbols
 from .programs import ModuleProgram
 from .settings import target_for, thread_count
-from .shortcuts import Passed, Route
+from .shortcuts import REMEMBERED_SHAPES, Passed, Route
 from .variant import Pipeline, Recipe, Sizes, Variant
 
 _Positions = Sequence[int | None]

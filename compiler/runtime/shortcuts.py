@@ -1,55 +1,48 @@
-"""Warm calls. One that looks like an earlier one skips the checks which that has passed."""
+"""Warm calls. One that looks like an earlier one skips the checks which that has passed.
+
+A call's *signature* has all that those checks and the choice of a variant depend on, apart from
+overlaps and the values of numbers. In Python, making it would cost more than a small kernel, so
+shortcuts.c does that, and follows the shortcut that this module has stored under it.
+"""
 
 from __future__ import annotations
 
+import ctypes
 import sys
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import combinations
-from typing import Any, NamedTuple
+from operator import attrgetter
+from pathlib import Path
+from struct import pack
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from ..errors import Error
 from ..targets.addresses import address
 from ..targets.base import HostLaunch, Launch
+from ..targets.c import toolchain
 from . import arrays
-from .settings import thread_count
+from .cache import cached_file
+from .recall import compiling
 
-Shortcut = Callable[[Sequence[Any], list[int]], Any]
-"""Takes a call's values and their addresses, and gives its result or else `DECLINED`."""
+REMEMBERED_SHAPES = 256
 DECLINED = object()
 
 _NUMBERS = frozenset([bool, int, float, *(np.dtype(code).type for code in "?bhilqBHILQefd")])
-_NO_SIGNATURE: tuple[None, list[int]] = None, []
+_PROBES: dict[type, tuple[Callable[[Any], object], ...]] = dict.fromkeys(_NUMBERS, ())
+"""For each type besides NumPy's array, what gives a value's address, and then its other facts."""
 
 
-def signature_of(values: Sequence[Any], context: Hashable) -> tuple[Hashable, list[int]]:
-    """All that a call's checks and choices depend on, apart from overlaps and numbers' values;
-    and the values' addresses. The first is None unless all are plain arrays or numbers."""
-    facts, addresses = [context, thread_count()], []
-    for value in values:
-        kind = type(value)
-        if kind is np.ndarray:
-            facts += value.dtype, value.shape, value.strides, value.flags.num
-            addresses.append(address(value))
-        elif kind in _NUMBERS:
-            facts.append(kind)
-            addresses.append(0)
-        elif (torch := sys.modules.get("torch")) and (
-            kind is torch.Tensor or kind is torch.nn.Parameter
-        ):
-            try:
-                start = value.data_ptr()
-                facts += value.dtype, value.shape, value.stride(), start % 8
-            except RuntimeError:  # It is not dense.
-                return _NO_SIGNATURE
-            needs_gradient = value.requires_grad and torch.is_grad_enabled()
-            if needs_gradient or not start or not value.is_cpu or value.is_neg():
-                return _NO_SIGNATURE
-            addresses.append(start)
-        else:
-            return _NO_SIGNATURE
-    return tuple(facts), addresses
+def _add_torch_probes() -> None:
+    if (torch := sys.modules.get("torch")) and torch.Tensor not in _PROBES:
+        tensor, is_grad_enabled = torch.Tensor, torch.is_grad_enabled
+        _PROBES[torch.nn.Parameter] = _PROBES[tensor] = (
+            *(tensor.data_ptr, tensor.stride, tensor.is_neg),
+            *map(attrgetter, ("shape", "dtype", "is_cpu")),
+            lambda value: value.requires_grad and is_grad_enabled(),
+        )
 
 
 class Passed(NamedTuple):
@@ -68,6 +61,7 @@ class Route(NamedTuple):
     """What one call came to."""
 
     launch: Launch
+    threads: int
     extents: Sequence[int]
     tensors: Sequence[Passed]
     returned: Sequence[int]
@@ -75,15 +69,65 @@ class Route(NamedTuple):
     out_of_memory: Callable[[], Error]
 
 
-def _close_distances(a: np.ndarray, b: np.ndarray) -> range:
-    """The distances from b's first element to a's at which the two may overlap."""
-    (a_low, a_high), (b_low, b_high) = arrays.reach(a), arrays.reach(b)
-    return range(b_low - a_high + 1, b_high - a_low)
+class _Shortcut(NamedTuple):
+    """As shortcuts.c reads it."""
+
+    table: bytes
+    """The entry point, and the distances between pairs of values at which they overlap."""
+    fixed: bytes
+    numbers: tuple[tuple[int, Any], ...]
+    allocators: tuple[Callable[[], np.ndarray], ...]
+    fail: Callable[[int, int, int], NoReturn]
+    finish: Callable[[Sequence[Any], Sequence[np.ndarray]], Any]
 
 
-def shortcut_for(route: Route, values: Sequence[Any], addresses: Sequence[int]) -> Shortcut | None:
+class Shortcuts:
+    """Those of one kernel."""
+
+    def __init__(self) -> None:
+        self._known: dict[bytes, _Shortcut] = {}
+        self.follow: Callable[[tuple[Any, ...], int | None, int], Any] = lambda *_: DECLINED
+        """Takes a call's values, where `out` begins and the thread count. Gives the result."""
+        self._describe: Callable[..., Any] | None = None
+
+    def open(self) -> None:
+        """Load the native part, which is built once for all kernels."""
+        if self._describe is None:
+            source = Path(__file__).with_suffix(".c").read_text()
+            options = [f"-DOBJECT_HEAD={object.__basicsize__}"]
+            options += ["-undefined", "dynamic_lookup"] * (sys.platform == "darwin")
+            with compiling:
+                library = toolchain.load_library(source, cached_file, ctypes.PyDLL, options)
+            library.kopt_functions.restype = ctypes.py_object
+            state = ctypes.py_object((np.ndarray, _PROBES, self._known, DECLINED))
+            self.follow, self._describe = library.kopt_functions(state)
+
+    def add(self, route: Route, values: tuple[Any, ...], split: int | None) -> None:
+        if self._describe is None:
+            return
+        _add_torch_probes()
+        if (described := self._describe(values, split, route.threads)) is DECLINED:
+            return
+        signature, addresses = described
+        if shortcut := _shortcut(route, values, memoryview(addresses).cast("P")):
+            if len(self._known) >= REMEMBERED_SHAPES:
+                self._known.clear()
+            self._known[signature] = shortcut
+
+
+def _overlapping(given: Sequence[tuple[int, Passed]]) -> list[tuple[int, int, int, int]]:
+    """The pairs that must be apart, each with the range of distances at which it is not."""
+    reaches = [(n, x, *arrays.reach(x.array)) for n, x in given if x.array.size]
+    return [
+        (first, second, b_low - a_high + 1, b_high - a_low)
+        for (first, a, a_low, a_high), (second, b, b_low, b_high) in combinations(reaches, 2)
+        if a.is_written or b.is_written or a.is_alone or b.is_alone
+    ]
+
+
+def _shortcut(route: Route, values: Sequence[Any], addresses: Sequence[int]) -> _Shortcut | None:
     """The same route for other values of this signature, unless it took a copy or an overlap."""
-    if not isinstance(route.launch, HostLaunch):
+    if not isinstance(launch := route.launch, HostLaunch):
         return None
     numbers: list[tuple[int, Any]] = []
     given: list[tuple[int, Passed]] = []
@@ -101,39 +145,43 @@ def shortcut_for(route: Route, values: Sequence[Any], addresses: Sequence[int]) 
         else:
             return None
         places.append(position)
-    apart = [
-        (first, second, _close_distances(a.array, b.array))
-        for (first, a), (second, b) in combinations(given, 2)
-        if (a.is_written or b.is_written or a.is_alone or b.is_alone)
-        and a.array.size
-        and b.array.size
-    ]
-    if any(addresses[first] - addresses[second] in close for first, second, close in apart):
+    pairs = _overlapping(given)
+    if any(least <= addresses[a] - addresses[b] < beyond for a, b, least, beyond in pairs):
         return None
+    words = [launch.entry, len(pairs), *(word for pair in pairs for word in pair)]
     passed = [tensor.array for tensor in route.tensors]
-    launch = route.launch.bind(thread_count(), route.extents, passed, places)
     written = [n for n, tensor in given if tensor.is_written and arrays.is_torch(values[n])]
-    is_torch = any(map(arrays.is_torch, values))
-    returned, out_of_memory = [places[number] for number in route.returned], route.out_of_memory
-    sole = returned[0] if len(returned) == 1 else None
+    return _Shortcut(
+        pack(f"{len(words)}q", *words),
+        launch.fixed(route.threads, route.extents, passed, places),
+        tuple(numbers),
+        tuple(allocators),
+        partial(_fail, launch, route.out_of_memory),
+        _finisher(values, written, [(places[n], passed[n].dtype) for n in route.returned]),
+    )
 
-    def shortcut(values: Sequence[Any], addresses: list[int]) -> Any:
-        for first, second, close in apart:
-            if addresses[first] - addresses[second] in close:
-                return DECLINED
-        held = [*values]
-        for position, take in numbers:
-            held[position] = array = take(values[position])
-            addresses[position] = address(array)
-        try:
-            for allocate in allocators:
-                addresses.append(address(array := allocate()))
-                held.append(arrays.to_torch(array) if is_torch else array)
-            launch(addresses)
-        except MemoryError:
-            raise out_of_memory() from None
+
+def _fail(launch: HostLaunch, out_of_memory: Callable[[], Error], site: int, *at: int) -> NoReturn:
+    raise launch.error(site, *at) if site > 0 else out_of_memory()
+
+
+def _finisher(
+    values: Sequence[Any], written: Sequence[int], returned: Sequence[tuple[int, np.dtype]]
+) -> Callable[[Sequence[Any], Sequence[np.ndarray]], Any]:
+    """What makes a call's result from its values and its new arrays."""
+    count, is_torch = len(values), any(map(arrays.is_torch, values))
+    wrapped = [
+        (place, arrays.torch_wrapper(dtype) if is_torch and place >= count else None)
+        for place, dtype in returned
+    ]
+    if not written and [place for place, _ in wrapped] == [count]:
+        ((_, wrap),) = wrapped
+        return (lambda _, new: wrap(new[0])) if wrap else (lambda _, new: new[0])
+
+    def finish(values: Sequence[Any], new: Sequence[np.ndarray]) -> Any:
         for position in written:
             arrays.note_written(values[position])
-        return held[sole] if sole is not None else tuple(map(held.__getitem__, returned)) or None
+        held = [*values, *new]
+        return arrays.none_one_or_tuple([f(held[n]) if f else held[n] for n, f in wrapped])
 
-    return shortcut
+    return finish

@@ -29,12 +29,24 @@ Each array is NumPy's, or a `DeviceArray` of this target. One call may have both
 class HostLaunch(ABC):
     """A launch of native code, which can be prepared for arrays that differ only in address."""
 
+    entry: int
+    """The address of `int (const void *fixed, void *const *addresses, int64_t fault[3])`. That
+    gives 0, or -1 with no memory, or else a failed check's site, with the rest in `fault`."""
+
+    @abstractmethod
+    def fixed(
+        self, threads: int, sizes: Sequence[int], tensors: Sequence[Any], places: Sequence[int]
+    ) -> bytes:
+        """`tensors` are the arguments, then the results. `places` has each one's in `addresses`."""
+
+    @abstractmethod
+    def error(self, site: int, index: int, extent: int) -> Exception: ...
+
     @abstractmethod
     def bind(
         self, threads: int, sizes: Sequence[int], tensors: Sequence[Any], places: Sequence[int]
     ) -> Callable[[Sequence[int]], None]:
-        """`tensors` are the arguments, then the results. The function that this gives takes an
-        address for each, and `places` says where in that list each tensor's stands."""
+        """The entry as a Python function of the addresses."""
 
     def __call__(
         self, threads: int, sizes: Sequence[int], inputs: Sequence[Any], out: Sequence[Any]

@@ -47,9 +47,9 @@ def compiler(tmp_path, monkeypatch, cache):
 
 @pytest.fixture
 def builds(tmp_path, compiler):
-    """Counts the runs of the C compiler."""
+    """Counts the runs of the C compiler, apart from that for the code which all kernels share."""
     (log := tmp_path / "log").touch()
-    compiler(f'echo >> {shlex.quote(str(log))}\nexec cc "$@"')
+    compiler(f'case $1 in -D*) ;; *) echo >> {shlex.quote(str(log))} ;; esac\nexec cc "$@"')
     return lambda: len(log.read_text())
 
 

@@ -7,6 +7,7 @@ from processes import run, script
 
 _EVERY_KIND = '''
 from pathlib import Path
+from ml_dtypes import bfloat16
 from kopt import intent, ops
 import kopt.intent.language as I
 
@@ -31,9 +32,9 @@ assert i("+ij~i").exec([[1, 2]]).data == [3] and "kopt_run" in kopt.compile(TEXT
 kernel = kopt.compile(pick, constexprs={"SHIFT": 1})
 assert (kernel(x, 2) == 2 * x[3]).all() and kernel.plan(x, 2).kernels == 1
 assert np.allclose(ops.softmax(x).sum(1), 1)
-q = np.ones((1, 2, 3, 4), np.float32)
-assert np.allclose(ops.attention(q, q, q, causal=True), 1)
-assert np.allclose(ops.rms_norm(q, q[0, 0, 0]), 1)
+q = np.ones((1, 2, 3, 4), bfloat16)
+for result in (ops.attention(q, q, q, causal=True), ops.rms_norm(q, q[0, 0, 0])):
+    assert result.dtype == bfloat16 and (result == 1).all()
 for bad_call in (lambda: kernel(x, 2000), lambda: kernel(x[0], 0), lambda: kopt.compile(TEXT)(q)):
     try:
         bad_call()

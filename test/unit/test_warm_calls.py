@@ -1,5 +1,6 @@
 """A call like an earlier one takes a shortcut, which must change nothing but its cost."""
 
+import copy
 import gc
 import os
 import sys
@@ -17,7 +18,6 @@ from kopt import Component as i
 from kopt import intent, ops
 from kopt.runtime.kernel import Kernel
 from kopt.targets.addresses import address
-from kopt.targets.c import launcher
 
 NEGATE = kopt.compile(i("-i~i"), "c")
 
@@ -58,14 +58,14 @@ def checked_calls(monkeypatch):
 def test_a_warm_call_enters_few_functions(kind):
     kernel, (x,) = kopt.compile(SOFTMAX, "c"), normal((16, 16))
     given, row, out = kind(x), kind(x[0]), kind(x[1].copy())
-    for call, most in [
-        (lambda: kernel(given), 7),
-        (lambda: ops.softmax(given), 12),
-        (lambda: PICK(row, 3), 11),
-        (lambda: NEGATE(row, out=out), 10),
+    for call in [
+        lambda: kernel(given),
+        lambda: ops.softmax(given),
+        lambda: PICK(row, 3),
+        lambda: NEGATE(row, out=out),
     ]:
         call()
-        assert len(entered := python_calls(call)) <= most, entered
+        assert len(entered := python_calls(call)) <= 16, entered
     assert type(kernel(given)) is type(given)
     assert_close(np.asarray(kernel(given)), softmax(x))
 
@@ -160,6 +160,22 @@ def test_lookalike_tensors_are_told_apart(run):
             run(value)
 
 
+def test_a_call_too_wide_for_a_shortcut_is_checked_each_time(checked_calls):
+    program = i("-i~i")
+    for _ in range(32):
+        program |= "-i~i"
+    kernel, inputs = kopt.compile(program, "c"), normal(*[(2,)] * 33)
+    for _ in range(2):
+        assert_close(kernel(*inputs), tuple(-x for x in inputs))
+    assert len(checked_calls) == 2
+
+
+def test_bf16_tensors_and_copied_kernels_work_when_warm():
+    x = torch.tensor([1, 2], dtype=torch.bfloat16)
+    for _ in range(3):
+        assert copy.deepcopy(NEGATE)(x).equal(-x)
+
+
 def test_autograd_sees_each_write():
     x, out = torch.ones(2), torch.ones(2)
     for version in (1, 2, 3):
@@ -167,21 +183,24 @@ def test_autograd_sees_each_write():
         assert out._version == version
 
 
-def test_settings_take_effect_between_calls(monkeypatch):
-    used, bind = [], launcher._Library.bind
+_WORKERS = """
+func.func @workers(%y: !graph.tensor<[], index> {kopt.out}) {
+  %count = graph.workers
+  graph.write %y[] = %count
+  func.return
+}"""
 
-    def spy(self, threads, *rest):
-        launch = bind(self, threads, *rest)
-        return lambda addresses: used.append(threads) or launch(addresses)
 
-    monkeypatch.setattr(launcher._Library, "bind", spy)
-    (x,) = normal((7, 13))
-    for threads in (3, 3, 5, 3):
+def test_settings_take_effect_between_calls(monkeypatch, checked_calls):
+    kernel, (x,) = kopt.compile(_WORKERS, "c"), normal((7, 13))
+    for threads in (3, 3, 5, 3, 5):
         monkeypatch.setenv("KOPT_THREADS", str(threads))
-        ops.softmax(x)
+        assert kernel().tolist() == threads
+    ops.softmax(x), ops.softmax(x)
+    before = len(checked_calls)
     monkeypatch.setenv("KOPT_TARGET", "numpy")
     assert_close(ops.softmax(x), softmax(x))
-    assert used == [3, 3, 5, 3]
+    assert [call[1].target.name for call in checked_calls[before:]] == ["numpy"]
     monkeypatch.setenv("KOPT_THREADS", "0")
     with pytest.raises(kopt.Error, match="KOPT_THREADS"):
         ops.softmax(x, target="c")

@@ -9,10 +9,8 @@ import ctypes
 from collections.abc import Callable, Sequence
 from itertools import count
 from struct import Struct, pack
+from typing import Any
 
-import numpy as np
-
-from ...errors import Error
 from ..base import Cache, HostLaunch, Launch
 from ..interface import Interface
 from . import toolchain
@@ -34,40 +32,38 @@ def _way_in(interface: Interface) -> str:
 
 
 class _Library(HostLaunch):
-    def __init__(self, enter: Callable[..., int], interface: Interface) -> None:
-        self._enter, self._sites = enter, interface.sites
+    def __init__(self, library: ctypes.CDLL, interface: Interface) -> None:
+        self._enter, self._sites = library.kopt_enter, interface.sites
+        self.entry = ctypes.cast(self._enter, ctypes.c_void_p).value or 0
         self._strided = [buffer.strided_axes for buffer in interface.inputs]
         self._strided += [[] for _ in interface.outputs]
 
-    def bind(
-        self,
-        threads: int,
-        sizes: Sequence[int],
-        tensors: Sequence[np.ndarray],
-        places: Sequence[int],
-    ) -> Callable[[Sequence[int]], None]:
+    def fixed(
+        self, threads: int, sizes: Sequence[int], tensors: Sequence[Any], places: Sequence[int]
+    ) -> bytes:
         words = [threads, *sizes]
         for array, place, axes in zip(tensors, places, self._strided, strict=True):
             words.append(place)
             for axis in axes:
                 words.append(array.strides[axis] // array.itemsize)
-        fixed, pointers = pack(f"{len(words)}q", *words), Struct(f"{len(places)}P").pack
-        enter, sites = self._enter, self._sites
+        return pack(f"{len(words)}q", *words)
+
+    def error(self, site: int, index: int, extent: int) -> Exception:
+        return self._sites[site - 1].error(index, extent)
+
+    def bind(
+        self, threads: int, sizes: Sequence[int], tensors: Sequence[Any], places: Sequence[int]
+    ) -> Callable[[Sequence[int]], None]:
+        fixed, enter = self.fixed(threads, sizes, tensors, places), self._enter
+        pointers, has_sites = Struct(f"{len(places)}P").pack, bool(self._sites)
 
         def launch(addresses: Sequence[int]) -> None:
-            fault = _Fault() if sites else None
+            fault = _Fault() if has_sites else None
             if site := enter(fixed, pointers(*addresses), fault):
-                raise sites[site - 1].error(*fault[1:]) if fault and site > 0 else MemoryError
+                raise self.error(site, *fault[1:]) if fault and site > 0 else MemoryError
 
         return launch
 
 
 def load(source: str, interface: Interface, cache: Cache) -> Launch:
-    source += _way_in(interface)
-    compiler = toolchain.require_compiler()
-    key = f"{toolchain.fingerprint(compiler)}\n{source}"
-    library = cache(key, lambda path: toolchain.build(compiler, source, path))
-    try:
-        return _Library(ctypes.CDLL(str(library)).kopt_enter, interface)
-    except (OSError, AttributeError) as error:
-        raise Error(f"cannot load the compiled kernel: {error}") from None
+    return _Library(toolchain.load_library(source + _way_in(interface), cache), interface)

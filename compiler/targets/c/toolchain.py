@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import platform
 import shlex
 import shutil
 import subprocess
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from ...errors import Error
+from ..base import Cache
 from ..host import processor
 
 _IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
@@ -60,6 +63,17 @@ def fingerprint(compiler: list[str]) -> str:
         _search.cache_clear()
         raise Error(f"cannot run the C compiler: {error}") from None
     return f"{compiler} {binary.st_size} {binary.st_mtime_ns} {FLAGS} {processor()}"
+
+
+def load_library(
+    source: str, files: Cache, kind: type[ctypes.CDLL] = ctypes.CDLL, options: Sequence[str] = ()
+) -> ctypes.CDLL:
+    compiler = [*require_compiler(), *options]
+    path = files(f"{fingerprint(compiler)}\n{source}", lambda path: build(compiler, source, path))
+    try:
+        return kind(str(path))
+    except OSError as error:
+        raise Error(f"cannot load the compiled kernel: {error}") from None
 
 
 def build(compiler: list[str], source: str, library: Path) -> None:
