@@ -17,8 +17,8 @@ from ..runtime.settings import find_target, target_settings
 from ..runtime.variant import Pipeline
 from ..targets import Target
 
-_DTYPES: dict[Any, Any] = {dtype: I.dtype(name) for dtype, name in arrays.ELEMENTS.items()}
-"""Intent's dtype for each of NumPy's floats, and for those of torch that have been seen."""
+_DTYPES: dict[tuple[type, Any], Any] = {}
+"""Intent's dtype for each type and dtype of array that has been seen to hold floats."""
 
 
 def float_array(value: Any, name: str, axes: str | None = None) -> tuple[arrays.Array, Any]:
@@ -32,13 +32,13 @@ def float_array(value: Any, name: str, axes: str | None = None) -> tuple[arrays.
 
 
 def float_kind(value: Any, name: str) -> tuple[int, Any]:
-    """The rank and the dtype that `float_array` finds, without making a view where none is due."""
-    is_plain = type(value) is np.ndarray or arrays.is_plain_torch(value)
-    if is_plain and (dtype := _DTYPES.get(value.dtype)):
+    """The rank and the dtype alone, with no view made. The kernel's call checks the rest."""
+    kind = type(value), getattr(value, "dtype", None)
+    if dtype := _DTYPES.get(kind):
         return value.ndim, dtype
     array, dtype = float_array(value, name)
-    if is_plain:
-        _DTYPES[value.dtype] = dtype
+    if kind[0] is np.ndarray or arrays.is_torch(value):
+        _DTYPES[kind] = dtype
     return array.ndim, dtype
 
 

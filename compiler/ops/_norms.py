@@ -10,7 +10,7 @@ from typing import Any
 from .. import component, intent
 from ..errors import Error
 from ..intent import language as I
-from ._arguments import accumulator, compiled, float_kind
+from ._arguments import accumulator, compiled, float_array, float_kind
 
 
 def _softmax(rank: int, axis: int) -> component.Component:
@@ -27,7 +27,12 @@ def softmax(x: Any, axis: int = -1, *, target: str | None = None) -> Any:
         raise Error(f"x has rank {rank}, so it has no axis {axis!r}")
     if rank > len(ascii_lowercase):
         raise Error(f"softmax takes at most {len(ascii_lowercase)} axes")
-    return compiled(_softmax, rank, int(axis) % rank, target=target).run(x)
+    try:
+        return compiled(_softmax, rank, int(axis) % rank, target=target).run(x)
+    except Error as error:
+        refusal = error
+    float_array(x, "x")  # If x is at fault, this says so by its name.
+    raise refusal
 
 
 def _rms_norm(T: Any, W: Any, rank: int) -> Any:

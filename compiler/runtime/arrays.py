@@ -65,14 +65,6 @@ def is_torch(value: object) -> bool:
     return torch is not None and isinstance(value, torch.Tensor)
 
 
-def is_plain_torch(value: Any) -> bool:
-    """Whether it is a dense tensor on the CPU that takes no part in autograd."""
-    torch = sys.modules.get("torch")
-    if torch is None or type(value) is not torch.Tensor:
-        return False
-    return value.is_cpu and not value.requires_grad and value.layout is torch.strided
-
-
 def _is_ttnn(value: object) -> bool:
     ttnn = sys.modules.get("ttnn")
     return ttnn is not None and isinstance(value, ttnn.Tensor)

@@ -36,7 +36,7 @@ def digest(data: bytes) -> str:
 
 def _root() -> Path:
     chosen = os.environ.get("KOPT_CACHE")
-    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("kopt")
+    return Path(os.path.expanduser(chosen or platformdirs.user_cache_dir("kopt"))).absolute()
 
 
 def _own_folder(*, create: bool = False) -> Path:

@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import Error
 from ..targets.base import HostLaunch
-from .arrays import Shape
+from .arrays import Deferred, Shape
+from .inference import output_shapes
 from .programs import Program
 from .recall import compiling
+from .recording import recorder
 from .settings import thread_count
 from .shortcuts import DECLINED, Passed, Route, Shortcuts
 from .tuner import Tuner
@@ -122,6 +124,8 @@ class Kernel(ABC):
         """
         values, split = (arguments, None) if out is None else joined(arguments, out)
         if (result := self._shortcuts.follow(values, split, thread_count())) is DECLINED:
+            if (record := recorder.get()) and any(isinstance(x, Deferred) for x in values):
+                return record(Kernel.run, output_shapes, (self, *arguments), {"out": out})
             result, route = self._run(values, split)
             if route:
                 self._shortcuts.add(route, values, split)

@@ -49,8 +49,8 @@ class Pipeline:
 
     @property
     def key(self) -> str | None:
-        """Equal only for pipelines that lower alike. None if this one must be seen to run."""
-        if self.first or self.observer:
+        """Equal only for pipelines that lower alike. None if it is watched, or runs users' code."""
+        if self.first or self.observer or not type(self.target).__module__.startswith("kopt."):
             return None
         return repr((self.target.fingerprint(), self.chunk, self.form, self.tiles))
 

@@ -156,8 +156,9 @@ def test_lookalike_tensors_are_told_apart(run):
     with torch.no_grad():
         assert run(weight).equal(expected)
     for value, cause in [(weight, "gradient"), (x.to("meta"), "meta"), (x.to_sparse(), "dense")]:
-        with pytest.raises(kopt.Error, match=cause):
+        with pytest.raises(kopt.Error, match=rf"\b(x|input 0) .*{cause}") as error:
             run(value)
+        assert ("input 0" in str(error.value)) == (run is NEGATE)
 
 
 def test_a_call_too_wide_for_a_shortcut_is_checked_each_time(checked_calls):
@@ -181,6 +182,21 @@ def test_autograd_sees_each_write():
     for version in (1, 2, 3):
         NEGATE(x, out=out)
         assert out._version == version
+
+
+def test_jit_replays_calls_to_kernels():
+    traced, total = [], kopt.Tensor(np.zeros(3, np.float32))
+
+    @kopt.jit
+    def step(x):
+        traced.append(None)
+        SHIFT(NEGATE(x * 2), 1, 3.0, total)
+        return total + 1
+
+    for number in range(5):
+        assert step(kopt.Tensor(np.full(3, number, np.float32))).tolist() == [2 - 6 * number] * 3
+        assert total.tolist() == [1 - 6 * number] * 3
+    assert len(traced) < 4
 
 
 _WORKERS = """

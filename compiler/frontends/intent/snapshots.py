@@ -80,7 +80,7 @@ class _Copier:
         elif isinstance(value, IntEnum):
             self._is_new(kind, kind)
             self.words += [value.name, int(value)]
-        elif is_annotation and isinstance(value, type) and issubclass(value, Enum):
+        elif is_annotation and kind is type(Enum):
             self._is_new(value, value)
         elif kind in (tuple, list):
             self.words.append(len(value))
