@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,10 @@ class Call:
     def operand(view: View, memory: np.ndarray) -> Any:
         return view.onto(memory)
 
-    def apply(self, operands: list[Any], bindings: Bindings, threads: int) -> Sequence[np.ndarray]:
+    def bind(self, operands: list[Any], threads: int) -> Callable[[Bindings], Sequence[np.ndarray]]:
+        return partial(self._call, operands)
+
+    def _call(self, operands: list[Any], bindings: Bindings) -> Sequence[np.ndarray]:
         def fill(leaf: Any) -> Any:
             return operands[leaf.number] if type(leaf) is _Operand else value_of(leaf, bindings)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property, partial, update_wrapper
+from functools import partial, update_wrapper
 from types import MethodType
 from typing import Any, NamedTuple
 from weakref import ref
@@ -12,7 +12,7 @@ from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.variables import Bindings, Bound, Guard, guards, value_of
 from ..frontends.lazy.views import View
 from ..runtime.recording import recorder
-from ..runtime.settings import find_target
+from ..runtime.settings import find_target, thread_count
 from .calls import record_call
 from .realize import Trace, lock, realize, save_readers, tracing
 from .replay import Fresh, Replay
@@ -56,6 +56,7 @@ class _Recording:
             lambda x: _Result(slots[x._storage], x._view) if isinstance(x, Tensor) else x, result
         )
         self.guards, self.variables, self.is_confirmed = facts, variables, False
+        self._prepared: Replay | None = None
 
     def _bindings(self, values: Sequence[int]) -> Bindings:
         return dict(zip(self.variables, values, strict=True))
@@ -81,10 +82,6 @@ class _Recording:
         bindings = self._bindings(values)
         return all(guard(bindings) for guard in self.guards)
 
-    @cached_property
-    def _prepared(self) -> Replay:
-        return Replay(self.actions, self.slots, self.returned)
-
     def replay(self, arguments: Sequence[Storage], values: Sequence[int]) -> Any:
         bindings = self._bindings(values)
         realize([storage for storage in self.captured if storage.writes])
@@ -92,6 +89,8 @@ class _Recording:
         save_readers(written := {storages[slot] for slot in self.written})
         for storage in written:
             storage.done += 1
+        if not self._prepared or self._prepared.threads != thread_count():
+            self._prepared = Replay(self.actions, self.slots, self.returned, thread_count())
         memories = self._prepared.run(arguments, bindings)
         for slot in self.returned:
             if isinstance(fresh := storages[slot], Fresh):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from ..frontends.lazy.views import View
 from ..runtime import arrays
 from ..runtime.settings import thread_count
 from ..runtime.variant import Variant
+from ..targets.addresses import address
+from ..targets.base import HostLaunch
 
 _FAULT = re.compile(rf"{re.escape(STEP_ORIGIN)}:(\d+):\d+: (.*)")
 
@@ -56,10 +58,16 @@ class Launch:
     def operand(view: View, memory: np.ndarray) -> Any:
         return arrays.signless(view.onto(memory))
 
-    def apply(self, operands: list[Any], bindings: Bindings, threads: int) -> Sequence[np.ndarray]:
+    def bind(self, operands: list[Any], threads: int) -> Callable[[Bindings], Sequence[np.ndarray]]:
         sizes = [operands[number].shape[axis] for number, axis in self._size_places]
+        if isinstance(launch := self.variant.launch, HostLaunch):
+            native = launch.bind(threads, sizes, operands, range(len(operands)))
+            return partial(self._checked, partial(native, list(map(address, operands))))
+        return partial(self._checked, partial(launch, threads, sizes, operands, []))
+
+    def _checked(self, launch: Callable[[], None], bindings: Bindings) -> Sequence[np.ndarray]:
         try:
-            self.variant.launch(threads, sizes, operands, [])
+            launch()
         except MemoryError:
             raise Error("out of memory for a kernel's temporaries") from None
         except Error as error:
@@ -71,4 +79,5 @@ class Launch:
 
     def run(self, memories: Iterable[np.ndarray]) -> None:
         views = (view.at({}) for view in self.views)
-        self.apply(list(map(self.operand, views, memories)), {}, thread_count())
+        operands = list(map(self.operand, views, memories))
+        self.bind(operands, thread_count())({})

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from math import prod
 from typing import Any, Protocol, TypeVar
 from weakref import ref
@@ -25,7 +26,7 @@ from ..passes.alias_analysis import AliasAnalysis
 from ..runtime import arrays
 from ..runtime.programs import sole_function
 from ..runtime.settings import find_target
-from ..runtime.variant import Pipeline, Variant
+from ..runtime.variant import Pipeline, Recipe, Variant
 from .launches import Launch
 
 _T = TypeVar("_T")
@@ -45,8 +46,11 @@ class Action(Protocol):
     @staticmethod
     def operand(view: View, memory: np.ndarray) -> Any: ...
 
-    def apply(self, operands: list[Any], bindings: Bindings, threads: int) -> Sequence[np.ndarray]:
-        """Gives the memory of the storages that it makes."""
+    def bind(self, operands: list[Any], threads: int) -> Callable[[Bindings], Sequence[np.ndarray]]:
+        """A function that does it, and gives the memory of the storages that it makes.
+
+        The caller keeps the operands alive.
+        """
         ...
 
 
@@ -189,8 +193,8 @@ def _run(group: Sequence[Job]) -> None:
     unit_axes = tuple(map(_unit_axis, views))
 
     def lower() -> Variant:
-        module = to_lazy(assigns, None, share_shape=len(group) > 1)
-        return Variant(module, Pipeline(target), unit_axes)
+        module = partial(to_lazy, assigns, None, share_shape=len(group) > 1)
+        return Recipe(module, f"lazy {assigns}", Pipeline(target), unit_axes).variant()
 
     sites = [site for job in group for site in job.sites]
     launch = Launch(_memoised((assigns, unit_axes, target), lower), views, sites)

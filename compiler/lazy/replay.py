@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from math import prod
 from typing import Any, NamedTuple
@@ -13,7 +13,6 @@ import numpy as np
 from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.variables import Bindings, Bound, value_of
 from ..frontends.lazy.views import Shape, View
-from ..runtime.settings import thread_count
 from .realize import Action, allocate
 
 _LARGEST_KEPT = 2**18
@@ -47,6 +46,8 @@ class _Step:
     """None where the memory or the view differs between replays."""
     varying: list[tuple[int, int, int]] = field(default_factory=list)
     """For each such operand its position, its slot and the number of its view."""
+    bound: Callable[[Bindings], Sequence[np.ndarray]] | None = None
+    """The action, if there is no such operand."""
     allocated: list[tuple[int, Fresh]] = field(default_factory=list)
     released: list[int] = field(default_factory=list)
 
@@ -65,7 +66,9 @@ class Replay:
         actions: Sequence[tuple[Action, list[int]]],
         slots: Sequence[Storage | Fresh | None],
         returned: Collection[int],
+        threads: int,
     ) -> None:
+        self.threads = threads
         self._memories: list[Any] = [s.memory if isinstance(s, Storage) else None for s in slots]
         self._steps = [_Step(action, used[len(action.views) :]) for action, used in actions]
         self._plan_memory([used for _, used in actions], slots, returned)
@@ -79,6 +82,8 @@ class Replay:
                 if not is_known:
                     number, _ = views.setdefault(_identity(view), (len(views), view))
                     step.varying.append((position, slot, number))
+            if not step.varying:
+                step.bound = action.bind(step.operands, threads)
         self._views = [view for _, view in views.values()]
 
     def _plan_memory(
@@ -98,12 +103,12 @@ class Replay:
         free: dict[Hashable, list[np.ndarray]] = defaultdict(list)
         for step, used in zip(self._steps, uses, strict=True):
             for slot in used:
-                if (fresh := unborn.pop(slot, None)) is None or slot in step.made:
+                if (fresh := unborn.pop(slot, None)) is None:
                     continue
                 if fresh.is_small and slot not in returned:
                     spare = free[prod(fresh.shape), fresh.dtype]
                     self._memories[slot] = spare.pop() if spare else fresh.memory({})
-                else:
+                elif slot not in step.made:
                     step.allocated.append((slot, fresh))
             for slot in (slot for slot in dict.fromkeys(used) if last_use.get(slot) is step):
                 if (memory := self._memories[slot]) is None:
@@ -115,16 +120,19 @@ class Replay:
         """Gives the memory of each slot that is returned."""
         memories = self._memories.copy()
         memories[: len(arguments)] = [each.memory for each in arguments]
-        views, threads = [view.at(bindings) for view in self._views], thread_count()
+        views = [view.at(bindings) for view in self._views]
         for step in self._steps:
-            action, operands = step.action, step.operands.copy()
             for slot, fresh in step.allocated:
                 memories[slot] = fresh.memory(bindings)
+            action, operands = step.action, step.operands.copy()
             for position, slot, number in step.varying:
                 operands[position] = action.operand(views[number], memories[slot])
-            if made := action.apply(operands, bindings, threads):
+            if made := (step.bound or action.bind(operands, self.threads))(bindings):
                 for slot, memory in zip(step.made, made, strict=True):
-                    memories[slot] = memory
+                    if memories[slot] is None:
+                        memories[slot] = memory
+                    else:  # A small copy costs less than binding its readers again.
+                        memories[slot][:] = memory
             for slot in step.released:
                 memories[slot] = None
         return memories

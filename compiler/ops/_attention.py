@@ -12,7 +12,7 @@ from .. import intent
 from ..errors import BadTypeError, Error, is_positive_integer
 from ..intent import language as I
 from ..runtime import arrays
-from ._arguments import accumulator, compiled, float_array
+from ._arguments import accumulator, compiled, float_array, float_kind
 from ._live_blocks import live_blocks
 
 
@@ -171,6 +171,14 @@ def _sparse(T: Any, block: int, is_causal: bool, has_window: bool, is_ragged: bo
     return attention
 
 
+def _shape_and_dtype(value: Any, name: str, axes: str) -> tuple[tuple[int, ...], Any]:
+    """Making a view takes as long as a small call, so this does without where it can."""
+    if (type(value) is np.ndarray or arrays.is_plain_torch(value)) and value.ndim == 4:
+        return tuple(value.shape), float_kind(value, name)[1]
+    array, dtype = float_array(value, name, axes)
+    return array.shape, dtype
+
+
 def _read_mask(mask: Any, shape: tuple[int, ...]) -> tuple[Any, Any, bool]:
     """The mask with four axes, its dtype, and whether all queries share it."""
     array = arrays.memory(mask, "mask")
@@ -213,21 +221,20 @@ def attention(
     """
     if window is not None and not is_positive_integer(window):
         raise Error(f"window must be a positive integer or None, not {window!r}")
-    if not isinstance(scale, Real | None):
+    if scale is not None and not isinstance(scale, Real):
         raise Error(f"scale must be a number or None, not {scale!r}")
-    queries, dtype = float_array(q, "q", "batch, heads, queries, depth")
-    keys, _ = float_array(k, "k", "batch, heads, keys, depth")
-    (_, heads, count, depth), key_heads = queries.shape, keys.shape[1]
+    (batch, heads, count, depth), dtype = _shape_and_dtype(q, "q", "batch, heads, queries, depth")
+    (_, key_heads, length, _), _ = _shape_and_dtype(k, "k", "batch, heads, keys, depth")
     if heads and (not key_heads or heads % key_heads):
         raise Error(f"q has {heads} heads, which is no multiple of the {key_heads} of k")
     factor = max(depth, 1) ** -0.5 if scale is None else float(scale)
-    length, masks = keys.shape[2], (bool(causal), window is not None)
+    masks = bool(causal), window is not None
     reach = min(int(window or length + count), length + count)
     rows = 1 if count == 1 else "queries"  # With one query, the vectors run along the depth.
     if mask is not None:
         if layout is not None or block is not None:
             raise Error("attention takes a mask or a layout, not both")
-        mask, element, is_shared = _read_mask(mask, (*queries.shape[:3], length))
+        mask, element, is_shared = _read_mask(mask, (batch, heads, count, length))
         form = I.bool if element == "bool" else I.dtype(element), 1 if is_shared else rows
         kernel = compiled(_masked, dtype, rows, *masks, *form, target=target)
         return kernel(q, k, v, factor * I.LOG2E, reach, mask)

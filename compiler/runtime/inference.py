@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from ..errors import Error
 from . import arrays
-from .variant import Variant
+from .variant import Recipe
 
 Declared = tuple[Sequence[Any], np.dtype]
 """A shape and a dtype."""
@@ -18,7 +18,9 @@ Declared = tuple[Sequence[Any], np.dtype]
 
 @lru_cache(256)
 def _lowered(kernel: Any, types: Any) -> Any:
-    return Variant(kernel._program.module(types), kernel._pipeline).interface
+    program = kernel._program
+    key = program.key and f"{types} {program.key}"
+    return Recipe(partial(program.module, types), key, kernel._pipeline).variant().interface
 
 
 def _declarations(

@@ -9,6 +9,7 @@ from support import as_tuple, assert_close, normal
 
 import kopt
 from kopt import Tensor, Variable, jit, ops
+from kopt.lazy.launches import Launch
 
 LENGTH = Variable("length", 1, 9)
 
@@ -73,6 +74,15 @@ def test_temporaries_are_reused_only_when_they_are_dead(size):
         for actual, expected in zip(result, chain(Tensor.full(size, n)), strict=True):
             np.testing.assert_array_equal(actual.numpy(), expected.numpy())
     assert len(calls) == 2
+
+
+def test_a_replay_follows_the_thread_count(monkeypatch):
+    function, counts = jit(lambda: (table + 1).contiguous().sum()), []
+    table, bind = Tensor([1, 2]), Launch.bind
+    assert [function().item() for _ in range(3)] == [5] * 3
+    monkeypatch.setenv("KOPT_THREADS", "7")
+    monkeypatch.setattr(Launch, "bind", lambda *given: counts.append(given[-1]) or bind(*given))
+    assert function().item() == 5 and counts == [7, 7]
 
 
 def test_a_jitted_method_lets_go_of_its_object():

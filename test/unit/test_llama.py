@@ -13,8 +13,8 @@ from hugging_face import AutoConfig, AutoModelForCausalLM, load_model
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from kopt import Tensor
-from kopt.lazy.launches import Launch
-from kopt.runtime.variant import Variant
+from kopt.compat.tinygrad import GlobalCounters
+from kopt.runtime.variant import Recipe
 from kopt.tools.bench import decoder
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "llama.py"))
@@ -56,7 +56,7 @@ def assert_matches(folder, prompt, monkeypatch):
     tokens = model.generate(prompt)
     first = next(tokens)
     with monkeypatch.context() as patch:
-        patch.setattr(Variant, "__init__", lambda *_, **__: pytest.fail("a kernel was compiled"))
+        patch.setattr(Recipe, "variant", lambda *_, **__: pytest.fail("a kernel was compiled"))
         assert [first, *islice(tokens, 49)] == expected
     error = np.abs(model.logits(model.read(Tensor(prompt), 0)).numpy() - logits).max()
     print(f"logits differ by {error:.1e}")
@@ -83,13 +83,13 @@ def test_the_real_model(monkeypatch):
 
 
 def test_a_step_is_replayed_with_few_launches(folder, monkeypatch):
-    model, launches, apply = Llama(folder, 20), [], Launch.apply
+    model = Llama(folder, 20)
     tokens = model.generate([1, 2, 3])
     list(islice(tokens, 2))
     monkeypatch.setattr(model, "read", None)
-    monkeypatch.setattr(Launch, "apply", lambda *a: launches.append(a[0]) or apply(*a))
+    GlobalCounters.reset()
     assert len(list(tokens)) == 16
-    assert len(launches) == 16 * (8 * LAYERS + 2)
+    assert GlobalCounters.kernel_count == 16 * (8 * LAYERS + 2)  # Besides those of the ops.
 
 
 def test_text_is_streamed(folder, capsys):
