@@ -22,7 +22,6 @@ _REFUSED = {
     "indices": "keys chosen by index",
     "block_indices": "keys chosen by index",
     "head_mask": "a head mask",
-    "cache": "a paged cache",
 }
 
 _operator = define_operator(

@@ -11,7 +11,7 @@ import kopt
 from kopt import Component, intent
 from kopt.intent import language as I
 
-# Inductor, the default, takes a minute more.
+# TEST_TORCH_BACKEND=inductor also runs torch's code generator, which builds C++.
 BACKEND = os.environ.get("TEST_TORCH_BACKEND", "aot_eager")
 
 

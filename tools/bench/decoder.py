@@ -34,8 +34,8 @@ def _generate(model: Any, prompt: Sequence[int]) -> Iterator[int]:
     """A bare greedy loop, which has less overhead than `model.generate`."""
     tokens, cache = torch.tensor([prompt]), None
     while True:
-        output = model(tokens, past_key_values=cache, use_cache=True, logits_to_keep=1)
-        tokens, cache = output.logits.argmax(-1), output.past_key_values
+        output = model(tokens, cache=cache, use_cache=True, logits_to_keep=1)
+        tokens, cache = output.logits.argmax(-1), output.cache
         yield int(tokens)
 
 
