@@ -1,15 +1,16 @@
 PYTHON ?= python3
 VENV ?= .venv
 MLIR_OPT ?= mlir-opt
+PYTHONS ?= python3.10 python3.13
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint lit unit bench bench-gpu linalg-inputs clean
+.PHONY: demo test lint lit unit wheel installs docs bench bench-gpu linalg-inputs clean
 
 demo: $(VENV)/.kopt
 	$(BIN)/python examples/demo.py
 
-test: lint lit unit
+test: lint lit unit wheel
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -22,6 +23,15 @@ lit: $(VENV)/.dev
 
 unit: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto
+
+wheel: $(VENV)/.kopt
+	$(BIN)/python test/install/check.py wheel
+
+installs:
+	for python in $(PYTHONS); do $$python test/install/check.py wheel git || exit; done
+
+docs: $(VENV)/.kopt
+	$(BIN)/python -m kopt.tools.references docs
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m kopt.tools.bench --json build/bench.json $(ARGS)

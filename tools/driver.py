@@ -65,7 +65,8 @@ def _check_target(text: str) -> str:
 
 
 def _argument_parser() -> argparse.ArgumentParser:
-    passes = "".join(f"  {name:<19}{each.__doc__}\n" for name, each in PASSES.items())
+    summaries = {name: (each.__doc__ or "").partition("\n")[0] for name, each in PASSES.items()}
+    passes = "".join(f"  {name:<19}{summary}\n" for name, summary in summaries.items())
     parser = argparse.ArgumentParser(
         "kopt",
         description="Print, transform, compile or run a tensor kernel.",

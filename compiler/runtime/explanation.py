@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -74,7 +74,7 @@ def explain(kernel: Kernel, inputs: Sequence[Any]) -> Explanation:
     """A cached variant has no IR, so a twin of the kernel is lowered in plain sight."""
     settings = {each.name: getattr(kernel._pipeline, each.name) for each in fields(Pipeline)}
     recorder = Recorder()
-    pipeline = RecordedPipeline(**settings | {"observer": recorder})
+    pipeline = replace(RecordedPipeline(**settings), observer=recorder)
     if inputs:
         twin = type(kernel)(kernel._program, pipeline)
         variant, call = twin._choose(inputs)

@@ -63,7 +63,10 @@ class ExtentOp(IRDLOperation):
 
 @irdl_op_definition
 class SpecialOp(IRDLOperation):
-    """A function that the `math` dialect lacks: `%y = graph.special lgamma %x`."""
+    """A function that the `math` dialect lacks: `%y = graph.special lgamma %x`.
+
+    The others are `erfc` and `i0`.
+    """
 
     name = "graph.special"
 

@@ -71,7 +71,8 @@ class FoldOp(IndexedOp):
     """Cut one index into slices, summarise each, and merge the summaries in order.
 
     The compiler picks the slices, so `combine` must be associative, with `identity` as its
-    identity. In `summarize`, the cut axis has the extent named after `as`.
+    identity. In `summarize`, the cut axis has the extent named after `as`. That region may hold
+    maps, reductions and contractions, and `combine` only maps.
 
     ```
     %total = graph.fold %x[i, j] -> [i] over j as chunk identity(0.0 : f32) summarize(%part) {

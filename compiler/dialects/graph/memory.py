@@ -71,7 +71,10 @@ class Cut(NamedTuple):
 
 @irdl_op_definition
 class ViewOp(IRDLOperation):
-    """A window of a tensor, without a copy: `%v = graph.view %x[%i, :, %at +: n by 2]`."""
+    """A window of a tensor, without a copy: `%v = graph.view %x[%i, :, %at +: n by 2]`.
+
+    These terms are one position, a whole axis, and `n` positions 2 apart.
+    """
 
     name = "graph.view"
 
@@ -193,7 +196,10 @@ class ElementOp(IRDLOperation):
 
 @irdl_op_definition
 class ReadOp(ElementOp):
-    """One element: `%a = graph.read %x[%i, %j] if %valid else %fill`. In a map it is a gather."""
+    """One element: `%a = graph.read %x[%i, %j] if %valid else %fill`. In a map it is a gather.
+
+    The guard is optional.
+    """
 
     name = "graph.read"
 

@@ -166,7 +166,11 @@ def _verify_reduction(op: IndexedOp, arity: int) -> None:
 
 @irdl_op_definition
 class ReduceOp(IndexedOp):
-    """Reduce by a monoid, in any order: `%peak = graph.reduce max %x[i, j] -> [i]`."""
+    """Reduce by a monoid, in any order: `%peak = graph.reduce max %x[i, j] -> [i]`.
+
+    The monoids are `add`, `mul`, `max` and `min`. They take 32 or 64 bits, and order integers as
+    signed.
+    """
 
     name = "graph.reduce"
 

@@ -185,6 +185,9 @@ def _result_types(
 class ScanOp(ChunkedOp):
     """A scan, or a fold whose regions hold more than `graph.fold` can tile.
 
+    It gives the outputs, then the last state. `emit` may also yield the next state, which saves
+    summarising. With only the first two regions it is a fold.
+
     ```
     %sums, %total = graph.scan %x axis 0 as chunk identity(%zero) initial(%zero)
         summarize(%part) {...} combine(%a, %b) {...} apply(%a, %s) {...} emit(%part, %s) {...}

@@ -114,6 +114,8 @@ class KernelOp(IRDLOperation):
 class ForOp(SpanLoop):
     """A sequential loop over spans, which may carry tiles from one to the next.
 
+    `carry` is optional. `%k in %i by 16` subdivides the span `%i`.
+
     ```
     %sum = tile.for %k in n by 256 carry(%so_far = %zeros) {
       ...

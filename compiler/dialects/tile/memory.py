@@ -78,7 +78,11 @@ class LoadOp(TileOp):
 
 @irdl_op_definition
 class StoreOp(IRDLOperation, Writes):
-    """Write a tile to a window of a buffer: `tile.store %t, %y[%i, %j]`."""
+    """Write a tile to a window of a buffer: `tile.store %t, %y[%i, %j]`.
+
+    The window must lie within every span of the grid, so that workers cannot race. A span of 1
+    that serves only as a loop's counter is exempt.
+    """
 
     name = "tile.store"
 

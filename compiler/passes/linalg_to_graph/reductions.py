@@ -69,8 +69,9 @@ def match_reduction(new: SSAValue, total: SSAValue) -> Reduction | None:
     monoid = (_OF_BITS if total.type == i1 else _MONOIDS).get(type(op))
     if monoid is None or total not in op.operands:
         return None
-    skips_nan = isinstance(op, arith.MaxnumfOp | arith.MinnumfOp)
-    return Reduction(monoid, (op.rhs if op.lhs is total else op.lhs,), type(op), skips_nan)
+    merge: Any = type(op)
+    other = op.operands[op.operands[0] is total]
+    return Reduction(monoid, (other,), merge, merge in (arith.MaxnumfOp, arith.MinnumfOp))
 
 
 def _is_number(x: SSAValue) -> Operation:

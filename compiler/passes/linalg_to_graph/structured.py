@@ -162,9 +162,9 @@ class Structured:
         states = [builder.add(graph.AllocOp(start.type), "state").buffer for start in starts]
         store(starts)
         for loop, extent in loops.items():
-            bounds = [builder.scalar(extent_value(each)).value for each in (0, extent, 1)]
+            first, end, step = [builder.scalar(extent_value(each)).value for each in (0, extent, 1)]
             body = Block(arg_types=[IndexType()])
-            builder.add(scf.ForOp(*bounds, [], body))
+            builder.add(scf.ForOp(first, end, step, [], body))
             if builder.block is not outer:
                 builder.add(scf.YieldOp())
             builder.block, self.counters[loop] = body, Term(body.args[0])
