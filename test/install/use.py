@@ -24,5 +24,4 @@ np.testing.assert_allclose(kernel(q, k, v), expected, atol=1e-4)
 assert "1 kernel" in kernel.explain(q, k, v).html
 ready_made = kopt.ops.attention(q[None, None], k[None, None], v[None, None], scale=1.0)
 np.testing.assert_allclose(ready_made[0, 0], expected, atol=1e-4)
-for target in ("numpy", "triton", "tenstorrent"):
-    assert kopt.compile(attention, target).source
+np.testing.assert_allclose(kopt.compile(attention, "numpy")(q, k, v), expected, atol=1e-4)

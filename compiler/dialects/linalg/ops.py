@@ -367,7 +367,13 @@ class ReduceOp(_AxesOp):
         if kind:
             require(len(ins) == len(outs) == 1, "one op reduces 1 input into 1 output")
             return cls.of(ins, outs, _body([*ins, *outs], lambda a, total: kind(total, a)), axes)
-        names = parser.parse_comma_separated_list(parser.Delimiter.PAREN, parser.parse_argument)
+
+        def parse_argument() -> Parser.Argument:
+            argument = parser.parse_argument()
+            parser.parse_optional_location()
+            return argument
+
+        names = parser.parse_comma_separated_list(parser.Delimiter.PAREN, parse_argument)
         return cls.of(ins, outs, parser.parse_region(names), axes)
 
     def print(self, printer: Printer) -> None:

@@ -1,3 +1,19 @@
+#loc2 = loc("written.mlir":6:22)
+#loc3 = loc("written.mlir":6:35)
+#loc4 = loc("written.mlir":6:48)
+#loc17 = loc("written.mlir":19:8)
+#loc18 = loc("written.mlir":19:17)
+#loc19 = loc("written.mlir":19:26)
+#loc27 = loc("written.mlir":28:8)
+#loc28 = loc("written.mlir":28:17)
+#loc33 = loc("written.mlir":34:8)
+#loc34 = loc("written.mlir":34:17)
+#loc35 = loc("written.mlir":34:29)
+#loc36 = loc("written.mlir":34:40)
+#loc43 = loc("written.mlir":42:8)
+#loc44 = loc("written.mlir":42:22)
+#loc45 = loc("written.mlir":42:33)
+#loc46 = loc("written.mlir":42:46)
 #map = affine_map<(d0, d1, d2) -> (d0, d2)>
 #map1 = affine_map<(d0, d1, d2) -> (d1, d2)>
 #map2 = affine_map<(d0, d1, d2) -> (d0, d1)>
@@ -5,255 +21,484 @@
 #map4 = affine_map<(d0, d1) -> (d0)>
 #map5 = affine_map<(d0, d1, d2) -> (d0)>
 module {
-  func.func @attention(%arg0: tensor<?x?xf32>, %arg1: tensor<?x?xf32>, %arg2: tensor<?x?xf32>) -> tensor<?x?xf32> {
-    %c0 = arith.constant 0 : index
-    %c1 = arith.constant 1 : index
-    %cst = arith.constant 0.000000e+00 : f32
-    %cst_0 = arith.constant 0xFF800000 : f32
-    %dim = tensor.dim %arg0, %c0 : tensor<?x?xf32>
-    %dim_1 = tensor.dim %arg1, %c0 : tensor<?x?xf32>
-    %dim_2 = tensor.dim %arg2, %c1 : tensor<?x?xf32>
-    %0 = tensor.empty(%dim, %dim_1) : tensor<?x?xf32>
-    %1 = tensor.empty(%dim) : tensor<?xf32>
-    %2 = tensor.empty(%dim, %dim_2) : tensor<?x?xf32>
-    %3 = linalg.fill ins(%cst : f32) outs(%0 : tensor<?x?xf32>) -> tensor<?x?xf32>
+  func.func @attention(%arg0: tensor<?x?xf32> loc("written.mlir":6:22), %arg1: tensor<?x?xf32> loc("written.mlir":6:35), %arg2: tensor<?x?xf32> loc("written.mlir":6:48)) -> tensor<?x?xf32> {
+    %c0 = arith.constant 0 : index loc(#loc5)
+    %c1 = arith.constant 1 : index loc(#loc6)
+    %cst = arith.constant 0.000000e+00 : f32 loc(#loc7)
+    %cst_0 = arith.constant 0xFF800000 : f32 loc(#loc8)
+    %dim = tensor.dim %arg0, %c0 : tensor<?x?xf32> loc(#loc9)
+    %dim_1 = tensor.dim %arg1, %c0 : tensor<?x?xf32> loc(#loc10)
+    %dim_2 = tensor.dim %arg2, %c1 : tensor<?x?xf32> loc(#loc11)
+    %0 = tensor.empty(%dim, %dim_1) : tensor<?x?xf32> loc(#loc12)
+    %1 = tensor.empty(%dim) : tensor<?xf32> loc(#loc13)
+    %2 = tensor.empty(%dim, %dim_2) : tensor<?x?xf32> loc(#loc14)
+    %3 = linalg.fill ins(%cst : f32) outs(%0 : tensor<?x?xf32>) -> tensor<?x?xf32> loc(#loc15)
     %4 = linalg.generic {indexing_maps = [#map, #map1, #map2], iterator_types = ["parallel", "parallel", "reduction"]} ins(%arg0, %arg1 : tensor<?x?xf32>, tensor<?x?xf32>) outs(%3 : tensor<?x?xf32>) {
-    ^bb0(%in: f32, %in_3: f32, %out: f32):
-      %cst_4 = arith.constant 5.000000e-01 : f32
-      %11 = arith.mulf %in, %in_3 : f32
-      %12 = arith.mulf %11, %cst_4 : f32
-      %13 = arith.addf %out, %12 : f32
-      linalg.yield %13 : f32
-    } -> tensor<?x?xf32>
-    %5 = linalg.fill ins(%cst_0 : f32) outs(%1 : tensor<?xf32>) -> tensor<?xf32>
+    ^bb0(%in: f32 loc("written.mlir":19:8), %in_3: f32 loc("written.mlir":19:17), %out: f32 loc("written.mlir":19:26)):
+      %cst_4 = arith.constant 5.000000e-01 : f32 loc(#loc20)
+      %11 = arith.mulf %in, %in_3 : f32 loc(#loc21)
+      %12 = arith.mulf %11, %cst_4 : f32 loc(#loc22)
+      %13 = arith.addf %out, %12 : f32 loc(#loc23)
+      linalg.yield %13 : f32 loc(#loc24)
+    } -> tensor<?x?xf32> loc(#loc16)
+    %5 = linalg.fill ins(%cst_0 : f32) outs(%1 : tensor<?xf32>) -> tensor<?xf32> loc(#loc25)
     %6 = linalg.generic {indexing_maps = [#map3, #map4], iterator_types = ["parallel", "reduction"]} ins(%4 : tensor<?x?xf32>) outs(%5 : tensor<?xf32>) {
-    ^bb0(%in: f32, %out: f32):
-      %11 = arith.maximumf %in, %out : f32
-      linalg.yield %11 : f32
-    } -> tensor<?xf32>
-    %7 = linalg.fill ins(%cst : f32) outs(%1 : tensor<?xf32>) -> tensor<?xf32>
+    ^bb0(%in: f32 loc("written.mlir":28:8), %out: f32 loc("written.mlir":28:17)):
+      %11 = arith.maximumf %in, %out : f32 loc(#loc29)
+      linalg.yield %11 : f32 loc(#loc30)
+    } -> tensor<?xf32> loc(#loc26)
+    %7 = linalg.fill ins(%cst : f32) outs(%1 : tensor<?xf32>) -> tensor<?xf32> loc(#loc31)
     %8:2 = linalg.generic {indexing_maps = [#map3, #map4, #map3, #map4], iterator_types = ["parallel", "reduction"]} ins(%4, %6 : tensor<?x?xf32>, tensor<?xf32>) outs(%0, %7 : tensor<?x?xf32>, tensor<?xf32>) {
-    ^bb0(%in: f32, %in_3: f32, %out: f32, %out_4: f32):
-      %11 = arith.subf %in, %in_3 : f32
-      %12 = math.exp %11 : f32
-      %13 = arith.addf %12, %out_4 : f32
-      linalg.yield %12, %13 : f32, f32
-    } -> (tensor<?x?xf32>, tensor<?xf32>)
-    %9 = linalg.fill ins(%cst : f32) outs(%2 : tensor<?x?xf32>) -> tensor<?x?xf32>
+    ^bb0(%in: f32 loc("written.mlir":34:8), %in_3: f32 loc("written.mlir":34:17), %out: f32 loc("written.mlir":34:29), %out_4: f32 loc("written.mlir":34:40)):
+      %11 = arith.subf %in, %in_3 : f32 loc(#loc37)
+      %12 = math.exp %11 : f32 loc(#loc38)
+      %13 = arith.addf %12, %out_4 : f32 loc(#loc39)
+      linalg.yield %12, %13 : f32, f32 loc(#loc40)
+    } -> (tensor<?x?xf32>, tensor<?xf32>) loc(#loc32)
+    %9 = linalg.fill ins(%cst : f32) outs(%2 : tensor<?x?xf32>) -> tensor<?x?xf32> loc(#loc41)
     %10 = linalg.generic {indexing_maps = [#map2, #map5, #map1, #map], iterator_types = ["parallel", "reduction", "parallel"]} ins(%8#0, %8#1, %arg2 : tensor<?x?xf32>, tensor<?xf32>, tensor<?x?xf32>) outs(%9 : tensor<?x?xf32>) {
-    ^bb0(%in: f32, %in_3: f32, %in_4: f32, %out: f32):
-      %11 = arith.divf %in, %in_3 : f32
-      %12 = math.fma %11, %in_4, %out : f32
-      linalg.yield %12 : f32
-    } -> tensor<?x?xf32>
-    return %10 : tensor<?x?xf32>
-  }
-}
+    ^bb0(%in: f32 loc("written.mlir":42:8), %in_3: f32 loc("written.mlir":42:22), %in_4: f32 loc("written.mlir":42:33), %out: f32 loc("written.mlir":42:46)):
+      %11 = arith.divf %in, %in_3 : f32 loc(#loc47)
+      %12 = math.fma %11, %in_4, %out : f32 loc(#loc48)
+      linalg.yield %12 : f32 loc(#loc49)
+    } -> tensor<?x?xf32> loc(#loc42)
+    return %10 : tensor<?x?xf32> loc(#loc50)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("written.mlir":0:0)
+#loc1 = loc("written.mlir":6:1)
+#loc5 = loc("written.mlir":7:9)
+#loc6 = loc("written.mlir":8:9)
+#loc7 = loc("written.mlir":9:11)
+#loc8 = loc("written.mlir":10:13)
+#loc9 = loc("written.mlir":11:14)
+#loc10 = loc("written.mlir":12:11)
+#loc11 = loc("written.mlir":13:12)
+#loc12 = loc("written.mlir":14:13)
+#loc13 = loc("written.mlir":15:13)
+#loc14 = loc("written.mlir":16:11)
+#loc15 = loc("written.mlir":17:9)
+#loc16 = loc("written.mlir":18:8)
+#loc20 = loc("written.mlir":20:13)
+#loc21 = loc("written.mlir":21:16)
+#loc22 = loc("written.mlir":22:15)
+#loc23 = loc("written.mlir":23:12)
+#loc24 = loc("written.mlir":24:5)
+#loc25 = loc("written.mlir":26:9)
+#loc26 = loc("written.mlir":27:8)
+#loc29 = loc("written.mlir":29:15)
+#loc30 = loc("written.mlir":30:5)
+#loc31 = loc("written.mlir":32:9)
+#loc32 = loc("written.mlir":33:12)
+#loc37 = loc("written.mlir":35:16)
+#loc38 = loc("written.mlir":36:15)
+#loc39 = loc("written.mlir":37:12)
+#loc40 = loc("written.mlir":38:5)
+#loc41 = loc("written.mlir":40:9)
+#loc42 = loc("written.mlir":41:8)
+#loc47 = loc("written.mlir":43:14)
+#loc48 = loc("written.mlir":44:12)
+#loc49 = loc("written.mlir":45:5)
+#loc50 = loc("written.mlir":47:3)
 
 // -----
+#loc2 = loc("written.mlir":55:29)
+#loc3 = loc("written.mlir":55:41)
+#loc4 = loc("written.mlir":55:53)
+#loc15 = loc("written.mlir":66:8)
+#loc22 = loc("written.mlir":74:8)
+#loc23 = loc("written.mlir":74:17)
+#loc27 = loc("written.mlir":79:8)
+#loc28 = loc("written.mlir":79:17)
+#loc29 = loc("written.mlir":79:29)
+#loc36 = loc("written.mlir":87:8)
+#loc37 = loc("written.mlir":87:17)
+#loc38 = loc("written.mlir":87:26)
 #map = affine_map<(d0, d1, d2) -> (d0, d1, d2)>
 #map1 = affine_map<(d0, d1, d2) -> (d0, d1, 0)>
 module {
-  func.func @causal_attention(%arg0: tensor<2x70x8xf16>, %arg1: tensor<2x70x8xf16>, %arg2: tensor<2x70x8xf16>) -> tensor<2x70x8xf32> {
-    %cst = arith.constant 0xFF800000 : f32
-    %cst_0 = arith.constant dense<0.000000e+00> : tensor<2x70x70xf32>
-    %cst_1 = arith.constant dense<0x7FC00000> : tensor<2x70x1xf32>
-    %cst_2 = arith.constant dense<0.000000e+00> : tensor<2x70xf32>
-    %cst_3 = arith.constant dense<0.000000e+00> : tensor<2x70x8xf32>
-    %0 = tensor.empty() : tensor<2x70x70xf32>
-    %1 = tensor.empty() : tensor<2x8x70xf16>
-    %transposed = linalg.transpose ins(%arg1 : tensor<2x70x8xf16>) outs(%1 : tensor<2x8x70xf16>) permutation = [0, 2, 1] 
-    %2 = linalg.batch_matmul ins(%arg0, %transposed : tensor<2x70x8xf16>, tensor<2x8x70xf16>) outs(%cst_0 : tensor<2x70x70xf32>) -> tensor<2x70x70xf32>
+  func.func @causal_attention(%arg0: tensor<2x70x8xf16> loc("written.mlir":55:29), %arg1: tensor<2x70x8xf16> loc("written.mlir":55:41), %arg2: tensor<2x70x8xf16> loc("written.mlir":55:53)) -> tensor<2x70x8xf32> {
+    %cst = arith.constant 0xFF800000 : f32 loc(#loc5)
+    %cst_0 = arith.constant dense<0.000000e+00> : tensor<2x70x70xf32> loc(#loc6)
+    %cst_1 = arith.constant dense<0x7FC00000> : tensor<2x70x1xf32> loc(#loc7)
+    %cst_2 = arith.constant dense<0.000000e+00> : tensor<2x70xf32> loc(#loc8)
+    %cst_3 = arith.constant dense<0.000000e+00> : tensor<2x70x8xf32> loc(#loc9)
+    %0 = tensor.empty() : tensor<2x70x70xf32> loc(#loc10)
+    %1 = tensor.empty() : tensor<2x8x70xf16> loc(#loc11)
+    %transposed = linalg.transpose ins(%arg1 : tensor<2x70x8xf16>) outs(%1 : tensor<2x8x70xf16>) permutation = [0, 2, 1]  loc(#loc12)
+    %2 = linalg.batch_matmul ins(%arg0, %transposed : tensor<2x70x8xf16>, tensor<2x8x70xf16>) outs(%cst_0 : tensor<2x70x70xf32>) -> tensor<2x70x70xf32> loc(#loc13)
     %3 = linalg.generic {indexing_maps = [#map], iterator_types = ["parallel", "parallel", "parallel"]} outs(%2 : tensor<2x70x70xf32>) {
-    ^bb0(%out: f32):
-      %8 = linalg.index 1 : index
-      %9 = linalg.index 2 : index
-      %10 = arith.cmpi sle, %9, %8 : index
-      %11 = arith.select %10, %out, %cst : f32
-      linalg.yield %11 : f32
-    } -> tensor<2x70x70xf32>
+    ^bb0(%out: f32 loc("written.mlir":66:8)):
+      %8 = linalg.index 1 : index loc(#loc16)
+      %9 = linalg.index 2 : index loc(#loc17)
+      %10 = arith.cmpi sle, %9, %8 : index loc(#loc18)
+      %11 = arith.select %10, %out, %cst : f32 loc(#loc19)
+      linalg.yield %11 : f32 loc(#loc20)
+    } -> tensor<2x70x70xf32> loc(#loc14)
     %4 = linalg.generic {indexing_maps = [#map, #map1], iterator_types = ["parallel", "parallel", "reduction"]} ins(%3 : tensor<2x70x70xf32>) outs(%cst_1 : tensor<2x70x1xf32>) {
-    ^bb0(%in: f32, %out: f32):
-      %8 = arith.maxnumf %in, %out : f32
-      linalg.yield %8 : f32
-    } -> tensor<2x70x1xf32>
+    ^bb0(%in: f32 loc("written.mlir":74:8), %out: f32 loc("written.mlir":74:17)):
+      %8 = arith.maxnumf %in, %out : f32 loc(#loc24)
+      linalg.yield %8 : f32 loc(#loc25)
+    } -> tensor<2x70x1xf32> loc(#loc21)
     %5 = linalg.generic {indexing_maps = [#map, #map1, #map], iterator_types = ["parallel", "parallel", "parallel"]} ins(%3, %4 : tensor<2x70x70xf32>, tensor<2x70x1xf32>) outs(%0 : tensor<2x70x70xf32>) {
-    ^bb0(%in: f32, %in_4: f32, %out: f32):
-      %8 = arith.subf %in, %in_4 : f32
-      %9 = math.exp %8 fastmath<fast> : f32
-      linalg.yield %9 : f32
-    } -> tensor<2x70x70xf32>
-    %reduced = linalg.reduce { arith.addf } ins(%5 : tensor<2x70x70xf32>) outs(%cst_2 : tensor<2x70xf32>) dimensions = [2] 
-    %broadcasted = linalg.broadcast ins(%reduced : tensor<2x70xf32>) outs(%0 : tensor<2x70x70xf32>) dimensions = [2] 
+    ^bb0(%in: f32 loc("written.mlir":79:8), %in_4: f32 loc("written.mlir":79:17), %out: f32 loc("written.mlir":79:29)):
+      %8 = arith.subf %in, %in_4 : f32 loc(#loc30)
+      %9 = math.exp %8 fastmath<fast> : f32 loc(#loc31)
+      linalg.yield %9 : f32 loc(#loc32)
+    } -> tensor<2x70x70xf32> loc(#loc26)
+    %reduced = linalg.reduce { arith.addf } ins(%5 : tensor<2x70x70xf32>) outs(%cst_2 : tensor<2x70xf32>) dimensions = [2]  loc(#loc33)
+    %broadcasted = linalg.broadcast ins(%reduced : tensor<2x70xf32>) outs(%0 : tensor<2x70x70xf32>) dimensions = [2]  loc(#loc34)
     %6 = linalg.generic {indexing_maps = [#map, #map, #map], iterator_types = ["parallel", "parallel", "parallel"]} ins(%5, %broadcasted : tensor<2x70x70xf32>, tensor<2x70x70xf32>) outs(%0 : tensor<2x70x70xf32>) {
-    ^bb0(%in: f32, %in_4: f32, %out: f32):
-      %8 = arith.divf %in, %in_4 : f32
-      linalg.yield %8 : f32
-    } -> tensor<2x70x70xf32>
-    %7 = linalg.batch_matmul ins(%6, %arg2 : tensor<2x70x70xf32>, tensor<2x70x8xf16>) outs(%cst_3 : tensor<2x70x8xf32>) -> tensor<2x70x8xf32>
-    return %7 : tensor<2x70x8xf32>
-  }
-}
+    ^bb0(%in: f32 loc("written.mlir":87:8), %in_4: f32 loc("written.mlir":87:17), %out: f32 loc("written.mlir":87:26)):
+      %8 = arith.divf %in, %in_4 : f32 loc(#loc39)
+      linalg.yield %8 : f32 loc(#loc40)
+    } -> tensor<2x70x70xf32> loc(#loc35)
+    %7 = linalg.batch_matmul ins(%6, %arg2 : tensor<2x70x70xf32>, tensor<2x70x8xf16>) outs(%cst_3 : tensor<2x70x8xf32>) -> tensor<2x70x8xf32> loc(#loc41)
+    return %7 : tensor<2x70x8xf32> loc(#loc42)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("written.mlir":49:9)
+#loc1 = loc("written.mlir":55:1)
+#loc5 = loc("written.mlir":56:13)
+#loc6 = loc("written.mlir":57:12)
+#loc7 = loc("written.mlir":58:11)
+#loc8 = loc("written.mlir":59:9)
+#loc9 = loc("written.mlir":60:9)
+#loc10 = loc("written.mlir":61:13)
+#loc11 = loc("written.mlir":62:11)
+#loc12 = loc("written.mlir":63:9)
+#loc13 = loc("written.mlir":64:10)
+#loc14 = loc("written.mlir":65:8)
+#loc16 = loc("written.mlir":67:10)
+#loc17 = loc("written.mlir":68:10)
+#loc18 = loc("written.mlir":69:13)
+#loc19 = loc("written.mlir":70:15)
+#loc20 = loc("written.mlir":71:5)
+#loc21 = loc("written.mlir":73:8)
+#loc24 = loc("written.mlir":75:15)
+#loc25 = loc("written.mlir":76:5)
+#loc26 = loc("written.mlir":78:8)
+#loc30 = loc("written.mlir":80:16)
+#loc31 = loc("written.mlir":81:15)
+#loc32 = loc("written.mlir":82:5)
+#loc33 = loc("written.mlir":84:8)
+#loc34 = loc("written.mlir":85:13)
+#loc35 = loc("written.mlir":86:8)
+#loc39 = loc("written.mlir":88:14)
+#loc40 = loc("written.mlir":89:5)
+#loc41 = loc("written.mlir":91:8)
+#loc42 = loc("written.mlir":92:3)
 
 // -----
+#loc2 = loc("written.mlir":95:20)
+#loc3 = loc("written.mlir":95:43)
+#loc4 = loc("written.mlir":95:62)
 module {
-  func.func @layouts(%arg0: tensor<?x3x?xf64>, %arg1: tensor<?xf64>, %arg2: f64) -> (tensor<3x?x?xf64>, tensor<?x3x?xf64>, tensor<?x3x?xf64>, tensor<?x?x?xf64>) {
-    %c0 = arith.constant 0 : index
-    %c2 = arith.constant 2 : index
-    %dim = tensor.dim %arg0, %c0 : tensor<?x3x?xf64>
-    %dim_0 = tensor.dim %arg0, %c2 : tensor<?x3x?xf64>
-    %0 = tensor.empty(%dim_0, %dim) : tensor<3x?x?xf64>
-    %transposed = linalg.transpose ins(%arg0 : tensor<?x3x?xf64>) outs(%0 : tensor<3x?x?xf64>) permutation = [1, 2, 0] 
-    %broadcasted = linalg.broadcast ins(%arg1 : tensor<?xf64>) outs(%arg0 : tensor<?x3x?xf64>) dimensions = [1, 2] 
-    %1 = linalg.fill ins(%arg2 : f64) outs(%arg0 : tensor<?x3x?xf64>) -> tensor<?x3x?xf64>
-    %cast = tensor.cast %arg0 : tensor<?x3x?xf64> to tensor<?x?x?xf64>
-    return %transposed, %broadcasted, %1, %cast : tensor<3x?x?xf64>, tensor<?x3x?xf64>, tensor<?x3x?xf64>, tensor<?x?x?xf64>
-  }
-}
+  func.func @layouts(%arg0: tensor<?x3x?xf64> loc("written.mlir":95:20), %arg1: tensor<?xf64> loc("written.mlir":95:43), %arg2: f64 loc("written.mlir":95:62)) -> (tensor<3x?x?xf64>, tensor<?x3x?xf64>, tensor<?x3x?xf64>, tensor<?x?x?xf64>) {
+    %c0 = arith.constant 0 : index loc(#loc5)
+    %c2 = arith.constant 2 : index loc(#loc6)
+    %dim = tensor.dim %arg0, %c0 : tensor<?x3x?xf64> loc(#loc7)
+    %dim_0 = tensor.dim %arg0, %c2 : tensor<?x3x?xf64> loc(#loc8)
+    %0 = tensor.empty(%dim_0, %dim) : tensor<3x?x?xf64> loc(#loc9)
+    %transposed = linalg.transpose ins(%arg0 : tensor<?x3x?xf64>) outs(%0 : tensor<3x?x?xf64>) permutation = [1, 2, 0]  loc(#loc10)
+    %broadcasted = linalg.broadcast ins(%arg1 : tensor<?xf64>) outs(%arg0 : tensor<?x3x?xf64>) dimensions = [1, 2]  loc(#loc11)
+    %1 = linalg.fill ins(%arg2 : f64) outs(%arg0 : tensor<?x3x?xf64>) -> tensor<?x3x?xf64> loc(#loc12)
+    %cast = tensor.cast %arg0 : tensor<?x3x?xf64> to tensor<?x?x?xf64> loc(#loc13)
+    return %transposed, %broadcasted, %1, %cast : tensor<3x?x?xf64>, tensor<?x3x?xf64>, tensor<?x3x?xf64>, tensor<?x?x?xf64> loc(#loc14)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("written.mlir":94:9)
+#loc1 = loc("written.mlir":95:1)
+#loc5 = loc("written.mlir":96:9)
+#loc6 = loc("written.mlir":97:9)
+#loc7 = loc("written.mlir":98:8)
+#loc8 = loc("written.mlir":99:8)
+#loc9 = loc("written.mlir":100:13)
+#loc10 = loc("written.mlir":101:8)
+#loc11 = loc("written.mlir":102:8)
+#loc12 = loc("written.mlir":103:8)
+#loc13 = loc("written.mlir":104:11)
+#loc14 = loc("written.mlir":105:3)
 
 // -----
+#loc2 = loc("written.mlir":108:21)
+#loc3 = loc("written.mlir":108:43)
+#loc4 = loc("written.mlir":108:65)
 #map = affine_map<(d0, d1, d2) -> (d0, d2)>
 #map1 = affine_map<(d0, d1, d2) -> (d1, d2)>
 #map2 = affine_map<(d0, d1, d2) -> (d0, d1)>
 module {
-  func.func @products(%arg0: tensor<?x?xbf16>, %arg1: tensor<?x?xbf16>, %arg2: tensor<5x7xi8>) -> (tensor<?x?xbf16>, tensor<5x5xi32>, tensor<5x5xi32>) {
-    %0 = linalg.matmul ins(%arg0, %arg0 : tensor<?x?xbf16>, tensor<?x?xbf16>) outs(%arg1 : tensor<?x?xbf16>) -> tensor<?x?xbf16>
-    %cst = arith.constant dense<1> : tensor<5x5xi32>
-    %1 = linalg.matmul indexing_maps = [#map, #map1, #map2] ins(%arg2, %arg2 : tensor<5x7xi8>, tensor<5x7xi8>) outs(%cst : tensor<5x5xi32>) -> tensor<5x5xi32>
-    %2 = linalg.matmul indexing_maps = [#map, #map1, #map2] {cast = #linalg.type_fn<cast_unsigned>} ins(%arg2, %arg2 : tensor<5x7xi8>, tensor<5x7xi8>) outs(%cst : tensor<5x5xi32>) -> tensor<5x5xi32>
-    return %0, %1, %2 : tensor<?x?xbf16>, tensor<5x5xi32>, tensor<5x5xi32>
-  }
-}
+  func.func @products(%arg0: tensor<?x?xbf16> loc("written.mlir":108:21), %arg1: tensor<?x?xbf16> loc("written.mlir":108:43), %arg2: tensor<5x7xi8> loc("written.mlir":108:65)) -> (tensor<?x?xbf16>, tensor<5x5xi32>, tensor<5x5xi32>) {
+    %0 = linalg.matmul ins(%arg0, %arg0 : tensor<?x?xbf16>, tensor<?x?xbf16>) outs(%arg1 : tensor<?x?xbf16>) -> tensor<?x?xbf16> loc(#loc5)
+    %cst = arith.constant dense<1> : tensor<5x5xi32> loc(#loc6)
+    %1 = linalg.matmul indexing_maps = [#map, #map1, #map2] ins(%arg2, %arg2 : tensor<5x7xi8>, tensor<5x7xi8>) outs(%cst : tensor<5x5xi32>) -> tensor<5x5xi32> loc(#loc7)
+    %2 = linalg.matmul indexing_maps = [#map, #map1, #map2] {cast = #linalg.type_fn<cast_unsigned>} ins(%arg2, %arg2 : tensor<5x7xi8>, tensor<5x7xi8>) outs(%cst : tensor<5x5xi32>) -> tensor<5x5xi32> loc(#loc8)
+    return %0, %1, %2 : tensor<?x?xbf16>, tensor<5x5xi32>, tensor<5x5xi32> loc(#loc9)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("written.mlir":107:9)
+#loc1 = loc("written.mlir":108:1)
+#loc5 = loc("written.mlir":109:10)
+#loc6 = loc("written.mlir":110:11)
+#loc7 = loc("written.mlir":111:13)
+#loc8 = loc("written.mlir":112:15)
+#loc9 = loc("written.mlir":113:3)
 
 // -----
+#loc2 = loc("written.mlir":118:29)
+#loc3 = loc("written.mlir":118:42)
+#loc9 = loc("written.mlir":124:6)
+#loc10 = loc("written.mlir":124:15)
+#loc11 = loc("written.mlir":124:24)
+#loc12 = loc("written.mlir":124:35)
+#loc19 = loc("written.mlir":132:6)
+#loc20 = loc("written.mlir":132:15)
 module {
-  func.func @float_reductions(%arg0: tensor<?x?xf32>, %arg1: tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>) {
-    %reduced = linalg.reduce { arith.maximumf } ins(%arg0 : tensor<?x?xf32>) outs(%arg1 : tensor<?xf32>) dimensions = [1] 
-    %reduced_0 = linalg.reduce { arith.maxnumf } ins(%arg0 : tensor<?x?xf32>) outs(%arg1 : tensor<?xf32>) dimensions = [1] 
-    %reduced_1 = linalg.reduce { arith.minnumf } ins(%arg0 : tensor<?x?xf32>) outs(%arg1 : tensor<?xf32>) dimensions = [1] 
-    %reduced_2 = linalg.reduce { arith.subf } ins(%arg0 : tensor<?x?xf32>) outs(%arg1 : tensor<?xf32>) dimensions = [1] 
+  func.func @float_reductions(%arg0: tensor<?x?xf32> loc("written.mlir":118:29), %arg1: tensor<?xf32> loc("written.mlir":118:42)) -> (tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>) {
+    %reduced = linalg.reduce { arith.maximumf } ins(%arg0 : tensor<?x?xf32>) outs(%arg1 : tensor<?xf32>) dimensions = [1]  loc(#loc4)
+    %reduced_0 = linalg.reduce { arith.maxnumf } ins(%arg0 : tensor<?x?xf32>) outs(%arg1 : tensor<?xf32>) dimensions = [1]  loc(#loc5)
+    %reduced_1 = linalg.reduce { arith.minnumf } ins(%arg0 : tensor<?x?xf32>) outs(%arg1 : tensor<?xf32>) dimensions = [1]  loc(#loc6)
+    %reduced_2 = linalg.reduce { arith.subf } ins(%arg0 : tensor<?x?xf32>) outs(%arg1 : tensor<?xf32>) dimensions = [1]  loc(#loc7)
     %reduced_3:2 = linalg.reduce ins(%arg0, %arg0 : tensor<?x?xf32>, tensor<?x?xf32>) outs(%arg1, %arg1 : tensor<?xf32>, tensor<?xf32>) dimensions = [1] 
-      (%in: f32, %in_5: f32, %init: f32, %init_6: f32) {
-        %0 = arith.cmpf olt, %in, %init : f32
-        %1 = arith.select %0, %in, %init : f32
-        %cst = arith.constant 1.000000e+00 : f32
-        %2 = arith.addf %init_6, %cst : f32
-        linalg.yield %1, %2 : f32, f32
-      }
+      (%in: f32 loc("written.mlir":124:6), %in_5: f32 loc("written.mlir":124:15), %init: f32 loc("written.mlir":124:24), %init_6: f32 loc("written.mlir":124:35)) {
+        %0 = arith.cmpf olt, %in, %init : f32 loc(#loc13)
+        %1 = arith.select %0, %in, %init : f32 loc(#loc14)
+        %cst = arith.constant 1.000000e+00 : f32 loc(#loc15)
+        %2 = arith.addf %init_6, %cst : f32 loc(#loc16)
+        linalg.yield %1, %2 : f32, f32 loc(#loc17)
+      } loc(#loc8)
     %reduced_4 = linalg.reduce ins(%arg0 : tensor<?x?xf32>) outs(%arg1 : tensor<?xf32>) dimensions = [1] 
-      (%in: f32, %init: f32) {
-        %cst = arith.constant 5.000000e-01 : f32
-        %0 = arith.mulf %init, %cst : f32
-        %1 = arith.addf %0, %in : f32
-        linalg.yield %1 : f32
-      }
-    return %reduced, %reduced_0, %reduced_1, %reduced_2, %reduced_3#0, %reduced_3#1, %reduced_4 : tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>
-  }
-}
+      (%in: f32 loc("written.mlir":132:6), %init: f32 loc("written.mlir":132:15)) {
+        %cst = arith.constant 5.000000e-01 : f32 loc(#loc21)
+        %0 = arith.mulf %init, %cst : f32 loc(#loc22)
+        %1 = arith.addf %0, %in : f32 loc(#loc23)
+        linalg.yield %1 : f32 loc(#loc24)
+      } loc(#loc18)
+    return %reduced, %reduced_0, %reduced_1, %reduced_2, %reduced_3#0, %reduced_3#1, %reduced_4 : tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xf32> loc(#loc25)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("written.mlir":115:9)
+#loc1 = loc("written.mlir":118:1)
+#loc4 = loc("written.mlir":119:14)
+#loc5 = loc("written.mlir":120:13)
+#loc6 = loc("written.mlir":121:13)
+#loc7 = loc("written.mlir":122:11)
+#loc8 = loc("written.mlir":123:20)
+#loc13 = loc("written.mlir":125:18)
+#loc14 = loc("written.mlir":126:16)
+#loc15 = loc("written.mlir":127:14)
+#loc16 = loc("written.mlir":128:15)
+#loc17 = loc("written.mlir":129:7)
+#loc18 = loc("written.mlir":131:14)
+#loc21 = loc("written.mlir":133:15)
+#loc22 = loc("written.mlir":134:14)
+#loc23 = loc("written.mlir":135:14)
+#loc24 = loc("written.mlir":136:7)
+#loc25 = loc("written.mlir":138:3)
 
 // -----
+#loc2 = loc("written.mlir":143:31)
+#loc7 = loc("written.mlir":148:8)
+#loc8 = loc("written.mlir":148:16)
+#loc9 = loc("written.mlir":148:28)
+#loc10 = loc("written.mlir":148:38)
+#loc11 = loc("written.mlir":148:48)
+#loc12 = loc("written.mlir":148:58)
 #map = affine_map<(d0, d1) -> (d0, d1)>
 #map1 = affine_map<(d0, d1) -> (d1)>
 module {
-  func.func @integer_reductions(%arg0: tensor<?x4xi8>) -> (tensor<4xi8>, tensor<4xi8>, tensor<4xi1>, tensor<4xi1>, tensor<4xi1>) {
-    %cst = arith.constant dense<3> : tensor<4xi8>
-    %cst_0 = arith.constant dense<true> : tensor<4xi1>
-    %cst_1 = arith.constant dense<false> : tensor<4xi1>
+  func.func @integer_reductions(%arg0: tensor<?x4xi8> loc("written.mlir":143:31)) -> (tensor<4xi8>, tensor<4xi8>, tensor<4xi1>, tensor<4xi1>, tensor<4xi1>) {
+    %cst = arith.constant dense<3> : tensor<4xi8> loc(#loc3)
+    %cst_0 = arith.constant dense<true> : tensor<4xi1> loc(#loc4)
+    %cst_1 = arith.constant dense<false> : tensor<4xi1> loc(#loc5)
     %0:5 = linalg.generic {indexing_maps = [#map, #map1, #map1, #map1, #map1, #map1], iterator_types = ["reduction", "parallel"]} ins(%arg0 : tensor<?x4xi8>) outs(%cst, %cst, %cst_0, %cst_1, %cst_1 : tensor<4xi8>, tensor<4xi8>, tensor<4xi1>, tensor<4xi1>, tensor<4xi1>) {
-    ^bb0(%in: i8, %out: i8, %out_2: i8, %out_3: i1, %out_4: i1, %out_5: i1):
-      %1 = arith.addi %out, %in : i8
-      %2 = arith.minsi %in, %out_2 : i8
-      %3 = arith.trunci %in : i8 to i1
-      %4 = arith.andi %out_3, %3 : i1
-      %5 = arith.ori %3, %out_4 : i1
-      %6 = arith.xori %out_5, %3 : i1
-      linalg.yield %1, %2, %4, %5, %6 : i8, i8, i1, i1, i1
-    } -> (tensor<4xi8>, tensor<4xi8>, tensor<4xi1>, tensor<4xi1>, tensor<4xi1>)
-    return %0#0, %0#1, %0#2, %0#3, %0#4 : tensor<4xi8>, tensor<4xi8>, tensor<4xi1>, tensor<4xi1>, tensor<4xi1>
-  }
-}
+    ^bb0(%in: i8 loc("written.mlir":148:8), %out: i8 loc("written.mlir":148:16), %out_2: i8 loc("written.mlir":148:28), %out_3: i1 loc("written.mlir":148:38), %out_4: i1 loc("written.mlir":148:48), %out_5: i1 loc("written.mlir":148:58)):
+      %1 = arith.addi %out, %in : i8 loc(#loc13)
+      %2 = arith.minsi %in, %out_2 : i8 loc(#loc14)
+      %3 = arith.trunci %in : i8 to i1 loc(#loc15)
+      %4 = arith.andi %out_3, %3 : i1 loc(#loc16)
+      %5 = arith.ori %3, %out_4 : i1 loc(#loc17)
+      %6 = arith.xori %out_5, %3 : i1 loc(#loc18)
+      linalg.yield %1, %2, %4, %5, %6 : i8, i8, i1, i1, i1 loc(#loc19)
+    } -> (tensor<4xi8>, tensor<4xi8>, tensor<4xi1>, tensor<4xi1>, tensor<4xi1>) loc(#loc6)
+    return %0#0, %0#1, %0#2, %0#3, %0#4 : tensor<4xi8>, tensor<4xi8>, tensor<4xi1>, tensor<4xi1>, tensor<4xi1> loc(#loc20)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("written.mlir":140:9)
+#loc1 = loc("written.mlir":143:1)
+#loc3 = loc("written.mlir":144:12)
+#loc4 = loc("written.mlir":145:10)
+#loc5 = loc("written.mlir":146:9)
+#loc6 = loc("written.mlir":147:10)
+#loc13 = loc("written.mlir":149:12)
+#loc14 = loc("written.mlir":150:14)
+#loc15 = loc("written.mlir":151:12)
+#loc16 = loc("written.mlir":152:13)
+#loc17 = loc("written.mlir":153:15)
+#loc18 = loc("written.mlir":154:16)
+#loc19 = loc("written.mlir":155:5)
+#loc20 = loc("written.mlir":157:3)
 
 // -----
+#loc2 = loc("written.mlir":161:19)
+#loc7 = loc("written.mlir":166:8)
+#loc8 = loc("written.mlir":166:17)
+#loc9 = loc("written.mlir":166:29)
 #map = affine_map<(d0, d1, d2) -> (d0, d1, d2)>
 #map1 = affine_map<(d0, d1, d2) -> (d1)>
 module {
-  func.func @argmax(%arg0: tensor<?x5x3xf16>) -> (tensor<5xf16>, tensor<5xi64>) {
-    %cst = arith.constant dense<0xFC00> : tensor<5xf16>
-    %cst_0 = arith.constant dense<-1> : tensor<5xi64>
-    %c3 = arith.constant 3 : index
+  func.func @argmax(%arg0: tensor<?x5x3xf16> loc("written.mlir":161:19)) -> (tensor<5xf16>, tensor<5xi64>) {
+    %cst = arith.constant dense<0xFC00> : tensor<5xf16> loc(#loc3)
+    %cst_0 = arith.constant dense<-1> : tensor<5xi64> loc(#loc4)
+    %c3 = arith.constant 3 : index loc(#loc5)
     %0:2 = linalg.generic {indexing_maps = [#map, #map1, #map1], iterator_types = ["reduction", "parallel", "reduction"]} ins(%arg0 : tensor<?x5x3xf16>) outs(%cst, %cst_0 : tensor<5xf16>, tensor<5xi64>) {
-    ^bb0(%in: f16, %out: f16, %out_1: i64):
-      %1 = linalg.index 0 : index
-      %2 = linalg.index 2 : index
-      %3 = arith.muli %1, %c3 : index
-      %4 = arith.addi %3, %2 overflow<nsw> : index
-      %5 = arith.index_cast %4 : index to i64
-      %6 = arith.cmpf ogt, %in, %out : f16
-      %7 = arith.maximumf %in, %out : f16
-      %8 = arith.select %6, %5, %out_1 : i64
-      linalg.yield %7, %8 : f16, i64
-    } -> (tensor<5xf16>, tensor<5xi64>)
-    return %0#0, %0#1 : tensor<5xf16>, tensor<5xi64>
-  }
-}
+    ^bb0(%in: f16 loc("written.mlir":166:8), %out: f16 loc("written.mlir":166:17), %out_1: i64 loc("written.mlir":166:29)):
+      %1 = linalg.index 0 : index loc(#loc10)
+      %2 = linalg.index 2 : index loc(#loc11)
+      %3 = arith.muli %1, %c3 : index loc(#loc12)
+      %4 = arith.addi %3, %2 overflow<nsw> : index loc(#loc13)
+      %5 = arith.index_cast %4 : index to i64 loc(#loc14)
+      %6 = arith.cmpf ogt, %in, %out : f16 loc(#loc15)
+      %7 = arith.maximumf %in, %out : f16 loc(#loc16)
+      %8 = arith.select %6, %5, %out_1 : i64 loc(#loc17)
+      linalg.yield %7, %8 : f16, i64 loc(#loc18)
+    } -> (tensor<5xf16>, tensor<5xi64>) loc(#loc6)
+    return %0#0, %0#1 : tensor<5xf16>, tensor<5xi64> loc(#loc19)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("written.mlir":159:9)
+#loc1 = loc("written.mlir":161:1)
+#loc3 = loc("written.mlir":162:13)
+#loc4 = loc("written.mlir":163:11)
+#loc5 = loc("written.mlir":164:9)
+#loc6 = loc("written.mlir":165:10)
+#loc10 = loc("written.mlir":167:10)
+#loc11 = loc("written.mlir":168:10)
+#loc12 = loc("written.mlir":169:12)
+#loc13 = loc("written.mlir":170:13)
+#loc14 = loc("written.mlir":171:13)
+#loc15 = loc("written.mlir":172:15)
+#loc16 = loc("written.mlir":173:15)
+#loc17 = loc("written.mlir":174:11)
+#loc18 = loc("written.mlir":175:5)
+#loc19 = loc("written.mlir":177:3)
 
 // -----
+#loc2 = loc("written.mlir":180:20)
+#loc3 = loc("written.mlir":180:39)
+#loc4 = loc("written.mlir":180:60)
+#loc9 = loc("written.mlir":185:8)
+#loc10 = loc("written.mlir":185:17)
+#loc13 = loc("written.mlir":189:8)
+#loc14 = loc("written.mlir":189:17)
+#loc15 = loc("written.mlir":189:26)
 #map = affine_map<(d0) -> (0, d0)>
 #map1 = affine_map<(d0) -> (d0)>
 #map2 = affine_map<(d0, d1) -> (d0 * 2 + d1)>
 #map3 = affine_map<(d0, d1) -> (d1, d1)>
 #map4 = affine_map<(d0, d1) -> (d0)>
 module {
-  func.func @windows(%arg0: tensor<?xf32>, %arg1: tensor<3x3xf32>, %arg2: tensor<1x?xf32>) -> tensor<?xf32> {
-    %c1 = arith.constant 1 : index
-    %dim = tensor.dim %arg2, %c1 : tensor<1x?xf32>
-    %0 = tensor.empty(%dim) : tensor<?xf32>
+  func.func @windows(%arg0: tensor<?xf32> loc("written.mlir":180:20), %arg1: tensor<3x3xf32> loc("written.mlir":180:39), %arg2: tensor<1x?xf32> loc("written.mlir":180:60)) -> tensor<?xf32> {
+    %c1 = arith.constant 1 : index loc(#loc5)
+    %dim = tensor.dim %arg2, %c1 : tensor<1x?xf32> loc(#loc6)
+    %0 = tensor.empty(%dim) : tensor<?xf32> loc(#loc7)
     %1 = linalg.generic {indexing_maps = [#map, #map1], iterator_types = ["parallel"]} ins(%arg2 : tensor<1x?xf32>) outs(%0 : tensor<?xf32>) {
-    ^bb0(%in: f32, %out: f32):
-      linalg.yield %in : f32
-    } -> tensor<?xf32>
+    ^bb0(%in: f32 loc("written.mlir":185:8), %out: f32 loc("written.mlir":185:17)):
+      linalg.yield %in : f32 loc(#loc11)
+    } -> tensor<?xf32> loc(#loc8)
     %2 = linalg.generic {indexing_maps = [#map2, #map3, #map4], iterator_types = ["parallel", "reduction"]} ins(%arg0, %arg1 : tensor<?xf32>, tensor<3x3xf32>) outs(%1 : tensor<?xf32>) {
-    ^bb0(%in: f32, %in_0: f32, %out: f32):
-      %3 = arith.mulf %in, %in_0 : f32
-      %4 = arith.addf %3, %out : f32
-      linalg.yield %4 : f32
-    } -> tensor<?xf32>
-    return %2 : tensor<?xf32>
-  }
-}
+    ^bb0(%in: f32 loc("written.mlir":189:8), %in_0: f32 loc("written.mlir":189:17), %out: f32 loc("written.mlir":189:26)):
+      %3 = arith.mulf %in, %in_0 : f32 loc(#loc16)
+      %4 = arith.addf %3, %out : f32 loc(#loc17)
+      linalg.yield %4 : f32 loc(#loc18)
+    } -> tensor<?xf32> loc(#loc12)
+    return %2 : tensor<?xf32> loc(#loc19)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("written.mlir":179:9)
+#loc1 = loc("written.mlir":180:1)
+#loc5 = loc("written.mlir":181:9)
+#loc6 = loc("written.mlir":182:8)
+#loc7 = loc("written.mlir":183:12)
+#loc8 = loc("written.mlir":184:12)
+#loc11 = loc("written.mlir":186:5)
+#loc12 = loc("written.mlir":188:8)
+#loc16 = loc("written.mlir":190:16)
+#loc17 = loc("written.mlir":191:12)
+#loc18 = loc("written.mlir":192:5)
+#loc19 = loc("written.mlir":194:3)
 
 // -----
+#loc2 = loc("written.mlir":200:20)
+#loc3 = loc("written.mlir":200:33)
+#loc4 = loc("written.mlir":200:48)
+#loc10 = loc("written.mlir":206:8)
+#loc11 = loc("written.mlir":206:17)
+#loc12 = loc("written.mlir":206:26)
+#loc13 = loc("written.mlir":206:36)
+#loc14 = loc("written.mlir":206:46)
+#loc15 = loc("written.mlir":206:56)
+#loc16 = loc("written.mlir":206:66)
+#loc17 = loc("written.mlir":206:76)
+#loc18 = loc("written.mlir":206:86)
 #map = affine_map<(d0) -> (d0)>
 #map1 = affine_map<(d0) -> ()>
 module {
-  func.func @scalars(%arg0: tensor<?xf32>, %arg1: tensor<?xi32>, %arg2: i32) -> (tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xi32>, tensor<?xi32>, tensor<?xi32>) {
-    %c0 = arith.constant 0 : index
-    %dim = tensor.dim %arg0, %c0 : tensor<?xf32>
-    %0 = arith.index_cast %dim : index to i64
-    %1 = arith.sitofp %0 : i64 to f32
+  func.func @scalars(%arg0: tensor<?xf32> loc("written.mlir":200:20), %arg1: tensor<?xi32> loc("written.mlir":200:33), %arg2: i32 loc("written.mlir":200:48)) -> (tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xi32>, tensor<?xi32>, tensor<?xi32>) {
+    %c0 = arith.constant 0 : index loc(#loc5)
+    %dim = tensor.dim %arg0, %c0 : tensor<?xf32> loc(#loc6)
+    %0 = arith.index_cast %dim : index to i64 loc(#loc7)
+    %1 = arith.sitofp %0 : i64 to f32 loc(#loc8)
     %2:6 = linalg.generic {indexing_maps = [#map, #map, #map1, #map, #map, #map, #map, #map, #map], iterator_types = ["parallel"]} ins(%arg0, %arg1, %arg2 : tensor<?xf32>, tensor<?xi32>, i32) outs(%arg0, %arg0, %arg0, %arg1, %arg1, %arg1 : tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xi32>, tensor<?xi32>, tensor<?xi32>) {
-    ^bb0(%in: f32, %in_0: i32, %in_1: i32, %out: f32, %out_2: f32, %out_3: f32, %out_4: i32, %out_5: i32, %out_6: i32):
-      %3 = math.absf %in : f32
-      %4 = math.rsqrt %3 : f32
-      %5 = math.log2 %3 : f32
-      %6 = math.log10 %3 : f32
-      %7 = math.fma %5, %6, %4 : f32
-      %8 = math.ceil %in : f32
-      %9 = math.tan %8 : f32
-      %10 = math.fpowi %9, %in_1 : f32, i32
-      %11 = arith.truncf %in fastmath<contract> : f32 to bf16
-      %12 = arith.extf %11 fastmath<contract> : bf16 to f32
-      %13 = arith.divf %12, %1 : f32
-      %14 = arith.divsi %in_0, %in_1 : i32
-      %15 = arith.remsi %in_0, %in_1 : i32
-      %16 = arith.ceildivsi %in_0, %in_1 : i32
-      %17 = math.absi %16 : i32
-      %18 = arith.trunci %in_0 : i32 to i1
-      %19 = arith.extsi %18 : i1 to i32
-      %20 = arith.addi %17, %19 : i32
-      linalg.yield %7, %10, %13, %14, %15, %20 : f32, f32, f32, i32, i32, i32
-    } -> (tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xi32>, tensor<?xi32>, tensor<?xi32>)
-    return %2#0, %2#1, %2#2, %2#3, %2#4, %2#5 : tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xi32>, tensor<?xi32>, tensor<?xi32>
-  }
-}
+    ^bb0(%in: f32 loc("written.mlir":206:8), %in_0: i32 loc("written.mlir":206:17), %in_1: i32 loc("written.mlir":206:26), %out: f32 loc("written.mlir":206:36), %out_2: f32 loc("written.mlir":206:46), %out_3: f32 loc("written.mlir":206:56), %out_4: i32 loc("written.mlir":206:66), %out_5: i32 loc("written.mlir":206:76), %out_6: i32 loc("written.mlir":206:86)):
+      %3 = math.absf %in : f32 loc(#loc19)
+      %4 = math.rsqrt %3 : f32 loc(#loc20)
+      %5 = math.log2 %3 : f32 loc(#loc21)
+      %6 = math.log10 %3 : f32 loc(#loc22)
+      %7 = math.fma %5, %6, %4 : f32 loc(#loc23)
+      %8 = math.ceil %in : f32 loc(#loc24)
+      %9 = math.tan %8 : f32 loc(#loc25)
+      %10 = math.fpowi %9, %in_1 : f32, i32 loc(#loc26)
+      %11 = arith.truncf %in fastmath<contract> : f32 to bf16 loc(#loc27)
+      %12 = arith.extf %11 fastmath<contract> : bf16 to f32 loc(#loc28)
+      %13 = arith.divf %12, %1 : f32 loc(#loc29)
+      %14 = arith.divsi %in_0, %in_1 : i32 loc(#loc30)
+      %15 = arith.remsi %in_0, %in_1 : i32 loc(#loc31)
+      %16 = arith.ceildivsi %in_0, %in_1 : i32 loc(#loc32)
+      %17 = math.absi %16 : i32 loc(#loc33)
+      %18 = arith.trunci %in_0 : i32 to i1 loc(#loc34)
+      %19 = arith.extsi %18 : i1 to i32 loc(#loc35)
+      %20 = arith.addi %17, %19 : i32 loc(#loc36)
+      linalg.yield %7, %10, %13, %14, %15, %20 : f32, f32, f32, i32, i32, i32 loc(#loc37)
+    } -> (tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xi32>, tensor<?xi32>, tensor<?xi32>) loc(#loc9)
+    return %2#0, %2#1, %2#2, %2#3, %2#4, %2#5 : tensor<?xf32>, tensor<?xf32>, tensor<?xf32>, tensor<?xi32>, tensor<?xi32>, tensor<?xi32> loc(#loc38)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("written.mlir":196:9)
+#loc1 = loc("written.mlir":200:1)
+#loc5 = loc("written.mlir":201:9)
+#loc6 = loc("written.mlir":202:11)
+#loc7 = loc("written.mlir":203:12)
+#loc8 = loc("written.mlir":204:12)
+#loc9 = loc("written.mlir":205:10)
+#loc19 = loc("written.mlir":207:18)
+#loc20 = loc("written.mlir":208:16)
+#loc21 = loc("written.mlir":209:13)
+#loc22 = loc("written.mlir":210:15)
+#loc23 = loc("written.mlir":211:14)
+#loc24 = loc("written.mlir":212:11)
+#loc25 = loc("written.mlir":213:14)
+#loc26 = loc("written.mlir":214:14)
+#loc27 = loc("written.mlir":215:14)
+#loc28 = loc("written.mlir":216:16)
+#loc29 = loc("written.mlir":217:13)
+#loc30 = loc("written.mlir":218:17)
+#loc31 = loc("written.mlir":219:18)
+#loc32 = loc("written.mlir":220:16)
+#loc33 = loc("written.mlir":221:17)
+#loc34 = loc("written.mlir":222:12)
+#loc35 = loc("written.mlir":223:14)
+#loc36 = loc("written.mlir":224:13)
+#loc37 = loc("written.mlir":225:5)
+#loc38 = loc("written.mlir":227:3)
 
