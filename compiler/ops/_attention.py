@@ -173,7 +173,7 @@ def _sparse(T: Any, block: int, is_causal: bool, has_window: bool, is_ragged: bo
 
 def _shape_and_dtype(value: Any, name: str, axes: str) -> tuple[tuple[int, ...], Any]:
     """Making a view takes as long as a small call, so this does without where it can."""
-    if (type(value) is np.ndarray or arrays.is_plain_torch(value)) and value.ndim == 4:
+    if (type(value) is np.ndarray or arrays.is_torch(value)) and value.ndim == 4:
         return tuple(value.shape), float_kind(value, name)[1]
     array, dtype = float_array(value, name, axes)
     return array.shape, dtype
