@@ -5,10 +5,11 @@ import weakref
 
 import numpy as np
 import pytest
-from support import as_tuple, assert_close, normal
+from support import MATMUL, as_tuple, assert_close, normal
 
 import kopt
-from kopt import Tensor, Variable, jit, ops
+from kopt import Tensor, Variable, intent, jit, ops
+from kopt.intent import language as I
 from kopt.lazy.launches import Launch
 
 LENGTH = Variable("length", 1, 9)
@@ -38,6 +39,35 @@ def test_an_op_is_replayed_at_any_length(formula, monkeypatch):
         actual = tuple(each.numpy() for each in as_tuple(results[n]))
         assert_close(actual, eval(formula, {"ops": ops, "x": x, "n": n}))
     assert len(calls) <= 4
+
+
+@intent.kernel
+def add_scaled(
+    x: I.In[I.f32, ("N",)], old: I.Out[I.f32, ("N",)], total: I.InOut[I.f32, ("N",)], gain: I.i32
+):
+    old[:] = total[:]
+    total[:] = total[:] + x[:] * I.cast(gain, I.f32)
+
+
+def test_compiled_kernels_are_replayed_with_their_writes(target):
+    matmul, add = kopt.compile(MATMUL), kopt.compile(add_scaled)
+
+    def step(x, total, square, n):
+        before = (total * 1).contiguous()
+        old = add(matmul(x[:n], x.T)[:, 0], total[:n], n)
+        matmul.run(x, x.T, out=square)
+        return old + before[:n] + total[:n]
+
+    (x,), (function, calls) = normal((9, 4)), counted(step)
+    total, square, expected = Tensor.zeros(9), Tensor.zeros(9, 9), np.zeros(9)
+    for n in (2, 3, 9, 4, 7):
+        old, waiting = expected.copy(), (total + 1).contiguous()
+        expected[:n] += x[:n] @ x[0] * n * n * n
+        result = function(Tensor(x * n), total, square, LENGTH.bind(n))
+        assert_close(result.numpy(), (2 * old + expected)[:n])
+        assert_close((total.numpy(), square.numpy()), (expected, x @ x.T * n * n))
+        assert_close(waiting.numpy(), old + 1)
+    assert len(calls) == 2
 
 
 def test_an_array_that_python_may_change_keeps_a_call_plain():
