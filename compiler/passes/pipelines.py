@@ -72,8 +72,10 @@ PASSES: dict[str, type[ModulePass]] = {
 def run_passes(
     module: ModuleOp, passes: Sequence[ModulePass], observer: Observer | None = None
 ) -> None:
-    if passes and not isinstance(passes[0], LinalgToGraph):
-        for function in filter(is_linalg, functions(module)):
+    if passes and (function := next(filter(is_linalg, functions(module)), None)):
+        # No other pass reads linalg, so this one goes ahead of any that a target puts first.
+        passes = sorted(passes, key=lambda each: not isinstance(each, LinalgToGraph))
+        if not isinstance(passes[0], LinalgToGraph):
             raise Error(f"run linalg-to-graph before {passes[0].name}", locate(function))
     context = new_context()
     for each in passes:
