@@ -48,3 +48,21 @@ def free_symbols(op: Operation) -> list[str]:
         each.chunk.data for each in op.walk() if isinstance(each, graph.FoldOp | graph.ChunkedOp)
     }
     return [symbol for symbol in dict.fromkeys(used) if symbol not in own]
+
+
+def binding_of(symbol: str, op: Operation) -> graph.BindOp | None:
+    """The op that gives a symbol its value here, unless an argument does."""
+    current: Operation | None = op
+    while current is not None:
+        if isinstance(current, graph.BindOp) and current.symbol.data == symbol:
+            return current
+        current = current.prev_op or current.parent_op()
+    return None
+
+
+def largest_extent(extent: graph.Extent, op: Operation) -> int | None:
+    """The most that an extent can be here, if the IR says."""
+    if isinstance(extent, int):
+        return extent
+    bind = binding_of(extent, op)
+    return bind.limit.data if bind and bind.limit else None

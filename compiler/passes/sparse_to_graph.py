@@ -26,6 +26,7 @@ from ..dialects.sparse import LIVE, stored_axes
 from .base import FunctionPass, fresh_name, symbols_around
 from .blocks import BlockBuilder, ceil_div
 from .cleanup import erase_unused
+from .machines import Machine, machine_of
 
 STRIP = 64
 """The width of a panel. It is a whole register block, and 2048 rows of it fit the second cache."""
@@ -53,8 +54,9 @@ class _Tensor:
 
 
 class _Lowering(BlockBuilder):
-    def __init__(self, op: sparse.EinsumOp) -> None:
+    def __init__(self, op: sparse.EinsumOp, machine: Machine) -> None:
         super().__init__()
+        self.machine = machine
         self.op, self.expression, self.blocks = op, op.expression, op.blocks
         self.symbols = symbols_around(op)
         patterns = map(stored_axes, self.expression.patterns)
@@ -111,7 +113,7 @@ class _Lowering(BlockBuilder):
                 self.enter_strips(panel[1], loops)
             task = loops.enter_context(self.parallel(tensor_type(tasks).shape[0], "task"))
             first, stop = self.read(tasks, task, 0, "first"), self.read(tasks, task, 1, "stop")
-            if panel:
+            if panel and self.machine.copies_panels:
                 self.copy_panel(self.tensors[panel[0]], panel[1], first)
             with self.counting(stop, "group", first) as group:
                 self.enter_group(group)
@@ -120,11 +122,11 @@ class _Lowering(BlockBuilder):
                 )
 
     def enter_strips(self, letter: str, loops: ExitStack) -> None:
-        length = self.add(index(self.extent(letter)))
-        strips = self.bind("strips", ceil_div(length, index(STRIP)))
+        length, width = self.add(index(self.extent(letter))), self.machine.panel
+        strips = self.bind("strips", ceil_div(length, index(width)))
         strip = loops.enter_context(self.parallel(strips, "strip"))
-        start = self.add(arith.MuliOp(strip, index(STRIP)), letter)
-        self.narrow({letter: Cut(start, self.bind("width", arith.SubiOp(length, start), STRIP))})
+        start = self.add(arith.MuliOp(strip, index(width)), letter)
+        self.narrow({letter: Cut(start, self.bind("width", arith.SubiOp(length, start), width))})
 
     def copy_panel(self, tensor: _Tensor, lanes: str, first_group: SSAValue) -> None:
         self.enter_group(first_group, tensor)
@@ -217,9 +219,11 @@ class SparseToGraph(FunctionPass):
 
     name = "sparse-to-graph"
 
+    target: str = "c"
+
     def run(self, function: FuncOp) -> None:
         for op in [op for op in function.walk() if isinstance(op, sparse.EinsumOp)]:
-            lowering = _Lowering(op)
+            lowering = _Lowering(op, machine_of(self.target))
             lowering.lower()
             for each in lowering.block.walk():
                 each.location = op.location

@@ -85,7 +85,7 @@ class ScalarPrinter(ABC):
         if isinstance(op, WorkersOp):
             self.define(self.names[value], value.type, self.workers)
         elif op.operands:
-            expression = self._expression(op, list(map(self.text, op.operands)))
+            expression = self.expression(op, list(map(self.text, op.operands)))
             self.define(self.names[value], value.type, expression)
 
     def body(self, body: Region, elements: Sequence[str] | dict[SSAValue, str]) -> str:
@@ -110,7 +110,7 @@ class ScalarPrinter(ABC):
         """Add the text of these ops to `known`. With no last value to `keep`, each gets a name."""
         for op in (op for op in ops if op.operands):
             (value,) = op.results
-            known[value] = self._expression(op, [known.get(x) or self.text(x) for x in op.operands])
+            known[value] = self.expression(op, [known.get(x) or self.text(x) for x in op.operands])
             is_long = len(known[value]) > _MAX_INLINE and value is not keep
             is_checked = isinstance(value.get_user_of_unique_use(), ReadOp)
             if keep is None or value.has_more_than_one_use() or is_long or is_checked:
@@ -118,7 +118,7 @@ class ScalarPrinter(ABC):
                 self.define(name, value.type, known[value])
                 known[value] = name
 
-    def _expression(self, op: Operation, operands: list[str]) -> str:
+    def expression(self, op: Operation, operands: list[str]) -> str:
         if type(op) in _INFIX:
             return self.infix(op, _INFIX[type(op)], operands)
         if isinstance(op, arith.NegfOp):

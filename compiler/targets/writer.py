@@ -42,8 +42,11 @@ class Names:
         self._uses = Counter[str]()
         self._names: dict[Hashable, str] = {}
 
+    def stem(self, hint: str) -> str:
+        return re.sub(r"^[0-9]+", "", re.sub(r"[^a-z0-9]", "", hint.lower()))[:32]
+
     def fresh(self, hint: str | None) -> str:
-        stem = re.sub(r"^[0-9]+", "", re.sub(r"[^a-z0-9]", "", (hint or "").lower()))[:32] or "t"
+        stem = self.stem(hint or "") or "t"
         name = stem
         while name in self._taken:
             self._uses[stem] += 1

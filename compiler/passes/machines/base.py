@@ -1,6 +1,9 @@
 """What the scheduler knows about a target."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -12,7 +15,7 @@ class ProductTile(NamedTuple):
 
 @dataclass(frozen=True)
 class Machine:
-    """Preferred tile edges, in elements. Tiles hold at most this much; they cost what they use."""
+    """Preferred tile edges, in elements. Tiles hold at most this much."""
 
     product: ProductTile
     """For a matrix product that is a kernel's only work."""
@@ -34,3 +37,13 @@ class Machine:
     """One worker's share of an axis, where a written order leaves no parallel loop outermost."""
     tile_elements: int
     """The most that any tile may hold."""
+    panel: int = 64
+    """The width of the strips that a block-sparse product cuts its dense operand into."""
+    copies_panels: bool = True
+    """Whether a worker copies such a strip before it gathers from it."""
+    whole_depth: int = 0
+    """A chained product does not cut a summed axis that is known to be no longer than this."""
+    is_padded: bool = False
+    """Whether a tile's edges are rounded up to powers of two, and it costs all that it holds."""
+    by_factor_bytes: Mapping[int, Machine] = field(default_factory=dict)
+    """Other sizes, for a kernel whose widest factors have this many bytes."""

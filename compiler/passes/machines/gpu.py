@@ -1,5 +1,66 @@
-"""Tile sizes for a GPU."""
+"""A GPU, with the sizes of an H100."""
 
-from .cpu import CPU
+from dataclasses import replace
+from typing import NamedTuple
 
-GPU = CPU
+from .base import Machine, ProductTile
+
+
+class Card(NamedTuple):
+    processors: int
+    programs_per_processor: int
+    """How many run at once, where each needs buffers of its own."""
+    warps: int
+    """The most in a program. With more, each thread would have fewer registers."""
+    stages: int
+    """The most iterations of a loop whose loads are in flight."""
+    shared_bytes: int
+    """What a program's factors may take. The rest is for reductions and changes of layout."""
+    least_shared_bytes: int
+    """The same on the smallest card."""
+    least_room: int
+    """For an extent of a buffer that only its kernel can compute."""
+
+
+CARD = Card(
+    processors=132,
+    programs_per_processor=4,
+    warps=8,
+    stages=4,
+    shared_bytes=208 * 1024,
+    least_shared_bytes=48 * 1024,
+    least_room=1024,
+)
+
+_EXACT = Machine(
+    product=ProductTile(rows=128, lanes=64, depth=16),
+    chained_product=ProductTile(rows=32, lanes=64, depth=16),
+    recomputed=64,
+    row=1024,
+    rows=4,
+    reread_rows=1,
+    strip=128,
+    square=32,
+    share=64,
+    tile_elements=2**13,
+    panel=128,
+    copies_panels=False,
+    is_padded=True,
+)
+"""Products that no tensor core does keep their factors in registers, so their depth is small."""
+
+_TENSOR_CORES = replace(
+    _EXACT,
+    product=ProductTile(rows=128, lanes=256, depth=64),
+    chained_product=ProductTile(rows=64, lanes=128, depth=64),
+    recomputed=128,
+    whole_depth=256,
+    tile_elements=2**15,
+)
+_DOUBLES = replace(
+    _EXACT,
+    product=ProductTile(rows=64, lanes=64, depth=16),
+    chained_product=ProductTile(rows=32, lanes=32, depth=16),
+)
+
+GPU = replace(_EXACT, by_factor_bytes={2: _TENSOR_CORES, 8: _DOUBLES})

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
 
-from ...errors import Error
 from ..base import FunctionPass, give_stores_kernels
-from ..machines import MACHINES
+from ..machines import machine_of
 from .boundaries import draw_boundaries
 from .loops import arrange_loops
 from .sizes import choose_tiles
@@ -21,9 +20,7 @@ class SchedulePass(FunctionPass):
     target: str = "c"
 
     def run(self, function: FuncOp) -> None:
-        if self.target not in MACHINES:
-            raise Error(f"schedule: no target '{self.target}': use {' or '.join(MACHINES)}")
-        machine = MACHINES[self.target]
+        machine = machine_of(self.target)
         give_stores_kernels(function)
         for kernel in draw_boundaries(function):
             if kernel.root.schedule.grid is None:

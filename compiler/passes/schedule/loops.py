@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import takewhile
 
-from ...dialects.graph import Loop, Place, Schedule
+from ...dialects.graph import FoldOp, Loop, Place, Schedule
 from ..machines import Machine
 from .boundaries import Axis, Kernel, Member
 from .sizes import Tiles
@@ -20,6 +20,10 @@ def arrange_loops(kernel: Kernel, tiles: Tiles, machine: Machine) -> None:
     parallel = {root.axes[index] for index in root.op.shared}
     for member in fused:
         op = member.op
+        if isinstance(fold := op.parent_op(), FoldOp) and op.schedule.loops is None:
+            uncut = [index for index in op.reduced if op.extents[index] != fold.chunk.data]
+            sized = tuple(Loop(index, tiles.sizes[member.axes[index]]) for index in uncut)
+            op.set_schedule(replace(op.schedule, loops=sized or None))
         if not op.reduced or op.parent is not root.op.parent:
             continue
         own = member.result_axes

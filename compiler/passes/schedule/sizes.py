@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from math import prod
 
 from ...dialects.function import unit_stride_axis
-from ...dialects.graph import ContractOp, FoldOp
+from ...dialects.graph import ELEMENT_BYTES, ContractOp, FoldOp
+from ...dialects.narrow import narrow_factors
+from ...dialects.scope import largest_extent
 from ..machines import Machine
 from .boundaries import Axis, Kernel, Member
 
@@ -25,6 +27,7 @@ def choose_tiles(kernel: Kernel, machine: Machine) -> Tiles:
         sizes = {axis: size for axis, size in written.items() if axis} | sizes
     written_axes = set(sizes)
     products = [member for member in kernel.members if member.is_product]
+    machine = machine.by_factor_bytes.get(max(map(_factor_bytes, products), default=0), machine)
     written_lanes = kernel.axes.get(kernel.root.schedule.lanes or "")
     lanes = written_lanes or _lanes(kernel, products)
     if products:
@@ -35,10 +38,16 @@ def choose_tiles(kernel: Kernel, machine: Machine) -> Tiles:
     sizes = {axis: 1 for member in kernel.members for axis in member.axes.values()} | sizes
     for op, axes in kernel.members:
         for index, extent in op.extents.items():
-            if isinstance(extent, int) and index in axes and axes[index] not in written_axes:
-                sizes[axes[index]] = max(1, min(sizes[axes[index]], extent))
+            largest = largest_extent(extent, op) if machine.is_padded else extent
+            if isinstance(largest, int) and index in axes and axes[index] not in written_axes:
+                largest = 1 << (largest - 1).bit_length() if machine.is_padded else largest
+                sizes[axes[index]] = max(1, min(sizes[axes[index]], largest))
     _shrink_to_fit(kernel, sizes, written_axes, machine)
     return Tiles(sizes, lanes)
+
+
+def _factor_bytes(product: Member) -> int:
+    return ELEMENT_BYTES[narrow_factors(product.op) or product.op.result.element]
 
 
 def _free_axes(product: Member) -> list[list[Axis]]:
@@ -71,8 +80,11 @@ def _product_sizes(
     rows, columns = (side[-1] for side in _free_axes(product))
     if rows is lanes:
         rows, columns = columns, rows
-    depth = product.axes[product.op.reduced[-1]]
-    return {rows: tile.rows, columns: tile.lanes, depth: tile.depth}
+    index = product.op.reduced[-1]
+    extent = product.op.extents[index]
+    is_whole = not is_alone and isinstance(extent, int) and extent <= machine.whole_depth
+    depth = machine.whole_depth if is_whole else tile.depth
+    return {rows: tile.rows, columns: tile.lanes, product.axes[index]: depth}
 
 
 def _streaming_sizes(kernel: Kernel, machine: Machine, has_product: bool) -> dict[Axis, int]:

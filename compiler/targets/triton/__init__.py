@@ -18,17 +18,32 @@ if TYPE_CHECKING:
 class Triton(Target):
     name = "triton"
 
+    tf32: bool = False
+    """Let tensor cores round the factors of f32 products to 10 bits."""
+
     def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
+        from ...passes.gpu.separate_host import SeparateHost
+        from ...passes.hoist_tiles import HoistTiles
         from ...passes.pipelines import lowering
 
-        return lowering(self.name, (), chunk, form)
+        from ...passes.sparse_to_graph import SparseToGraph
+        from ...passes.split_folds import SplitFolds
+        from ...passes.merge_grids import MergeGrids
+
+        passes = list(lowering(self.name, [HoistTiles(), SeparateHost()], chunk, form))
+        return [SparseToGraph(self.name), *passes]
 
     def emit(self, function: FuncOp) -> Source:
         from .emitter import emit
 
-        return emit(function)
+        return emit(function, self.tf32)
 
     def load(self, source: Source, interface: Interface, cache: Cache) -> Launch:
         from .launcher import load
 
-        return load(source, interface, cache)
+        return load(source.text, interface)
+
+    def workers(self, threads: int) -> int:
+        from ...passes.machines.gpu import CARD
+
+        return CARD.processors

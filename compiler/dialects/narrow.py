@@ -1,0 +1,30 @@
+"""Products whose factors are 16-bit floats, widened: a target may multiply those as they are."""
+
+from __future__ import annotations
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import bf16, f16, f32
+from xdsl.ir import Attribute, BlockArgument, SSAValue
+
+from . import graph, tile
+from .graph.scalar import yielded
+
+
+def narrow_type(tensor: SSAValue) -> Attribute | None:
+    """The type that the last step of a map widened this tensor or tile from."""
+    if isinstance(tensor, BlockArgument):
+        fold = tensor.block.parent_op()
+        is_slice = isinstance(fold, graph.FoldOp) and tensor.block is fold.summarize.block
+        return narrow_type(fold.operands[tensor.index]) if fold and is_slice else None
+    if not isinstance(op := tensor.owner, graph.MapOp | tile.MapOp):
+        return None
+    (value,) = yielded(op.body)
+    last = value.owner
+    if isinstance(last, arith.ExtFOp) and last.parent is op.body.block and value.type == f32:
+        return last.input.type if last.input.type in (f16, bf16) else None
+    return None
+
+
+def narrow_factors(op: graph.IndexedOp | tile.DotOp) -> Attribute | None:
+    left, right = map(narrow_type, op.inputs[:2])
+    return left if left == right else None

@@ -1,0 +1,178 @@
+"""Leave the host only what launching needs: buffers, sizes, and the loops around kernels.
+
+A device's memory is far from the host, so every other statement moves into a kernel.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects import arith, cf, scf
+from xdsl.dialects.builtin import IndexType, i1
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from ...dialects import graph, tile
+from ...dialects.function import is_writable
+from ...dialects.graph.attributes import INTEGER_TYPES
+from ...dialects.nesting import inner_blocks
+from ...dialects.scope import free_values
+from ..base import FunctionPass, tensor_ops, users
+from ..cleanup import erase_unused, is_pure
+
+_CONTROL = (scf.ForOp, scf.IfOp, scf.WhileOp)
+_COUNTING = (
+    *(arith.AddiOp, arith.SubiOp, arith.MuliOp, arith.FloorDivSIOp, arith.MaxSIOp, arith.MinSIOp),
+    *(arith.AndIOp, arith.OrIOp, arith.XOrIOp, arith.SelectOp, arith.CmpiOp, arith.IndexCastOp),
+    *(arith.ConstantOp, graph.ExtentOp, graph.WorkersOp),
+)
+
+
+def is_number(tensor: SSAValue) -> bool:
+    """Whether a tensor is an argument that a launch passes by value."""
+    is_scalar = isinstance(tensor, BlockArgument) and not graph.tensor_type(tensor).shape
+    return is_scalar and not is_writable(tensor)
+
+
+def host_computes(op: Operation) -> bool:
+    """Whether an op is arithmetic on sizes, which needs no memory if its operands need none."""
+    if isinstance(op, graph.ReadOp):
+        return is_number(op.tensor) and not op.valid and op.result.type in (i1, *INTEGER_TYPES)
+    if isinstance(op, arith.CmpiOp):
+        return not arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data].startswith("u")
+    return isinstance(op, _COUNTING) and op.results[0].type in (IndexType(), i1)
+
+
+def _launches(op: Operation) -> bool:
+    return any(isinstance(each, tile.KernelOp) and each.grid for each in op.walk())
+
+
+def _is_effect(op: Operation) -> bool:
+    if isinstance(op, _CONTROL):
+        return not _launches(op)
+    accesses = (graph.ReadOp, graph.WriteOp, graph.AtomicOp, cf.AssertOp)
+    return isinstance(op, accesses) and not is_pure(op)
+
+
+def _host_operands(op: Operation) -> range:
+    is_host = isinstance(op, graph.BindOp | scf.ConditionOp) or (
+        isinstance(op, _CONTROL) and _launches(op)
+    )
+    return range(len(op.operands) if is_host else 0)
+
+
+def _cell_for(value: SSAValue, before: Operation) -> SSAValue:
+    cell = graph.AllocOp(graph.TensorType.of((), value.type))
+    Rewriter.insert_op(cell, InsertPoint.before(before))
+    cell.buffer.name_hint = value.name_hint
+    return cell.buffer
+
+
+class _Separator:
+    def __init__(self) -> None:
+        self.fetched: set[Operation] = set()
+        """The reads by which the host waits for a value from the device."""
+        self.on_host: dict[SSAValue, bool] = {}
+        self.cells: dict[SSAValue, SSAValue] = {}
+        """Where one kernel leaves a value for the others."""
+
+    def _is_on_host(self, value: SSAValue) -> bool:
+        op = value.owner
+        if value not in self.on_host:
+            self.on_host[value] = (
+                not isinstance(op, Operation)
+                or op in self.fetched
+                or (host_computes(op) and all(map(self._is_on_host, op.operands)))
+            )
+        return self.on_host[value]
+
+    def _fetch(self, op: Operation, position: int) -> None:
+        value = op.operands[position]
+        cell = _cell_for(value, op)
+        read = graph.ReadOp(cell)
+        Rewriter.insert_op([graph.WriteOp(cell, [], value), read], InsertPoint.before(op))
+        self.fetched.add(read)
+        op.operands[position], read.result.name_hint = read.result, value.name_hint
+
+    def gather_effects(self, block: Block) -> None:
+        """Make a kernel with no grid of each run of statements that touch memory."""
+        for op in list(block.ops):
+            for position in _host_operands(op):
+                if not self._is_on_host(op.operands[position]):
+                    self._fetch(op, position)
+        kernel: tile.KernelOp | None = None
+        for op in list(block.ops):
+            if _is_effect(op) and op not in self.fetched:
+                if kernel:
+                    kernel.detach()
+                kernel = kernel or tile.KernelOp(Region(Block()))
+                Rewriter.insert_op(kernel, InsertPoint.before(op))
+                op.detach()
+                kernel.body.block.add_op(op)
+            elif not is_pure(op) and not isinstance(op, graph.AllocOp):
+                kernel = None
+                for inner in inner_blocks(op) if isinstance(op, _CONTROL) else ():
+                    self.gather_effects(inner)
+
+    def _cell(self, value: SSAValue, maker: Operation, home: tile.KernelOp) -> SSAValue:
+        if value not in self.cells:
+            self.cells[value] = cell = _cell_for(value, home)
+            Rewriter.insert_op(graph.WriteOp(cell, [], value), InsertPoint.after(maker))
+        return self.cells[value]
+
+    def close(self, kernel: tile.KernelOp) -> None:
+        """Compute inside a kernel the scalars and views that it uses."""
+        copies: dict[SSAValue, SSAValue] = {}
+
+        def inside(value: SSAValue, before: Operation) -> SSAValue:
+            op = value.owner
+            if not isinstance(op, Operation) or isinstance(op, graph.AllocOp):
+                return value
+            if kernel.is_ancestor(op) or op in self.fetched:
+                return value
+            if value not in copies:
+                if home := tile.enclosing_kernel(op):
+                    copy = graph.ReadOp(self._cell(value, op, home))
+                else:
+                    copy = op.clone({each: inside(each, before) for each in op.operands})
+                Rewriter.insert_op(copy, InsertPoint.before(before))
+                copies[value], copy.results[0].name_hint = copy.results[0], value.name_hint
+            return copies[value]
+
+        for statement in list(kernel.body.block.ops):
+            given = {value: inside(value, statement) for value in free_values(statement)}
+            for op in statement.walk():
+                op.operands = [given.get(value, value) for value in op.operands]
+
+
+def _keep_scalars_inside(kernel: tile.KernelOp) -> None:
+    """A scalar buffer that only one single program uses needs no memory."""
+    for value in free_values(kernel):
+        op = value.owner
+        is_scalar = isinstance(op, graph.AllocOp) and not op.buffer.type.shape
+        if is_scalar and op.parent is kernel.parent and all(map(kernel.is_ancestor, users(value))):
+            assert isinstance(op, Operation)
+            op.detach()
+            Rewriter.insert_op(op, InsertPoint.at_start(kernel.body.block))
+
+
+@dataclass(frozen=True)
+class SeparateHost(FunctionPass):
+    """Move every statement that touches memory into a kernel, and leave the host the sizes."""
+
+    name = "separate-host"
+
+    def run(self, function: FuncOp) -> None:
+        if tensor_ops(function) or any(
+            isinstance(op, graph.ParallelOp | graph.ChunkedOp) for op in function.walk()
+        ):
+            return
+        separator = _Separator()
+        separator.gather_effects(function.body.block)
+        for kernel in list(tile.kernels(function)):
+            separator.close(kernel)
+        erase_unused(function)
+        for kernel in tile.kernels(function):
+            if not kernel.grid:
+                _keep_scalars_inside(kernel)

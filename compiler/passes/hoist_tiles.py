@@ -1,0 +1,90 @@
+"""Compute once, before a loop, the tiles that do not change in it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, Region
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from ..dialects import tile
+from ..dialects.function import memories_written
+from ..dialects.graph.arithmetic import SCALAR_OPS, constant_value
+from ..dialects.graph.scalar import has_reads, yielded
+from ..dialects.scope import free_values
+from .base import FunctionPass
+from .cleanup import erase_repeats, erase_unused, memories_read
+
+_IN_LOOPS = (*SCALAR_OPS, tile.TileOp, tile.StoreOp, tile.BoundOp)
+
+
+def _is_whole(loop: tile.ForOp) -> bool:
+    """Whether a loop runs its body exactly once."""
+    extent, size, _ = tile.span_of(loop.span)
+    skips = any(isinstance(op, tile.SkipOp) for op in loop.body.block.ops)
+    return isinstance(extent, int) and 0 < extent <= size and not loop.within and not skips
+
+
+def _lift(loop: tile.ForOp) -> None:
+    """Put a loop of one trip around the rest of its kernel, so that its span is known there."""
+    first: Operation = loop
+    while isinstance(parent := first.parent_op(), tile.ForOp) and not (
+        _is_whole(parent) and not parent.carried and isinstance(parent.parent_op(), tile.KernelOp)
+    ):
+        first = parent
+    rest = [first]
+    while rest[-1].next_op:
+        rest.append(rest[-1].next_op)
+    if first is loop or not all(isinstance(op, _IN_LOOPS) for op in rest):
+        return
+    body = Block(arg_types=[loop.span.type])
+    body.args[0].name_hint = loop.span.name_hint
+    Rewriter.insert_op(tile.ForOp(None, [], Region(body)), InsertPoint.before(first))
+    for op in rest:
+        op.detach()
+    body.add_ops(rest)
+    end = loop.body.block.last_op if loop.carried else None
+    Rewriter.inline_block(loop.body.block, InsertPoint.before(loop), [body.args[0], *loop.initial])
+    Rewriter.replace_op(loop, [], list(end.operands) if end else [])
+    if end:
+        Rewriter.erase_op(end)
+
+
+def _drop_zero_addend(dot: tile.DotOp) -> None:
+    start = dot.addend and dot.addend.owner
+    if isinstance(start, tile.MapOp) and constant_value(yielded(start.body)[0]) == 0:
+        dot.set_inputs(dot.inputs[:2])
+
+
+def _hoist(loop: tile.ForOp) -> None:
+    """A fill costs less than keeping its tile, and a gather may fail where the loop would not."""
+    written = memories_written(loop)
+    for op in list(loop.body.block.ops):
+        is_movable = isinstance(op, tile.LoadOp | tile.IotaOp) or (
+            isinstance(op, tile.MapOp) and op.inputs and not has_reads(op.body)
+        )
+        varies = any(loop.is_ancestor(value.owner) for value in free_values(op))
+        if is_movable and not varies and written.isdisjoint(memories_read(op)):
+            op.detach()
+            Rewriter.insert_op(op, InsertPoint.before(loop))
+
+
+@dataclass(frozen=True)
+class HoistTiles(FunctionPass):
+    """Move loops of one trip outwards, and then the tiles that no iteration changes."""
+
+    name = "hoist-tiles"
+
+    def run(self, function: FuncOp) -> None:
+        for op in list(function.walk()):
+            if isinstance(op, tile.ForOp) and _is_whole(op):
+                _lift(op)
+        for op in list(function.walk(region_first=True)):
+            if isinstance(op, tile.DotOp):
+                _drop_zero_addend(op)
+            elif isinstance(op, tile.ForOp) and tile.span_of(op.span).extent != 1:
+                _hoist(op)
+        erase_unused(function)
+        for kernel in tile.kernels(function):
+            erase_repeats(kernel)

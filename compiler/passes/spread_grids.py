@@ -1,0 +1,105 @@
+"""Cut a kernel into its steps, so that workers can share the parallel loops inside it.
+
+`for i { A; parallel j { B }; C }` becomes `for i { A }; for i, j { B }; for i { C }`. What the
+steps pass on in buffers gets an axis for `i`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from ..dialects import graph, tile
+from ..dialects.scope import free_symbols, free_values
+from ..dialects.tile.positions import is_counter
+from .base import FunctionPass
+from .cleanup import erase_unused, is_pure
+
+
+def _is_parallel_loop(op: Operation) -> bool:
+    return isinstance(op, tile.KernelOp) and any(tile.kernels(op))
+
+
+def _hoist_sizes(kernel: tile.KernelOp) -> None:
+    """What no iteration changes goes before the kernel, and with it the symbols that it binds."""
+    inner: set[str] = set()
+    outside = {
+        op.symbol.data
+        for op in kernel.get_toplevel_object().walk()
+        if isinstance(op, graph.BindOp) and not kernel.is_ancestor(op)
+    }
+    for op in list(kernel.body.block.ops):
+        is_free = not any(kernel.is_ancestor(value.owner) for value in free_values(op))
+        is_free &= inner.isdisjoint(free_symbols(op))
+        is_size = isinstance(op, graph.BindOp) and op.symbol.data not in outside
+        if is_free and (is_size or (is_pure(op) and not isinstance(op, graph.ElementOp))):
+            op.detach()
+            Rewriter.insert_op(op, InsertPoint.before(kernel))
+        elif isinstance(op, graph.BindOp):
+            inner.add(op.symbol.data)
+
+
+def _steps(kernel: tile.KernelOp) -> list[list[Operation]] | None:
+    """Each parallel loop, and each run of the other statements, if only buffers join them."""
+    steps: list[list[Operation]] = []
+    for op in kernel.body.block.ops:
+        if isinstance(op, graph.BindOp) or (op.results and not _is_shared(op)):
+            return None
+        if _is_shared(op):
+            continue
+        if not steps or _is_parallel_loop(op) or _is_parallel_loop(steps[-1][-1]):
+            steps.append([])
+        steps[-1].append(op)
+    return steps
+
+
+def _is_shared(op: Operation) -> bool:
+    return is_pure(op) or isinstance(op, graph.AllocOp)
+
+
+def _widen(alloc: graph.AllocOp, kernel: tile.KernelOp) -> None:
+    """Give each iteration its own row of one buffer."""
+    shape, element = alloc.buffer.type.data
+    extents = [tile.span_of(span).extent for span in kernel.grid]
+    whole = graph.AllocOp(graph.TensorType.of((*extents, *shape), element))
+    whole.buffer.name_hint = alloc.buffer.name_hint
+    Rewriter.insert_op(whole, InsertPoint.before(kernel))
+    firsts = [tile.FirstOp(span) for span in kernel.grid]
+    cuts = [*(graph.Cut(first.result) for first in firsts), *[None] * len(shape)]
+    Rewriter.replace_op(alloc, [*firsts, graph.ViewOp(whole.buffer, cuts)])
+
+
+def _spread(kernel: tile.KernelOp) -> None:
+    _hoist_sizes(kernel)
+    if not (steps := _steps(kernel)):
+        return
+    for op in list(kernel.body.block.ops):
+        if isinstance(op, graph.AllocOp):
+            _widen(op, kernel)
+    for step in steps:
+        body = Block(arg_types=kernel.body.block.arg_types)
+        given: dict[SSAValue, SSAValue] = dict(zip(kernel.grid, body.args, strict=True))
+        for old, new in given.items():
+            new.name_hint = old.name_hint
+        body.add_ops([op.clone(given) for op in kernel.body.block.ops if is_pure(op)])
+        body.add_ops([op.clone(given) for op in step])
+        Rewriter.insert_op(tile.KernelOp(Region(body)), InsertPoint.before(kernel))
+    Rewriter.erase_op(kernel)
+
+
+@dataclass(frozen=True)
+class SpreadGrids(FunctionPass):
+    """Cut each kernel at the parallel loops inside it, so that `merge-grids` can join those."""
+
+    name = "spread-grids"
+
+    def run(self, function: FuncOp) -> None:
+        for kernel in list(tile.kernels(function)):
+            if all(map(is_counter, kernel.grid)) and any(
+                map(_is_parallel_loop, kernel.body.block.ops)
+            ):
+                _spread(kernel)
+        erase_unused(function)

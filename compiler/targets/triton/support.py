@@ -1,0 +1,119 @@
+"""The hand-written Python that generated code calls: only the functions that it uses go in."""
+
+import re
+
+_FUNCTIONS = {
+    "window_is_inside": """
+@triton.jit
+def window_is_inside(fault, site, first, last, count, extent):
+    is_filled = tl.cast(count, tl.int64) > 0
+    starts_inside = is_inside(fault, site, first, extent, is_filled)
+    return is_inside(fault, site, last, extent, starts_inside) | ~is_filled
+""",
+    "is_inside": '''
+@triton.jit
+def is_inside(fault, site, index, extent, is_wanted=True):
+    """Where an index is wanted and in range. One that is only wanted is left in `fault`."""
+    index = tl.cast(index, tl.int64)
+    is_valid = (index >= 0) & (index < extent)
+    index, has_failed = tl.broadcast(index, ~is_valid & is_wanted)
+    tl.store(fault + 2 * site + 0 * index, index, mask=has_failed)
+    tl.store(fault + 2 * site + 0 * index + 1, extent + 1, mask=has_failed)
+    return is_valid & is_wanted
+''',
+    "is_dense": """
+def is_dense(tensor, axis):
+    return tensor.stride(axis) == 1 or tensor.shape[axis] == 1 or tensor.numel() == 0
+""",
+    "raise_any": """
+def raise_any(fault):
+    for site, (index, flag) in enumerate(fault.tolist()):
+        if site and flag:
+            raise Fault(site, index, flag - 1)
+""",
+    "Fault": '''
+class Fault(IndexError):
+    """A check failed. The arguments are its number, the index and the extent."""
+''',
+    "max_along": '''
+@triton.jit
+def max_along(x, axis: tl.constexpr):
+    """Unlike `tl.max`, it keeps NaN."""
+    return tl.reduce(x, axis, maximum)
+''',
+    "min_along": '''
+@triton.jit
+def min_along(x, axis: tl.constexpr):
+    """Unlike `tl.min`, it keeps NaN."""
+    return tl.reduce(x, axis, minimum)
+''',
+    "product_along": """
+@triton.jit
+def product_along(x, axis: tl.constexpr):
+    return tl.reduce(x, axis, multiply)
+""",
+    "maximum": """
+@triton.jit
+def maximum(a, b):
+    return tl.maximum(a, b, propagate_nan=tl.PropagateNan.ALL)
+""",
+    "minimum": """
+@triton.jit
+def minimum(a, b):
+    return tl.minimum(a, b, propagate_nan=tl.PropagateNan.ALL)
+""",
+    "multiply": """
+@triton.jit
+def multiply(a, b):
+    return a * b
+""",
+    "floor_divide": """
+@triton.jit
+def floor_divide(a, b):
+    quotient = a // nonzero(b)
+    return quotient - ((quotient * b != a) & ((a < 0) != (b < 0))).to(quotient.dtype)
+""",
+    "nonzero": '''
+@triton.jit
+def nonzero(divisor):
+    """The compiler would take a division as proof that it is not 0, also in masked lanes."""
+    return tl.where(divisor == 0, divisor + 1, divisor)
+''',
+    "integer_power": """
+@triton.jit
+def integer_power(base, exponent):
+    base, exponent = tl.broadcast(base, exponent)
+    power = tl.where((exponent < 0) & (base != 1) & (base != -1), 0, 1).to(base.dtype)
+    for _ in range(base.dtype.primitive_bitwidth):
+        power = tl.where((exponent & 1) != 0, power * base, power)
+        base, exponent = base * base, exponent >> 1
+    return power
+""",
+    "compare_and_swap": '''
+@triton.jit
+def compare_and_swap(at, old, new, bits: tl.constexpr):
+    """Whether `at` held `old`, and now holds `new`. A narrow element is part of its word."""
+    old, new = old.to(bits, bitcast=True), new.to(bits, bitcast=True)
+    if bits.primitive_bitwidth >= 32:
+        word = at.to(tl.pointer_type(bits), bitcast=True)
+    else:
+        address = at.to(tl.int64, bitcast=True)
+        word, shift = (address & -4).to(tl.pointer_type(tl.uint32)), (address & 3).to(tl.uint32) * 8
+        ones = tl.full((), (1 << bits.primitive_bitwidth) - 1, tl.uint32)
+        others = tl.atomic_or(word, 0) & ~(ones << shift)
+        old, new = others | (old.to(tl.uint32) << shift), others | (new.to(tl.uint32) << shift)
+    return tl.atomic_cas(word, old, new) == old
+''',
+}
+"""Each comes before those that it calls."""
+
+NAMES = tuple(_FUNCTIONS)
+
+
+def support_for(code: str) -> str:
+    text = ""
+    for name, source in _FUNCTIONS.items():
+        if re.search(rf"(?<![.\w]){name}[()]", code + text):
+            text = f"\n{source}{text}"
+    libdevice = "from triton.language.extra import libdevice\n" * ("libdevice." in code)
+    return f"import torch\nimport triton\nimport triton.language as tl\n{libdevice}{text}"

@@ -1,0 +1,69 @@
+"""Copying a call's host arrays to a GPU and back, with their strides and their overlaps."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from weakref import finalize
+
+import numpy as np
+import torch
+
+from .tensors import Window, byte_range
+
+_ALIGNMENT = 16  # Triton loads vectors from addresses that are multiples of it.
+_constants: dict[tuple[int, Any], Window] = {}
+
+
+def is_constant(array: np.ndarray) -> bool:
+    """Whether nothing can change an array, as with the tables of a sparse layout."""
+    return array.base is None and not array.flags.writeable
+
+
+def _bytes_at(low: int, high: int) -> Any:
+    if low == high:
+        return torch.empty(0, dtype=torch.uint8)
+    return torch.frombuffer((ctypes.c_char * (high - low)).from_address(low), dtype=torch.uint8)
+
+
+@dataclass
+class _Region:
+    low: int
+    high: int
+    numbers: list[int] = field(default_factory=list)
+
+
+def _regions(arrays: dict[int, np.ndarray]) -> list[_Region]:
+    regions: list[_Region] = []
+    for (low, high), number in sorted((byte_range(x.ctypes.data, x), n) for n, x in arrays.items()):
+        if not regions or low >= regions[-1].high:
+            regions.append(_Region(low, high))
+        regions[-1].high = max(regions[-1].high, high)
+        regions[-1].numbers.append(number)
+    return regions
+
+
+def upload(arrays: dict[int, np.ndarray], device: Any) -> dict[int, Window]:
+    windows = {n: _constants.get((id(array), device)) for n, array in arrays.items()}
+    for region in _regions({n: array for n, array in arrays.items() if windows[n] is None}):
+        shift = region.low % _ALIGNMENT
+        memory = torch.empty(shift + region.high - region.low, dtype=torch.uint8, device=device)
+        memory[shift:].copy_(_bytes_at(region.low, region.high))
+        for number, array in ((n, arrays[n]) for n in region.numbers):
+            address = memory.data_ptr() + shift + array.ctypes.data - region.low
+            window = Window.onto(memory, address, array, getattr(torch, array.dtype.name), device)
+            windows[number] = window
+            if is_constant(array) and len(region.numbers) == 1:
+                _constants[id(array), device] = window
+                finalize(array, _constants.pop, (id(array), device), None)
+    return {number: window for number, window in windows.items() if window}
+
+
+def download(arrays: Sequence[tuple[np.ndarray, Window]]) -> None:
+    """Only the arrays' own elements are written, and not what lies between them."""
+    for array, window in arrays:
+        if array.size and array.flags.writeable:
+            memory, offset = window.memory.cpu().numpy(), window.address - window.memory.data_ptr()
+            array[...] = np.ndarray(array.shape, array.dtype, memory, offset, array.strides)
