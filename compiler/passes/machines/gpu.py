@@ -35,7 +35,7 @@ CARD = Card(
 _EXACT = Machine(
     product=ProductTile(rows=128, lanes=64, depth=16),
     chained_product=ProductTile(rows=32, lanes=64, depth=16),
-    recomputed=64,
+    recomputed=512,
     row=1024,
     rows=4,
     reread_rows=1,
@@ -61,6 +61,7 @@ _DOUBLES = replace(
     _EXACT,
     product=ProductTile(rows=64, lanes=64, depth=16),
     chained_product=ProductTile(rows=32, lanes=32, depth=16),
+    recomputed=64,
 )
 
 GPU = replace(_EXACT, by_factor_bytes={2: _TENSOR_CORES, 8: _DOUBLES})

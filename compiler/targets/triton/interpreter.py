@@ -101,6 +101,11 @@ def _dot(a: Any, b: Any, addend: Any, *_: object) -> Any:
     return internals.TensorHandle(left @ right + addend.data, addend.dtype.scalar)
 
 
+def _splat(kind: Any, scalar: Any) -> Any:
+    """Triton's own gives a comparison's result the type of its operands."""
+    return internals.TensorHandle(np.full(kind.shape, scalar.data.flat[0]), kind.scalar)
+
+
 def _reduce(self: Any, operands: Any) -> list[Any]:
     """By halves, where Triton's own goes element by element."""
     data, dtype = np.moveaxis(operands[0].handle.data, self.axis, 0), operands[0].dtype
@@ -146,6 +151,7 @@ def interpreting() -> Iterator[None]:
         (triton.runtime.Autotuner, {"run": _launch_first}),
         (internals.ReduceOps, {"generic_reduce": _reduce}),
         (_builder, {"cast_impl": _convert, "create_fp_to_fp": _convert, "create_dot": _dot}),
+        (_builder, {"create_splat": _splat}),
     ]
     with _lock, np.errstate(all="ignore"), ExitStack() as undo:
         for owner, members in patches:

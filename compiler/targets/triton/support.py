@@ -8,7 +8,7 @@ _FUNCTIONS = {
 def window_is_inside(fault, site, first, last, count, extent):
     is_filled = tl.cast(count, tl.int64) > 0
     starts_inside = is_inside(fault, site, first, extent, is_filled)
-    return is_inside(fault, site, last, extent, starts_inside) | ~is_filled
+    return tl.where(is_filled, is_inside(fault, site, last, extent, starts_inside), True)
 """,
     "is_inside": '''
 @triton.jit
@@ -19,7 +19,7 @@ def is_inside(fault, site, index, extent, is_wanted=True):
     index, has_failed = tl.broadcast(index, ~is_valid & is_wanted)
     tl.store(fault + 2 * site + 0 * index, index, mask=has_failed)
     tl.store(fault + 2 * site + 0 * index + 1, extent + 1, mask=has_failed)
-    return is_valid & is_wanted
+    return tl.where(is_valid, is_wanted, False)
 ''',
     "is_dense": """
 def is_dense(tensor, axis):
