@@ -29,7 +29,7 @@ def _before_each(totals: torch.Tensor) -> torch.Tensor:
     return totals.cumsum(2) - totals
 
 
-def _linear_at_once(size: int, *qkv: torch.Tensor) -> torch.Tensor:
+def linear_at_once(size: int, *qkv: torch.Tensor) -> torch.Tensor:
     q, k, v = _in_chunks(size, *qkv)
     q, k = q.relu() + 1, k.relu() + 1
     recent = (q @ k.mT).tril()
@@ -77,7 +77,7 @@ def _linear(heads: int, length: int, width: int) -> Workload:
     def run(*qkv: np.ndarray) -> np.ndarray:
         return ops.linear_attention(*qkv, target="c")[0]
 
-    at_once = [partial(_linear_at_once, size) for size in _CHUNKS]
+    at_once = [partial(linear_at_once, size) for size in _CHUNKS]
     return Workload(
         f"linear attention {heads}x{length}x{width} f16",
         lambda: [x.astype(np.float16) for x in normal(*[(1, heads, length, width)] * 3)],

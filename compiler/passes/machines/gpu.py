@@ -29,7 +29,7 @@ CARD = Card(
     stages=4,
     shared_bytes=208 * 1024,
     least_shared_bytes=48 * 1024,
-    least_room=1024,
+    least_room=4096,
 )
 
 _EXACT = Machine(

@@ -12,7 +12,8 @@ from ...dialects.function import memories_written, memory_of
 from ...dialects.graph import Monoid
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.graph.scalar import yielded
-from .scalars import DTYPES, as_tuple
+from ..python import as_tuple
+from .scalars import DTYPES
 from .statements import NumpyStatements
 
 _REDUCTIONS = {Monoid.ADD: "sum", Monoid.MUL: "prod", Monoid.MAX: "max", Monoid.MIN: "min"}

@@ -12,6 +12,7 @@ from xdsl.ir import Attribute, Operation
 from ...dialects import graph
 from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.graph.attributes import FLOAT_TYPES, INTEGER_TYPES
+from ..python import as_tuple
 from ..scalars import ScalarPrinter
 
 DTYPES: dict[Attribute, str] = {
@@ -40,10 +41,6 @@ _FUNCTIONS: dict[type[Operation], str] = {
 _READ_UNSIGNED = (
     *(arith.MaxUIOp, arith.MinUIOp, arith.DivUIOp, arith.ShRUIOp, arith.ExtUIOp, arith.UIToFPOp),
 )
-
-
-def as_tuple(items: Sequence[object]) -> str:
-    return f"({', '.join(map(str, items))}{',' if len(items) == 1 else ''})"
 
 
 class NumpyScalars(ScalarPrinter):

@@ -7,8 +7,9 @@ from xdsl.ir import Block, SSAValue
 
 from ...dialects import graph
 from ...dialects.graph import tensor_type
+from ..python import as_tuple
 from ..statements import StatementEmitter, has_else, loop_condition
-from .scalars import DTYPES, NumpyScalars, as_tuple
+from .scalars import DTYPES, NumpyScalars
 
 
 class NumpyStatements(StatementEmitter):

@@ -24,11 +24,10 @@ class Triton(Target):
     def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
         from ...passes.gpu.separate_host import SeparateHost
         from ...passes.hoist_tiles import HoistTiles
+        from ...passes.merge_grids import MergeGrids
         from ...passes.pipelines import lowering
-
         from ...passes.sparse_to_graph import SparseToGraph
         from ...passes.split_folds import SplitFolds
-        from ...passes.merge_grids import MergeGrids
 
         passes = list(lowering(self.name, [HoistTiles(), SeparateHost()], chunk, form))
         return [SparseToGraph(self.name), *passes]

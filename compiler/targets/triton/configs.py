@@ -12,8 +12,8 @@ from xdsl.ir import Operation, SSAValue
 from ...dialects import tile
 from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.graph.scalar import has_reads
-from ...dialects.scope import largest_extent
 from ...dialects.narrow import narrow_factors
+from ...dialects.scope import largest_extent
 from ...passes.machines.gpu import CARD
 from .spans import block_size
 

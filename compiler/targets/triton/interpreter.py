@@ -62,7 +62,10 @@ def _lgamma(x: float) -> float:
 
 
 _LIBDEVICE = {
-    **{"tanh": np.tanh, "asin": np.arcsin, "log1p": np.log1p, "pow": np.power},
+    "tanh": np.tanh,
+    "asin": np.arcsin,
+    "log1p": np.log1p,
+    "pow": np.power,
     "erfc": np.vectorize(math.erfc, otypes=[np.float64]),
     "lgamma": np.vectorize(_lgamma, otypes=[np.float64]),
     "cyl_bessel_i0": lambda x: np.where(np.isinf(x), np.inf, np.i0(x.astype(np.float64))),

@@ -47,6 +47,12 @@ def has_gpu() -> bool:
     return torch.cuda.is_available()
 
 
+def current_device() -> Any:
+    import torch
+
+    return torch.device("cuda", torch.cuda.current_device())
+
+
 class _Launcher:
     def __init__(self, source: str, interface: Interface) -> None:
         self.source, self.interface = source, interface
@@ -123,7 +129,7 @@ class _Launcher:
 
         self.module = self.module or load_module(self.source)
         arrays = self._with_numbers(arrays)
-        device = device or torch.device("cuda", torch.cuda.current_device())
+        device = device or current_device()
         on_host = {n: array for n, array in enumerate(arrays) if isinstance(array, np.ndarray)}
         key, can_fail = self._check_key(sizes, arrays), hasattr(self.module, "INDEXING")
         try:

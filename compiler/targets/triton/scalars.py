@@ -87,9 +87,9 @@ class TritonScalars(ScalarPrinter):
             return self.negate(grouped(self.tensor(op.lhs, operands[0])))
         peers = list(op.operands)[isinstance(op, arith.SelectOp) :]
         is_typed = any(constant_value(value) is None for value in peers)
-        if not isinstance(op, graph.ReadOp) and (not is_typed or isinstance(op, _TAKES_NO_NUMBER)):
-            operands = list(map(self.tensor, op.operands, operands))
-        elif isinstance(op, arith.CmpiOp | arith.SelectOp) and _needs_types(op):
+        if (
+            not isinstance(op, graph.ReadOp) and (not is_typed or isinstance(op, _TAKES_NO_NUMBER))
+        ) or (isinstance(op, arith.CmpiOp | arith.SelectOp) and _needs_types(op)):
             operands = list(map(self.tensor, op.operands, operands))
         if isinstance(op, arith.DivfOp) and op.lhs.type == f32:  # `/` is two places out.
             return f"tl.div_rn({', '.join(operands)})"

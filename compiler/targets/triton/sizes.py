@@ -11,6 +11,7 @@ from ...dialects import graph, tile
 from ...dialects.graph.arithmetic import constant_value
 from ...dialects.scope import binding_of
 from ...passes.gpu.separate_host import host_computes
+from ...passes.machines.gpu import CARD
 from ..scalars import grouped
 
 _FORMS: dict[type[Operation], str] = {
@@ -71,7 +72,7 @@ def upper_bound(
     if isinstance(extent, int):
         return str(extent)
     bind = binding_of(extent, at)
-    limit = str(bind.largest) if bind and bind.limit else None
+    limit = str(bind.largest) if bind and bind.largest <= CARD.least_room else None
     return _extent_on_host(extent, at, text) or limit
 
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from xdsl.ir import SSAValue
 
 from ...dialects import tile
-from .text import all_of, as_tuple
+from ..python import as_tuple
+from .text import all_of
 
 _LEAST_PRODUCT_EDGE = 16
 

@@ -14,14 +14,17 @@ from ..scalars import grouped
 from ..statements import StatementEmitter, has_else, loop_condition
 from .barriers import Barriers
 from .memory import Memory, Pointer, Variable, row_major
-from .sizes import has_bound
 from .scalars import TritonScalars, typed, unsigned_dtype
-from .text import PythonWriter, dtype_of, product
+from .sizes import has_bound
+from .text import PythonWriter, product
 
 _ATOMICS = {
     **dict.fromkeys((arith.AddfOp, arith.AddiOp), "add"),
-    **{arith.MaxSIOp: "max", arith.MinSIOp: "min"},
-    **{arith.AndIOp: "and", arith.OrIOp: "or", arith.XOrIOp: "xor"},
+    arith.MaxSIOp: "max",
+    arith.MinSIOp: "min",
+    arith.AndIOp: "and",
+    arith.OrIOp: "or",
+    arith.XOrIOp: "xor",
 }
 
 

@@ -59,10 +59,6 @@ def dtype_of(element: Attribute) -> str:
     return f"tl.{DTYPE_NAMES[element]}"
 
 
-def as_tuple(items: Sequence[object]) -> str:
-    return f"({', '.join(map(str, items))}{',' if len(items) == 1 else ''})"
-
-
 def product(factors: Iterable[str | int]) -> str:
     return " * ".join(grouped(str(each)) for each in factors if str(each) != "1") or "1"
 

@@ -15,14 +15,15 @@ from ...dialects.graph import Monoid
 from ...dialects.graph.arithmetic import constant_value
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.graph.scalar import yielded
-from ...dialects.text import locate
 from ...dialects.narrow import narrow_factors, narrow_type
+from ...dialects.text import locate
 from ...errors import Error
+from ..python import as_tuple
 from ..scalars import grouped
 from .memory import Variable, load
 from .scalars import TritonScalars, number
 from .spans import Spans, block_size, expanded, is_axis
-from .text import all_of, as_tuple, dtype_of, product
+from .text import all_of, dtype_of, product
 
 _MOST_ELEMENTS = 2**20  # Triton's own limit.
 _REDUCTIONS = {Monoid.ADD: "tl.sum", Monoid.MUL: "product_along"}

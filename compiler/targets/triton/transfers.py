@@ -29,17 +29,17 @@ def _bytes_at(low: int, high: int) -> Any:
 
 
 @dataclass
-class _Region:
+class Region:
     low: int
     high: int
     numbers: list[int] = field(default_factory=list)
 
 
-def _regions(arrays: dict[int, np.ndarray]) -> list[_Region]:
-    regions: list[_Region] = []
+def regions_of(arrays: dict[int, np.ndarray]) -> list[Region]:
+    regions: list[Region] = []
     for (low, high), number in sorted((byte_range(x.ctypes.data, x), n) for n, x in arrays.items()):
         if not regions or low >= regions[-1].high:
-            regions.append(_Region(low, high))
+            regions.append(Region(low, high))
         regions[-1].high = max(regions[-1].high, high)
         regions[-1].numbers.append(number)
     return regions
@@ -47,7 +47,7 @@ def _regions(arrays: dict[int, np.ndarray]) -> list[_Region]:
 
 def upload(arrays: dict[int, np.ndarray], device: Any) -> dict[int, Window]:
     windows = {n: _constants.get((id(array), device)) for n, array in arrays.items()}
-    for region in _regions({n: array for n, array in arrays.items() if windows[n] is None}):
+    for region in regions_of({n: array for n, array in arrays.items() if windows[n] is None}):
         shift = region.low % _ALIGNMENT
         memory = torch.empty(shift + region.high - region.low, dtype=torch.uint8, device=device)
         memory[shift:].copy_(_bytes_at(region.low, region.high))
