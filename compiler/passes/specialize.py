@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import IntAttr
+from xdsl.dialects.builtin import DictionaryAttr, IntAttr, IntegerAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 from xdsl.rewriter import Rewriter
@@ -15,8 +15,21 @@ from ..dialects import graph, intent, tile
 from ..dialects.function import is_ein
 from ..dialects.graph.arithmetic import extent_value
 from ..dialects.nesting import inner_blocks
+from ..dialects.scope import largest_extent
 from ..errors import Error
 from .base import FunctionPass
+
+_LIKELY = "kopt.likely_at_most"
+
+
+def likely_bound(extent: graph.Extent, op: Operation) -> int | None:
+    """What to schedule an extent for. The code stays right for any size."""
+    function = op
+    while not isinstance(function, FuncOp) and (parent := function.parent_op()):
+        function = parent
+    bounds = function.attributes.get(_LIKELY)
+    bound = bounds.data.get(str(extent)) if isinstance(bounds, DictionaryAttr) else None
+    return bound.value.data if isinstance(bound, IntegerAttr) else largest_extent(extent, op)
 
 
 def _with_sizes(kind: Attribute, sizes: Mapping[graph.Extent, int]) -> Attribute:
@@ -30,7 +43,7 @@ def _with_sizes(kind: Attribute, sizes: Mapping[graph.Extent, int]) -> Attribute
 
 @dataclass(frozen=True)
 class Specialize(FunctionPass):
-    """Replace the arguments' symbols with numbers, as in `specialize{sizes="depth=64"}`."""
+    """Give the arguments' symbols numbers, or likely bounds: `sizes="depth=64 rows<=8"`."""
 
     name = "specialize"
 
@@ -40,7 +53,11 @@ class Specialize(FunctionPass):
         # Region folds take axes of equal extents for one, so they must be lowered first.
         if is_ein(function) or any(isinstance(op, intent.RegionFoldOp) for op in function.walk()):
             return
-        sizes = self._parsed({n for value in function.args for n in graph.tensor_type(value).shape})
+        known = {n for value in function.args for n in graph.tensor_type(value).shape}
+        sizes = self._parsed("=", known)
+        if likely := self._parsed("<=", known):
+            bounds = {str(symbol): IntegerAttr(size, 64) for symbol, size in likely.items()}
+            function.attributes[_LIKELY] = DictionaryAttr(bounds)
         for op in list(function.walk()) if sizes else ():
             arguments = [value for block in inner_blocks(op) for value in block.args]
             for value in (*op.results, *arguments):
@@ -54,11 +71,12 @@ class Specialize(FunctionPass):
                 Rewriter.replace_op(op, number)
         function.update_function_type()
 
-    def _parsed(self, known: set[graph.Extent]) -> dict[graph.Extent, int]:
+    def _parsed(self, relation: str, known: set[graph.Extent]) -> dict[graph.Extent, int]:
         sizes: dict[graph.Extent, int] = {}
         for setting in self.sizes.split():
-            match = re.fullmatch(r"(.+)=(\d{1,14})", setting, re.ASCII)
+            match = re.fullmatch(r"(.+?)(<?=)(\d{1,14})", setting, re.ASCII)
             if not match or match[1] not in known:
                 raise Error(f"specialize: expected an argument's SYMBOL=SIZE, not '{setting}'")
-            sizes[match[1]] = int(match[2])
+            if match[2] == relation:
+                sizes[match[1]] = int(match[3])
         return sizes

@@ -15,29 +15,28 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph, tile
+from ..dialects.function import memories_written
 from ..dialects.graph.arithmetic import extent_value as index
 from ..dialects.graph.scalar import attach
 from ..dialects.scope import free_values
 from ..dialects.tile.positions import is_counter
 from .base import FunctionPass, fresh_name, symbols_around
 from .blocks import BlockBuilder, ceil_div
-from .cleanup import erase_unused
+from .cleanup import erase_unused, is_pure, memories_read
 
 _PARTS_PER_WORKER = 2
 
 
-def splittable_fold(kernel: tile.KernelOp) -> tile.FoldOp | tile.ForOp | None:
-    """The first fold, or the loop that it became, if only repeatable work comes before it."""
-    for op in kernel.body.block.ops:
-        if isinstance(op, tile.FoldOp) or (isinstance(op, tile.ForOp) and op.carried):
-            return None if op.within else op
-        if isinstance(op, tile.ForOp | tile.StoreOp | graph.BindOp | graph.AllocOp):
-            return None
-        if op.regions and not isinstance(op, tile.ComputeOp):
-            return None
-        if isinstance(op, graph.WriteOp):
-            return None
-    return None
+def _first_fold(kernel: tile.KernelOp) -> tile.FoldOp | None:
+    """If all before it can be repeated, and what it reads stays as it is."""
+    if not memories_written(kernel).isdisjoint(memories_read(kernel)):
+        return None
+    first = next((op for op in kernel.body.block.ops if not _is_repeatable(op)), None)
+    return first if isinstance(first, tile.FoldOp) else None
+
+
+def _is_repeatable(op: Operation) -> bool:
+    return isinstance(op, tile.ComputeOp | tile.LoadOp) or is_pure(op)
 
 
 def _windows(
@@ -146,10 +145,13 @@ class SplitFolds(FunctionPass):
 
     name = "split-folds"
 
+    kernels: tuple[int, ...] | None = None
+    """Only these, counted from 0."""
+
     def run(self, function: FuncOp) -> None:
-        for kernel in list(tile.kernels(function)):
-            fold = splittable_fold(kernel)
-            if not isinstance(fold, tile.FoldOp) or _is_split(fold):
+        for number, kernel in enumerate(list(tile.kernels(function))):
+            fold = _first_fold(kernel) if self.kernels is None or number in self.kernels else None
+            if fold is None or _is_split(fold):
                 continue
             extent, size, _ = tile.span_of(fold.span)
             if isinstance(extent, str) or extent > size:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from math import prod
+
 from xdsl.dialects import scf
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from ..dialects import tile
+from ..dialects.graph import ELEMENT_BYTES
 from ..dialects.nesting import inner_ops
 from ..dialects.text import locate
 from ..errors import Error
@@ -33,6 +36,14 @@ def check_nesting(function: FuncOp, target: str) -> None:
             "use fewer splits, or target 'c'",
             locate(function),
         )
+
+
+def _kernel_bytes(kernel: tile.KernelOp) -> int:
+    tiles = [op.result for op in kernel.walk() if isinstance(op, tile.ComputeOp)]
+    return sum(
+        prod(tile.span_of(span).size for span in tile.axes(t)) * ELEMENT_BYTES[tile.element(t)]
+        for t in tiles
+    )
 
 
 def tile_bytes(function: FuncOp) -> int:

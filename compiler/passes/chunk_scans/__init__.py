@@ -16,6 +16,7 @@ from ...errors import Error
 from ..base import FunctionPass
 from ..cleanup import erase_unused
 from ..intent_to_graph import Form
+from ..machines import machine_of
 from .folds import chunk_fold
 from .scans import chunk_scan
 
@@ -40,14 +41,15 @@ class ChunkScans(FunctionPass):
 
     chunk: int | None = None
     form: Form = "sequential"
+    target: str = "c"
 
     def run(self, function: FuncOp) -> None:
         if self.chunk is not None and not 1 <= self.chunk <= MAX_EXTENT:
             raise Error(f"a chunk has from 1 to {MAX_EXTENT} elements, not {self.chunk}")
-        is_parallel = self.form == "parallel"
+        is_parallel, most_parts = self.form == "parallel", machine_of(self.target).scan_parts
         while scans := _outermost_scans(function):
             for scan in scans:
-                chunk_scan(scan, self.chunk or _pick_chunk(scan), is_parallel)
+                chunk_scan(scan, self.chunk or _pick_chunk(scan), is_parallel, most_parts)
             erase_unused(function)
             is_parallel = False  # The scans that are left run inside a worker.
         for op in list(function.walk(region_first=True)):

@@ -9,8 +9,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 
 from xdsl.dialects import arith, scf
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -38,6 +40,14 @@ def _make_sequential(op: Operation) -> None:
             attach(op, block)
             Rewriter.inline_block(block, InsertPoint.before(parent))
             Rewriter.erase_op(parent)
+
+
+def _parallel_loops(op: Operation) -> list[graph.ParallelOp] | None:
+    """The loops around an op, if all are parallel."""
+    loops: list[graph.ParallelOp] = []
+    while isinstance(parent := op.parent_op(), graph.ParallelOp):
+        loops.append(op := parent)
+    return loops if isinstance(parent, FuncOp) else None
 
 
 class _Chunker(BlockBuilder):
@@ -114,9 +124,9 @@ class _Chunker(BlockBuilder):
         self.store(self.scan.state, final)
         self.walk(self.add(index(0)), self.add(index(self.scan.extent)), final)
 
-    def shared(self, final: Values) -> None:
+    def shared(self, final: Values, workers: SSAValue | Operation) -> None:
         length, has_outputs = self.add(index(self.scan.extent)), bool(self.emitted)
-        parts = self.add(arith.MaxSIOp(graph.WorkersOp(), index(2)), "parts")
+        parts = self.add(arith.MaxSIOp(workers, index(2)), "parts")
         last = self.add(arith.SubiOp(parts, index(1)), "last")
         per_round = arith.MuliOp(parts, index(_SEGMENTS * self.chunk))
         step = self.add(arith.MuliOp(ceil_div(length, per_round), index(self.chunk)), "segment")
@@ -155,11 +165,18 @@ class _Chunker(BlockBuilder):
             attach(scf.IfOp(arith.CmpiOp(part, last, "eq"), [], keep), outer)
 
 
-def chunk_scan(scan: graph.ScanOp, chunk: int, is_parallel: bool) -> None:
+def chunk_scan(scan: graph.ScanOp, chunk: int, is_parallel: bool, most_parts: int | None) -> None:
     chunker = _Chunker(scan, chunk)
     final = chunker.allocate(scan.outputs[scan.emitted_count :])
-    (chunker.shared if is_parallel else chunker.sequential)(final)
-    if is_parallel:
+    if not is_parallel:
+        chunker.sequential(final)
+    elif most_parts and (loops := _parallel_loops(scan)):
+        outer = reduce(arith.MuliOp, (index(loop.extent) for loop in loops))
+        each = ceil_div(graph.WorkersOp(), arith.MaxSIOp(outer, index(1)))
+        chunker.shared(final, arith.MinSIOp(each, index(most_parts)))
+    else:
+        workers = graph.WorkersOp()
+        chunker.shared(final, arith.MinSIOp(workers, index(most_parts)) if most_parts else workers)
         _make_sequential(scan)
     replaced = scan.outputs[scan.emitted_count if chunker.tail else 0 :]
     for output, value in zip(replaced, chunker.load([*chunker.whole, *final]), strict=True):

@@ -41,6 +41,8 @@ class Machine:
     """The width of the strips that a block-sparse product cuts its dense operand into."""
     copies_panels: bool = True
     """Whether a worker copies such a strip before it gathers from it."""
+    scan_parts: int | None = None
+    """The most parts of a scan, where the loops around it stay parallel. With None they do not."""
     whole_depth: int = 0
     """A chained product does not cut a summed axis that is known to be no longer than this."""
     is_padded: bool = False

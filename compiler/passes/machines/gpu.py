@@ -45,6 +45,7 @@ _EXACT = Machine(
     tile_elements=2**13,
     panel=128,
     copies_panels=False,
+    scan_parts=32,
     is_padded=True,
 )
 """Products that no tensor core does keep their factors in registers, so their depth is small."""

@@ -9,8 +9,8 @@ from math import prod
 from ...dialects.function import unit_stride_axis
 from ...dialects.graph import ELEMENT_BYTES, ContractOp, FoldOp
 from ...dialects.narrow import narrow_factors
-from ...dialects.scope import largest_extent
 from ..machines import Machine
+from ..specialize import likely_bound
 from .boundaries import Axis, Kernel, Member
 
 
@@ -38,7 +38,7 @@ def choose_tiles(kernel: Kernel, machine: Machine) -> Tiles:
     sizes = {axis: 1 for member in kernel.members for axis in member.axes.values()} | sizes
     for op, axes in kernel.members:
         for index, extent in op.extents.items():
-            largest = largest_extent(extent, op) if machine.is_padded else extent
+            largest = likely_bound(extent, op)
             if isinstance(largest, int) and index in axes and axes[index] not in written_axes:
                 largest = 1 << (largest - 1).bit_length() if machine.is_padded else largest
                 sizes[axes[index]] = max(1, min(sizes[axes[index]], largest))

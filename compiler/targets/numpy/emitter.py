@@ -82,14 +82,6 @@ class _EntryEmitter(NumpyStatements):
                 self.define(value, f"np.ndarray({self.layout(value)}, slot_{number})")
 
 
-def _tile_bytes(kernel: tile.KernelOp) -> int:
-    tiles = [op.result for op in kernel.walk() if isinstance(op, tile.ComputeOp)]
-    return sum(
-        prod(tile.span_of(span).size for span in tile.axes(t)) * ELEMENT_BYTES[tile.element(t)]
-        for t in tiles
-    )
-
-
 def emit(function: FuncOp) -> Source:
     check_nesting(function, "numpy")
     entry = _EntryEmitter(function)

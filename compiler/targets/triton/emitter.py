@@ -147,7 +147,7 @@ class _HostEmitter:
     def _take_arguments(self) -> None:
         out, arguments = self.out, self.function.args
         for value in arguments:
-            name, (shape, element) = self.text(value), tensor_type(value).data
+            name, element = self.text(value), tensor_type(value).element
             if is_number(value):
                 kind = "float" if element in FLOAT_TYPES else "bool" if element == i1 else "int"
                 number = f"{kind}({name})"

@@ -122,7 +122,7 @@ class _Launcher:
         return tuple(key)
 
     def _on_gpu(self, sizes: Sequence[int], arrays: Sequence[Any], device: Any) -> None:
-        """Reading the checks' outcome waits for the card, so a call that passed is not read again."""
+        """Reading the checks waits for the card, so those of a call that passed are not read."""
         import torch
 
         from .transfers import download, upload

@@ -82,14 +82,9 @@ class TritonScalars(ScalarPrinter):
         return text or self.text(value) if constant is None else typed(constant, value.type)
 
     def expression(self, op: Operation, operands: list[str]) -> str:
-        """A Python number takes its type from the other operand, so one of them must have it."""
         if isinstance(op, arith.XOrIOp) and op.rhs.type == i1 and constant_value(op.rhs):
             return self.negate(grouped(self.tensor(op.lhs, operands[0])))
-        peers = list(op.operands)[isinstance(op, arith.SelectOp) :]
-        is_typed = any(constant_value(value) is None for value in peers)
-        if (
-            not isinstance(op, graph.ReadOp) and (not is_typed or isinstance(op, _TAKES_NO_NUMBER))
-        ) or (isinstance(op, arith.CmpiOp | arith.SelectOp) and _needs_types(op)):
+        if _needs_types(op):
             operands = list(map(self.tensor, op.operands, operands))
         if isinstance(op, arith.DivfOp) and op.lhs.type == f32:  # `/` is two places out.
             return f"tl.div_rn({', '.join(operands)})"
@@ -136,7 +131,12 @@ class TritonScalars(ScalarPrinter):
         self.out.offer(name, expression)
 
 
-def _needs_types(op: arith.CmpiOp | arith.SelectOp) -> bool:
+def _needs_types(op: Operation) -> bool:
+    """A Python number takes its type from the other operand, so one of them must have it."""
+    is_constant = [constant_value(value) is not None for value in op.operands]
     if isinstance(op, arith.SelectOp):
-        return constant_value(op.cond) is not None
-    return arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data].startswith("u")
+        return is_constant[0] or all(is_constant[1:])
+    if isinstance(op, arith.CmpiOp):
+        predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
+        return predicate.startswith("u") or all(is_constant)
+    return isinstance(op, _TAKES_NO_NUMBER) or all(is_constant)

@@ -20,7 +20,7 @@ def numpy_dtype(dtype: object) -> np.dtype:
 
 
 def byte_range(start: int, array: np.ndarray | DeviceArray) -> tuple[int, int]:
-    """From the lowest address of an array whose first element is at `start`, to past its highest."""
+    """The addresses that an array covers, if its first element is at `start`."""
     reaches = [(size - 1) * step for size, step in zip(array.shape, array.strides, strict=True)]
     if not array.size:
         return start, start
