@@ -44,6 +44,6 @@ def __getattr__(name: str) -> Any:
     """Importing xDSL is slow, so what needs it is imported on first use."""
     if name in _HOMES:
         return getattr(import_module(_HOMES[name], __name__), name)
-    if name in ("compat", "intent", "ops", "reference", "sparse"):
+    if name in ("compat", "intent", "ops", "reference", "sparse", "transformers"):
         return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

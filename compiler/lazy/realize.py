@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from math import prod
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 from weakref import ref
 
 import numpy as np
@@ -24,9 +24,11 @@ from ..frontends.lazy.variables import Bindings, value_of
 from ..frontends.lazy.views import Shape, View
 from ..passes.alias_analysis import AliasAnalysis
 from ..runtime import arrays
+from ..runtime.family import Family
 from ..runtime.programs import sole_function
-from ..runtime.settings import find_target
-from ..runtime.variant import Pipeline, Recipe, Variant
+from ..runtime.settings import find_target, thread_count
+from ..runtime.size_classes import SizeClass
+from ..runtime.variant import Pipeline, Recipe
 from .launches import Launch
 
 _T = TypeVar("_T")
@@ -192,12 +194,18 @@ def _run(group: Sequence[Job]) -> None:
     storages, views = [storage for storage, _ in accesses], [view for _, view in accesses]
     unit_axes = tuple(map(_unit_axis, views))
 
-    def lower() -> Variant:
+    def find_family() -> Family:
         module = partial(to_lazy, assigns, None, share_shape=len(group) > 1)
-        return Recipe(module, f"lazy {assigns}", Pipeline(target), unit_axes).variant()
+        return Family(Recipe(module, f"lazy {assigns}", Pipeline(target), unit_axes))
+
+    family, shapes = _memoised((assigns, unit_axes, target), find_family), [x.shape for x in views]
+    if all(isinstance(size, int) for shape in shapes for size in shape):
+        _, variant = family.choose(cast("list[arrays.Shape]", shapes), thread_count())
+    else:  # A replay gives the variables other values.
+        _, variant = family.member(SizeClass())
 
     sites = [site for job in group for site in job.sites]
-    launch = Launch(_memoised((assigns, unit_axes, target), lower), views, sites)
+    launch = Launch(variant, views, sites)
     memories = {
         s: allocate(s.shape, s.dtype, {}) if s.memory is None else s.memory for s in storages
     }

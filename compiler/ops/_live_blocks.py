@@ -29,7 +29,10 @@ def _table(
     is_live = np.broadcast_to(is_live, (heads, *is_live.shape[-2:]))
     counts = is_live.sum(axis=2, dtype=np.int64)
     stops = counts.cumsum().reshape(counts.shape)
-    return np.stack([stops - counts, stops], axis=2), is_live.nonzero()[2].astype(np.int64)
+    table = np.stack([stops - counts, stops], axis=2), is_live.nonzero()[2].astype(np.int64)
+    for part in table:
+        part.flags.writeable = False  # So a device can keep its copy.
+    return table
 
 
 def live_blocks(

@@ -15,7 +15,7 @@ from .alias_analysis import AliasAnalysis
 from .chunk_scans import ChunkScans
 from .ein_to_graph import EinToGraph
 from .fuse import Fuse
-from .gpu import GPU_PASSES
+from .hoist_tiles import HoistTiles
 from .intent_to_graph import Form, IntentToGraph
 from .lazy_to_graph import LazyToGraph
 from .linalg_to_graph import LinalgToGraph
@@ -25,9 +25,13 @@ from .merge_maps import MergeMaps
 from .pack_operands import PackOperands
 from .plan_buffers import PlanBuffers
 from .schedule import SchedulePass
+from .separate_host import SeparateHost
 from .simplify import Simplify
 from .skip_tiles import SkipTiles
 from .sparse_to_graph import SparseToGraph
+from .specialize import Specialize
+from .split_folds import SplitFolds
+from .spread_grids import SpreadGrids
 from .stream_reductions import StreamReductions
 from .tile import TilePass
 from .tt import TT_PASSES
@@ -35,18 +39,25 @@ from .tt import TT_PASSES
 Observer = Callable[[ModulePass, ModuleOp], None]
 
 
-def lowering(
-    target: str, own: Sequence[ModulePass], chunk: int | None = None, form: Form = "sequential"
-) -> tuple[ModulePass, ...]:
-    """From any stage to `tile`, with a target's own passes near the end."""
+def to_graph(target: str = "c", form: Form = "sequential") -> tuple[ModulePass, ...]:
     return (
         LinalgToGraph(),
         EinToGraph(),
         IntentToGraph(form),
-        SparseToGraph(),
+        SparseToGraph(target),
         AliasAnalysis(annotate=True),
         LazyToGraph(),
-        ChunkScans(chunk, form),
+    )
+
+
+def lowering(
+    target: str, own: Sequence[ModulePass], chunk: int | None = None, form: Form = "sequential"
+) -> tuple[ModulePass, ...]:
+    """From any stage to `tile`, with a target's own passes near the end."""
+    is_parallel = form == "parallel"
+    return (
+        *to_graph(target, form),
+        ChunkScans(chunk, form, target),
         Simplify(),
         StreamReductions(),
         AliasAnalysis(),
@@ -54,18 +65,20 @@ def lowering(
         TilePass(),
         Fuse(),
         SkipTiles(),
-        ChunkScans(),
         MergeKernels(),
+        *[SpreadGrids()] * is_parallel,
         MergeGrids(),
+        *[SplitFolds()] * is_parallel,
+        ChunkScans(),
         MergeMaps(),
         *own,
         PlanBuffers(),
     )
 
 
+_EVERY = lowering("c", [PackOperands(), HoistTiles(), SeparateHost()], form="parallel")
 PASSES: dict[str, type[ModulePass]] = {
-    each.name: each
-    for each in (*map(type, lowering("c", [PackOperands()])), *GPU_PASSES, *TT_PASSES)
+    each.name: each for each in (*map(type, _EVERY), Specialize, *TT_PASSES)
 }
 
 

@@ -28,8 +28,6 @@ from .blocks import BlockBuilder, ceil_div
 from .cleanup import erase_unused
 from .machines import Machine, machine_of
 
-STRIP = 64
-"""The width of a panel. It is a whole register block, and 2048 rows of it fit the second cache."""
 _TERM = "term"
 
 

@@ -17,7 +17,8 @@ from ..frontends.sparse.steps import Step, plan_steps
 from ..frontends.sparse.syntax import Einsum, parse_einsum
 from ..frontends.sparse.tables import build_tables
 from ..frontends.sparse.to_sparse import to_sparse
-from ..passes.sparse_to_graph import STRIP, looped_letters
+from ..passes.machines import machine_of
+from ..passes.sparse_to_graph import looped_letters
 from ..targets import Target
 from . import arrays
 from .arrays import Array
@@ -78,14 +79,14 @@ def _kernel(
 
 
 def _tables(
-    expression: Expression, step: Step, sizes: Mapping[str, int], workers: int
+    expression: Expression, step: Step, sizes: Mapping[str, int], target: Target
 ) -> Sequence[Array]:
     if not expression.blocked:
         return ()
     loops = prod(sizes[letter] for letter in looped_letters(expression))
     if expression.panel and expression.panel[1] not in expression.blocked:
-        loops *= -(-sizes[expression.panel[1]] // STRIP)
-    pieces = -(-_TASKS_PER_WORKER * workers // max(1, loops))
+        loops *= -(-sizes[expression.panel[1]] // machine_of(target.name).panel)
+    pieces = -(-_TASKS_PER_WORKER * target.workers(thread_count()) // max(1, loops))
     return build_tables(expression, tuple(tensor.layout for tensor in step.tensors), pieces)
 
 
@@ -96,8 +97,7 @@ def _run(
     shape = step.tensors[-1].shape(checked.sizes, checked.blocks)
     try:
         result = arrays.empty_beside(sources, shape, dtype)
-        workers = target_for(sources, target).workers(thread_count())
-        tables = _tables(expression, step, checked.sizes, workers)
+        tables = _tables(expression, step, checked.sizes, target_for(sources, target))
     except MemoryError:
         raise Error(f"out of memory for '{expression}', whose result has shape {shape}") from None
     *inputs, output = map(arrays.signless, (*sources, result))

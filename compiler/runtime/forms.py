@@ -15,6 +15,12 @@ _EXTRA_WORK = 1.5
 """The parallel form summarises most slices twice."""
 
 
+def is_worth_splitting(points: int, length: int, elements: int, workers: int) -> bool:
+    """For `points` independent pieces of work, each of which goes along an axis of this length."""
+    is_long = length >= _LEAST_LENGTH and elements >= _LEAST_ELEMENTS
+    return is_long and points * _EXTRA_WORK <= workers
+
+
 class ScanSizes(NamedTuple):
     outer: list[Extent]
     """The parallel loops around it."""
@@ -29,9 +35,8 @@ class ScanSizes(NamedTuple):
 
         try:
             rows = -(-min(known(self.rows), default=1) // _ROWS_PER_WORKER)
-            is_narrow = prod(known(self.outer)) * rows * _EXTRA_WORK <= workers
+            points, length = prod(known(self.outer)) * rows, known([self.length])[0]
             elements = sum(prod(known(shape)) for shape in self.sources)
-            is_long = known([self.length])[0] >= _LEAST_LENGTH and elements >= _LEAST_ELEMENTS
         except KeyError:  # The kernel computes one of the extents itself.
             return False
-        return is_narrow and is_long
+        return is_worth_splitting(points, length, elements, workers)

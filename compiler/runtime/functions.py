@@ -13,9 +13,10 @@ from ..errors import BadTypeError, Error, counted
 from ..targets import Target
 from . import arrays
 from .arrays import Array, Shape
+from .family import Family
 from .kernel import Kernel, enough_memory
 from .programs import InputType, Program, view_inputs
-from .settings import target_for
+from .settings import target_for, thread_count
 from .shortcuts import REMEMBERED_SHAPES, Passed, Route
 from .variant import Pipeline, Recipe, Sizes, Variant
 
@@ -23,12 +24,10 @@ from .variant import Pipeline, Recipe, Sizes, Variant
 class Function(Kernel):
     def __init__(self, program: Program, pipeline: Pipeline) -> None:
         super().__init__(program, pipeline)
-        self._variant = cache(self._lower)
+        self._family = cache(self._family_for)
         self._types = lru_cache(REMEMBERED_SHAPES)(program.input_types)
         self._may_mistake_output = cache(program.may_mistake_output)
-        self._sizes = lru_cache(REMEMBERED_SHAPES)(
-            lambda variant, shapes: variant.sizes(program, shapes)
-        )
+        self._sizes = lru_cache(REMEMBERED_SHAPES)(self._sized)
 
     def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]:
         return self._fit(*self._read(inputs))
@@ -95,16 +94,16 @@ class Function(Kernel):
 
     def _fit(self, types: tuple[InputType, ...], views: list[Array]) -> tuple[Variant, Sizes]:
         target = target_for(views, self._pipeline.target)
-        variant = self._variant(types, tuple(map(arrays.unit_stride_axis, views)), target)
-        return variant, self._sizes(variant, tuple(view.shape for view in views))
+        family = self._family(types, tuple(map(arrays.unit_stride_axis, views)), target)
+        return self._sizes(family, tuple(view.shape for view in views), thread_count())
 
-    def _lower(
+    def _family_for(
         self, types: tuple[InputType, ...], unit_axes: tuple[int | None, ...], target: Target
-    ) -> Variant:
+    ) -> Family:
         pipeline = replace(self._pipeline, target=target)
         key = self._program.key and f"{types} {self._program.key}"
         module = partial(self._program.module, types)
-        return self._variant_of(Recipe(module, key, pipeline, unit_axes))
+        return Family(Recipe(module, key, pipeline, unit_axes))
 
     def _check_output(self, number: int, output: Any, shape: Shape, dtype: np.dtype) -> Array:
         role = f"output {number}"

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import Error
 from ..targets.base import HostLaunch
 from .arrays import Deferred, Shape
+from .family import Family
 from .inference import output_shapes
 from .programs import Program
 from .recall import compiling
@@ -133,9 +134,12 @@ class Kernel(ABC):
 
     __call__ = run
 
-    def _variant_of(self, recipe: Recipe) -> Variant:
-        self._recipes[variant := recipe.variant()] = recipe
-        return variant
+    def _sized(
+        self, family: Family, shapes: Sequence[Shape], threads: int
+    ) -> tuple[Variant, Sizes]:
+        recipe, variant = family.choose(shapes, threads)
+        self._recipes[variant] = recipe
+        return variant, variant.sizes(self._program, shapes)
 
     def _launch(
         self, variant: Variant, sizes: Sizes, tensors: Sequence[Passed], returned: Sequence[int]

@@ -13,6 +13,7 @@ from ..errors import Error, counted
 from ..targets.base import Form, Target
 from . import arrays
 from .arrays import Array, Shape
+from .family import Family
 from .kernel import Kernel, enough_memory, joined
 from .parameters import Parameter, Slot, Symbols
 from .programs import ModuleProgram
@@ -62,7 +63,7 @@ class Procedure(Kernel):
         """Where each parameter stands if the outputs come last."""
         self._has_early_output = order != sorted(order)
         self._is_constrained = bool(program.allocations) or any(s.strides for s in self._slots)
-        self._variant = cache(self._lower)
+        self._family = cache(self._family_for)
         self._call = lru_cache(REMEMBERED_SHAPES)(self._size_call)
 
     @property
@@ -216,20 +217,23 @@ class Procedure(Kernel):
             layout[1] if layout else len(shape) - 1 if shape else None
             for layout, shape in zip(layouts, shapes, strict=True)
         )
-        workers = target.workers(threads)
-        wishes = [scan.wants_splitting(symbols.values, workers) for scan in self._scans]
-        form = self._pipeline.form or ("parallel" if wishes and all(wishes) else "sequential")
-        variant = self._variant(unit_axes, overlapping, target, form)
-        return _Call(variant, variant.sizes(self._program, shapes), shapes)
+        family = partial(self._family, unit_axes, overlapping, target)
+        wishes = [x.wants_splitting(symbols.values, target.workers(threads)) for x in self._scans]
+        form = self._pipeline.form
+        if form is None and wishes and all(wishes):
+            # A fold that can be tiled is split more cheaply as it is.
+            has_split_fold = family(None).choose(shapes, threads).recipe.pipeline.size_class.split
+            form = None if has_split_fold else "parallel"
+        return _Call(*self._sized(family(form), shapes, threads), shapes)
 
-    def _lower(
+    def _family_for(
         self,
         unit_axes: tuple[int | None, ...],
         overlapping: frozenset[int],
         target: Target,
-        form: Form,
-    ) -> Variant:
+        form: Form | None,
+    ) -> Family:
         key = self._program.key and f"{sorted(overlapping)} {self._program.key}"
         pipeline = replace(self._pipeline, target=target, form=form)
         module = partial(self._program.sharing, overlapping)
-        return self._variant_of(Recipe(module, key, pipeline, unit_axes))
+        return Family(Recipe(module, key, pipeline, unit_axes))

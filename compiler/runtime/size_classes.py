@@ -64,10 +64,19 @@ class Profile(NamedTuple):
     heads: list[str]
     """The extents that a chain of products has, and that are only ever an input's last."""
 
-    def size_class(self, shapes: Sequence[Shape]) -> SizeClass:
-        pairs = zip(self.arguments, shapes, strict=True)
-        sizes = {n: size for extents, shape in pairs for n, size in zip(extents, shape, strict=True)}
-        fixed = tuple((symbol, sizes[symbol]) for symbol in self.heads if sizes[symbol] in _HEAD_SIZES)
+    def sizes(self, shapes: Sequence[Shape]) -> Sizes | None:
+        """None if the shapes do not fit the arguments."""
+        sizes: dict[Extent, int] = {}
+        for extents, shape in zip(self.arguments, shapes, strict=True):
+            for extent, size in zip(extents, shape, strict=True):
+                if sizes.setdefault(extent, size) != size:
+                    return None
+        return sizes
+
+    def size_class(self, sizes: Sizes) -> SizeClass:
+        fixed = tuple(
+            (symbol, sizes[symbol]) for symbol in self.heads if sizes[symbol] in _HEAD_SIZES
+        )
         few: dict[str, None] = {}
         for rows, columns, depth in self.products:
             short = (n for n in (rows, columns) if (_size(n, sizes) or _FEW + 1) <= _FEW)
@@ -76,13 +85,14 @@ class Profile(NamedTuple):
         return SizeClass(fixed, tuple(few))
 
 
-def profile_of(module: ModuleOp) -> Profile:
+def profile_of(module: ModuleOp, first: Sequence[ModulePass]) -> Profile:
     from ..dialects import graph
     from ..dialects.function import is_writable
-    from ..passes.pipelines import TO_GRAPH, run_passes
+    from ..passes.pipelines import run_passes, to_graph
+    from ..passes.simplify import Simplify
     from .programs import sole_function
 
-    run_passes(module, TO_GRAPH)
+    run_passes(module, (*first, *to_graph(), Simplify()))
     function, products = sole_function(module), list[Product]()
     for op in function.walk():
         if isinstance(op, graph.ContractOp) and op.is_matrix_product:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..targets.base import Form, Launch, Target
@@ -11,6 +11,7 @@ from .arrays import Shape
 from .cache import cached_file
 from .programs import Program, bind_extents, sole_function
 from .recall import compiling, recalled
+from .size_classes import SizeClass, folds_of
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -46,19 +47,21 @@ class Pipeline:
     """With this, a kernel's calls search for `chunk` and `tiles`."""
     tiles: tuple[tuple[str, int], ...] = ()
     """Sizes to put in place of those that the `schedule` pass picks, by their loops' names."""
+    size_class: SizeClass = field(default_factory=SizeClass)
 
     @property
     def key(self) -> str | None:
         """Equal only for pipelines that lower alike. None if it is watched, or runs users' code."""
         if self.first or self.observer or not type(self.target).__module__.startswith("kopt."):
             return None
-        return repr((self.target.fingerprint(), self.chunk, self.form, self.tiles))
+        return repr((self.target.fingerprint(), self.chunk, self.form, self.tiles, self.size_class))
 
     def run(self, module: ModuleOp) -> None:
         from ..passes.pipelines import run_passes
 
         run_passes(module, self.first, self.observer)
         passes = self.target.passes(self.chunk, self.form or "sequential")
+        passes = list(self.size_class.added_to(passes))
         run_passes(module, passes, self._resize_and_observe if self.tiles else self.observer)
 
     def _resize_and_observe(self, done: ModulePass, module: ModuleOp) -> None:
@@ -85,7 +88,7 @@ class Variant:
                 set_unit_stride_axes(function, unit_axes)
             pipeline.run(module)
             self.target = pipeline.target
-            self.interface = interface_of(function)
+            self.interface, self.folds = interface_of(function), folds_of(function)
             run_passes(module, self.target.final_passes(), pipeline.observer)
             self.source = self.target.emit(function)
         self._launch: Launch | None = None

@@ -67,6 +67,8 @@ class Target(ABC):
     """
 
     name: ClassVar[str]
+    has_size_classes: ClassVar[bool] = False
+    """Whether calls get variants for their head sizes, for few rows and for narrow grids."""
 
     is_default: bool = field(default=False, kw_only=True)
     """Nobody asked for it, so it gives way to the target of a device's tensors."""

@@ -10,10 +10,22 @@ def _own_settings(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("KOPT_")]:
             patch.delenv(name)
         patch.setenv("KOPT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("KOPT_TUNING", str(tmp_path_factory.mktemp("tuning")))
         yield
 
 
-@pytest.fixture(params=["c", "numpy"])
+def pytest_addoption(parser):
+    parser.addoption("--targets", default="c,numpy", help="what the `target` fixture goes through")
+
+
+def pytest_generate_tests(metafunc):
+    stated = (mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
+    if "target" in metafunc.fixturenames and not any("target" in names for names in stated):
+        targets = metafunc.config.getoption("--targets").split(",")
+        metafunc.parametrize("target", targets, indirect=True)
+
+
+@pytest.fixture
 def target(request, monkeypatch):
     """Each target in turn, which is also made the default."""
     monkeypatch.setenv("KOPT_TARGET", request.param)

@@ -78,10 +78,13 @@ def build_tables(
     if packed:
         terms = _joined(groups, reduce(lambda a, b: _joined(a, b, counts), packed.values()), counts)
     ends = np.searchsorted(terms[_GROUP], np.arange(len(order) + 1))
-    return (
+    tables = (
         _tasks(panels[order], np.diff(ends) + 1, pieces),
         _table(
             [ends[:-1], ends[1:], *(groups[key] for key in expression.group_columns)], len(order)
         ),
         _table([terms[key] for key in expression.term_columns], ends[-1]),
     )
+    for table in tables:
+        table.flags.writeable = False  # So a device can keep its copy.
+    return tables

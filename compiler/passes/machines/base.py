@@ -38,7 +38,10 @@ class Machine:
     tile_elements: int
     """The most that any tile may hold."""
     panel: int = 64
-    """The width of the strips that a block-sparse product cuts its dense operand into."""
+    """The width of the strips that a block-sparse product cuts its dense operand into.
+
+    On a CPU it is a whole register block, and 2048 rows of it fit the second cache.
+    """
     copies_panels: bool = True
     """Whether a worker copies such a strip before it gathers from it."""
     scan_parts: int | None = None

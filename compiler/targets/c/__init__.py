@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class C(Target):
     name = "c"
+    has_size_classes = True
 
     def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
         from ...passes.pack_operands import PackOperands

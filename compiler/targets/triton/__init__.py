@@ -17,20 +17,17 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Triton(Target):
     name = "triton"
+    has_size_classes = True
 
     tf32: bool = False
     """Let tensor cores round the factors of f32 products to 10 bits."""
 
     def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
-        from ...passes.gpu.separate_host import SeparateHost
         from ...passes.hoist_tiles import HoistTiles
-        from ...passes.merge_grids import MergeGrids
         from ...passes.pipelines import lowering
-        from ...passes.sparse_to_graph import SparseToGraph
-        from ...passes.split_folds import SplitFolds
+        from ...passes.separate_host import SeparateHost
 
-        passes = list(lowering(self.name, [HoistTiles(), SeparateHost()], chunk, form))
-        return [SparseToGraph(self.name), *passes]
+        return lowering(self.name, [HoistTiles(), SeparateHost()], chunk, form)
 
     def emit(self, function: FuncOp) -> Source:
         from .emitter import emit

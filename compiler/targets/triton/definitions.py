@@ -15,7 +15,7 @@ from ...dialects.function import memories_written, memory_of, unit_stride_axis
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.scope import free_symbols, free_values
 from ...passes.cleanup import memories_read
-from ...passes.gpu.separate_host import is_number
+from ...passes.separate_host import is_number
 from ..faults import site_numbers
 from .configs import Config, configs, tunable_spans
 from .kernel import KernelEmitter

@@ -13,8 +13,8 @@ from ...dialects.function import Mark, has_mark, is_writable, return_op, unit_st
 from ...dialects.graph import tensor_type
 from ...dialects.graph.arithmetic import constant_value
 from ...dialects.graph.attributes import FLOAT_TYPES
-from ...passes.gpu.separate_host import is_number
 from ...passes.machines.gpu import CARD
+from ...passes.separate_host import is_number
 from ..describe import symbols_of
 from ..faults import site_numbers
 from ..interface import Source

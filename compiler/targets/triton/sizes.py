@@ -10,8 +10,8 @@ from xdsl.ir import Operation, SSAValue
 from ...dialects import graph, tile
 from ...dialects.graph.arithmetic import constant_value
 from ...dialects.scope import binding_of
-from ...passes.gpu.separate_host import host_computes
 from ...passes.machines.gpu import CARD
+from ...passes.separate_host import host_computes
 from ..scalars import grouped
 
 _FORMS: dict[type[Operation], str] = {

@@ -9,7 +9,7 @@ from xdsl.ir import Operation, SSAValue
 from ...dialects import graph, tile
 from ...dialects.graph import tensor_type
 from ...dialects.graph.scalar import yielded
-from ...passes.gpu.separate_host import is_number
+from ...passes.separate_host import is_number
 from ..scalars import grouped
 from ..statements import StatementEmitter, has_else, loop_condition
 from .barriers import Barriers

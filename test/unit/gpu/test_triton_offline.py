@@ -32,7 +32,8 @@ def block_sparse(expression, block):
     patterns = expression.replace("->", ",").split(",")
     (pattern,), layout = filter(str.isupper, patterns), np.eye(1024 // block, dtype=int)
     operands = [
-        zeros(len(layout), block, block) if p == pattern else zeros(1024, 1024) for p in patterns[:2]
+        zeros(len(layout), block, block) if p == pattern else zeros(1024, 1024)
+        for p in patterns[:2]
     ]
     return kopt.einsum(expression, *operands, {pattern: layout}, dict.fromkeys(pattern, block))
 

@@ -13,13 +13,13 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ...dialects import graph, tile
-from ...dialects.function import is_writable
-from ...dialects.graph.attributes import INTEGER_TYPES
-from ...dialects.nesting import inner_blocks
-from ...dialects.scope import free_values
-from ..base import FunctionPass, tensor_ops, users
-from ..cleanup import erase_unused, is_pure
+from ..dialects import graph, tile
+from ..dialects.function import is_writable
+from ..dialects.graph.attributes import INTEGER_TYPES
+from ..dialects.nesting import inner_blocks
+from ..dialects.scope import free_values
+from .base import FunctionPass, tensor_ops, users
+from .cleanup import erase_unused, is_pure
 
 _CONTROL = (scf.ForOp, scf.IfOp, scf.WhileOp)
 _COUNTING = (

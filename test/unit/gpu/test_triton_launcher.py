@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 import torch
-from conftest import Banded
+from bands import Banded
 from kernels import define
 from support import MATMUL, SOFTMAX, assert_close, in_float64, normal, softmax
 

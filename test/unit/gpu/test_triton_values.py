@@ -46,7 +46,10 @@ def assert_matches(program, *inputs, **options):
         (MATMUL, [(0, 4), (4, 3)]),
         (i("bik*bkj~bijk") >> "+bijk~bij", [(3, 17, 19), (3, 19, 5)]),
         (i("ik*kj~ijk | i:5,j:7,k:3 | ijki'j'k'") >> "+ijk~ij", [(11, 8), (8, 15)]),
-        (i("bikl*bklj~bijkl | b:2,k:3,l:5 | bijklb'k'l'") >> "+bijkl~bij", [(3, 4, 4, 7), (3, 4, 7, 6)]),
+        (
+            i("bikl*bklj~bijkl | b:2,k:3,l:5 | bijklb'k'l'") >> "+bijkl~bij",
+            [(3, 4, 4, 7), (3, 4, 7, 6)],
+        ),
         (SOFTMAX, [(5, 1025)]),
         (LOG_SUM_EXP, [(7, 33)]),
         (i("*ij~j"), [(9, 130)]),
@@ -144,7 +147,9 @@ def test_scans(form):
 
 def test_linear_attention():
     q, k, v = normal(*[(1, 2, 70, 16)] * 3)
-    scores = np.tril(in_float64(lambda a, b: (a.clip(0) + 1) @ (b.clip(0) + 1).swapaxes(2, 3), q, k))
+    scores = np.tril(
+        in_float64(lambda a, b: (a.clip(0) + 1) @ (b.clip(0) + 1).swapaxes(2, 3), q, k)
+    )
     assert_close(ops.linear_attention(q, k, v)[0], scores @ v / scores.sum(3, keepdims=True))
 
 
