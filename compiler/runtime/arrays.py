@@ -71,7 +71,7 @@ def _is_ttnn(value: object) -> bool:
 
 
 def is_array(value: object) -> bool:
-    return isinstance(value, np.ndarray) or hasattr(value, "__dlpack__") or _is_ttnn(value)
+    return isinstance(value, Array) or hasattr(value, "__dlpack__") or _is_ttnn(value)
 
 
 def _detached(tensor: Any, role: str) -> Any:

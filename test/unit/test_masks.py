@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from kernels import define, stages_of
+from kernels import define, stages_of, stages_of
 from support import assert_close, normal
 
 import kopt
@@ -96,7 +96,7 @@ def masked(summary, mask, hide):
 def assert_skips(program, is_skipping, inputs=INPUTS):
     kernel = kopt.compile(program, chunk=32)
     assert_close(kernel(*inputs), kopt.reference.evaluate(program, *inputs, chunk=100))
-    assert ("isdead" in kernel.source) == is_skipping
+    assert ("tile.skip %is_dead" in stages_of(program, kernel.target, chunk=32)[-1]) == is_skipping
 
 
 @pytest.mark.parametrize("mask", MASKS)

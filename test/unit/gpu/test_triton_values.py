@@ -175,7 +175,7 @@ def test_lazy_assigns():
     (start,) = normal((6, 37))
     cache = Tensor(start.copy()).realize()
     cache[2:4] += cache[4:6] * 2
-    cache.assign(cache - cache.max(axis=1, keepdim=True))
+    cache.assign(cache - cache.max(axis=1, keepdim=True).contiguous())
     start[2:4] += start[4:6] * 2
     assert_close(cache.numpy(), start - start.max(1, keepdims=True))
 
