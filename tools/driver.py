@@ -27,6 +27,7 @@ from kopt.runtime.kernel import Kernel
 from kopt.runtime.procedures import Procedure
 from kopt.runtime.programs import EinsumProgram, ModuleProgram, Program, view_inputs
 from kopt.runtime.settings import find_target
+from kopt.runtime.trials import Tuning
 from kopt.runtime.variant import Pipeline, Variant
 from kopt.targets import TARGETS, parse_target
 
@@ -113,6 +114,14 @@ def _argument_parser() -> argparse.ArgumentParser:
     add("--chunk", type=int, help="the length of the slices of folds and scans, with -t or --run")
     add("--form", choices=("sequential", "parallel"), help="whether workers share a scan, likewise")
     add(
+        "--tune",
+        nargs="?",
+        const=True,
+        type=float,
+        metavar="SECONDS",
+        help="with --run, search for faster tile sizes",
+    )
+    add(
         "--print-ir-after-all",
         "--print-between-passes",
         action="store_true",
@@ -135,6 +144,8 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
             words[at : at + 2] = [f"--einsum={words[at + 1]}"]
             break
     options = parser.parse_args(words)
+    if options.tune is not None and options.run is None:
+        parser.error("--tune measures a call, so it needs --run and its inputs")
     if options.file is not None and options.einsum is not None:
         parser.error("give a file or -e, not both")
     if options.file is None and options.einsum is None:
@@ -192,8 +203,12 @@ class _Driver:
         elif is_called:
             self._run(program)
         else:
-            write_output(*self._transform(program.module()), options.output)
+            self._write(*self._transform(program.module()))
         return 0
+
+    def _write(self, text: str, files: Mapping[str, str]) -> None:
+        prefers_folder = bool(files) and not find_target(self.options.target).prints_one_file
+        write_output(text, files, self.options.output, prefers_folder)
 
     def _after_pass(self, done: ModulePass, module: ModuleOp) -> None:
         verify_module(module)
@@ -213,7 +228,9 @@ class _Driver:
     def _pipeline(self, *first: ModulePass) -> Pipeline:
         options = self.options
         target = find_target(options.target)
-        return Pipeline(target, options.chunk, options.form, first, self._after_pass)
+        return Pipeline(
+            target, options.chunk, options.form, first, self._after_pass, Tuning.of(options.tune)
+        )
 
     def _transform_text(self, text: str, origin: str) -> int:
         """With several parts, an error in one does not stop the others."""
@@ -233,7 +250,7 @@ class _Driver:
         if is_whole or not self.options.output:
             files = results[0][1] if len(results) == len(parts) == 1 else {}
             joined = f"{_SEPARATOR}\n".join(printed for printed, _ in results)
-            write_output(joined, files, self.options.output)
+            self._write(joined, files)
         return 0 if is_whole else 1
 
     def _inputs(self, kernel: Kernel) -> list[Any]:

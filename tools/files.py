@@ -29,21 +29,22 @@ def read_input(name: str) -> tuple[str, str]:
     return read_text(Path(name)), name
 
 
-def _is_folder(name: str, file_count: int) -> bool:
-    """A new name with no suffix is a folder only if there are several files to put in it."""
+def _is_folder(name: str, prefers_folder: bool) -> bool:
     if name.endswith(("/", os.sep)) or os.path.isdir(name):
         return True
-    return file_count > 1 and not Path(name).suffix and not os.path.lexists(name)
+    return prefers_folder and not Path(name).suffix and not os.path.lexists(name)
 
 
-def write_output(text: str, files: Mapping[str, str], paths: Sequence[str]) -> None:
+def write_output(
+    text: str, files: Mapping[str, str], paths: Sequence[str], prefers_folder: bool
+) -> None:
     """Print `text` or write it to a file, or else write `files` into a folder."""
     if not paths or paths[0] == "-":
         print(text, end="", flush=True)
         return
     path = Path(paths[0])
     try:
-        if not _is_folder(paths[0], len(files)):
+        if not _is_folder(paths[0], prefers_folder):
             path.write_text(text, encoding="utf-8")
         elif not files:
             raise Error(f"cannot write {paths[0]}: it is a folder, and the output is one file")

@@ -67,6 +67,8 @@ class Target(ABC):
     """
 
     name: ClassVar[str]
+    prints_one_file: ClassVar[bool] = False
+    """Whether a source's text can be built as it is, though it also comes as several files."""
     has_size_classes: ClassVar[bool] = False
     """Whether calls get variants for their head sizes, for few rows and for narrow grids."""
 

@@ -81,9 +81,22 @@ def test_a_bad_target_is_bad_usage(capsys, target):
 def test_a_folder_takes_several_files(tmp_path, path, is_folder):
     (tmp_path / "old.d").mkdir()
     (tmp_path / "old").touch()
-    write_output("whole", {"a.c": "first", "inner/b.h": "second"}, [path])
+    write_output("whole", {"a.c": "first", "inner/b.h": "second"}, [path], prefers_folder=True)
     expected = {"a.c": "first", "inner/b.h": "second"} if is_folder else {"": "whole"}
     assert {name: (tmp_path / path / name).read_text() for name in expected} == expected
+
+
+def test_a_new_name_is_one_c_file(tmp_path):
+    assert main(["matmul.mlir", "-t", "c", "-o", "kernel"]) == 0
+    assert "kopt_run" in (tmp_path / "kernel").read_text()
+
+
+def test_tuning_needs_a_run_and_keeps_a_record(tmp_path, monkeypatch):
+    monkeypatch.setenv("KOPT_TUNING", str(tmp_path / "records"))
+    with pytest.raises(SystemExit):
+        main(["matmul.mlir", "--tune"])
+    assert main(["matmul.mlir", "--tune", "0.1", "--run", "a.npy", "b.npy", "-o", "c.npy"]) == 0
+    assert list((tmp_path / "records").rglob("*.json"))
 
 
 def test_numpy_source_is_standalone(tmp_path):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from kernels import define, stages_of, stages_of
+from kernels import define, stages_of
 from support import assert_close, normal
 
 import kopt

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class C(Target):
     name = "c"
-    has_size_classes = True
+    has_size_classes = prints_one_file = True
 
     def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
         from ...passes.pack_operands import PackOperands
