@@ -57,6 +57,12 @@ def _parse_constexpr(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
+def _check_name(text: str) -> str:
+    if not text or not text.isprintable():
+        raise argparse.ArgumentTypeError(f"expected a name of printable characters, not {text!r}")
+    return text
+
+
 def _check_target(text: str) -> str:
     try:
         parse_target(text)
@@ -101,7 +107,11 @@ def _argument_parser() -> argparse.ArgumentParser:
         help="describe the kernels, as a page if -o ends in .html; "
         "with --run, for those arrays, without running",
     )
-    add("--name", help="rename the function, after which the files in a folder are named")
+    add(
+        "--name",
+        type=_check_name,
+        help="rename the function, after which the files in a folder are named",
+    )
     add(
         "-D",
         "--constexpr",

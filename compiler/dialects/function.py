@@ -75,12 +75,13 @@ def _attribute(tensor: SSAValue, name: str) -> Attribute | None:
 def _set_attribute(argument: BlockArgument, name: str, value: Attribute | None) -> None:
     function = argument.block.parent_op()
     assert isinstance(function, FuncOp)
-    blank = [DictionaryAttr({})] * len(function.args)
-    attributes = [dict(each.data) for each in (*(function.arg_attrs or ()), *blank)[: len(blank)]]
-    attributes[argument.index].pop(name, None)
-    if value is not None:
-        attributes[argument.index][name] = value
-    function.arg_attrs = ArrayAttr(map(DictionaryAttr, attributes)) if any(attributes) else None
+    if _attribute(argument, name) == value:
+        return
+    count, stated = len(argument.block.args), function.arg_attrs or ArrayAttr([])
+    listed = [*stated.data, *[DictionaryAttr({})] * count][:count]
+    own = {key: each for key, each in listed[argument.index].data.items() if key != name}
+    listed[argument.index] = DictionaryAttr(own if value is None else {**own, name: value})
+    function.arg_attrs = ArrayAttr(listed) if any(each.data for each in listed) else None
 
 
 def has_mark(tensor: SSAValue, mark: Mark) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from . import graph, tile
@@ -50,9 +51,17 @@ def free_symbols(op: Operation) -> list[str]:
     return [symbol for symbol in dict.fromkeys(used) if symbol not in own]
 
 
+def _is_an_arguments(symbol: str, op: Operation) -> bool:
+    """Asked first, so that the search for a binding does not go through every earlier op."""
+    while not isinstance(op, FuncOp) and (parent := op.parent_op()):
+        op = parent
+    types = op.function_type.inputs.data if isinstance(op, FuncOp) else ()
+    return symbol in [n for kind in types if type(kind) is graph.TensorType for n in kind.data[0]]
+
+
 def binding_of(symbol: str, op: Operation) -> graph.BindOp | None:
     """The op that gives a symbol its value here, unless an argument does."""
-    current: Operation | None = op
+    current: Operation | None = None if _is_an_arguments(symbol, op) else op
     while current is not None:
         if isinstance(current, graph.BindOp) and current.symbol.data == symbol:
             return current

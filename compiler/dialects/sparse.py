@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 from xdsl.dialects.builtin import DictionaryAttr, IndexType, IntAttr, StringAttr
 from xdsl.ir import Dialect, SSAValue
@@ -24,97 +22,11 @@ from xdsl.traits import MemoryWriteEffect
 
 from .assembly import parse_value, parse_values, print_parts, require
 from .graph import Extent, TensorType, tensor_type
-from .graph.attributes import FLOAT_TYPES, MAX_EXTENT, parse_size
+from .graph.attributes import FLOAT_TYPES, parse_size
 from .graph.memory import Writes
-
-LIVE = "#"
-"""Stands for a packed tensor's axis of live blocks."""
-
-
-def block_letters(pattern: str) -> str:
-    return "".join(filter(str.isupper, pattern)).lower()
-
-
-def stored_axes(pattern: str) -> str:
-    """A letter for each axis of the array, with `LIVE` before the first that is upper-case."""
-    return re.sub("(?=[A-Z])", LIVE, pattern, count=1)
-
-
-@dataclass(frozen=True)
-class Expression:
-    """The patterns of the operands and of the result, and the layout of the tables that follows.
-
-    A *group* is one block of the result, and a *term* one product of blocks that is added to it.
-    Each table has one row for each of its items:
-
-    - tasks: the first group, and the one after the last. One worker does a task.
-    - groups: the first term, the one after the last, then `group_columns`.
-    - terms: `term_columns`.
-
-    A column is a block's coordinate along a letter, or a tensor's number, for the position of its
-    block on its axis of live blocks.
-    """
-
-    patterns: tuple[str, ...]
-
-    @staticmethod
-    def parse(text: str) -> Expression:
-        is_valid = re.fullmatch("[a-zA-Z]*(,[a-zA-Z]*)?->[a-zA-Z]*", text)
-        require(is_valid, "expected one or two patterns of letters, '->', and the result's")
-        return Expression(tuple(re.split(",|->", text)))
-
-    def __str__(self) -> str:
-        return f"{','.join(self.operands)}->{self.result}"
-
-    @property
-    def operands(self) -> tuple[str, ...]:
-        return self.patterns[:-1]
-
-    @property
-    def result(self) -> str:
-        return self.patterns[-1]
-
-    @cached_property
-    def blocked(self) -> list[str]:
-        """The letters that any tensor is sparse along."""
-        return list(dict.fromkeys(block_letters("".join(self.patterns))))
-
-    @cached_property
-    def summed(self) -> list[str]:
-        letters = dict.fromkeys("".join(self.operands).lower())
-        return [letter for letter in letters if letter not in self.result.lower()]
-
-    @cached_property
-    def group_columns(self) -> list[str | int]:
-        kept = [letter for letter in self.blocked if letter not in self.summed]
-        return [*kept, *[len(self.operands)] * bool(block_letters(self.result))]
-
-    @cached_property
-    def term_columns(self) -> list[str | int]:
-        packed = [number for number, each in enumerate(self.operands) if block_letters(each)]
-        return [*(letter for letter in self.blocked if letter in self.summed), *packed]
-
-    @property
-    def table_widths(self) -> list[int]:
-        return [2, 2 + len(self.group_columns), len(self.term_columns)] if self.blocked else []
-
-    @cached_property
-    def panel(self) -> tuple[int, str] | None:
-        """A dense operand of a matrix product, and a letter of the result that it alone has.
-
-        A task copies a strip of that letter once, and then finds it in the cache for each group.
-        So all groups of a task must agree on the block coordinates that this operand has.
-        """
-        if len(self.operands) < 2 or not self.summed:
-            return None
-        left, right = (pattern.lower() for pattern in self.operands)
-        free = [(int(x in right), x) for x in self.result.lower() if (x in left) != (x in right)]
-        dense = [
-            (number, letter)
-            for number, letter in free
-            if (pattern := self.operands[number]).islower() and len(set(pattern)) == len(pattern)
-        ]
-        return dense[-1] if dense and len({number for number, _ in free}) == 2 else None
+from .limits import MAX_EXTENT
+from .sparse_patterns import LIVE, Expression, stored_axes
+from .sparse_patterns import block_letters as block_letters
 
 
 @irdl_op_definition
@@ -155,7 +67,9 @@ class EinsumOp(IRDLOperation, Writes):
 
     @property
     def expression(self) -> Expression:
-        return Expression.parse(self.text.data)
+        is_valid = re.fullmatch("[a-zA-Z]*(,[a-zA-Z]*)?->[a-zA-Z]*", self.text.data)
+        require(is_valid, "expected one or two patterns of letters, '->', and the result's")
+        return Expression(tuple(re.split(",|->", self.text.data)))
 
     @property
     def blocks(self) -> dict[str, int]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from io import StringIO
+from itertools import accumulate
 
 from xdsl.context import Context
 from xdsl.dialects.arith import Arith
@@ -28,6 +30,7 @@ from .ein.ops import Ein
 from .graph import Graph
 from .intent import Intent
 from .lazy import Lazy
+from .limits import MAX_CHARACTERS, MAX_NESTING
 from .linalg import Linalg, Tensor
 from .sparse import Sparse
 from .tile import Tile
@@ -35,7 +38,6 @@ from .tt import Tt
 from .upstream import UpstreamParser
 
 DIALECTS = (Ein, Intent, Sparse, Lazy, Graph, Tile, Tt)
-MAX_NESTING = 64
 _PLAINER_MESSAGES = {"Could not parse entire input!": "expected an op, such as func.func"}
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9A-Fa-f]{2})*(")?')
 
@@ -50,10 +52,16 @@ def new_context() -> Context:
 class _LocatingParser(UpstreamParser):
     def __init__(self, text: str, origin: str) -> None:
         super().__init__(new_context(), text, origin)
-        self.text, self.origin, self.depth = text, origin, 0
+        self.origin, self.depth, self.lines = origin, 0, text.split("\n")
+        self.starts = list(accumulate((len(line) + 1 for line in self.lines), initial=0))
+
+    def here(self) -> Location:
+        line = bisect_right(self.starts, self.pos)
+        column = self.pos - self.starts[line - 1] + 1
+        return Location(self.origin, line, column, self.lines[line - 1])
 
     def parse_operation(self) -> Operation:
-        where = Location.in_text(self.origin, self.text, self.pos)
+        where = self.here()
         self.depth += 1
         try:
             if self.depth > MAX_NESTING:
@@ -77,6 +85,9 @@ def _check_strings(text: str, origin: str) -> None:
 
 def parse_module(text: str, origin: str) -> ModuleOp:
     """Parse, without verifying."""
+    if len(text) > MAX_CHARACTERS:
+        where = Location.in_text(origin, text, MAX_CHARACTERS)
+        raise Error(f"IR has at most {MAX_CHARACTERS:,} characters", where)
     text = StringIO(text.removeprefix("\ufeff"), newline=None).read()
     _check_strings(text, origin)
     parser = None
@@ -91,7 +102,8 @@ def parse_module(text: str, origin: str) -> ModuleOp:
     except Exception as error:
         # xDSL's own parsers let assorted exceptions out on malformed text.
         where = Location.in_text(origin, text, parser.pos if parser else 0)
-        raise Error(f"malformed IR: {error}", where) from None
+        problem = "this nests too deeply" if isinstance(error, RecursionError) else error
+        raise Error(f"malformed IR: {problem}", where) from None
 
 
 def print_module(module: ModuleOp) -> str:

@@ -54,6 +54,14 @@ class UpstreamParser(Parser):
             data = element.pack([number])
         return DenseIntOrFPElementsAttr(kind, BytesAttr(data))
 
+    def parse_optional_str_literal(self) -> str | None:
+        """Printers escape the bytes of a letter such as é, which xDSL would not read as text."""
+        start, data = self.pos, self.parse_optional_bytes_literal()
+        try:
+            return super().parse_optional_str_literal() if data is None else data.decode()
+        except UnicodeDecodeError:
+            self.raise_error("this string is not UTF-8", start)
+
     def parse_optional_attr_dict(self) -> dict[str, Attribute]:
         if self.parse_optional_keyword("fastmath") or self.parse_optional_keyword("overflow"):
             self.parse_comma_separated_list(self.Delimiter.ANGLE, self.parse_identifier)

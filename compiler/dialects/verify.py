@@ -25,8 +25,9 @@ from .function import (
     unit_stride_axis,
 )
 from .graph.arithmetic import SCALAR_OPS, constant_value, verify_scalar_types
-from .graph.attributes import FLOAT_TYPES, MAX_EXTENT, MAX_RANK
+from .graph.attributes import FLOAT_TYPES
 from .graph.memory import Writes, with_views
+from .limits import MAX_EXTENT, MAX_RANK, MAX_TENSORS
 from .nesting import inner_blocks
 from .scope import symbols_used
 from .text import locate
@@ -67,6 +68,11 @@ def verify_module(module: builtin.ModuleOp) -> None:
         for function in module.ops:
             assert isinstance(function, func.FuncOp)
             op = function
+            signature = function.function_type
+            require(
+                max(len(signature.inputs), len(signature.outputs)) <= MAX_TENSORS,
+                f"a function has at most {MAX_TENSORS} arguments, and as many results",
+            )
             if function in imported:
                 _verify_imported_function(function)
                 continue
@@ -223,12 +229,12 @@ def _verify_function(function: func.FuncOp, bound: set[graph.Extent]) -> None:
         if not is_ein(function):
             graph.tensor_type(argument)
         required_strides(argument)
+    written = memories_written(function)
     for value in results:
         sized = all(isinstance(extent, int) or extent in bound for extent in _shape(value))
         require(sized, "a result's extents must be those of arguments")
         if isinstance(value.owner, graph.AllocOp):
-            is_stored = any(memory_of(value) in memories_written(op) for op in block.ops)
-            require(is_stored, "a graph.alloc is returned, but never stored to")
+            require(memory_of(value) in written, "a graph.alloc is returned, but never stored to")
 
 
 def _verify_ein_type(value: SSAValue) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -86,6 +87,11 @@ class Slot:
         return arrays.converted(number, self.dtype)
 
 
+def _as_written(symbol: str) -> str:
+    """The Intent frontend spells `é` as `ue9$`."""
+    return re.sub(r"u([0-9a-f]{2,5})\$", lambda match: chr(int(match[1], 16)), symbol)
+
+
 class Symbols:
     """The numbers that one call's arguments give to symbols."""
 
@@ -102,7 +108,7 @@ class Symbols:
         for axis, (item, number) in enumerate(zip(declared, given, strict=True)):
             if isinstance(item, str):
                 known, where = self._bound.setdefault(item, (number, f"axis {axis} of {slot.name}"))
-                reason = f"{item} is {known} on {where}"
+                reason = f"{_as_written(item)} is {known} on {where}"
             else:
                 known, reason = item, f"is declared with {item}"
             if known not in (None, number):
@@ -111,5 +117,6 @@ class Symbols:
     def shape_of(self, slot: Slot) -> Shape:
         values = self.values
         if unknown := [size for size in slot.shape if isinstance(size, str) and size not in values]:
-            slot.refuse(f"has the extent {unknown[0]}, which no input gives: pass an array for it")
+            name = _as_written(unknown[0])
+            slot.refuse(f"has the extent {name}, which no input gives: pass an array for it")
         return tuple(values[size] if isinstance(size, str) else size for size in slot.shape)

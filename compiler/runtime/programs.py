@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from ..dialects.limits import MAX_RANK
 from ..errors import BadTypeError, Error, Location, check_arity
 from ..frontends.ilang.wiring import Wiring
 from ..frontends.intent.definitions import KernelDefinition
@@ -69,7 +70,8 @@ class EinsumProgram:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring, self._ranks = wiring, wiring.input_ranks()
         self.arity, self.output_count = wiring.arity, len(wiring.outputs)
-        self.key: str | None = repr(wiring)
+        nodes = [(expression.text, operands) for expression, operands in wiring.nodes]
+        self.key: str | None = repr((wiring.arity, nodes, wiring.outputs))
 
     def input_types(
         self, shapes: Sequence[Shape], elements: Sequence[str | None]
@@ -85,7 +87,6 @@ class EinsumProgram:
         )
 
     def module(self, inputs: Sequence[InputType] | None = None) -> ModuleOp:
-        from ..dialects.graph.attributes import MAX_RANK
         from ..frontends.ilang.to_ein import to_ein
 
         if inputs is None:

@@ -20,7 +20,8 @@ def kernel_parameters(kernel: tile.KernelOp, function: FuncOp) -> tuple[list[str
     """The symbols and the values to pass. Constants and extents are printed where they are used."""
     values = free_values(kernel)
     named = [op.symbol.data for value in values if isinstance(op := value.owner, graph.ExtentOp)]
-    symbols = dict.fromkeys([*symbols_of(function), *free_symbols(kernel), *named])
+    used = dict.fromkeys([*free_symbols(kernel), *named])
+    symbols = dict.fromkeys([*(n for n in symbols_of(function) if n in used), *used])
     inlined = (arith.ConstantOp, graph.ExtentOp)
     return list(symbols), [value for value in values if not isinstance(value.owner, inlined)]
 

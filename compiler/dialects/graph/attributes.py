@@ -27,6 +27,7 @@ from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 from ..assembly import require
+from ..limits import MAX_EXTENT, MAX_RANK
 
 Extent = int | str
 """A size, or the symbol of a size that the function's arguments give at run time."""
@@ -44,8 +45,6 @@ ELEMENTS_BY_NAME = {str(element): element for element in ELEMENT_BYTES}
 ARITHMETIC_TYPES = (f32, f64)
 """The floats that are computed with. The others are only stored."""
 ACCUMULATOR_TYPES = (f32, f64, i32, i64, IndexType())
-MAX_RANK = 32
-MAX_EXTENT = 2**48
 
 
 def parse_extent(parser: AttrParser) -> Extent:

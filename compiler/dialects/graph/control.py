@@ -29,16 +29,9 @@ from ..assembly import (
     print_region,
     require,
 )
+from ..limits import MAX_EXTENT
 from . import scalar
-from .attributes import (
-    MAX_EXTENT,
-    Extent,
-    TensorType,
-    extent_attr,
-    parse_extent,
-    parse_size,
-    tensor_type,
-)
+from .attributes import Extent, TensorType, extent_attr, parse_extent, parse_size, tensor_type
 from .memory import ElementOp, Writes
 
 

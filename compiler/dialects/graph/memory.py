@@ -28,7 +28,8 @@ from xdsl.printer import Printer
 from xdsl.traits import MemoryAllocEffect, MemoryReadEffect, MemoryWriteEffect, Pure
 
 from ..assembly import parse_subscripts, parse_value, print_parts, require
-from .attributes import MAX_EXTENT, Extent, TensorType, parse_extent, parse_size, tensor_type
+from ..limits import MAX_EXTENT
+from .attributes import Extent, TensorType, parse_extent, parse_size, tensor_type
 
 
 @irdl_op_definition

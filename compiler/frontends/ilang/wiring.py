@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ...dialects.ein.rules import check_expression
 from ...dialects.ein.syntax import Expression
-from ...errors import Location
+from ...dialects.limits import MAX_OPS, MAX_TENSORS
+from ...errors import Error, Location
 
 
 class Node(NamedTuple):
@@ -24,6 +25,17 @@ class Wiring:
     nodes: tuple[Node, ...]
     outputs: tuple[int, ...]
 
+    def __post_init__(self) -> None:
+        for count, limit, noun in (
+            (len(self.nodes), MAX_OPS, "expressions"),
+            (self.arity, MAX_TENSORS, "inputs"),
+            (len(self.outputs), MAX_TENSORS, "outputs"),
+        ):
+            if count > limit:
+                last = self.nodes[-1].expression if self.nodes else None
+                where = last and last.locate(last.start)
+                raise Error(f"a program has at most {limit:,} {noun}", where)
+
     @staticmethod
     def of(expression: Expression) -> Wiring:
         arity = len(expression.operands)
@@ -31,6 +43,9 @@ class Wiring:
 
     def _append_to(self, nodes: list[Node], arity: int, inputs: Sequence[int]) -> tuple[int, ...]:
         """Add this program's nodes to a larger one's, and give its outputs' numbers there."""
+        if not nodes and arity == self.arity and inputs[:arity] == range(arity):
+            nodes += self.nodes
+            return self.outputs
         first = arity + len(nodes)
         renumbered = [*inputs[: self.arity], *range(first, first + len(self.nodes))]
         for expression, operands in self.nodes:
@@ -98,16 +113,22 @@ class Wiring:
     def has_lookalike_output(self, input_ranks: Sequence[int]) -> bool:
         """Whether some output has the shape of an input, whatever the sizes."""
         shapes = [[(n, axis) for axis in range(rank)] for n, rank in enumerate(input_ranks)]
+        equals: dict[tuple[int, int], tuple[int, int]] = {}
+
+        def root(size: tuple[int, int]) -> tuple[int, int]:
+            while size in equals:
+                size = equals[size]
+            return size
+
         for expression, operands in self.nodes:
             first: dict[str, tuple[int, int]] = {}
             for value, pattern in zip(operands, expression.operands, strict=True):
-                for axis, letter in enumerate(pattern.text):
-                    size = shapes[value][axis]
-                    if (equal := first.setdefault(letter, size)) != size:
-                        shapes = [[equal if n == size else n for n in shape] for shape in shapes]
-                        first = {x: equal if n == size else n for x, n in first.items()}
+                for letter, size in zip(pattern.text, map(root, shapes[value]), strict=True):
+                    if (equal := root(first.setdefault(letter, size))) != size:
+                        equals[max(equal, size)] = min(equal, size)
             shapes.append([first[letter] for letter in expression.result.text])
-        return any(shapes[value] in shapes[: self.arity] for value in self.outputs)
+        settled = [tuple(map(root, shape)) for shape in shapes]
+        return not set(settled[: self.arity]).isdisjoint(settled[n] for n in self.outputs)
 
     def output_shapes(self, input_shapes: Sequence[tuple[int, ...]]) -> list[tuple[int, ...]]:
         shapes = list(input_shapes)

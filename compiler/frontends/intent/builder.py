@@ -18,7 +18,7 @@ from ...dialects import graph
 from ...dialects.function import is_writable
 from ...dialects.graph import Extent, TensorType
 from ...dialects.graph.arithmetic import PURE_SCALAR_OPS, constant_value, extent_value
-from ...dialects.graph.attributes import MAX_EXTENT, MAX_RANK
+from ...dialects.limits import MAX_EXTENT, MAX_OPS, MAX_RANK
 from ...dialects.text import set_location
 from ...errors import Location
 from .definitions import I32, I64, INDEX, Definition, DType, Refusal
@@ -26,7 +26,6 @@ from .formulas import convert
 from .sizes import Polynomial, Size
 from .values import Domain, Record, Scalar, Shape, Tensor, View, element_of
 
-MAX_OPS = 50_000
 _MAX_TERMS, _MAX_DEGREE = 16, 6
 _RING: dict[type[Operation], Callable[[Any, Any], Size]] = {
     arith.AddiOp: operator.add,

@@ -12,8 +12,8 @@ from xdsl.ir import SSAValue
 from ...dialects import graph
 from ...dialects.function import is_writable
 from ...dialects.graph import Access, Cut
-from ...dialects.graph.attributes import MAX_RANK
 from ...dialects.graph.scalar import Formula, identity
+from ...dialects.limits import MAX_RANK
 from .builder import Builder
 from .definitions import BOOL, F64, I64, INDEX, DType, Refusal
 from .formulas import COMPARISONS, binary_formula, convert, literal, widened

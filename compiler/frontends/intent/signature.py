@@ -15,7 +15,7 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 
 from ...dialects.function import Mark, set_mark, set_parameter_name, set_strides
 from ...dialects.graph import TensorType
-from ...dialects.graph.attributes import MAX_EXTENT, MAX_RANK
+from ...dialects.limits import MAX_EXTENT, MAX_RANK, MAX_TENSORS
 from ...dialects.text import set_location
 from . import indexing
 from .builder import Builder
@@ -92,6 +92,8 @@ def _parameters(
         with tracer.at(starred):
             raise Refusal("a kernel has no starred parameters")
     nodes = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
+    if len(nodes) > MAX_TENSORS:
+        raise Refusal(f"a kernel has at most {MAX_TENSORS} parameters")
     constexprs: dict[str, Any] = {}
     for node in nodes:
         with tracer.at(node):
@@ -119,10 +121,10 @@ def _parameters(
 
 
 def _symbol(name: Any) -> Any:
-    """Python's identifiers may hold letters that the IR's cannot."""
+    """Python's identifiers may hold letters that the IR's cannot, but never a `$`."""
     if not isinstance(name, str):
         return name
-    return re.sub(r"[^\x00-\x7f]", lambda match: f"u{ord(match[0]):x}", name)
+    return re.sub(r"[^\x00-\x7f]", lambda match: f"u{ord(match[0]):x}$", name)
 
 
 def _declare(function: FuncOp, b: Builder, parameter: _Parameter, may_alias: bool) -> Any:
@@ -131,7 +133,6 @@ def _declare(function: FuncOp, b: Builder, parameter: _Parameter, may_alias: boo
     argument = block.insert_arg(
         TensorType.of(extents, element_of(parameter.dtype)), len(block.args)
     )
-    function.update_function_type()
     set_parameter_name(argument, parameter.name)
     set_strides(argument, constraints.strides and list(map(_symbol, constraints.strides)))
     marks = {
@@ -165,6 +166,7 @@ def trace_kernel(
             b.named_sizes = {name: size for name, size in names.items() if type(size) is int}
             for number, parameter in enumerate(parameters):
                 names[parameter.name] = _declare(function, b, parameter, number in overlapping)
+            function.update_function_type()
             tracer.trace(names)
     except RecursionError:
         raise FrontendError("this kernel nests too deeply", kernel.locate(kernel.tree)) from None

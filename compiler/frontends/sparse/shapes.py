@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from ...dialects.graph.attributes import MAX_EXTENT
-from ...dialects.sparse import LIVE, block_letters, stored_axes
+from ...dialects.limits import MAX_EXTENT
+from ...dialects.sparse_patterns import LIVE, block_letters, stored_axes
 from ...errors import is_positive_integer
 from .layouts import Layout
 from .syntax import Einsum

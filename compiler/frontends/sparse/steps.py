@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from opt_einsum import contract_path
 
-from ...dialects.sparse import block_letters
+from ...dialects.sparse_patterns import block_letters
 from .shapes import Operand
 
 

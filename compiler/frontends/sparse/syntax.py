@@ -10,7 +10,8 @@ from string import ascii_lowercase
 from typing import NoReturn
 
 from ...dialects.ein.syntax import Scanner, Token
-from ...dialects.sparse import stored_axes
+from ...dialects.limits import MAX_TENSORS
+from ...dialects.sparse_patterns import stored_axes
 from ...errors import BadTypeError, Error, Location
 
 ELLIPSIS = "..."
@@ -87,7 +88,9 @@ def parse_einsum(text: str) -> Einsum:
 def _parse(text: str) -> Einsum:
     scanner = Scanner(text)
     operands = [_scan_pattern(scanner, may_repeat=True)]
-    while scanner.take(","):
+    while comma := scanner.take(","):
+        if len(operands) == MAX_TENSORS:
+            scanner.fail(comma.at, f"an einsum has at most {MAX_TENSORS} operands")
         operands.append(_scan_pattern(scanner, may_repeat=True))
     if not scanner.take("->"):
         scanner.expect(r"\Z", "a letter, '...', ',' or '->'")

@@ -7,7 +7,7 @@ from functools import lru_cache, reduce
 
 import numpy as np
 
-from ...dialects.sparse import Expression, block_letters
+from ...dialects.sparse_patterns import Expression, block_letters
 from .layouts import Layout
 
 Rows = dict[str | int, np.ndarray]

@@ -10,7 +10,8 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from ...dialects.function import Mark, set_mark
 from ...dialects.graph import TensorType
 from ...dialects.graph.attributes import ELEMENTS_BY_NAME
-from ...dialects.sparse import LIVE, EinsumOp, Expression, stored_axes
+from ...dialects.sparse import EinsumOp
+from ...dialects.sparse_patterns import LIVE, Expression, stored_axes
 
 _NAMES = ("tasks", "groups", "terms")
 
