@@ -5,7 +5,7 @@ PYTHONS ?= python3.10 python3.13
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint lit unit wheel installs docs bench bench-gpu linalg-inputs clean
+.PHONY: demo test lint lit unit fuzz fuzz-faults wheel installs docs bench bench-gpu linalg-inputs clean
 
 demo: $(VENV)/.kopt
 	$(BIN)/python examples/demo.py
@@ -23,6 +23,12 @@ lit: $(VENV)/.dev
 
 unit: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto
+
+fuzz: $(VENV)/.dev
+	cd test/unit && $(BIN)/python -m fuzz $(ARGS)
+
+fuzz-faults: $(VENV)/.dev
+	cd test/unit && $(BIN)/python -m fuzz.faults $(ARGS)
 
 wheel: $(VENV)/.kopt
 	$(BIN)/python test/install/check.py wheel

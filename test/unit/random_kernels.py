@@ -5,10 +5,13 @@ One text serves as Intent and as plain NumPy, where `read` makes the snapshots e
 
 import random
 import textwrap
-from types import SimpleNamespace
 
 import numpy as np
+from fuzz.cases import Case, random_options
+from fuzz.language import in_numpy
 from kernels import define
+
+import kopt
 
 _HEADER = """\
 @intent.kernel
@@ -31,29 +34,21 @@ _END = """\
 a[0:M, 0:M] += s + read(own[2:N, 2:N])
 b[0:M, 0:M] -= t
 """
-_IN_NUMPY = SimpleNamespace(
-    f64=np.float64,
-    buffer=np.empty,
-    transpose=np.transpose,
-    maximum=np.maximum,
-    cumsum=np.cumsum,
-    cast=lambda value, dtype: dtype(value),
-    matmul=lambda left, right, acc_dtype: left @ right,
-    reduce=SimpleNamespace(sum=np.sum, max=np.max),
-)
 
 
 class RandomKernel:
-    def __init__(self, seed):
-        self.rng = random.Random(seed)
-        self.body = _START + self._block(depth=0, count=4) + _END
+    def __init__(self, seed, count=4):
+        self.rng = seed if isinstance(seed, random.Random) else random.Random(seed)
+        self.body = _START + self._block(depth=0, count=count) + _END
 
     @property
     def kernel(self):
         return define(_HEADER + textwrap.indent(self.body.replace("read(", "("), "    "))
 
-    def run_in_numpy(self, a, b, c, order):
-        exec(self.body, {"I": _IN_NUMPY, "read": np.array, "a": a, "b": b, "c": c, "order": order})
+    def run_in_numpy(self, a, b, c, order, rounded=lambda x: x):
+        names = {"I": in_numpy(rounded), "read": lambda x: rounded(np.array(x))}
+        exec(self.body, {**names, "a": a, "b": b, "c": c, "order": order})
+        return a, b, c
 
     def _block(self, depth, count):
         return "".join(self._statement(depth) for _ in range(count))
@@ -127,3 +122,24 @@ def arguments(size, sharing):
     elif sharing == "shifted":
         b, c = memory[0, 1:, 1:], memory[0, :size, 1:].T
     return a, b, c, rng.permutation(size)
+
+
+def case(rng, room):
+    generated = RandomKernel(rng, rng.randint(1, 3))
+    size = rng.choice([n for n in (6, 7, 19, 35, 67, 131, 259) if n**2 <= room // 4])
+    sharing, options = rng.choice(["apart", "same", "shifted"]), random_options(rng, size)
+
+    def run(target):
+        kopt.compile(generated.kernel, target, **options)(*(given := arguments(size, sharing)))
+        return given[:3]
+
+    def evaluate():
+        given = arguments(size, sharing)
+        return *kopt.reference.evaluate(generated.kernel, *given), given[2]
+
+    return Case(
+        f"{generated.body}{size=} {sharing=} {options}",
+        run,
+        evaluate if sharing == "apart" else None,  # It works on copies of its arguments.
+        lambda rounded: generated.run_in_numpy(*arguments(size, sharing), rounded),
+    )

@@ -3,13 +3,32 @@
 import random
 import re
 from dataclasses import dataclass, field
-from math import prod
 
 import numpy as np
+from fuzz.arrays import HALVES, Array, random_sizes
+from fuzz.cases import Case, random_options
+from support import as_tuple
 
-_SIZES = (1, 2, 3, 5, 7, 9, 17, 33, 70, 130, 270, 1100)
+import kopt
+
 _FACTORS = (1, 2, 3, 4, 8, 16, 100)
-_MAX_ELEMENTS = 60_000
+_UNARY = {
+    "+": np.positive,
+    "-": np.negative,
+    ">": lambda x: np.maximum(x, 0),
+    "<": lambda x: np.minimum(x, 0),
+    "^": np.exp,
+    "$": np.log,
+}
+_BINARY = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    ">": np.maximum,
+    "<": np.minimum,
+}
+_IDENTITIES = {"+": 0, ">": -np.inf, "<": np.inf}
 
 
 @dataclass(eq=False)
@@ -31,7 +50,8 @@ class RandomProgram:
     """`text` is the program as `ein` IR. Every step is well conditioned, so errors stay small."""
 
     def __init__(self, seed, *, is_scheduled, element="f32"):
-        self.rng, self.element = random.Random(seed), element
+        self.rng = seed if isinstance(seed, random.Random) else random.Random(seed)
+        self.element, self.is_scheduled = element, is_scheduled
         self.letters = "ijkl"[: self.rng.randint(2, 4)]
         self.values = []
         self._input(self._some(self.letters, least=1))
@@ -45,25 +65,28 @@ class RandomProgram:
             self._schedule()
         self.text = self._print()
 
-    def inputs(self):
-        """New arrays on each call, of ragged sizes and in assorted layouts."""
-        sizes = {letter: self.rng.choice(_SIZES) for letter in self.letters}
-        limit = _MAX_ELEMENTS // (20 if any(v.order is not None for v in self.values) else 1)
-        while prod(sizes.values()) > limit:
-            sizes[self.rng.choice(self.letters)] = self.rng.choice(_SIZES[:6])
-        if self.rng.random() < 0.1:
-            sizes[self.rng.choice(self.letters)] = 0
-        return [self._array([sizes[letter] for letter in x.letters]) for x in self.arguments]
+    def arrays(self, room=60_000):
+        """Other sizes and layouts on each call. Written tiles may have one element."""
+        room //= 40 if self.is_scheduled else 1
+        sizes = random_sizes(self.rng, self.letters, room, may_be_long=not self.is_scheduled)
+        shapes = ([sizes[letter] for letter in x.letters] for x in self.arguments)
+        return [Array.random(self.rng, self.element, shape) for shape in shapes]
 
-    def _array(self, shape):
-        order = self.rng.sample(range(len(shape)), len(shape))
-        steps = [self.rng.choice((1, 1, 2, -1)) for _ in shape]
-        if self.rng.random() < 0.6:
-            order, steps = sorted(order), [1] * len(shape)
-        stored = [shape[axis] * abs(steps[axis]) for axis in order]
-        data = np.random.default_rng(self.rng.getrandbits(32)).uniform(-1, 1, stored)
-        data = data.astype(f"float{self.element[1:]}").transpose(np.argsort(order))
-        return data[(*(slice(None, None, step) for step in steps), ...)]
+    def inputs(self):
+        return [array.laid_out() for array in self.arrays()]
+
+    def in_numpy(self, inputs, rounded):
+        known = dict(zip(self.arguments, inputs, strict=True))
+        for value in (value for value in self.values if value.operands):
+            order = value.all_letters
+            operands = [_arranged(known[x], x.letters, order) for x in value.operands]
+            if axes := tuple(range(len(value.letters), len(order))):
+                merge, start = _BINARY[value.operator].reduce, _IDENTITIES[value.operator]
+                result = merge(rounded(operands[0]), axes, initial=start)
+            else:
+                result = (_BINARY if operands[1:] else _UNARY)[value.operator](*operands)
+            known[value] = rounded(result)
+        return [known[value] for value in self.outputs]
 
     def _some(self, letters, least=0):
         count = max(self.rng.randint(least, len(letters)) for _ in range(2))
@@ -157,7 +180,11 @@ class RandomProgram:
 
     def _print(self):
         names = {value: f"%v{number}" for number, value in enumerate(self.values)}
-        types = {v: f"tensor<{'?x' * len(v.letters)}{self.element}>" for v in self.values}
+        read = {operand for value in self.values for operand in value.operands}
+        inner = {value: "f32" for value in read if value.operands and self.element in HALVES}
+        types = {
+            v: f"tensor<{'?x' * len(v.letters)}{inner.get(v, self.element)}>" for v in self.values
+        }
         arguments = ", ".join(f"{names[x]}: {types[x]}" for x in self.arguments)
         results = ", ".join(types[x] for x in self.outputs)
         lines = [f"func.func @main({arguments}) -> ({results}) {{"]
@@ -168,6 +195,28 @@ class RandomProgram:
                 lines.append(f"  {names[value]} = {expression} : {types[value]}")
         lines.append(f"  func.return {', '.join(names[x] for x in self.outputs)} : {results}")
         return "\n".join([*lines, "}\n"])
+
+
+def case(rng, room):
+    element = rng.choice(("f64", "f32", "f32", *HALVES))
+    program = RandomProgram(rng, is_scheduled=rng.random() > 0.55, element=element)
+    arrays = program.arrays(room)
+    options = random_options(rng, max(n for array in arrays for n in array.shape))
+
+    def called(function):
+        return as_tuple(function(*(array.laid_out() for array in arrays)))
+
+    return Case(
+        "\n".join([program.text, *map(str, arrays), str(options)]),
+        lambda target: called(kopt.compile(program.text, target, **options)),
+        lambda: called(lambda *inputs: kopt.reference.evaluate(program.text, *inputs, chunk=99)),
+        lambda rounded: program.in_numpy([array.exact() for array in arrays], rounded),
+    )
+
+
+def _arranged(array, letters, order):
+    array = np.transpose(array, [letters.index(x) for x in order if x in letters])
+    return np.expand_dims(array, [n for n, x in enumerate(order) if x not in letters])
 
 
 def _may_stage(consumer, producer, at):

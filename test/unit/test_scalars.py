@@ -15,7 +15,7 @@ INTEGERS = {
 }
 DTYPES = {**FLOATS, **INTEGERS, "index": np.int64, "bool": np.bool_}
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:there is no GPU")
 
 
 def extremes(name):
@@ -55,8 +55,10 @@ def assert_same(actual, expected, what):
     np.testing.assert_array_equal(actual.astype(wide), expected.astype(wide), what)
 
 
-@pytest.fixture(params=["c", "numpy"])
+@pytest.fixture(params=["c", "numpy", "triton"])
 def run(request):
+    if request.param == "triton":
+        pytest.importorskip("triton")
     return lambda kernel, *inputs: kopt.compile(kernel, request.param)(*inputs)
 
 
@@ -153,19 +155,28 @@ def test_functions_at_the_extremes(run, name):
             np.testing.assert_allclose(row.astype(np.float64), expected, *tolerances, err_msg=text)
 
 
-@pytest.mark.parametrize(
-    ("expression", "function", "low", "high", "ulps"),
-    [
-        ("I.exp2(a)", "exp2", -149, 127.99, 2),
-        ("I.exp2(a, approximate=True, flush_to_zero=True)", "exp2", -125.99, 127.99, 2),
-        ("I.tanh(a)", "tanh", -10, 10, 3),
-        ("I.erf(a)", "erf", -5, 5, 3),
-    ],
-)
-def test_the_error_of_c_s_own_functions(expression, function, low, high, ulps):
-    x = np.concatenate([np.linspace(low, high, 100_001), np.linspace(-1, 1, 100_001)], dtype="f")
-    (actual,) = kopt.compile(elementwise("f32", [expression]), "c")(x, x)
-    exact = FUNCTIONS[function](x.astype(np.float64))
+ERRORS = {
+    "I.exp(a)": (-103, 88.7, 3),
+    "I.exp2(a)": (-149, 127.99, 2),
+    "I.exp2(a, approximate=True, flush_to_zero=True)": (-125.99, 127.99, 2),
+    "I.log(a)": (1e-30, 1000, 4),
+    "I.tanh(a)": (-10, 10, 3),
+    "I.erf(a)": (-5, 5, 3),
+    "I.sigmoid(a)": (-80, 80, 4),
+}
+"""A range, and the greatest error there of kopt's own C, in units of the last place."""
+NUMPY_ULPS = 4
+"""Of NumPy's vectorised functions, which Triton's interpreter calls too."""
+
+
+@pytest.mark.parametrize("expression", ERRORS)
+def test_the_error_of_functions_in_f32(request, run, expression):
+    low, high, ulps = ERRORS[expression]
+    ulps = ulps if request.node.callspec.params["run"] == "c" else NUMPY_ULPS
+    ranges = [np.linspace(low, high, 100_001), np.linspace(max(low, -2), 2, 100_001)]
+    x = np.concatenate(ranges, dtype="f")
+    (actual,) = run(elementwise("f32", [expression]), x, x)
+    exact = FUNCTIONS[expression[2:].partition("(")[0]](x.astype(np.float64))
     assert (abs(actual - exact) / np.spacing(abs(exact).astype(np.float32))).max() <= ulps
 
 

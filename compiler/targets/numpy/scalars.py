@@ -77,6 +77,8 @@ class NumpyScalars(ScalarPrinter):
             return text
         if isinstance(op, arith.FPToUIOp):
             text = self.unsigned(operands[0], result)
+        if (source, result) == (f64, bf16):  # Older releases of ml_dtypes round twice, through f32.
+            text = f"to_odd({operands[0]})"
         is_float = source in FLOAT_TYPES and result in FLOAT_TYPES
         return f"{'np.asarray' if is_float else 'convert'}({text or operands[0]}, {DTYPES[result]})"
 

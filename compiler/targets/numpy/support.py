@@ -37,6 +37,12 @@ class Fault(IndexError):
 def convert(x, dtype):
     return np.asarray(x).astype(dtype)[()]
 """,
+    "to_odd": '''
+def to_odd(x):
+    """An inexact f32 gets an odd last bit, so that rounding it again is like rounding `x` once."""
+    near = np.asarray(x).astype(np.float32)
+    return np.asarray((near.view(np.uint32) - (abs(near) > abs(x))) | (near != x)).view(np.float32)
+''',
     "special": """
 def special(function, x):
     def at(number):

@@ -1,0 +1,79 @@
+"""What a generator gives, and how close a result must be."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import ml_dtypes
+import numpy as np
+
+_SAMPLES, _MARGIN = 4, 48
+
+
+class Refused(Exception):
+    """The compiler declined a program in a way that its manual allows."""
+
+
+@dataclass
+class Case:
+    text: str
+    """The program and its inputs, for a person."""
+    run: Callable
+    """The results on a target."""
+    evaluate: Callable | None
+    """The reference evaluator's."""
+    in_numpy: Callable
+    """NumPy's in float64, with a function to call on each value that a target would round."""
+
+
+def random_options(rng, longest):
+    """For `kopt.compile`. Short chunks of a long axis would only take time."""
+    chunk = rng.choice((None, None, None, 1, 3, 4, 16, 50))
+    form = rng.choice((None, None, "sequential", "parallel"))
+    return {"chunk": chunk and max(chunk, longest // 20), "form": form}
+
+
+def _largest(x):
+    return np.abs(x[np.isfinite(x)]).max(initial=0)
+
+
+class Expected:
+    """NumPy's results, and how far rounding can move them.
+
+    That is measured: the formula is run again with noise of one rounding on every value. So an
+    ill-conditioned program gets the room that it needs, and no other gets more than a few digits.
+    """
+
+    def __init__(self, case):
+        noise, size = np.random.default_rng(0), 2.0**-30
+
+        def shaken(x):
+            is_exact = np.asarray(x).dtype.kind != "f"
+            return x if is_exact else x * (1 + size * noise.uniform(-1, 1, np.shape(x)))
+
+        self.results = [np.asarray(x) for x in case.in_numpy(lambda x: x)]
+        has_floats = any(x.dtype.kind == "f" for x in self.results)
+        samples = [case.in_numpy(shaken) for _ in range(_SAMPLES * has_floats)]
+        self.spreads = [
+            max([_largest(exact), *(_largest(np.asarray(x[n] - exact)) / size for x in samples)])
+            if exact.dtype.kind == "f"
+            else 0
+            for n, exact in enumerate(self.results)
+        ]
+
+    def check(self, who, results):
+        assert len(results) == len(self.results), f"{who} gives {len(results)} results"
+        for n, (actual, exact) in enumerate(zip(results, self.results, strict=True)):
+            what = f"result {n} of {who}"
+            assert actual.shape == exact.shape, f"{what} has the shape {actual.shape}"
+            if exact.dtype.kind != "f":
+                np.testing.assert_array_equal(actual, exact, what)
+                continue
+            stored = ml_dtypes.finfo(actual.dtype)
+            limit = float(stored.max)
+            epsilon = 2.0 ** (-52 if actual.dtype == np.float64 else -23)
+            error = _MARGIN * epsilon * self.spreads[n] + float(stored.tiny)
+            actual = actual.astype(np.float64)
+            # A finite value may round to an infinity.
+            actual = np.where(np.isfinite(exact), actual.clip(-limit, limit), actual)
+            exact = np.where(np.isfinite(exact), exact.clip(-limit, limit), exact)
+            np.testing.assert_allclose(actual, exact, float(stored.eps), error, err_msg=what)

@@ -1,0 +1,112 @@
+"""One random program on one target."""
+
+import os
+import warnings
+from contextlib import ExitStack, contextmanager, suppress
+from unittest.mock import patch
+
+import numpy as np
+import random_kernels
+import random_lazy
+import random_programs
+import random_sparse
+import random_tensors
+
+import kopt
+from kopt.dialects.text import parse_module, print_module
+from kopt.dialects.verify import verify_module
+from kopt.passes import pipelines
+from kopt.runtime import recall
+from kopt.targets import TARGETS
+
+from .cases import Expected, Refused
+from .evaluated import Evaluated
+
+GENERATORS = {
+    "einsum": random_programs.case,
+    "tensors": random_tensors.case,
+    "windows": random_kernels.case,
+    "sparse": random_sparse.case,
+    "lazy": random_lazy.case,
+}
+_TURNS = ("einsum", "tensors", "sparse", "einsum", "tensors", "lazy") * 2 + ("windows",)
+_ROOM = {"c": 400_000, "numpy": 60_000, "triton": 20_000, "tenstorrent": 5_000}
+"""About how many points a program's loops may have."""
+
+
+def generator_for(seed):
+    return _TURNS[seed % len(_TURNS)]
+
+
+def generate(generator, rng, target):
+    """A case, and the thread count for it."""
+    threads = rng.choice((1, 2, 3, 7))
+    return GENERATORS[generator](rng, _ROOM[target.partition("{")[0]]), threads
+
+
+@contextmanager
+def _checking_ir():
+    """After each pass the IR verifies, and its text reads back as the same."""
+    run_passes, seen = pipelines.run_passes, set()
+
+    def check(done, module):
+        if (text := print_module(module)) not in seen:
+            seen.add(text)
+            try:
+                verify_module(module)
+                verify_module(parsed := parse_module(text, "<printed>"))
+            except kopt.Error as error:
+                raise AssertionError(f"after {done.name}: {error}\n{text}") from None
+            assert print_module(parsed) == text, (
+                f"after {done.name}, this reads back changed:\n{text}"
+            )
+
+    with patch.object(pipelines, "run_passes", lambda *given: run_passes(*given[:2], check)):
+        yield
+
+
+@contextmanager
+def _guard_bands():
+    """Triton's interpreter would not notice a store beyond a temporary."""
+    from gpu.bands import Banded
+
+    from kopt.targets.triton import interpreter
+
+    with patch.object(interpreter, "empty", (memory := Banded()).empty):
+        yield
+    memory.check()
+
+
+def _run(case, target):
+    try:
+        with _guard_bands() if target.startswith("triton") else ExitStack():
+            return case.run(target)
+    except kopt.Error as error:
+        if target.startswith("tenstorrent") and "tenstorrent" in str(error).lower():
+            raise Refused(str(error)) from None
+        raise
+
+
+def check(case, threads, target, checks_ir=False, card=None):
+    """Raises `Refused`, or anything else for a fault. With a card, Triton also compiles for it."""
+    with ExitStack() as undo:
+        undo.enter_context(patch.dict(os.environ, KOPT_THREADS=str(threads)))
+        undo.enter_context(patch.dict(TARGETS, reference=Evaluated))
+        undo.enter_context(patch.object(recall, "OWN_CODE", None))  # Every pass must really run.
+        undo.enter_context(np.errstate(all="ignore"))
+        undo.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore")
+        if checks_ir:
+            undo.enter_context(_checking_ir())
+        expected = Expected(case)
+        if case.evaluate:
+            expected.check("the evaluator", case.evaluate())
+        expected.check(target, _run(case, target))
+        if card and target.startswith("triton"):
+            from gpu.offline import SHARED_BYTES, compiling
+
+            with compiling(card) as built, suppress(Refused):
+                case.run(target)
+            assert all(x.shared_bytes <= SHARED_BYTES[card] for x in built), (
+                "too much shared memory"
+            )

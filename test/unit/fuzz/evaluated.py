@@ -1,0 +1,29 @@
+"""The reference evaluator as a target, for the frontends that build their programs at each call."""
+
+from dataclasses import dataclass
+
+from kopt.dialects.text import parse_module, print_module
+from kopt.passes.pipelines import to_graph
+from kopt.reference.evaluator import Evaluator
+from kopt.runtime.programs import sole_function
+from kopt.targets import Target
+from kopt.targets.interface import Source
+
+
+@dataclass(frozen=True)
+class Evaluated(Target):
+    name = "numpy"  # Whose tile sizes `sparse-to-graph` takes.
+
+    def passes(self, chunk, form):
+        return to_graph(self.name)
+
+    def emit(self, function):
+        return Source(print_module(function), 0)
+
+    def load(self, source, interface, cache):
+        body = sole_function(parse_module(source.text, "<evaluated>")).body
+
+        def launch(threads, sizes, inputs, out):
+            Evaluator(dict(zip(interface.symbols, sizes, strict=True)), 7).region(body, *inputs)
+
+        return launch

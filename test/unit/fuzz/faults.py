@@ -1,0 +1,70 @@
+"""Show that the search finds faults: plant each in a copy of the compiler, and see it caught."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import kopt
+
+
+class Fault(NamedTuple):
+    path: str
+    right: str
+    wrong: str
+
+    def planted(self):
+        text = (Path(kopt.__file__).parent / self.path).read_text()
+        assert text.count(self.right) == 1, f"{self.path} must have {self.right!r} once"
+        return text.replace(self.right, self.wrong)
+
+
+FAULTS = {
+    "a streamed sum is not rescaled": Fault(
+        "passes/stream_reductions.py", "arith.MulfOp(a, a_weight)", "a"
+    ),
+    "a mask is judged by a tile's first position": Fault(
+        "passes/skip_tiles/bounds.py", "tile.LastOp(op.span)", "tile.FirstOp(op.span)"
+    ),
+    "a buffer is reused while it is live": Fault(
+        "passes/plan_buffers.py", "last_use = max(", "last_use = min("
+    ),
+    "a shifted window is updated in place": Fault(
+        "passes/alias_analysis/snapshots.py", " and user.memory is self.load.inputs[0]", ""
+    ),
+    "a scan's summaries merge in the wrong order": Fault(
+        "passes/chunk_scans/scans.py",
+        "*self.load(summary), *self.call(0, *slices)",
+        "*self.call(0, *slices), *self.load(summary)",
+    ),
+}
+
+
+def first_failure(fault, arguments):
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copytree(Path(kopt.__file__).parent, Path(folder, "kopt"))
+        (copy / fault.path).write_text(fault.planted())
+        done = subprocess.run(
+            [sys.executable, "-m", "fuzz", "--stop=1", "--shrink=0", *arguments],
+            cwd=Path(__file__).parents[1],
+            env={**os.environ, "PYTHONPATH": folder},
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+    return next((line for line in done.stdout.splitlines() if line.startswith("FAILED")), None)
+
+
+def main():
+    missed = 0
+    for name, fault in FAULTS.items():
+        failure = first_failure(fault, sys.argv[1:] or ["numpy=2000", "c=500"])
+        print(f"{name}: {failure or 'MISSED'}", flush=True)
+        missed += failure is None
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""A seeded sample of what `make fuzz` runs, and tests of the search itself."""
+
+from itertools import count
+
+import numpy as np
+import pytest
+from fuzz.cases import Case, Expected, Refused
+from fuzz.checks import GENERATORS, check, generate
+from fuzz.choices import Choices, shrink
+from fuzz.faults import FAULTS
+
+COUNTS = {"numpy": 16, "c": 5, "triton": 4}
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+@pytest.mark.parametrize(("on", "wanted"), COUNTS.items())
+def test_random_programs(on, wanted, generator):
+    if on == "triton":
+        pytest.importorskip("triton")
+    refused = 0
+    for seed in count():
+        if seed - refused >= (wanted // 3 if generator == "windows" else wanted):
+            break
+        case, threads = generate(generator, Choices(seed), on)
+        print(f'make fuzz ARGS="{on}=1 --seed {seed} --only {generator} --ir-every 1"')
+        try:
+            check(case, threads, on, checks_ir=seed % 4 == 0)
+        except Refused:
+            refused += 1
+            assert refused <= wanted
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_choices_replay_and_shrink(generator):
+    def size(drawn, below=None):
+        text = generate(generator, Choices(drawn), "numpy")[0].text
+        return len(text) if below is None or len(text) < below else None
+
+    case, _ = generate(generator, rng := Choices(5), "numpy")
+    assert generate(generator, Choices(rng.drawn), "numpy")[0].text == case.text
+    assert size(shrink(rng.drawn, size, seconds=0.3)) < len(case.text)
+
+
+@pytest.mark.parametrize(("dtype", "error"), [(np.float32, 1e-4), (np.float64, 1e-12)])
+def test_a_small_error_is_a_mismatch(dtype, error):
+    x = np.linspace(1, 2, 1000)
+    expected = Expected(Case("", None, None, lambda rounded: [rounded(rounded(x).sum())]))
+    expected.check("the sum", [x.astype(dtype).sum()])
+    with pytest.raises(AssertionError):
+        expected.check("the sum", [dtype(x.sum() * (1 + error))])
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_can_still_be_planted(name):
+    compile(FAULTS[name].planted(), name, "exec")
