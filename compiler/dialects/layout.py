@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 from math import prod
+from typing import NamedTuple
 
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import bf16
 from xdsl.ir import SSAValue
 
 from . import tile
-from .function import unit_stride_axis
+from .function import is_writable, unit_stride_axis
+from .graph.scalar import yielded
+from .narrow import narrow_factors, narrow_type
+
+FEW_ROWS = 8
 
 
 def adjacent_span(value: SSAValue) -> SSAValue | None:
@@ -25,3 +32,49 @@ def vector_span(op: tile.ComputeOp) -> SSAValue | None:
         return adjacent_span(op.result)
     largest = max(op.inputs, key=lambda t: prod(tile.span_of(s).size for s in tile.axes(t)))
     return adjacent_span(largest) or (tile.axes(largest) or op.reduced)[-1]
+
+
+class Edges(NamedTuple):
+    """The spans of a product that its micro-kernel goes through. Any others get plain loops."""
+
+    rows: SSAValue
+    columns: SSAValue
+    depth: SSAValue
+
+
+def edges_of(op: tile.DotOp) -> Edges:
+    def longest(spans: tile.Spans) -> SSAValue:
+        return max(reversed(spans), key=lambda span: tile.span_of(span).size)
+
+    rows = tuple(span for span in op.spans if span not in tile.axes(op.factors[1]))
+    return Edges(longest(rows), op.spans[-1], longest(op.reduced))
+
+
+def widened_load(value: SSAValue) -> SSAValue | None:
+    """The loaded tile that a map does nothing to but widen, if its memory never changes."""
+    op = value.owner
+    if not isinstance(op, tile.MapOp) or not narrow_type(value) or len(op.inputs) != 1:
+        return None
+    load, last = op.inputs[0].owner, yielded(op.body)[0].owner
+    is_plain = isinstance(last, arith.ExtFOp) and last.input is op.body.block.args[0]
+    is_whole = is_plain and set(op.spans) == set(tile.axes(op.inputs[0]))
+    return (
+        op.inputs[0]
+        if is_whole and isinstance(load, tile.LoadOp) and not is_writable(load.source)
+        else None
+    )
+
+
+def streamed_factor(op: tile.DotOp) -> SSAValue | None:
+    """With few rows, a product uses its second factor too little to copy it: this loaded tile."""
+    factor, edges = op.factors[1], edges_of(op)
+    loaded = (factor.has_one_use() and widened_load(factor)) or factor
+    is_few = tile.span_of(edges.rows).size <= FEW_ROWS and isinstance(loaded.owner, tile.LoadOp)
+    return loaded if is_few and adjacent_span(loaded) in edges[1:] else None
+
+
+def is_in_pairs(op: tile.DotOp) -> bool:
+    """Whether the instructions that multiply pairs of bf16 fit a product."""
+    is_private = all(factor.has_one_use() for factor in op.factors)
+    has_whole_tiles = tile.span_of(edges_of(op).rows).size % 16 == 0
+    return narrow_factors(op) == bf16 and is_private and has_whole_tiles

@@ -13,7 +13,7 @@ from ..errors import BadTypeError, Error
 from ..intent import language as I
 from ..runtime import arrays
 from ..runtime.kernel import Kernel
-from ..runtime.settings import find_target, target_settings
+from ..runtime.settings import find_target, target_for, target_settings
 from ..runtime.variant import Pipeline
 from ..targets import Target
 
@@ -44,6 +44,20 @@ def float_kind(value: Any, name: str) -> tuple[int, Any]:
 
 def accumulator(dtype: Any) -> Any:
     return I.f64 if dtype == I.f64 else I.f32
+
+
+def factor_type(dtype: Any, beside: Any, target: str | None) -> Any:
+    """What to round a factor to, for a product with an array of `dtype` that lies beside this one.
+
+    Rounding to 16 bits loses a little, so it is done only where the product is then faster.
+    """
+    if dtype not in (I.f16, I.bf16):
+        return dtype
+    device = [] if isinstance(beside, arrays.Deferred) else [arrays.memory(beside, "q")]
+    is_faster = target_for(device, find_target(target)).multiplies(
+        "f16" if dtype == I.f16 else "bf16"
+    )
+    return dtype if is_faster else I.f32
 
 
 @cache

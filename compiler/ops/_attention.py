@@ -12,7 +12,7 @@ from .. import intent
 from ..errors import BadTypeError, Error, is_positive_integer
 from ..intent import language as I
 from ..runtime import arrays
-from ._arguments import accumulator, compiled, float_array, float_kind
+from ._arguments import accumulator, compiled, factor_type, float_array, float_kind
 from ._live_blocks import live_blocks
 
 
@@ -32,10 +32,11 @@ def _merge(a: Any, b: Any) -> Any:
 
 
 def _attender(
-    T: Any, is_causal: bool, has_window: bool, is_padded: bool = False, M: Any = None
+    T: Any, W: Any, is_causal: bool, has_window: bool, is_padded: bool = False, M: Any = None
 ) -> Any:
     """A helper that attends from the queries at `query_at` to some keys.
 
+    The weights and the values are multiplied as `W`.
     `keys` has k, v and their positions, and then a mask of (keys, queries) if that has a dtype `M`.
     """
     A, is_boolean = accumulator(T), I.bool == M
@@ -56,8 +57,7 @@ def _attender(
     def weigh(scores: Any, v: Any) -> Any:
         peak = I.reduce.max(scores, axis=1)
         weights = _weight(scores, peak[:, None])
-        # Tensor cores need both factors in the 16-bit type.
-        values = I.matmul(I.cast(weights, T), v, acc_dtype=A)
+        values = I.matmul(I.cast(weights, W), I.cast(v, W), acc_dtype=A)
         return I.record(peak=peak, mass=I.reduce.sum(weights, axis=1), values=values)
 
     @intent.fn
@@ -91,17 +91,17 @@ def _attender(
     return attend
 
 
-def _dense(T: Any, queries: int | str, is_causal: bool, has_window: bool) -> Any:
-    A, attend = accumulator(T), _attender(T, is_causal, has_window)
+def _dense(T: Any, W: Any, is_causal: bool, has_window: bool) -> Any:
+    A, attend = accumulator(T), _attender(T, W, is_causal, has_window)
 
     @intent.kernel
     def attention(
-        q: I.In[T, ("batch", "heads", queries, "depth")],
+        q: I.In[T, ("batch", "heads", "queries", "depth")],
         k: I.In[T, ("batch", "key_heads", "keys", "depth")],
         v: I.In[T, ("batch", "key_heads", "keys", "width")],
         scale: A,
         window: I.index,
-        out: I.Out[T, ("batch", "heads", queries, "width")],
+        out: I.Out[T, ("batch", "heads", "queries", "width")],
     ) -> None:
         (B, H, Q, _), K = q.shape, k.shape[2]
         key_at, query_at = I.indices(I.domain(0, K)), I.indices(I.domain(K - Q, K))
@@ -114,10 +114,32 @@ def _dense(T: Any, queries: int | str, is_causal: bool, has_window: bool) -> Any
     return attention
 
 
+def _decoding(T: Any, W: Any, group: int, has_window: bool) -> Any:
+    """One query for each head. The heads that share keys go through them together."""
+    A, attend = accumulator(T), _attender(T, W, False, has_window)
+
+    @intent.kernel
+    def attention(
+        q: I.In[T, ("batch", "heads", 1, "depth")],
+        k: I.In[T, ("batch", "key_heads", "keys", "depth")],
+        v: I.In[T, ("batch", "key_heads", "keys", "width")],
+        scale: A,
+        window: I.index,
+        out: I.Out[T, ("batch", "heads", 1, "width")],
+    ) -> None:
+        B, H, K, _ = k.shape
+        key_at, query_at = I.indices(I.domain(0, K)), I.full((group,), K - 1, I.index)
+        for b, h in I.parallel((I.domain(0, B), I.domain(0, H))):
+            heads, keys = I.domain(h * group, (h + 1) * group), (k[b, h], v[b, h], key_at)
+            out[b, heads, 0] = attend(q[b, heads, 0], keys, query_at, scale, window)
+
+    return attention
+
+
 def _masked(
-    T: Any, queries: int | str, is_causal: bool, has_window: bool, M: Any, rows: int | str
+    T: Any, W: Any, queries: int | str, is_causal: bool, has_window: bool, M: Any, rows: int | str
 ) -> Any:
-    A, attend = accumulator(T), _attender(T, is_causal, has_window, M=M)
+    A, attend = accumulator(T), _attender(T, W, is_causal, has_window, M=M)
 
     @intent.kernel
     def attention(
@@ -139,8 +161,8 @@ def _masked(
     return attention
 
 
-def _sparse(T: Any, block: int, is_causal: bool, has_window: bool, is_ragged: bool) -> Any:
-    A, attend = accumulator(T), _attender(T, is_causal, has_window, is_ragged)
+def _sparse(T: Any, W: Any, block: int, is_causal: bool, has_window: bool, is_ragged: bool) -> Any:
+    A, attend = accumulator(T), _attender(T, W, is_causal, has_window, is_ragged)
 
     @intent.kernel
     def attention(
@@ -230,19 +252,23 @@ def attention(
     factor = max(depth, 1) ** -0.5 if scale is None else float(scale)
     masks = bool(causal), window is not None
     reach = min(int(window or length + count), length + count)
-    rows = 1 if count == 1 else "queries"  # With one query, the vectors run along the depth.
+    types = dtype, factor_type(dtype, q, target)
     if mask is not None:
         if layout is not None or block is not None:
             raise Error("attention takes a mask or a layout, not both")
         mask, element, is_shared = _read_mask(mask, (batch, heads, count, length))
+        rows = 1 if count == 1 else "queries"
         form = I.bool if element == "bool" else I.dtype(element), 1 if is_shared else rows
-        kernel = compiled(_masked, dtype, rows, *masks, *form, target=target)
+        kernel = compiled(_masked, *types, rows, *masks, *form, target=target)
         return kernel(q, k, v, factor * I.LOG2E, reach, mask)
     if layout is None and block is None:
-        kernel = compiled(_dense, dtype, rows, *masks, target=target)
+        if count == 1 and heads:
+            kernel = compiled(_decoding, *types, heads // key_heads, masks[1], target=target)
+        else:
+            kernel = compiled(_dense, *types, *masks, target=target)
         return kernel(q, k, v, factor * I.LOG2E, reach)
     edge, table = live_blocks(layout, block, (heads, count, length), bool(causal), reach)
-    kernel = compiled(_sparse, dtype, edge, *masks, length % edge != 0, target=target)
+    kernel = compiled(_sparse, *types, edge, *masks, length % edge != 0, target=target)
     return kernel(q, k, v, factor * I.LOG2E, reach, *table)
 
 

@@ -8,20 +8,55 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ..dialects import tile
+from ..dialects import graph, tile
 from ..dialects.graph.scalar import is_copy
-from ..dialects.layout import adjacent_span, vector_span
+from ..dialects.layout import (
+    adjacent_span,
+    edges_of,
+    is_in_pairs,
+    streamed_factor,
+    vector_span,
+    widened_load,
+)
 from .base import FunctionPass
 
+_NEAR = 256
+"""Rows of at most this many elements lie close enough for a cache to hold a column of them."""
 
-def _is_packed(op: tile.ComputeOp, operand: SSAValue, lanes: SSAValue) -> bool:
-    if lanes not in tile.axes(operand):
-        return True
-    if isinstance(op, tile.DotOp):
-        # A product reads whole vectors, which may reach past the edge of the user's array.
-        is_in_memory = isinstance(operand.owner, tile.LoadOp)
-        return operand is op.addend or (not is_in_memory and adjacent_span(operand) is lanes)
-    return adjacent_span(operand) is lanes or tile.span_of(lanes).size == 1
+_Needs = dict[SSAValue, SSAValue]
+"""The operands to copy, each with the span that the copy keeps innermost."""
+
+
+def _elementwise_needs(op: tile.ComputeOp) -> _Needs:
+    lanes = vector_span(op)
+    if lanes is None or tile.span_of(lanes).size == 1:
+        return {}
+    if isinstance(op, tile.MapOp) and is_copy(op.body):
+        return {}
+    return {x: lanes for x in op.inputs if lanes in tile.axes(x) and adjacent_span(x) is not lanes}
+
+
+def _is_far_apart(factor: SSAValue, rows: SSAValue) -> bool:
+    """Whether each step of a product's sum would read the factor from another page."""
+    if not isinstance(load := factor.owner, tile.LoadOp) or adjacent_span(factor) is not rows:
+        return False
+    extent = tile.span_of(rows).extent
+    is_own_buffer = isinstance(load.source.owner, graph.AllocOp) and tile.enclosing_kernel(
+        load.source.owner
+    )
+    return not is_own_buffer and (isinstance(extent, str) or extent > _NEAR)
+
+
+def _product_needs(op: tile.DotOp) -> _Needs:
+    (left, right), (rows, columns, depth) = op.factors, edges_of(op)
+    if streamed := streamed_factor(op):
+        is_along = adjacent_span(streamed) is depth
+        return {left: depth} if is_along and adjacent_span(left) is not depth else {}
+    needs = {left: rows} if _is_far_apart(left, rows) else {}
+    # It reads whole vectors, which may reach past the edge of the user's array.
+    if isinstance(right.owner, tile.LoadOp) or adjacent_span(right) is not columns:
+        needs[right] = columns
+    return needs
 
 
 @dataclass(frozen=True)
@@ -30,20 +65,30 @@ class PackOperands(FunctionPass):
 
     name = "pack-operands"
 
+    bf16: bool = False
+    """The target multiplies bf16 as it is, and packs such factors itself."""
+
+    def _reads_narrow(self, op: tile.ComputeOp) -> bool:
+        """Whether an op only widens a loaded tile, for a product that reads that in its place."""
+        dot = op.result.get_user_of_unique_use()
+        if not isinstance(dot, tile.DotOp) or not (loaded := widened_load(op.result)):
+            return False
+        return streamed_factor(dot) is loaded or (self.bf16 and is_in_pairs(dot))
+
+    def _needs(self, op: tile.ComputeOp) -> _Needs:
+        if isinstance(op, tile.DotOp):
+            return {} if self.bf16 and is_in_pairs(op) else _product_needs(op)
+        return {} if self._reads_narrow(op) else _elementwise_needs(op)
+
     def run(self, function: FuncOp) -> None:
-        for op in [op for op in function.walk() if isinstance(op, tile.ComputeOp)]:
-            lanes = vector_span(op)
-            if lanes is None or (isinstance(op, tile.MapOp) and is_copy(op.body)):
-                continue
-            copies: dict[SSAValue, SSAValue] = {}
-            for position, operand in enumerate(op.inputs):
-                if _is_packed(op, operand, lanes):
-                    continue
-                if operand not in copies:
-                    copy = tile.MapOp(
-                        [operand], sorted(tile.axes(operand), key=lambda s: s is lanes)
-                    )
-                    copy.result.name_hint = "packed"
-                    Rewriter.insert_op(copy, InsertPoint.before(op))
-                    copies[operand] = copy.result
-                op.operands[position] = copies[operand]
+        ops = [op for op in function.walk() if isinstance(op, tile.ComputeOp)]
+        for op, needs in [(op, self._needs(op)) for op in ops]:
+            for operand, lanes in needs.items():
+                copy = tile.MapOp([operand], sorted(tile.axes(operand), key=lambda s: s is lanes))
+                copy.result.name_hint = "packed"
+                Rewriter.insert_op(copy, InsertPoint.before(op))
+                for position, each in enumerate(
+                    op.inputs[:2] if isinstance(op, tile.DotOp) else op.inputs
+                ):
+                    if each is operand:
+                        op.operands[position] = copy.result

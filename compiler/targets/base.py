@@ -96,6 +96,10 @@ class Target(ABC):
         """
         return f"{self!r} {processor()} {os.environ.get('CC')}"
 
+    def multiplies(self, element: str) -> bool:
+        """Whether a product is faster if both its factors have this 16-bit type."""
+        return False
+
     def workers(self, threads: int) -> int:
         """How many parts of a kernel run at once, if the host has this many threads."""
         return 1

@@ -13,3 +13,8 @@ def processor() -> str:
     lines = info.read_text(errors="replace") if info.exists() else ""
     facts = re.findall(r"^(?:model name|flags|Features|CPU part)\b.*", lines, re.MULTILINE)
     return " ".join([platform.machine(), *sorted(set(facts))] if facts else platform.uname())
+
+
+def has_bf16_products() -> bool:
+    """Every processor with AMX has these instructions too."""
+    return "avx512_bf16" in processor().split()

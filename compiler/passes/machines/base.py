@@ -44,6 +44,10 @@ class Machine:
     """
     copies_panels: bool = True
     """Whether a worker copies such a strip before it gathers from it."""
+    across: ProductTile | None = None
+    """For a product of few rows, whose other factor is read along its free axis."""
+    along: ProductTile | None = None
+    """The same, where it is read along the summed axis."""
     scan_parts: int | None = None
     """The most parts of a scan, where the loops around it stay parallel. With None they do not."""
     whole_depth: int = 0

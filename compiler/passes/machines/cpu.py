@@ -13,6 +13,9 @@ CPU = Machine(
     square=64,
     share=64,
     tile_elements=2**17,
+    across=ProductTile(rows=8, lanes=1024, depth=128),
+    along=ProductTile(rows=8, lanes=32, depth=4096),
+    whole_depth=256,
 )
 
 NUMPY = Machine(

@@ -8,6 +8,7 @@ from math import prod
 
 from ...dialects.function import unit_stride_axis
 from ...dialects.graph import ELEMENT_BYTES, ContractOp, FoldOp
+from ...dialects.layout import FEW_ROWS
 from ...dialects.narrow import narrow_factors
 from ..machines import Machine
 from ..specialize import likely_bound
@@ -29,7 +30,7 @@ def choose_tiles(kernel: Kernel, machine: Machine) -> Tiles:
     products = [member for member in kernel.members if member.is_product]
     machine = machine.by_factor_bytes.get(max(map(_factor_bytes, products), default=0), machine)
     written_lanes = kernel.axes.get(kernel.root.schedule.lanes or "")
-    lanes = written_lanes or _lanes(kernel, products)
+    lanes = written_lanes or _lanes(kernel, products, machine)
     if products:
         sizes = dict.fromkeys(_recomputed_edge(kernel), machine.recomputed) | sizes
     for product in products:
@@ -55,10 +56,22 @@ def _free_axes(product: Member) -> list[list[Axis]]:
     return [[product.axes[index] for index in side] for side in product.op.free]
 
 
-def _lanes(kernel: Kernel, products: list[Member]) -> Axis | None:
+def _few_rows(product: Member) -> Axis | None:
+    """The free axis, if any, that is too short for vectors or for a copy of the other factor."""
+    op = product.op
+    assert isinstance(op, ContractOp)
+    bounds = {side[-1]: likely_bound(op.extents[side[-1]], op) for side in op.free if not side[1:]}
+    few = (index for index, bound in bounds.items() if bound is not None and bound <= FEW_ROWS)
+    return product.axes.get(next(few, ""))
+
+
+def _lanes(kernel: Kernel, products: list[Member], machine: Machine) -> Axis | None:
     """The result axis that most products can vectorise: then no tile is transposed between them."""
+    few = set(map(_few_rows, products)) if machine.across else set()
     votes = Counter(side[-1] for product in products for side in _free_axes(product))
-    candidates = [axis for axis in reversed(kernel.axes.values()) if votes[axis]]
+    candidates = [
+        axis for axis in reversed(kernel.axes.values()) if votes[axis] and axis not in few
+    ]
     return max(candidates, key=votes.__getitem__, default=None)
 
 
@@ -75,11 +88,23 @@ def _recomputed_edge(kernel: Kernel) -> list[Axis]:
 def _product_sizes(
     kernel: Kernel, product: Member, lanes: Axis | None, machine: Machine
 ) -> dict[Axis, int]:
-    is_alone = all(member is product or not member.op.reduced for member in kernel.members)
-    tile = machine.product if is_alone else machine.chained_product
+    tile = machine.product
+    reductions = [member for member in kernel.members if member.op.reduced]
+    is_alone = len(reductions) * tile.rows * tile.lanes <= max(
+        machine.tile_elements, tile.rows * tile.lanes
+    ) and all(
+        member.is_product and member.result_axes == product.result_axes for member in reductions
+    )
     rows, columns = (side[-1] for side in _free_axes(product))
-    if rows is lanes:
+    few = _few_rows(product) if machine.across and is_alone else None
+    if rows is lanes or columns is few:
         rows, columns = columns, rows
+    if few and machine.across and machine.along:
+        reads = ((axes, unit_stride_axis(value)) for value, axes in kernel.reads)
+        is_across = any(unit is not None and axes[unit] is columns for axes, unit in reads)
+        tile = machine.across if is_across else machine.along
+    elif not is_alone:
+        tile = machine.chained_product
     index = product.op.reduced[-1]
     extent = product.op.extents[index]
     is_whole = not is_alone and isinstance(extent, int) and extent <= machine.whole_depth

@@ -15,6 +15,7 @@ from ..describe import arena_slots, buffer_of, symbols_of
 from ..interface import Source
 from ..statements import kernel_parameters
 from ..writer import Names, Writer
+from .effort import effort
 from .kernel import KernelEmitter, tile_count
 from .statements import CStatements, Resources
 from .support import STORED_TYPES, support_for
@@ -57,9 +58,10 @@ def _signature(head: str, parameters: dict[str, str]) -> str:
 class _EntryEmitter(CStatements):
     """Prints `kopt_run`, and each kernel that it meets as a function of its own."""
 
-    def __init__(self, function: FuncOp) -> None:
+    def __init__(self, function: FuncOp, bf16: bool) -> None:
         super().__init__(Resources.of(function), Names(_RESERVED), Writer("  "))
         self.function, self.kernels, self.kernel_count = function, Writer("  "), 0
+        self.bf16 = bf16
         self.table_bytes = len(self.resources.growing) * _TABLE_ENTRY_BYTES
         self.worker_bytes = self.table_bytes = self.table_bytes + -self.table_bytes % 64
 
@@ -74,15 +76,16 @@ class _EntryEmitter(CStatements):
             **_parameters(*passed, names),
             **fault,
         }
-        emitter = KernelEmitter(op, self.resources, names, self.kernels, self.table_bytes)
+        emitter = KernelEmitter(
+            op, self.resources, names, self.kernels, self.table_bytes, self.bf16
+        )
         with self.kernels.block(_signature(f"static void {name}", parameters), "}\n"):
             emitter.launch()
         self.worker_bytes = max(self.worker_bytes, emitter.scratch.peak)
         arguments = ["threads", "arena", *_parameters(*passed, self.names), *fault]
         call = f"{name}({', '.join(arguments)})"
-        self.out.line(
-            f"KOPT_LAUNCH({tile_count(op, self.names)}, {call});" if op.grid else f"{call};"
-        )
+        size = f"{tile_count(op, self.names)}, {effort(op, self.names)}"
+        self.out.line(f"KOPT_LAUNCH({size}, {call});" if op.grid else f"{call};")
         if fault:
             self.out.line("if (*fault) goto failed;")
 
@@ -130,8 +133,8 @@ class _EntryEmitter(CStatements):
                 out.line(f"{kind} *const {names[buffer]} = (void *)(arena + slot_{number});")
 
 
-def emit(function: FuncOp) -> Source:
-    entry = _EntryEmitter(function)
+def emit(function: FuncOp, bf16: bool) -> Source:
+    entry = _EntryEmitter(function, bf16)
     entry.emit()
     functions = entry.kernels.text() + entry.out.text()
     code = f"#define KOPT_WORKER_BYTES INT64_C({entry.worker_bytes})\n\n{functions}"

@@ -7,16 +7,19 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IndexType, f32
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.dialects.builtin import IndexType
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import tile
 from ...dialects.function import memory_of
+from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.graph.scalar import has_reads, is_copy, yielded
-from ...dialects.layout import vector_span
+from ...dialects.layout import edges_of, is_in_pairs, vector_span, widened_load
+from ...dialects.narrow import narrow_type
 from ..writer import Names, Writer
 from .gathers import Gather
 from .prefetch import plan_fetches
+from .products import pair_bytes, product_call, stays_narrow
 from .scalars import merge_function
 from .statements import CStatements, Resources
 from .storage import Liveness, Positions, Scratch, View, times
@@ -35,11 +38,17 @@ class KernelEmitter(CStatements):
     """For a span `i`, `i_at` is its start, `i_len` its length, and `i` counts within it."""
 
     def __init__(
-        self, root: tile.KernelOp, resources: Resources, names: Names, out: Writer, reserved: int
+        self,
+        root: tile.KernelOp,
+        resources: Resources,
+        names: Names,
+        out: Writer,
+        reserved: int,
+        bf16: bool,
     ) -> None:
         super().__init__(resources, names, out)
         self.root, self.scratch, self.liveness = root, Scratch(reserved), Liveness(root)
-        self.fetches = plan_fetches(root)
+        self.fetches, self.bf16 = plan_fetches(root), bf16
         self.views: dict[SSAValue, View] = {}
 
     def launch(self) -> None:
@@ -116,12 +125,12 @@ class KernelEmitter(CStatements):
             case _:
                 super().statement(op)
 
-    def _new_tile(self, like: SSAValue) -> View:
-        name, element = self.names.fresh(like.name_hint), tile.element(like)
+    def _new_tile(self, like: SSAValue, element: Attribute | None = None) -> View:
+        name, element = self.names.fresh(like.name_hint), element or tile.element(like)
         if not tile.axes(like):
             self.out.line(f"{STORED_TYPES[element]} {name}[1];")
             return View(name, element, {}, is_scratch=True)
-        offset, strides = self.scratch.push(like)
+        offset, strides = self.scratch.push(tile.axes(like), element)
         self.out.line(f"{STORED_TYPES[element]} *const {name} = (void *)(own + {offset});")
         return View(name, element, strides, is_scratch=True)
 
@@ -217,10 +226,12 @@ class KernelEmitter(CStatements):
         rows, columns = target.adjacent, source.adjacent
         if source is target:
             return
-        if rows and columns and rows is not columns and source.element == f32:
+        is_plain = not isinstance(source, Positions) and ELEMENT_BYTES[source.element] > 1
+        if rows and columns and rows is not columns and is_plain:
             with self._loops([s for s in target.strides if s not in (rows, columns)]) as at:
                 self.out.line(
-                    f"kopt_transpose({self._length(rows)}, {self._length(columns)}, "
+                    f"kopt_transpose_{8 * ELEMENT_BYTES[source.element]}("
+                    f"{self._length(rows)}, {self._length(columns)}, "
                     f"{target.address(at)}, {target.strides[columns]}, "
                     f"{source.address(at)}, {source.strides[rows]});"
                 )
@@ -256,10 +267,15 @@ class KernelEmitter(CStatements):
         return self._loops([span]) if span and has_reads(op.body) else self._loops([], span)
 
     def _map(self, op: tile.MapOp) -> None:
+        narrow = narrow_type(op.result) if stays_narrow(op.result, self.bf16) else None
+        if narrow and (loaded := widened_load(op.result)):
+            self.views[op.result] = self.views[loaded]
+            return
         if in_place := self._shifted_positions(op) or self._gathered_window(op):
             self.views[op.result] = in_place
             return
-        result = self.views[op.result] = self._destination(op)
+        result = self._new_tile(op.result, narrow) if narrow else self._destination(op)
+        self.views[op.result] = result
         if is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans):
             self._copy(self.views[op.inputs[0]], result)
             return
@@ -273,7 +289,12 @@ class KernelEmitter(CStatements):
                 rows.hoist(self.scalars, elements, self._length)
                 known, loop = rows.known, self._loops([], vector)
             with loop:
-                self.out.line(f"{result.at(at)} = {self.scalars.body(op.body, known)};")
+                text = (
+                    self.scalars.narrow_body(op.body, known)
+                    if narrow
+                    else self.scalars.body(op.body, known)
+                )
+                self.out.line(f"{result.at(at)} = {text};")
 
     def _gathered_window(self, op: tile.MapOp) -> View | None:
         """A product reads its first factor with any strides, and hides the wait for memory."""
@@ -342,23 +363,11 @@ class KernelEmitter(CStatements):
         self.out.line(f"{calls[-1] if calls else '(void)0'},")
 
     def _dot(self, op: tile.DotOp) -> None:
-        a, b = (self.views[factor] for factor in op.factors)
-        columns = op.spans[-1]
-
-        def longest(spans: Sequence[SSAValue]) -> SSAValue:
-            return max(reversed(spans), key=lambda span: tile.span_of(span).size)
-
-        rows, depth = longest([s for s in op.spans if s not in b.strides]), longest(op.reduced)
+        edges = edges_of(op)
         c = self._own_copy(op, op.addend, op.result) if op.addend else self._new_tile(op.result)
         self.views[op.result] = c
-        with self._loops(
-            [s for s in (*op.spans, *op.reduced) if s not in (rows, columns, depth)]
-        ) as at:
-            later = " || ".join(f"{at[span]} > 0" for span in op.reduced if span in at)
-            self.out.line(
-                f"kopt_dot_{c.element.name}("
-                f"{', '.join(map(self._length, (rows, columns, depth)))}, "
-                f"{a.address(at)}, {a.strides[rows]}, {a.strides[depth]}, "
-                f"{b.address(at)}, {b.strides[depth]}, "
-                f"{c.address(at)}, {c.strides[rows]}, {1 if op.addend else later or 0});"
-            )
+        others = [span for span in (*op.spans, *op.reduced) if span not in edges]
+        with self.scratch.scope(), self._loops(others) as at:
+            is_paired = self.bf16 and is_in_pairs(op)
+            room = f"own + {self.scratch.reserve(pair_bytes(edges))}" if is_paired else None
+            self.out.line(product_call(op, self.views, at, self._length, room))

@@ -9,12 +9,13 @@ import numpy as np
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import IndexType, bf16, f16, f32, i1, i64
 from xdsl.dialects.utils import FastMathFlag
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from ...dialects import graph
 from ...dialects.graph import ELEMENT_BYTES, Monoid, tensor_type
 from ...dialects.graph.arithmetic import BINARY_INTEGER
 from ...dialects.graph.attributes import FLOAT_TYPES
+from ...dialects.graph.scalar import yielded
 from ..scalars import ScalarPrinter, grouped
 from ..writer import Names, Writer
 from .storage import times
@@ -103,6 +104,16 @@ class CScalars(ScalarPrinter):
         if isinstance(op, arith.ExtUIOp | arith.UIToFPOp | arith.FPToUIOp):
             operand = self.unsigned(operand, result if source in FLOAT_TYPES else source)
         return f"({C_TYPES[result]})({operand})"
+
+    def narrow_body(self, body: Region, elements: Sequence[str] | dict[SSAValue, str]) -> str:
+        """Like `body`, but without its last step, which widens."""
+        given = zip(body.block.args, elements, strict=False)
+        known = elements if isinstance(elements, dict) else dict[SSAValue, str](given)
+        widening = yielded(body)[0].owner
+        assert isinstance(widening, arith.ExtFOp)
+        ops = [op for op in body.block.ops if op.results and op is not widening]
+        self.write([op for op in ops if op.results[0] not in known], known, widening.input)
+        return known.get(widening.input) or self.text(widening.input)
 
     def element(self, op: graph.ElementOp, indices: Sequence[str], valid: str | None = None) -> str:
         """Write the checks of an element's indices, and give the element."""

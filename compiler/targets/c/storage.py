@@ -67,10 +67,15 @@ class Scratch:
         yield
         self.top = top
 
-    def push(self, value: SSAValue) -> tuple[int, dict[SSAValue, str | int]]:
+    def reserve(self, size: int) -> int:
+        """The offset of this many new bytes."""
+        offset, self.top = self.top, self.top + size + -size % _LINE_BYTES
+        self.peak = max(self.peak, self.top)
+        return offset
+
+    def push(self, spans: tile.Spans, element: Attribute) -> tuple[int, dict[SSAValue, str | int]]:
         """The byte offset and the strides of a new tile. Rows are padded to whole cache lines."""
-        item = ELEMENT_BYTES[tile.element(value)]
-        spans = tile.axes(value)
+        item = ELEMENT_BYTES[element]
         strides: dict[SSAValue, str | int] = {}
         size = item
         for span in reversed(spans):
@@ -79,9 +84,7 @@ class Scratch:
             size += -size % _LINE_BYTES
             if span is spans[-1] and size % _CONFLICT_BYTES == 0:
                 size += _LINE_BYTES  # Or a column would fall in only a few cache sets.
-        offset, self.top = self.top, self.top + max(size, _LINE_BYTES)
-        self.peak = max(self.peak, self.top)
-        return offset, {span: strides[span] for span in spans}
+        return self.reserve(size), {span: strides[span] for span in spans}
 
 
 class Liveness:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from string import Template
 
 from xdsl.dialects.builtin import bf16, f16, f32, f64, i1
 from xdsl.ir import Attribute
 
-from ...dialects.graph.attributes import ARITHMETIC_TYPES, ELEMENT_BYTES, INTEGER_TYPES
+from ...dialects.graph.attributes import ARITHMETIC_TYPES, ELEMENT_BYTES, FLOAT_TYPES, INTEGER_TYPES
 
 C_TYPES: dict[Attribute, str] = {
     f16: "uint16_t",
@@ -22,34 +22,64 @@ C_TYPES: dict[Attribute, str] = {
 }
 STORED_TYPES = C_TYPES | {i1: "uint8_t"}
 
-_PARTS: dict[str, tuple[str, Sequence[Attribute]]] = {
-    "base": ("kopt_run", [f32]),
-    "fault": ("KOPT_CHECK|KOPT_FAIL", [f32]),
-    "buffers": ("kopt_buffer", [f32]),
-    "select": (r"kopt_(?:select|max[a-z]+|min[a-z]+)_$F", ARITHMETIC_TYPES),
-    "integers": (r"kopt_[a-z]+_$F\b", (*INTEGER_TYPES, i1)),
-    "reduce": ("KOPT_REDUCE|KOPT_ADD|KOPT_MUL", [f32]),
-    "exp": ("kopt_exp|kopt_tanh|kopt_erf", [f32]),
-    "sigmoids": ("kopt_tanh|kopt_erf", [f32]),
-    "log": ("kopt_log", [f32]),
-    "special": ("kopt_i0|KOPT_BITCAST", [f32]),
-    "half": ("kopt_(?:to|from)_b?f16", [f32]),
-    "transpose": ("kopt_transpose", [f32]),
-    "dot": ("kopt_dot_$F", ARITHMETIC_TYPES),
-}
-"""Each file, what calls it, and its types. For f32, $T is `float`, $F `f32` and $U `uint32_t`."""
-
 
 def unsigned_type(element: Attribute) -> str:
     return f"uint{8 * ELEMENT_BYTES[element]}_t"
 
 
+def _spellings(elements: Iterable[Attribute]) -> list[dict[str, str]]:
+    """For f16, $F is `f16`, $T and $U `uint16_t` and $B 16. It is summed as $V, in C $W."""
+    return [
+        {
+            "F": str(element),
+            "B": str(8 * ELEMENT_BYTES[element]),
+            "U": unsigned_type(element),
+            **dict.fromkeys("TA", C_TYPES[element]),
+            "V": str(wide),
+            "W": C_TYPES[wide],
+            "WIDENED": "x" if wide == element else f"kopt_from_{element}(x)",
+            "INSTRUCTIONS": _WIDENING.get(element, ""),
+        }
+        for element in elements
+        for wide in [f32 if element in _WIDENING else element]
+    ]
+
+
+_WIDENING = {f16: "vcvtph2ps %1, %0", bf16: "vpmovzxwd %1, %0; vpslld $16, %0, %0"}
+_ONCE, _ARITHMETIC, _FLOATS = map(_spellings, ([f32], ARITHMETIC_TYPES, FLOAT_TYPES))
+_PAIRS = {**_ONCE[0], "F": "pairs", "A": "kopt_pair"}
+_PARTS = {
+    "base": ("kopt_run", _ONCE),
+    "fault": ("KOPT_CHECK|KOPT_FAIL", _ONCE),
+    "buffers": ("kopt_buffer", _ONCE),
+    "select": (r"kopt_(?:select|max[a-z]+|min[a-z]+)_$F", _ARITHMETIC),
+    "integers": (r"kopt_[a-z]+_$F\b", _spellings((*INTEGER_TYPES, i1))),
+    "reduce": ("KOPT_REDUCE|KOPT_ADD[ ,(]|KOPT_MUL[ ,(]", _ONCE),
+    "exp": ("kopt_exp", _ONCE),
+    "sigmoids": ("kopt_tanh|kopt_erf", _ONCE),
+    "log": ("kopt_log", _ONCE),
+    "special": ("kopt_i0|KOPT_BITCAST", _ONCE),
+    "half": ("kopt_(?:to|from)_b?f16", _ONCE),
+    "transpose": ("kopt_transpose_$B", _spellings([f16, f32, f64])),
+    "vector": ("kopt_vector_$F", _ARITHMETIC),
+    "pair_product": ("KOPT_ADD_PRODUCT_pairs", _ONCE),
+    "dot": ("kopt_dot_$F", [*_ARITHMETIC, _PAIRS]),
+    "pairs": ("kopt_dot_bf16", _ONCE),
+    "few": ("KOPT_EACH_FEW", _ONCE),
+    "load": ("kopt_load_$F", _FLOATS),
+    "sums": ("kopt_sum_each_$F", _ARITHMETIC),
+    "across": ("kopt_across_$F", _FLOATS),
+    "along": ("kopt_along_$F", _FLOATS),
+}
+"""Each file, what calls it, and the types that it comes in. It may call those before it."""
+
+
 def support_for(code: str) -> str:
     parts: list[str] = []
-    for name, (calls, elements) in _PARTS.items():
-        for element in elements:
-            spelling = {"T": C_TYPES[element], "F": str(element), "U": unsigned_type(element)}
-            if re.search(Template(calls).substitute(spelling), code):
+    for name, (calls, spellings) in reversed(_PARTS.items()):
+        callers = code + "".join(parts)
+        for spelling in reversed(spellings):
+            if re.search(Template(calls).substitute(spelling), callers):
                 text = (Path(__file__).parent / "runtime" / f"{name}.h").read_text(encoding="utf-8")
-                parts.append(Template(text).substitute(spelling))
+                parts.insert(0, Template(text).substitute(spelling))
     return "\n".join(parts)

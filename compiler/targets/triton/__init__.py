@@ -39,6 +39,9 @@ class Triton(Target):
 
         return load(source.text, interface)
 
+    def multiplies(self, element: str) -> bool:
+        return element in ("f16", "bf16")
+
     def workers(self, threads: int) -> int:
         from ...passes.machines.gpu import CARD
 

@@ -4,6 +4,7 @@
 #ifdef _OPENMP
 #include <omp.h>
 #else
+#pragma GCC diagnostic ignored "-Wunknown-pragmas"
 #define omp_get_thread_num() 0
 #define omp_get_level() 0
 #endif
@@ -38,10 +39,11 @@ KOPT_INLINE float kopt_float(uint32_t u) { float x; memcpy(&x, &u, 4); return x;
 /* Workers take runs of tiles: long enough to stream through memory, short enough to balance. */
 KOPT_INLINE int64_t kopt_run_length(int64_t tiles, int threads) { return tiles / (64 * threads) + 1; }
 
-/* Even a team of one takes long to start. Only the caller's own team must not share the tiles. */
-#define KOPT_LAUNCH(tiles, call)                                                                  \
+/* A team takes microseconds to start, even a team of one, so small work gets none. Only the
+ * caller's own team must not share the tiles. */
+#define KOPT_LAUNCH(tiles, work, call)                                                            \
   do {                                                                                            \
-    if (((tiles) > 1 && threads > 1) || omp_get_level()) {                                        \
+    if (((tiles) > 1 && threads > 1 && (work) > 65536) || omp_get_level()) {                      \
       _Pragma("omp parallel num_threads(threads)") call;                                          \
     } else {                                                                                      \
       call;                                                                                       \

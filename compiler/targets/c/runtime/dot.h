@@ -1,20 +1,17 @@
-typedef $T kopt_vector_$F __attribute__((vector_size(KOPT_VECTOR_BYTES), may_alias));
-
 /* One register block. `rows` and `vectors` are constants wherever this is inlined. */
-KOPT_INLINE void kopt_block_$F(const int rows, const int vectors, int64_t depth, const $T *a,
-                               int64_t a_row, int64_t a_step, const $T *b, int64_t b_row, $T *c,
+KOPT_INLINE void kopt_block_$F(const int rows, const int vectors, int64_t depth, const $A *a,
+                               int64_t a_row, int64_t a_step, const $A *b, int64_t b_row, $T *c,
                                int64_t c_row, int add) {
-  kopt_vector_$F sums[6][KOPT_BLOCK] = {{{0}}};
+  kopt_vector_$V sums[6][KOPT_BLOCK] = {{{0}}};
 #if KOPT_BLOCK == 2 /* A larger block gains nothing from unrolling, and takes long to compile. */
 #pragma GCC unroll 2
 #endif
   for (int64_t k = 0; k < depth; k++, a += a_step, b += b_row) {
-    const kopt_vector_$F *across = (const kopt_vector_$F *)b;
     KOPT_UNROLL for (int i = 0; i < rows; i++)
-      KOPT_UNROLL for (int j = 0; j < vectors; j++) sums[i][j] += a[i * a_row] * across[j];
+      KOPT_UNROLL for (int j = 0; j < vectors; j++) KOPT_ADD_PRODUCT_$F(sums[i][j], a[i * a_row], b, j);
   }
   KOPT_UNROLL for (int i = 0; i < rows; i++) {
-    kopt_vector_$F *out = (kopt_vector_$F *)(c + i * c_row);
+    kopt_vector_$V *out = (kopt_vector_$V *)(c + i * c_row);
     KOPT_UNROLL for (int j = 0; j < vectors; j++) {
       if (add) sums[i][j] += out[j];
       out[j] = sums[i][j];
@@ -22,8 +19,8 @@ KOPT_INLINE void kopt_block_$F(const int rows, const int vectors, int64_t depth,
   }
 }
 
-KOPT_INLINE void kopt_panel_$F(const int vectors, int64_t rows, int64_t depth, const $T *a,
-                               int64_t a_row, int64_t a_step, const $T *b, int64_t b_row, $T *c,
+KOPT_INLINE void kopt_panel_$F(const int vectors, int64_t rows, int64_t depth, const $A *a,
+                               int64_t a_row, int64_t a_step, const $A *b, int64_t b_row, $T *c,
                                int64_t c_row, int add) {
   int64_t i = 0;
 #define KOPT_ROWS(n)                                                                              \
@@ -37,8 +34,8 @@ KOPT_INLINE void kopt_panel_$F(const int vectors, int64_t rows, int64_t depth, c
 }
 
 /* c = a b, or c += a b. `a` has any strides. Rows of b and c are aligned and padded to vectors. */
-KOPT_ROUTINE void kopt_dot_$F(int64_t rows, int64_t columns, int64_t depth, const $T *a,
-                              int64_t a_row, int64_t a_step, $T *b, int64_t b_row, $T *c,
+KOPT_ROUTINE void kopt_dot_$F(int64_t rows, int64_t columns, int64_t depth, const $A *a,
+                              int64_t a_row, int64_t a_step, $A *b, int64_t b_row, $T *c,
                               int64_t c_row, int add) {
   enum { WIDTH = KOPT_VECTOR_BYTES / sizeof($T) };
   const int64_t padded = kopt_tiles(columns, WIDTH) * WIDTH;

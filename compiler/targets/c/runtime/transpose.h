@@ -1,15 +1,16 @@
-typedef float kopt_eight __attribute__((vector_size(32), aligned(4), may_alias));
-typedef int32_t kopt_eight_lanes __attribute__((vector_size(32)));
+typedef $U kopt_eight_$B __attribute__((vector_size(8 * sizeof($U)), aligned(1), may_alias));
+typedef $U kopt_one_$B __attribute__((aligned(1), may_alias));
 #ifdef __clang__
 #define KOPT_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
-#define KOPT_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (kopt_eight_lanes){__VA_ARGS__})
+#define KOPT_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a)){__VA_ARGS__})
 #endif
 
 /* Interleave single elements, then pairs, then halves. */
-KOPT_INLINE void kopt_transpose_block(float *to, int64_t to_row, const float *from, int64_t from_row) {
-  kopt_eight a[8], b[8];
-  KOPT_UNROLL for (int i = 0; i < 8; i++) a[i] = *(const kopt_eight *)(from + i * from_row);
+KOPT_INLINE void kopt_transpose_block_$B(kopt_one_$B *to, int64_t to_row,
+                                         const kopt_one_$B *from, int64_t from_row) {
+  kopt_eight_$B a[8], b[8];
+  KOPT_UNROLL for (int i = 0; i < 8; i++) a[i] = *(const kopt_eight_$B *)(from + i * from_row);
   KOPT_UNROLL for (int i = 0; i < 8; i += 2) {
     b[i] = KOPT_SHUFFLE(a[i], a[i + 1], 0, 8, 1, 9, 4, 12, 5, 13);
     b[i + 1] = KOPT_SHUFFLE(a[i], a[i + 1], 2, 10, 3, 11, 6, 14, 7, 15);
@@ -20,18 +21,20 @@ KOPT_INLINE void kopt_transpose_block(float *to, int64_t to_row, const float *fr
     a[i + 1] = KOPT_SHUFFLE(b[source], b[source + 2], 2, 3, 10, 11, 6, 7, 14, 15);
   }
   KOPT_UNROLL for (int i = 0; i < 4; i++) {
-    *(kopt_eight *)(to + i * to_row) = KOPT_SHUFFLE(a[i], a[i + 4], 0, 1, 2, 3, 8, 9, 10, 11);
-    *(kopt_eight *)(to + (i + 4) * to_row) = KOPT_SHUFFLE(a[i], a[i + 4], 4, 5, 6, 7, 12, 13, 14, 15);
+    *(kopt_eight_$B *)(to + i * to_row) = KOPT_SHUFFLE(a[i], a[i + 4], 0, 1, 2, 3, 8, 9, 10, 11);
+    *(kopt_eight_$B *)(to + (i + 4) * to_row) = KOPT_SHUFFLE(a[i], a[i + 4], 4, 5, 6, 7, 12, 13, 14, 15);
   }
 }
 
 /* to[j][i] = from[i][j] */
-KOPT_ROUTINE void kopt_transpose(int64_t rows, int64_t columns, float *to, int64_t to_row,
-                                 const float *from, int64_t from_row) {
+KOPT_ROUTINE void kopt_transpose_$B(int64_t rows, int64_t columns, void *target, int64_t to_row,
+                                    const void *source, int64_t from_row) {
+  kopt_one_$B *const to = target;
+  const kopt_one_$B *const from = source;
   const int64_t whole_rows = rows & -8, whole_columns = columns & -8;
   for (int64_t i = 0; i < whole_rows; i += 8)
     for (int64_t j = 0; j < whole_columns; j += 8)
-      kopt_transpose_block(to + j * to_row + i, to_row, from + i * from_row + j, from_row);
+      kopt_transpose_block_$B(to + j * to_row + i, to_row, from + i * from_row + j, from_row);
   for (int64_t i = 0; i < rows; i++)
     for (int64_t j = i < whole_rows ? whole_columns : 0; j < columns; j++)
       to[j * to_row + i] = from[i * from_row + j];
