@@ -6,6 +6,7 @@ import argparse
 import json
 import os
 import platform
+import re
 import sys
 from functools import partial
 from pathlib import Path
@@ -17,11 +18,20 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from kopt.runtime.settings import thread_count
+from kopt.targets.host import processor
 
-from .measure import WORKLOADS, best_of_turn, check, contestant, first_call_seconds, peak_flops
+from .measure import (
+    WORKLOADS,
+    Limits,
+    best_of_turn,
+    check,
+    contestant,
+    first_call_seconds,
+    measure_limits,
+)
+from .report import PEERS, table, write_manual
 from .workload import Workload
 
-PEERS = ("numpy", "torch", "torch.compile")
 _SLOW_BLAS_SETTINGS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
@@ -29,71 +39,59 @@ def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "python -m kopt.tools.bench", description="Time kopt beside NumPy, torch and torch.compile."
     )
-    parser.add_argument("-k", default="", metavar="WORD", help="only rows whose name holds this")
-    parser.add_argument("--rounds", type=int, default=5, help="turns for each contestant")
-    parser.add_argument("--no-first-call", action="store_true", help="skip the compile times")
+    parser.add_argument(
+        "-k", default="", metavar="WORD|WORD", help="only rows whose name holds one"
+    )
+    parser.add_argument("--rounds", type=int, default=3, help="turns for each contestant")
+    parser.add_argument(
+        "--first-call",
+        action=argparse.BooleanOptionalAction,
+        help="also time compiling, which is slow",
+    )
+    parser.add_argument(
+        "--manual", type=Path, metavar="PAGE", help="put the table and the plot in this page"
+    )
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
     options = parser.parse_args()
-    options.workloads = [workload for workload in WORKLOADS if options.k in workload.name]
+    options.workloads = [
+        workload
+        for workload in WORKLOADS
+        if any(word in workload.name for word in options.k.split("|"))
+    ]
     if not options.workloads or options.rounds < 1:
         parser.error(f"nothing to run; the rows are: {', '.join(w.name for w in WORKLOADS)}")
     return options
 
 
-def _measure(workload: Workload, options: argparse.Namespace, progress: tqdm) -> dict[str, Any]:
-    progress.set_description(workload.name)
+def _measure(workload: Workload, options: argparse.Namespace, limits: Limits) -> dict[str, Any]:
     arrays = workload.inputs()
     torch.compiler.reset()
     contestants = {name: contestant(workload, name, arrays) for name in ("kopt", *PEERS)}
-    check(workload, contestants)
+    traffic = check(workload, contestants)
     if workload.baseline:
         contestants["baseline"] = [partial(workload.baseline[1], *arrays)]
     contestants = {name: ways for name, ways in contestants.items() if ways}
-    seconds, peak = dict.fromkeys(contestants, float("inf")), 0.0
+    seconds = dict.fromkeys(contestants, float("inf"))
     for _ in range(options.rounds):
         for name, ways in contestants.items():
             seconds[name] = min(seconds[name], *map(best_of_turn, ways))
-        peak = max(peak, peak_flops(thread_count()))
-        progress.update()
-    compiled = () if options.no_first_call or not workload.compiled else ("kopt", "torch.compile")
-    first_calls = {name: first_call_seconds(workload, name) for name in compiled}
-    progress.update()
+    compiled = ("kopt", "torch.compile") if options.first_call and workload.compiled else ()
     return {
         "name": workload.name,
+        "what": workload.what,
+        "dtype": workload.dtype,
+        "is_overhead": workload.is_overhead,
         "seconds": seconds,
         "speedup": min(seconds[peer] for peer in PEERS if peer in seconds) / seconds["kopt"],
         "baseline": workload.baseline and workload.baseline[0],
-        "peak_flops": peak,
-        "share_of_peak": workload.flops and workload.flops / seconds["kopt"] / peak,
-        "first_call_seconds": first_calls,
+        "share_of_roofline": limits.least_seconds(workload, traffic) / seconds["kopt"],
+        "first_call_seconds": {name: first_call_seconds(workload, name) for name in compiled},
     }
 
 
-def _table(rows: list[dict[str, Any]]) -> str:
-    names = ("kopt", *PEERS)
-    lines = [
-        ["", *(f"{name} ms" for name in names), "vs fastest", "of peak", "first call s", "also"]
-    ]
-    for row in rows:
-        times = row["seconds"]
-        share, first = row["share_of_peak"], row["first_call_seconds"].values()
-        lines.append(
-            [
-                row["name"],
-                *(f"{times[name] * 1e3:.2f}" if name in times else "" for name in names),
-                f"{row['speedup']:.2f}x",
-                f"{share:.0%}" if share else "",
-                " vs ".join(f"{seconds:.1f}" for seconds in first),
-                f"{times['baseline'] / times['kopt']:.2f}x {row['baseline']}"
-                if row["baseline"]
-                else "",
-            ]
-        )
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
-        for name, *cells in lines
-    )
+def _processor_name() -> str:
+    name = re.search(r"model name\s*: (.*?)(?: flags| model|$)", processor())
+    return name[1] if name else platform.machine()
 
 
 def main() -> None:
@@ -103,21 +101,30 @@ def main() -> None:
         os.execve(sys.executable, sys.orig_argv, clean)
     options, threads = _parse_arguments(), thread_count()
     torch.set_num_threads(threads)
-    steps = len(options.workloads) * (options.rounds + 1)
-    with threadpool_limits(threads), tqdm(total=steps, leave=False, disable=None) as progress:
-        rows = [_measure(workload, options, progress) for workload in options.workloads]
-    setup = {
-        "machine": platform.machine(),
+    limits = Limits(*map(max, *(measure_limits(threads) for _ in range(3))))
+    with threadpool_limits(threads), torch.no_grad():
+        workloads = tqdm(options.workloads, leave=False, disable=None)
+        rows = [_measure(workload, options, limits) for workload in workloads]
+    results = {
+        "processor": _processor_name(),
         "threads": threads,
         "numpy": np.__version__,
         "torch": torch.__version__,
-        "peak_gflops": round(max(row["peak_flops"] for row in rows) / 1e9),
+        **dict(
+            zip(
+                ("gflops", "bf16_gflops", "gigabytes"),
+                (round(x / 1e9) for x in limits),
+                strict=True,
+            )
+        ),
+        "rows": rows,
     }
-    print(", ".join(f"{name} {value}" for name, value in setup.items()))
-    print(_table(rows))
+    print(table(results))
+    if options.manual:
+        write_manual(results, options.manual)
     if options.json:
         options.json.parent.mkdir(parents=True, exist_ok=True)
-        options.json.write_text(json.dumps({**setup, "rows": rows}, indent=2) + "\n")
+        options.json.write_text(json.dumps(results, indent=2) + "\n")
 
 
 if __name__ == "__main__":

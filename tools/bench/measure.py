@@ -10,26 +10,33 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
+from math import ceil
 from pathlib import Path
-from typing import Any
+from timeit import timeit
+from typing import Any, NamedTuple
 
+import ml_dtypes
 import numpy as np
 import torch
 
+from kopt.runtime.arrays import empty, to_torch
 from kopt.runtime.cache import cached_file
 from kopt.runtime.settings import thread_count
 from kopt.targets.c import toolchain
 from kopt.targets.c.support import support_for
 
-from . import einsums, sequences, sparsity, updates
+from . import attention, norms, products, sequences, sparsity, updates
 from .workload import Function, Workload
 
-WORKLOADS = [row for rows in (einsums, sequences, sparsity, updates) for row in rows.WORKLOADS]
+_GROUPS = (products, attention, sequences, sparsity, norms, updates)
+WORKLOADS = [row for group in _GROUPS for row in group.WORKLOADS]
 
 PAUSE_SECONDS = 0.25
 """Thread pools spin after a call, and would take the next contestant's cores."""
-TURN_SECONDS = 0.25
-PEAK_STEPS = 4_000_000
+TURN_SECONDS = 0.2
+BATCH_SECONDS = 2e-4
+"""Calls shorter than this are timed in batches, beside which reading the clock is nothing."""
+PEAK_STEPS, STREAMED_FLOATS = 2_000_000, 2**27
 
 
 def _compiled(function: Function) -> Function:
@@ -38,50 +45,68 @@ def _compiled(function: Function) -> Function:
 
 def contestant(workload: Workload, name: str, arrays: list[np.ndarray]) -> list[Callable[[], Any]]:
     """Each of its ways to compute the row."""
-    if name in ("kopt", "numpy"):
+    if name == "kopt":
+        return [partial(workload.kopt, *arrays)]
+    if name == "numpy":
         return [
-            partial(f, *arrays) for f in (workload.numpy if name == "numpy" else [workload.kopt])
+            partial(function, *arrays) for function in workload.numpy if workload.dtype == "f32"
         ]
     functions = workload.torch if name == "torch" else map(_compiled, workload.compiled)
-    return [partial(function, *map(torch.from_numpy, arrays)) for function in functions]
+    return [partial(function, *map(to_torch, arrays)) for function in functions]
 
 
-def check(workload: Workload, contestants: Mapping[str, list[Callable[[], Any]]]) -> None:
+def check(workload: Workload, contestants: Mapping[str, list[Callable[[], Any]]]) -> int:
+    """Gives the bytes of the inputs and the result."""
     arrays = workload.inputs()
     expected = workload.expected(*(array.astype(np.float64) for array in arrays))
-    expected = workload.compared(expected)
-    relative, absolute = max(1e-4, np.finfo(arrays[0].dtype).eps), 1e-5 * np.abs(expected).max()
+    expected, eps = workload.compared(expected), float(ml_dtypes.finfo(arrays[0].dtype).eps)
+    # In bf16 every contestant rounds some values on the way.
+    absolute = (eps if workload.dtype == "bf16" else 1e-5) * np.abs(expected).max()
     for name, ways in contestants.items():
         for run in ways:
             message = f"{name} on {workload.name}"
             np.testing.assert_allclose(
-                workload.compared(run()), expected, relative, absolute, err_msg=message
+                workload.compared(run()), expected, max(1e-4, eps), absolute, err_msg=message
             )
+    return sum(array.nbytes for array in arrays) + expected.size * arrays[0].itemsize
 
 
 def best_of_turn(run: Callable[[], Any]) -> float:
     time.sleep(PAUSE_SECONDS)
     times: list[float] = []
-    while len(times) < 2 or sum(times) < TURN_SECONDS:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
+    batch, end = 1, time.perf_counter() + TURN_SECONDS
+    while len(times) < 2 or time.perf_counter() < end:
+        times.append(timeit(run, number=batch) / batch)
+        batch = ceil(BATCH_SECONDS / min(times))
     return min(times)
 
 
-def peak_flops(threads: int) -> float:
+class Limits(NamedTuple):
+    """For each second."""
+
+    flops: float
+    bf16_flops: float
+    bytes: float
+
+    def least_seconds(self, workload: Workload, traffic: int) -> float:
+        peak = self.bf16_flops if workload.dtype == "bf16" else self.flops
+        return max(workload.flops / peak, (workload.traffic or traffic) / self.bytes)
+
+
+def measure_limits(threads: int) -> Limits:
     source = Path(__file__).with_name("peak.c").read_text()
-    source = support_for(source) + source
-    compiler = toolchain.require_compiler()
-    key = toolchain.fingerprint(compiler) + source
-    library = cached_file(key, lambda path: toolchain.build(compiler, source, path))
-    loop = ctypes.CDLL(str(library)).kopt_run
-    loop.restype = ctypes.c_double
+    library = toolchain.load_library(support_for(source) + source, cached_file)
+    memory = empty((STREAMED_FLOATS,), np.dtype(np.float32))
+    memory[:] = 0
 
-    def run() -> float:
-        return loop(threads, ctypes.c_int64(PEAK_STEPS), (ctypes.c_float * threads)())
+    def rate(loop: Any, count: int) -> float:
+        loop.restype = ctypes.c_double
+        run = partial(loop, threads, ctypes.c_int64(count), ctypes.c_void_p(memory.ctypes.data))
+        return run() / best_of_turn(run)
 
-    return run() / best_of_turn(run)
+    flops = rate(library.kopt_run, PEAK_STEPS)
+    pairs = max(flops, rate(library.in_pairs, PEAK_STEPS))
+    return Limits(flops, pairs, rate(library.read_all, STREAMED_FLOATS))
 
 
 def first_call_seconds(workload: Workload, name: str) -> float:

@@ -1,22 +1,19 @@
-"""The benchmark's rows for sequence models: Intent kernels beside chunked torch."""
+"""The benchmark's rows for linear attention: Intent kernels beside chunked torch."""
 
 # Intent's annotations are values, which pyright would read as types.
 # pyright: reportInvalidTypeForm=false, reportGeneralTypeIssues=false
 
-import os
-from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 import kopt
 from kopt import intent, ops
 from kopt.intent import language as I
 
-from .workload import Workload, normal
+from .workload import BOTH, Workload, normal, on_one_thread
 
 _CHUNKS = (64, 128)
 
@@ -64,28 +61,26 @@ def _linear_expected(q: np.ndarray, k: np.ndarray, v: np.ndarray) -> np.ndarray:
     return sums[..., :-1] / sums[..., -1:]
 
 
-def _on_one_thread(run: Callable[..., Any], *arrays: np.ndarray) -> Any:
-    before = os.environ.get("KOPT_THREADS", "")
-    os.environ["KOPT_THREADS"] = "1"
-    try:
-        return run(*arrays)
-    finally:
-        os.environ["KOPT_THREADS"] = before
+def _least_flops(heads: int, length: int, width: int) -> int:
+    """Of the recurrence. The chunked forms do about twice as many."""
+    return 4 * heads * length * width * width
 
 
-def _linear(heads: int, length: int, width: int) -> Workload:
+def _linear(dtype: str, heads: int, length: int, width: int) -> Workload:
     def run(*qkv: np.ndarray) -> np.ndarray:
         return ops.linear_attention(*qkv, target="c")[0]
 
     at_once = [partial(linear_at_once, size) for size in _CHUNKS]
     return Workload(
-        f"linear attention {heads}x{length}x{width} f16",
-        lambda: [x.astype(np.float16) for x in normal(*[(1, heads, length, width)] * 3)],
+        f"linear attention {heads}x{length}x{width}",
+        dtype,
+        partial(normal, dtype, *[(1, heads, length, width)] * 3),
         run,
         _linear_expected,
         torch=[*at_once, *(partial(_linear_in_turn, size) for size in _CHUNKS)],
         compiled=at_once,
-        baseline=("one thread", partial(_on_one_thread, run)) if heads == 1 else None,
+        baseline=("one thread", partial(on_one_thread, run)) if heads == 1 else None,
+        flops=_least_flops(heads, length, width),
     )
 
 
@@ -116,21 +111,26 @@ def _answer(q: Any, k: Any, v: Any, gate: Any, at: Any, memory: Any) -> Any:
     return I.matmul(q, memory, acc_dtype=I.f32) * I.exp(age) + I.matmul(recent, v, acc_dtype=I.f32)
 
 
-@intent.kernel
-def gated_linear_attention(
-    q: I.In[I.f32, ("B", "H", "T", "D")],
-    k: I.In[I.f32, ("B", "H", "T", "D")],
-    v: I.In[I.f32, ("B", "H", "T", "E")],
-    gate: I.In[I.f32, ("B", "H", "T")],
-    out: I.Out[I.f32, ("B", "H", "T", "E")],
-) -> None:
-    blank = I.zeros(("D", "E"), I.f32)
-    no_change = I.record(kept=1.0, learnt=blank)
-    for b, h in I.parallel((I.domain(0, q.shape[0]), I.domain(0, q.shape[1]))):
-        sources = (q[b, h], k[b, h], v[b, h], gate[b, h], I.indices(I.domain(0, q.shape[2])))
-        out[b, h], _ = I.region_scan(
-            sources, 0, _forget_and_learn, _one_after_another, no_change, blank, _step, _answer
-        )
+def _gated_kernel(T: Any) -> Any:
+    @intent.kernel
+    def gated_linear_attention(
+        q: I.In[T, ("B", "H", "N", "D")],
+        k: I.In[T, ("B", "H", "N", "D")],
+        v: I.In[T, ("B", "H", "N", "E")],
+        gate: I.In[T, ("B", "H", "N")],
+        out: I.Out[T, ("B", "H", "N", "E")],
+    ) -> None:
+        blank = I.zeros(("D", "E"), I.f32)
+        no_change, at = I.record(kept=1.0, learnt=blank), I.indices(I.domain(0, q.shape[2]))
+        for b, h in I.parallel((I.domain(0, q.shape[0]), I.domain(0, q.shape[1]))):
+            qk = I.cast(q[b, h], I.f32), I.cast(k[b, h], I.f32)
+            sources = (qk[0], qk[1], I.cast(v[b, h], I.f32), I.cast(gate[b, h], I.f32), at)
+            answers, _ = I.region_scan(
+                sources, 0, _forget_and_learn, _one_after_another, no_change, blank, _step, _answer
+            )
+            out[b, h] = I.cast(answers, T)
+
+    return gated_linear_attention
 
 
 def _gated_in_torch(size: int, *tensors: torch.Tensor) -> torch.Tensor:
@@ -141,79 +141,32 @@ def _gated_in_torch(size: int, *tensors: torch.Tensor) -> torch.Tensor:
     for chunk in range(q.shape[2] - 1):
         memories.append(torch.addcmul(learnt[:, :, chunk], memories[-1], kept[:, :, chunk]))
     recent = q @ k.mT * (age - age.mT).tril().exp().tril()
-    return (q @ torch.stack(memories, 2) * age.exp() + recent @ v).flatten(2, 3)
+    return (
+        (q @ torch.stack(memories, 2) * age.exp() + recent @ v).flatten(2, 3).to(tensors[0].dtype)
+    )
 
 
-def _gated(heads: int, length: int, width: int) -> Workload:
+def _gated(dtype: str, heads: int, length: int, width: int) -> Workload:
     def inputs() -> list[np.ndarray]:
-        *qkv, gate = normal(*[(1, heads, length, width)] * 3, (1, heads, length))
-        return [*qkv, -np.abs(gate) / 32]
+        *qkv, gate = normal(dtype, *[(1, heads, length, width)] * 3, (1, heads, length))
+        return [*qkv, (-np.abs(gate) / 32).astype(gate.dtype)]
 
-    kernel = cache(lambda: kopt.compile(gated_linear_attention, "c"))
+    kernel = cache(lambda: kopt.compile(_gated_kernel(I.dtype(dtype)), "c"))
     chunked = [partial(_gated_in_torch, size) for size in _CHUNKS]
     return Workload(
         f"gated linear attention {heads}x{length}x{width}",
+        dtype,
         inputs,
         lambda *arrays: kernel()(*arrays),
         lambda q, k, v, gate: _recurrence(q, k, v, np.exp(gate)),
         torch=chunked,
         compiled=chunked[-1:],
-    )
-
-
-def _masked(heads: int, length: int, width: int, window: int | None) -> Workload:
-    def expected(q: np.ndarray, k: np.ndarray, v: np.ndarray) -> np.ndarray:
-        out = np.empty_like(v)
-        for t in range(length):
-            seen = slice(max(0, t + 1 - (window or length)), t + 1)
-            weights = np.exp(q[:, :, t, None] @ k[:, :, seen].swapaxes(2, 3) * width**-0.5)
-            out[:, :, t] = (weights @ v[:, :, seen] / weights.sum(3, keepdims=True))[:, :, 0]
-        return out
-
-    @cache
-    def band() -> torch.Tensor:
-        return torch.ones(length, length, dtype=torch.bool).tril().triu(1 - (window or length))
-
-    def sdpa(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> torch.Tensor:
-        mask = band() if window else None
-        return functional.scaled_dot_product_attention(q, k, v, mask, is_causal=not window)
-
-    return Workload(
-        f"{f'window {window}' if window else 'causal'} attention {heads}x{length}x{width}",
-        lambda: normal(*[(1, heads, length, width)] * 3),
-        partial(ops.attention, causal=True, window=window, target="c"),
-        expected,
-        torch=[sdpa],
-        baseline=(
-            "causal" if window else "not causal",
-            partial(ops.attention, causal=bool(window), target="c"),
-        ),
-    )
-
-
-def _rms_norm(rows: int, width: int, eps: float = 1e-6) -> Workload:
-    def in_numpy(x: np.ndarray, weight: np.ndarray) -> np.ndarray:
-        return x / np.sqrt((x * x).mean(-1, keepdims=True) + eps) * weight
-
-    def in_torch(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
-        return functional.rms_norm(x, (width,), weight, eps)
-
-    return Workload(
-        f"rms norm {rows}x{width}",
-        lambda: normal((rows, width), (width,)),
-        partial(ops.rms_norm, eps=eps, target="c"),
-        in_numpy,
-        numpy=[in_numpy],
-        torch=[in_torch],
-        compiled=[in_torch],
+        flops=_least_flops(heads, length, width),
     )
 
 
 WORKLOADS = [
-    _linear(8, 4096, 64),
-    _linear(1, 32768, 64),
-    _gated(8, 4096, 64),
-    _masked(8, 2048, 64, None),
-    _masked(2, 8192, 64, 256),
-    _rms_norm(4096, 1024),
+    *(_linear(dtype, 8, 4096, 64) for dtype in (*BOTH, "f16")),
+    _linear("f16", 1, 32768, 64),
+    *(_gated(dtype, 8, 4096, 64) for dtype in BOTH),
 ]

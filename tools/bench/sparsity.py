@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 import torch
 from torch.nn import functional
+from torch.nn.attention.flex_attention import create_block_mask, flex_attention
 
 import kopt
 from kopt import ops, sparse
 
-from .workload import Workload, normal
+from .workload import BOTH, Workload, as_array, normal
 
 
 def _layout(density: float, *shape: int) -> np.ndarray:
     return np.random.default_rng(1).random(shape) < density
 
 
-def _product(expression: str, size: int, block: int, density: float) -> Workload:
+def _product(dtype: str, expression: str, size: int, block: int, density: float) -> Workload:
     patterns = expression.replace("->", ",").split(",")
     (pattern,) = (each for each in patterns if each.isupper())
     blocks, layout = dict.fromkeys(pattern, block), _layout(density, size // block, size // block)
@@ -29,8 +30,11 @@ def _product(expression: str, size: int, block: int, density: float) -> Workload
     @cache
     def inputs() -> list[np.ndarray]:
         mask = layout.repeat(block, 0).repeat(block, 1)
-        dense = normal((size, size), (size, size))
-        return [x * mask if p == pattern else x for p, x in zip(patterns, dense, strict=False)]
+        dense = normal(dtype, (size, size), (size, size))
+        return [
+            x * mask.astype(x.dtype) if p == pattern else x
+            for p, x in zip(patterns, dense, strict=False)
+        ]
 
     @cache
     def operands() -> list[np.ndarray]:
@@ -44,7 +48,7 @@ def _product(expression: str, size: int, block: int, density: float) -> Workload
             return sparse.to_torch_bsr(operands()[0], layout)
 
     def live_part(result: Any) -> np.ndarray:
-        array = np.asarray(result)
+        array = as_array(result)
         is_sampled = patterns[2] == pattern and array.ndim == 2
         return sparse.pack(pattern, array, *form) if is_sampled else array
 
@@ -53,18 +57,22 @@ def _product(expression: str, size: int, block: int, density: float) -> Workload
 
     return Workload(
         f"sparse {expression} {size}^3 {density:.0%}",
+        dtype,
         inputs,
         lambda *_: kopt.einsum(expression, *operands(), {pattern: layout}, blocks, target="c"),
         np.matmul,
         numpy=[np.matmul],
         torch=[torch.matmul],
-        baseline=("torch's BSR", in_bsr) if patterns[0] == pattern else None,
+        compiled=[torch.matmul],
+        baseline=("torch's BSR", in_bsr) if (patterns[0], dtype) == (pattern, "f32") else None,
         flops=2 * int(layout.sum()) * block * block * size,
         compared=live_part,
     )
 
 
-def _attention(heads: int, length: int, width: int, block: int, density: float) -> Workload:
+def _attention(
+    dtype: str, heads: int, length: int, width: int, block: int, density: float
+) -> Workload:
     layout = _layout(density, heads, length // block, length // block)
     layout[:, :, 0] |= ~layout.any(axis=2)
 
@@ -84,12 +92,22 @@ def _attention(heads: int, length: int, width: int, block: int, density: float) 
     def mask() -> torch.Tensor:
         return torch.from_numpy(layout.repeat(block, 1).repeat(block, 2))[None]
 
+    @torch.compiler.disable
+    @cache
+    def blocks() -> Any:
+        live = mask()[0]
+        return create_block_mask(
+            lambda b, h, i, j: live[h, i, j], 1, heads, length, length, "cpu", block
+        )
+
     return Workload(
         f"sparse attention {heads}x{length}x{width} {density:.0%}",
-        lambda: normal(*[(1, heads, length, width)] * 3),
+        dtype,
+        lambda: normal(dtype, *[(1, heads, length, width)] * 3),
         partial(ops.attention, layout=layout, block=block, target="c"),
         expected,
         torch=[lambda q, k, v: functional.scaled_dot_product_attention(q, k, v, mask())],
+        compiled=[lambda q, k, v: flex_attention(q, k, v, block_mask=blocks())],
         baseline=("unmasked SDPA", dense),
         flops=4 * int(layout.sum()) * block * block * width,
     )
@@ -97,9 +115,10 @@ def _attention(heads: int, length: int, width: int, block: int, density: float) 
 
 WORKLOADS = [
     *(
-        _product(expression, 2048, 32, density)
+        _product(dtype, expression, 2048, 32, density)
+        for dtype in BOTH
         for density in (0.5, 0.1)
         for expression in ("MK,kn->mn", "mk,KN->mn", "mk,kn->MN")
     ),
-    _attention(8, 4096, 64, 64, 0.25),
+    _attention("f32", 8, 4096, 64, 64, 0.25),
 ]

@@ -11,22 +11,23 @@ import torch
 
 import kopt
 from kopt import Tensor, Variable
+from kopt.runtime.arrays import to_torch
 
-from .workload import Workload, normal
+from .workload import BOTH, DTYPES, Workload, normal
 
 _RATE, _BETAS, _EPS = 1e-3, (0.9, 0.999), 1e-8
 
 
-def _adam(size: int) -> Workload:
+def _adam(dtype: str, size: int) -> Workload:
     """Each contestant keeps its own state, so the check is of its first step."""
 
     @cache
     def inputs() -> list[np.ndarray]:
-        return normal((size,), (size,))
+        return normal(dtype, (size,), (size,))
 
     @cache
     def lazy_state() -> tuple[list[Tensor], Any]:
-        return [*map(Tensor, inputs()), *map(Tensor, np.zeros((2, size), np.float32))], count(1)
+        return [*map(Tensor, inputs()), *map(Tensor, np.zeros((2, size), DTYPES[dtype]))], count(1)
 
     def in_kopt(*_: np.ndarray) -> Tensor:
         (p, g, m, v), steps = lazy_state()
@@ -38,9 +39,9 @@ def _adam(size: int) -> Workload:
 
     @cache
     def torch_state() -> tuple[torch.Tensor, torch.optim.Adam]:
-        p, gradient = map(torch.tensor, inputs())
+        p, gradient = (to_torch(array.copy()) for array in inputs())
         p.grad = gradient
-        return p, torch.optim.Adam([p], _RATE, _BETAS, _EPS)
+        return p, torch.optim.Adam([p], _RATE, _BETAS, _EPS, fused=True)
 
     def in_torch(*_: torch.Tensor) -> torch.Tensor:
         p, optimiser = torch_state()
@@ -50,7 +51,15 @@ def _adam(size: int) -> Workload:
     def first_step(p: np.ndarray, g: np.ndarray) -> np.ndarray:
         return p - _RATE * g / (np.abs(g) + _EPS)
 
-    return Workload(f"adam {size >> 20}M", inputs, in_kopt, first_step, torch=[in_torch])
+    return Workload(
+        f"adam {size >> 20}M",
+        dtype,
+        inputs,
+        in_kopt,
+        first_step,
+        torch=[in_torch],
+        traffic=7 * size * np.dtype(DTYPES[dtype]).itemsize,
+    )
 
 
 def _append(context: int, shorter: int, width: int) -> Workload:
@@ -60,7 +69,7 @@ def _append(context: int, shorter: int, width: int) -> Workload:
 
     @cache
     def state(length: int) -> tuple[Tensor, Tensor]:
-        return Tensor.zeros(length, width).realize(), Tensor(normal((1, width))[0])
+        return Tensor.zeros(length, width).realize(), Tensor(normal("f32", (1, width))[0])
 
     def at_end(length: int) -> Tensor:
         return append(*state(length), Variable("position", 0, length - 1).bind(length - 1))
@@ -68,12 +77,14 @@ def _append(context: int, shorter: int, width: int) -> Workload:
     keys = cache(lambda: torch.zeros(context, width))
     return Workload(
         f"cache append {context}x{width}",
-        lambda: normal((1, width)),
+        "f32",
+        lambda: normal("f32", (1, width)),
         lambda _: at_end(context),
         lambda row: row,
         torch=[lambda row: keys()[context - 1 :].copy_(row)],
         baseline=(f"context {shorter}", lambda _: at_end(shorter)),
+        is_overhead=True,
     )
 
 
-WORKLOADS = [_adam(16 << 20), _append(100_000, 1_000, 1024)]
+WORKLOADS = [*(_adam(dtype, 16 << 20) for dtype in BOTH), _append(100_000, 1_000, 1024)]

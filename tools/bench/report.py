@@ -1,0 +1,92 @@
+"""The benchmark's results as a table and a plot, and their place in the manual."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+PEERS = ("numpy", "torch", "torch.compile")
+Results = dict[str, Any]
+_PART = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end -->)", re.DOTALL)
+_COLOURS = {"f32": "#1f5fa8", "bf16": "#d9822b", "f16": "#3c8d5a"}
+
+
+def _cells(row: dict[str, Any]) -> list[str]:
+    times, first = row["seconds"], row["first_call_seconds"].values()
+    notes = (
+        [f"{times['baseline'] / times['kopt']:.2f}x {row['baseline']}"] if row["baseline"] else []
+    )
+    notes += [f"first call {' against '.join(f'{seconds:.1f} s' for seconds in first)}"] * bool(
+        first
+    )
+    return [
+        row["name"],
+        *(f"{times[name] * 1e3:.3g}" if name in times else "" for name in ("kopt", *PEERS)),
+        f"{row['speedup']:.2f}x",
+        "" if row["is_overhead"] else f"{row['share_of_roofline']:.0%}",
+        "; ".join(notes),
+    ]
+
+
+def table(results: Results) -> str:
+    """Markdown that also reads well in a terminal."""
+    header = ["Row", "kopt ms", "NumPy", "torch", "compiled", "Speed-up", "Of roofline", "Also"]
+    lines = [header, *map(_cells, results["rows"])]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * widths[0], *("-" * (n - 1) + ":" for n in widths[1:-1]), "---"])
+    body = "\n".join(
+        f"| {' | '.join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), note])} |"
+        for name, *cells, note in lines
+    )
+    ratios = {row["name"]: row["speedup"] for row in results["rows"] if not row["is_overhead"]}
+    summary = ""
+    if ratios:
+        worst = min(ratios, key=ratios.__getitem__)
+        summary = (
+            f"\n\nThe geometric mean of the {len(ratios)} rows with a roofline is "
+            f"**{geometric_mean(ratios.values()):.2f}x**.\n"
+            f"The worst is {worst}, at {ratios[worst]:.2f}x."
+        )
+    setup = (
+        "{processor}, {threads} threads; NumPy {numpy}, torch {torch}.\n"
+        "Measured limits: {gflops} GFLOP/s "
+        "in f32, {bf16_gflops} in bf16, and {gigabytes} GB/s from memory."
+    )
+    return f"{setup.format(**results)}\n\n{body}{summary}\n"
+
+
+def plot(results: Results, path: Path) -> None:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    rows = [row for row in results["rows"] if not row["is_overhead"]]
+    names = list(dict.fromkeys(row["what"] for row in rows))
+    figure = Figure((9, 1.2 + 0.22 * len(names)), layout="constrained")
+    ratio, share = figure.subplots(1, 2, sharey=True)
+    for dtype, colour in _COLOURS.items():
+        own = [row for row in rows if row["dtype"] == dtype]
+        places = [names.index(row["what"]) for row in own]
+        ratio.plot([row["speedup"] for row in own], places, "o", color=colour, label=dtype)
+        share.plot([100 * row["share_of_roofline"] for row in own], places, "o", color=colour)
+    ratio.set(xscale="log", xlabel="Speed-up over the fastest peer", ylim=(len(names) - 0.5, -0.5))
+    ratio.set_yticks(range(len(names)), names)
+    ratio.set_xticks(ticks := [0.5, 1, 2, 4, 8], [f"{tick}x" for tick in ticks])
+    ratio.minorticks_off()
+    share.set(xlabel="Share of the roofline, %", xlim=(0, None))
+    for axes, mark in ((ratio, 1), (share, 100)):
+        axes.axvline(mark, color="black", linewidth=0.8)
+        axes.grid(alpha=0.3)
+    figure.legend(loc="outside upper center", ncols=len(_COLOURS), frameon=False)
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "kopt"}):
+        figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
+
+
+def write_manual(results: Results, page: Path) -> None:
+    """Replace the marked part of a page, and the plot beside it."""
+    plot(results, page.with_suffix(".svg"))
+    part = (
+        f"![Each row's speed-up and its share of the roofline]({page.stem}.svg)\n\n{table(results)}"
+    )
+    page.write_text(_PART.sub(lambda _: part, page.read_text("utf-8")), "utf-8")
