@@ -26,7 +26,6 @@ from .graph.attributes import FLOAT_TYPES, parse_size
 from .graph.memory import Writes
 from .limits import MAX_EXTENT
 from .sparse_patterns import LIVE, Expression, stored_axes
-from .sparse_patterns import block_letters as block_letters
 
 
 @irdl_op_definition

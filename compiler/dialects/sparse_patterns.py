@@ -88,3 +88,13 @@ class Expression:
             if (pattern := self.operands[number]).islower() and len(set(pattern)) == len(pattern)
         ]
         return dense[-1] if dense and len({number for number, _ in free}) == 2 else None
+
+
+def looped_letters(expression: Expression) -> list[str]:
+    """The dense letters of the result that workers share out, one position at a time."""
+    result, panel = expression.result.lower(), expression.panel
+    dense = [letter for letter in result if letter not in expression.blocked]
+    if panel:
+        return [x for x in dense if x in expression.operands[panel[0]] and x != panel[1]]
+    last_block = max((result.find(letter) for letter in expression.blocked), default=-1)
+    return [letter for letter in dense if result.index(letter) < last_block]

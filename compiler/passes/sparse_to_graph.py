@@ -22,7 +22,7 @@ from ..dialects.graph.arithmetic import constant
 from ..dialects.graph.arithmetic import extent_value as index
 from ..dialects.graph.attributes import ACCUMULATOR_TYPES, FLOAT_TYPES
 from ..dialects.graph.scalar import identity
-from ..dialects.sparse import LIVE, stored_axes
+from ..dialects.sparse_patterns import LIVE, looped_letters, stored_axes
 from .base import FunctionPass, fresh_name, symbols_around
 from .blocks import BlockBuilder, ceil_div
 from .cleanup import erase_unused
@@ -199,16 +199,6 @@ class _Lowering(BlockBuilder):
         panel = self.expression.panel if self.blocks else None
         copy.set_schedule(Schedule(Place.KERNEL, lanes=panel and panel[1]))
         self.block.add_op(graph.StoreOp(self.add(copy), result.value))
-
-
-def looped_letters(expression: sparse.Expression) -> list[str]:
-    """The dense letters of the result that workers share out, one position at a time."""
-    result, panel = expression.result.lower(), expression.panel
-    dense = [letter for letter in result if letter not in expression.blocked]
-    if panel:
-        return [x for x in dense if x in expression.operands[panel[0]] and x != panel[1]]
-    last_block = max((result.find(letter) for letter in expression.blocked), default=-1)
-    return [letter for letter in dense if result.index(letter) < last_block]
 
 
 @dataclass(frozen=True)

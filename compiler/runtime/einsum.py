@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..dialects.sparse import Expression, block_letters, stored_axes
+from ..dialects.sparse_patterns import Expression, block_letters, looped_letters, stored_axes
 from ..errors import BadTypeError, Error, counted
 from ..frontends.sparse.layouts import Layout
 from ..frontends.sparse.shapes import Checker, Operand
 from ..frontends.sparse.steps import Step, plan_steps
 from ..frontends.sparse.syntax import Einsum, parse_einsum
 from ..frontends.sparse.tables import build_tables
-from ..frontends.sparse.to_sparse import to_sparse
 from ..passes.machines import machine_of
-from ..passes.sparse_to_graph import looped_letters
 from ..targets import Target
 from . import arrays
 from .arrays import Array
@@ -26,6 +24,9 @@ from .procedures import Procedure
 from .programs import ModuleProgram
 from .settings import find_target, target_for, thread_count
 from .variant import Pipeline
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
 
 _TASKS_PER_WORKER = 8
 _ELEMENTS = {dtype: name for name, dtype in arrays.DTYPES.items() if name != "index"}
@@ -73,8 +74,11 @@ def _unstretched(tensor: Operand, array: Array, sizes: Mapping[str, int]) -> tup
 def _kernel(
     expression: Expression, blocks: tuple[int, ...], elements: tuple[str, ...], target: Target
 ) -> Procedure:
-    extents = dict(zip(expression.blocked, blocks, strict=True))
-    build = partial(to_sparse, expression, extents, elements)
+    def build() -> ModuleOp:
+        from ..frontends.sparse.to_sparse import to_sparse
+
+        return to_sparse(expression, dict(zip(expression.blocked, blocks, strict=True)), elements)
+
     return Procedure(ModuleProgram(build, repr((expression, blocks, elements))), Pipeline(target))
 
 

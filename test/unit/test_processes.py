@@ -32,6 +32,8 @@ assert i("+ij~i").exec([[1, 2]]).data == [3] and "kopt_run" in kopt.compile(TEXT
 kernel = kopt.compile(pick, constexprs={"SHIFT": 1})
 assert (kernel(x, 2) == 2 * x[3]).all() and kernel.plan(x, 2).kernels == 1
 assert np.allclose(ops.softmax(x).sum(1), 1)
+packed, layouts = np.ones((2, 2, 2)), {"MK": np.eye(2, dtype=bool)}
+assert kopt.einsum("MK,kn,n->", packed, np.ones((4, 3)), [1, 1, 1], layouts, {"M": 2, "K": 2}) == 24
 q = np.ones((1, 2, 3, 4), bfloat16)
 for result in (ops.attention(q, q, q, causal=True), ops.rms_norm(q, q[0, 0, 0])):
     assert result.dtype == bfloat16 and (result == 1).all()
