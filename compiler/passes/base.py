@@ -12,6 +12,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.utils.exceptions import VerifyException
 
 from ..dialects import tile
 from ..dialects.function import functions
@@ -28,6 +29,8 @@ from ..dialects.graph import (
 )
 from ..dialects.graph.indexed import default_indices
 from ..dialects.graph.scalar import Formula, identity, is_copy
+from ..dialects.text import locate
+from ..errors import Error
 
 
 class FunctionPass(ModulePass):
@@ -35,7 +38,14 @@ class FunctionPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions(op):
-            self.run(function)
+            try:
+                self.run(function)
+            except VerifyException as error:
+                # Ops check themselves as they are built, so this is where a limit is met.
+                raise Error(f"{self.name}: {error}", locate(function)) from None
+            except RecursionError:
+                problem = "a value here comes of too long a chain of ops"
+                raise Error(f"{self.name}: {problem}", locate(function)) from None
 
     @abstractmethod
     def run(self, function: FuncOp) -> None: ...

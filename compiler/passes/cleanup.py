@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Hashable
 
 from xdsl.dialects import scf
@@ -75,23 +76,28 @@ def _fingerprint(op: Operation, inner: dict[SSAValue, int]) -> Hashable:
     return op.name, operands, properties, tuple(op.result_types), tuple(regions)
 
 
-def _erase_repeats(block: Block, outer: dict[Hashable, tuple[Operation, set[object]]]) -> None:
-    known = dict(outer)
+def _erase_repeats(
+    block: Block, outer: ChainMap[Hashable, Operation], versions: dict[object, Operation]
+) -> None:
+    """`versions` has the last op that wrote each memory, which is a part of its readers' keys."""
+    known = outer.new_child()
     for op in list(block.ops):
         if isinstance(op, _COMPUTING):
-            earlier, _ = known.setdefault(_fingerprint(op, {}), (op, memories_read(op)))
+            read = frozenset((memory, versions.get(memory)) for memory in memories_read(op))
+            earlier = known.setdefault((_fingerprint(op, {}), read), op)
             if earlier is not op:
                 Rewriter.replace_op(op, [], earlier.results)
             elif isinstance(op, graph.FoldOp):
                 erase_repeats(op)
             continue
-        if written := memories_written(op):
-            known = {key: entry for key, entry in known.items() if written.isdisjoint(entry[1])}
+        written = dict.fromkeys(memories_written(op), op)
         for inner in inner_blocks(op):
-            _erase_repeats(inner, known)
+            versions |= written
+            _erase_repeats(inner, known, versions)
+        versions |= written
 
 
 def erase_repeats(around: Operation) -> None:
     """Replace each op by an equal one before it, unless memory that they read changes between."""
     for block in inner_blocks(around):
-        _erase_repeats(block, {})
+        _erase_repeats(block, ChainMap(), {})

@@ -26,20 +26,40 @@ def _is_elementwise(kernel: tile.KernelOp) -> bool:
     )
 
 
-def _can_merge(first: tile.KernelOp, second: tile.KernelOp) -> bool:
-    """Each worker must touch only its own tile of whatever either kernel writes."""
-    is_alike = first.body.block.arg_types == second.body.block.arg_types
-    if not is_alike or not _is_elementwise(first) or not _is_elementwise(second):
-        return False
-    written, windows = memories_written(first) | memories_written(second), dict[object, object]()
-    for op in (*first.body.block.ops, *second.body.block.ops):
-        if isinstance(op, tile.LoadOp | tile.StoreOp):
-            tensor = op.source if isinstance(op, tile.LoadOp) else op.buffer
-            window = tensor, [span.index for span in op.spans if isinstance(span, BlockArgument)]
-            memory = memory_of(tensor)
-            if memory in written and windows.setdefault(memory, window) != window:
-                return False
-    return True
+class _Run:
+    """Kernels that have become one. Each worker touches only its own tile of what any writes."""
+
+    def __init__(self, kernel: tile.KernelOp) -> None:
+        self.kernel, self.is_elementwise = kernel, _is_elementwise(kernel)
+        self.written = memories_written(kernel)
+        self.windows: dict[object, set[object]] = {}
+        for op in kernel.body.block.ops:
+            if isinstance(op, tile.LoadOp | tile.StoreOp):
+                tensor = op.source if isinstance(op, tile.LoadOp) else op.buffer
+                spans = tuple(span.index for span in op.spans if isinstance(span, BlockArgument))
+                self.windows.setdefault(memory_of(tensor), set()).add((tensor, spans))
+        self.is_elementwise &= all(len(self.windows.get(each, ())) < 2 for each in self.written)
+
+    def can_take(self, other: _Run) -> bool:
+        return (
+            self.is_elementwise
+            and other.is_elementwise
+            and other.kernel.prev_op is self.kernel
+            and self.kernel.body.block.arg_types == other.kernel.body.block.arg_types
+            and all(
+                len(windows | self.windows.get(memory, windows)) == 1
+                for memory, windows in other.windows.items()
+                if memory in self.written or memory in other.written
+            )
+        )
+
+    def take(self, other: _Run) -> None:
+        end = InsertPoint.at_end(self.kernel.body.block)
+        Rewriter.inline_block(other.kernel.body.block, end, self.kernel.grid)
+        Rewriter.erase_op(other.kernel)
+        self.written |= other.written
+        for memory, windows in other.windows.items():
+            self.windows.setdefault(memory, set()).update(windows)
 
 
 @dataclass(frozen=True)
@@ -49,10 +69,14 @@ class MergeKernels(FunctionPass):
     name = "merge-kernels"
 
     def run(self, function: FuncOp) -> None:
+        current: _Run | None = None
+        grown: set[tile.KernelOp] = set()
         for kernel in [op for op in function.walk() if isinstance(op, tile.KernelOp)]:
-            if isinstance(first := kernel.prev_op, tile.KernelOp) and _can_merge(first, kernel):
-                Rewriter.inline_block(
-                    kernel.body.block, InsertPoint.at_end(first.body.block), first.grid
-                )
-                Rewriter.erase_op(kernel)
-                erase_repeats(first)
+            following = _Run(kernel)
+            if current and current.can_take(following):
+                current.take(following)
+                grown.add(current.kernel)
+            else:
+                current = following
+        for kernel in grown:
+            erase_repeats(kernel)

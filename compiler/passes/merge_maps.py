@@ -12,12 +12,17 @@ from ..dialects import tile
 from ..dialects.graph.scalar import has_reads, yielded
 from .base import FunctionPass, users
 
+_MAX_INPUTS = 32
+"""Each merge goes through the consumer's inputs, and a loop has few registers for pointers."""
+
 
 def _sole_consumer(op: tile.MapOp) -> tile.BodyOp | None:
     """The one op that reads this tile, if merging would repeat no work and lose no span."""
     consumers = users(op.result)
     consumer = consumers.pop() if len(consumers) == 1 else None
     if not isinstance(consumer, tile.BodyOp) or consumer.parent is not op.parent:
+        return None
+    if len(consumer.inputs) >= _MAX_INPUTS:
         return None
     if consumer.reduced and has_reads(op.body):
         return None  # A gather's vectors run along its rows, which a reduction's may not.

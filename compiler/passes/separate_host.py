@@ -5,7 +5,9 @@ A device's memory is far from the host, so every other statement moves into a ke
 
 from __future__ import annotations
 
+from collections.abc import Generator
 from dataclasses import dataclass
+from functools import partial
 
 from xdsl.dialects import arith, cf, scf
 from xdsl.dialects.builtin import IndexType, i1
@@ -17,6 +19,7 @@ from ..dialects import graph, tile
 from ..dialects.function import is_writable
 from ..dialects.graph.attributes import INTEGER_TYPES
 from ..dialects.nesting import inner_blocks
+from ..dialects.recursion import recursively
 from ..dialects.scope import free_values
 from .base import FunctionPass, tensor_ops, users
 from .cleanup import erase_unused, is_pure
@@ -77,15 +80,14 @@ class _Separator:
         self.cells: dict[SSAValue, SSAValue] = {}
         """Where one kernel leaves a value for the others."""
 
-    def _is_on_host(self, value: SSAValue) -> bool:
+    def _is_on_host(self, value: SSAValue) -> Generator[SSAValue, bool, bool]:
         op = value.owner
-        if value not in self.on_host:
-            self.on_host[value] = (
-                not isinstance(op, Operation)
-                or op in self.fetched
-                or (host_computes(op) and all(map(self._is_on_host, op.operands)))
-            )
-        return self.on_host[value]
+        if not isinstance(op, Operation) or op in self.fetched:
+            return True
+        for operand in op.operands:
+            if not (yield operand):
+                return False
+        return host_computes(op)
 
     def _fetch(self, op: Operation, position: int) -> None:
         value = op.operands[position]
@@ -99,7 +101,7 @@ class _Separator:
         """Make a kernel with no grid of each run of statements that touch memory."""
         for op in list(block.ops):
             for position in _host_operands(op):
-                if not self._is_on_host(op.operands[position]):
+                if not recursively(self._is_on_host, op.operands[position], self.on_host):
                     self._fetch(op, position)
         kernel: tile.KernelOp | None = None
         for op in list(block.ops):
@@ -125,23 +127,26 @@ class _Separator:
         """Compute inside a kernel the scalars and views that it uses."""
         copies: dict[SSAValue, SSAValue] = {}
 
-        def inside(value: SSAValue, before: Operation) -> SSAValue:
+        def inside(before: Operation, value: SSAValue) -> Generator[SSAValue, SSAValue, SSAValue]:
             op = value.owner
             if not isinstance(op, Operation) or isinstance(op, graph.AllocOp):
                 return value
             if kernel.is_ancestor(op) or op in self.fetched:
                 return value
-            if value not in copies:
-                if home := tile.enclosing_kernel(op):
-                    copy = graph.ReadOp(self._cell(value, op, home))
-                else:
-                    copy = op.clone({each: inside(each, before) for each in op.operands})
-                Rewriter.insert_op(copy, InsertPoint.before(before))
-                copies[value], copy.results[0].name_hint = copy.results[0], value.name_hint
-            return copies[value]
+            if home := tile.enclosing_kernel(op):
+                copy = graph.ReadOp(self._cell(value, op, home))
+            else:
+                operands: dict[SSAValue, SSAValue] = {}
+                for each in op.operands:
+                    operands[each] = yield each
+                copy = op.clone(operands)
+            Rewriter.insert_op(copy, InsertPoint.before(before))
+            copy.results[0].name_hint = value.name_hint
+            return copy.results[0]
 
         for statement in list(kernel.body.block.ops):
-            given = {value: inside(value, statement) for value in free_values(statement)}
+            step = partial(inside, statement)
+            given = {value: recursively(step, value, copies) for value in free_values(statement)}
             for op in statement.walk():
                 op.operands = [given.get(value, value) for value in op.operands]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 
 from xdsl.dialects import arith
 from xdsl.dialects.func import FuncOp
@@ -14,6 +14,7 @@ from ..dialects import tile
 from ..dialects.function import return_op, unit_stride_axis
 from ..dialects.graph import ELEMENT_BYTES, AllocOp, BindOp, WorkersOp, tensor_type
 from ..dialects.graph.arithmetic import constant_value
+from ..dialects.recursion import recursively
 from .faults import sites_of
 from .interface import Buffer, Interface
 
@@ -46,19 +47,19 @@ _COUNTING: dict[type, Callable[[int, int], int]] = {
 }
 
 
-def _with_one_worker(size: SSAValue) -> int | None:
+def _with_one_worker(size: SSAValue) -> Generator[SSAValue, int | None, int | None]:
     """A size that follows from constants and the number of workers alone."""
     op = size.owner
     if isinstance(op, WorkersOp):
         return 1
     if isinstance(op, Operation) and type(op) in _COUNTING:
-        a, b = map(_with_one_worker, op.operands)
+        a, b = (yield op.operands[0]), (yield op.operands[1])
         return None if a is None or b is None else _COUNTING[type(op)](a, b)
     return None if (number := constant_value(size)) is None else int(number)
 
 
 def _limit(op: BindOp) -> int | None:
-    size = _with_one_worker(op.size)
+    size = recursively(_with_one_worker, op.size, {})
     return op.limit.data if op.limit else size and max(0, size)
 
 

@@ -70,6 +70,11 @@ def test_rank():
         kopt.compile(_of_rank(MAX_RANK + 1))
 
 
+def test_nested_loops_in_python():
+    with pytest.raises(kopt.Error, match=r"^<einsum>:1:1: .* at most 20"):
+        _ = kopt.compile(i("+abcdefghijklmnopqrstuvw~a"), "numpy").source
+
+
 def _nested(depth):
     """The module, the function and the write are three of the levels."""
     return "\n".join(
@@ -91,8 +96,9 @@ def test_nested_ops(target):
         kopt.compile(_nested(MAX_NESTING + 1), target)
 
 
-@pytest.mark.parametrize("size", [2**22])
+@pytest.mark.parametrize("size", [2**22, 2**31, 2**32])
 def test_scratch_beyond_the_machine(target, size):
+    """2^32 squared is 0 in 64 bits."""
     kernel = define("""
         @intent.kernel
         def kernel(n: I.index, y: I.Out[I.f32, (1,)]):

@@ -8,6 +8,8 @@ from xdsl.ir import Block, Region, SSAValue
 
 from ...dialects.ein.ops import ExprOp
 from ...dialects.graph.attributes import ELEMENTS_BY_NAME
+from ...dialects.text import set_location
+from ...errors import Location
 from .wiring import Wiring
 
 
@@ -32,4 +34,7 @@ def to_ein(program: Wiring, inputs: Sequence[tuple[int, str]], result_element: s
     outputs = [values[number] for number in program.outputs]
     block.add_op(ReturnOp(*outputs))
     signature = (block.arg_types, [value.type for value in outputs])
-    return ModuleOp([FuncOp("main", signature, Region(block))])
+    function = FuncOp("main", signature, Region(block))
+    for last, _ in program.nodes[-1:]:
+        set_location(function, Location.in_text("<einsum>", last.text, 0))
+    return ModuleOp([function])

@@ -7,6 +7,7 @@ was read, since each tile is then read before it is overwritten.
 
 from __future__ import annotations
 
+from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 
 from xdsl.dialects.func import FuncOp
@@ -15,8 +16,11 @@ from xdsl.ir import Operation, SSAValue
 from ...dialects import graph
 from ...dialects.function import memories_written, memory_of
 from ...dialects.graph import IndexedOp, Place
+from ...dialects.recursion import recursively
 from ..base import is_stored_whole, users
 from ..cleanup import memories_read
+
+_Question = tuple[SSAValue, bool]
 
 
 def _pin(op: IndexedOp) -> None:
@@ -30,7 +34,6 @@ class _Snapshot:
     load: graph.LoadOp
     writer: Operation
     late: set[Operation]
-    seen: dict[tuple[SSAValue, bool], bool] = field(default_factory=dict)
     reductions: list[IndexedOp] = field(default_factory=list)
     """Those to finish before the write. That is cheaper than copying what they read."""
 
@@ -40,19 +43,27 @@ class _Snapshot:
 
     def is_safe(self, value: SSAValue, is_elementwise: bool) -> bool:
         """Whether a value that comes of the load is used up before the write."""
-        key = value, is_elementwise
-        if key not in self.seen:
-            self.seen[key] = all(self._allows(user, value, is_elementwise) for user in users(value))
-        return self.seen[key]
+        return recursively(self._all_allow, (value, is_elementwise), {})
 
-    def _allows(self, user: Operation, value: SSAValue, is_elementwise: bool) -> bool:
+    def _all_allow(self, question: _Question) -> Generator[_Question, bool, bool]:
+        for user in users(question[0]):
+            if not (yield from self._allows(user, *question)):
+                return False
+        return True
+
+    def _allows(
+        self, user: Operation, value: SSAValue, is_elementwise: bool
+    ) -> Generator[_Question, bool, bool]:
         if user is self.writer and isinstance(user, graph.StoreOp):
             return is_elementwise and user.memory is self.load.inputs[0]
         if not isinstance(user, IndexedOp) or is_stored_whole(user):
             return not self.is_late(user)
         indices = {access.indices for access in user.accesses if access.value is value}
         is_elementwise &= isinstance(user, graph.MapOp) and indices == {user.kept}
-        if all(self.is_safe(result, is_elementwise) for result in user.outputs):
+        for result in user.outputs:
+            if not (yield result, is_elementwise):
+                break
+        else:
             return True
         is_smaller = user.reduced and len(user.kept) < len(self.load.kept)
         if not is_smaller or self.is_late(user):

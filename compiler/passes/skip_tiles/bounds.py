@@ -128,7 +128,8 @@ class BoundsAnalysis:
 
 def drop_unattached(around: Operation) -> None:
     """Erase the ops in no block that use values from inside an op, or that such ops use."""
-    pending = [value for op in around.walk() for value in (*op.operands, *op.results)]
+    used = {value for op in around.walk() for value in (*op.operands, *op.results)}
+    pending = list(used)
     while pending:
         for op in {use.operation for use in pending.pop().uses if use.operation.parent is None}:
             pending += [*op.results, *op.operands]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import tile
-from ...dialects.function import memories_written, memory_of
+from ...dialects.function import is_writable, memories_written, memory_of
 from ...dialects.graph import ELEMENT_BYTES
 
 _LINE_BYTES = 64
@@ -100,6 +100,8 @@ class Liveness:
     def is_overwritten(self, load: tile.LoadOp) -> bool:
         """Whether the memory of a loaded tile may change before the tile's last use."""
         assert load.parent is not None
+        if not is_writable(load.source):
+            return False
         last, op = self._last_reader(load.result, load.parent), load
         while last and op is not last and (op := op.next_op):
             if memory_of(load.source) in memories_written(op):

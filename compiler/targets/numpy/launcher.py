@@ -23,5 +23,8 @@ def load(source: str, interface: Interface) -> Launch:
         except module.get("Fault", ()) as fault:
             site, index, extent = fault.args
             raise interface.sites[site - 1].error(index, extent) from None
+        except ValueError as error:
+            # NumPy's word for a buffer whose size in bytes passes 2^63.
+            raise MemoryError if "array is too big" in str(error) else error from None
 
     return launch

@@ -27,6 +27,7 @@ _FORMS: dict[type[Operation], str] = {
     arith.MaxSIOp: "max({}, {})",
     arith.MinSIOp: "min({}, {})",
 }
+_MAX_TERMS = 150
 _RELATIONS = {"eq": "==", "ne": "!=", "gt": ">", "ge": ">=", "lt": "<", "le": "<="}
 
 
@@ -55,13 +56,25 @@ def _on_host(value: SSAValue, text: Callable[[SSAValue | str], str]) -> str | No
     return None if None in operands else host_expression(op, operands)  # pyright: ignore
 
 
+def _is_short(value: SSAValue) -> bool:
+    """Whether its arithmetic in the kernel fits one expression, in which shared parts repeat."""
+    pending = [value]
+    for _ in range(_MAX_TERMS):
+        op = pending.pop().owner
+        if isinstance(op, Operation) and tile.enclosing_kernel(op):
+            pending += op.operands
+        if not pending:
+            return True
+    return False
+
+
 def _extent_on_host(
     symbol: str, at: Operation, text: Callable[[SSAValue | str], str]
 ) -> str | None:
     bind = binding_of(symbol, at)
     if bind is None or tile.enclosing_kernel(bind) is None:
         return text(symbol)
-    size = _on_host(bind.size, text)
+    size = _on_host(bind.size, text) if _is_short(bind.size) else None
     return size and (f"max(0, min({size}, {bind.largest}))" if bind.limit else f"max(0, {size})")
 
 

@@ -1,0 +1,31 @@
+"""Recursion along chains of values, which can be far longer than Python's stack."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from typing import Any, TypeVar
+
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
+
+
+def recursively(
+    step: Callable[[_Key], Generator[_Key, _Value, _Value]], key: _Key, known: dict[_Key, _Value]
+) -> _Value:
+    """What `step(key)` returns. In place of calling itself it yields a key, and is sent its value.
+
+    Each value is worked out once, and left in `known`.
+    """
+    stack = [] if key in known else [(key, step(key))]
+    answer: Any = None
+    while stack:
+        current, running = stack[-1]
+        try:
+            wanted = running.send(answer)
+        except StopIteration as end:
+            known[current] = answer = end.value
+            stack.pop()
+        else:
+            answer = known.get(wanted)
+            stack += [] if wanted in known else [(wanted, step(wanted))]
+    return known[key]
