@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import Error, is_positive_integer
 from ..frontends.sparse.layouts import Layout
+from ..frontends.sparse.tables import frozen
 from ..runtime import arrays
 
 Table = tuple[np.ndarray, np.ndarray]
@@ -29,10 +30,8 @@ def _table(
     is_live = np.broadcast_to(is_live, (heads, *is_live.shape[-2:]))
     counts = is_live.sum(axis=2, dtype=np.int64)
     stops = counts.cumsum().reshape(counts.shape)
-    table = np.stack([stops - counts, stops], axis=2), is_live.nonzero()[2].astype(np.int64)
-    for part in table:
-        part.flags.writeable = False  # So a device can keep its copy.
-    return table
+    bounds = np.stack([stops - counts, stops], axis=2)
+    return frozen(bounds), frozen(is_live.nonzero()[2].astype(np.int64))
 
 
 def live_blocks(

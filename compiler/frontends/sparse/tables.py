@@ -17,6 +17,11 @@ _GROUP = -1
 _REMEMBERED_TABLES = 64
 
 
+def frozen(table: np.ndarray) -> np.ndarray:
+    """A copy that nothing can change, so that a device may keep its own."""
+    return np.ndarray(table.shape, table.dtype, table.tobytes())
+
+
 def _live_blocks(letters: Sequence[str], is_live: np.ndarray, name: int) -> Rows:
     coordinates = np.argwhere(is_live)
     return {**dict(zip(letters, coordinates.T, strict=True)), name: np.arange(len(coordinates))}
@@ -85,6 +90,4 @@ def build_tables(
         ),
         _table([terms[key] for key in expression.term_columns], ends[-1]),
     )
-    for table in tables:
-        table.flags.writeable = False  # So a device can keep its copy.
-    return tables
+    return tuple(map(frozen, tables))

@@ -63,4 +63,6 @@ class Barriers:
 
 def _clash(earlier: _Access, later: _Access) -> bool:
     ops = (earlier[1], later[1])
+    if any(isinstance(op, graph.AtomicOp) for op in ops):
+        return True  # One thread does it, and it orders the accesses of all.
     return earlier[0] == later[0] and any(isinstance(op, Writes) for op in ops)

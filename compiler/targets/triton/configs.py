@@ -9,7 +9,7 @@ from typing import NamedTuple
 from xdsl.dialects import scf
 from xdsl.ir import Operation, SSAValue
 
-from ...dialects import tile
+from ...dialects import graph, tile
 from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.graph.scalar import has_reads
 from ...dialects.narrow import narrow_factors
@@ -35,6 +35,8 @@ def _products(kernel: tile.KernelOp) -> list[tile.DotOp]:
 
 def tunable_spans(kernel: tile.KernelOp) -> list[SSAValue]:
     """Those of the grid that a product has, and whose size nothing else depends on."""
+    if any(isinstance(op, graph.AllocOp) and op.buffer.type.shape for op in kernel.walk()):
+        return []  # The host counts the points of such a grid, to share out the buffers.
     return [
         span
         for span in kernel.grid

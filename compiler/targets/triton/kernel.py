@@ -81,7 +81,8 @@ class KernelEmitter(TritonStatements):
     def launch(self) -> None:
         """The grid is flat, since its other axes would end at 65,535."""
         if self.memory.stops:
-            self.out.line("ok = tl.load(fault, volatile=True) == 0")
+            # Another program may set the flag meanwhile, and all threads must see one value.
+            self.out.line('ok = tl.atomic_or(fault, 0, sem="relaxed") == 0')
         with ExitStack() as loop:
             if has_buffers(self.root) and self.root.grid:
                 header = "for point in range(tl.program_id(0), programs, tl.num_programs(0)):"

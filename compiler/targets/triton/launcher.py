@@ -6,6 +6,7 @@ import builtins
 import hashlib
 import linecache
 import sys
+import threading
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
@@ -57,6 +58,8 @@ class _Launcher:
     def __init__(self, source: str, interface: Interface) -> None:
         self.source, self.interface = source, interface
         self.module: ModuleType | None = None
+        self.turn = threading.Lock()
+        """Triton's autotuner keeps a call's arguments, and its copies of them, in itself."""
         self.passed: dict[Hashable, Sequence[Any]] = {}
         """The calls whose checks held, with the tables whose identities are in their keys."""
 
@@ -133,7 +136,7 @@ class _Launcher:
         on_host = {n: array for n, array in enumerate(arrays) if isinstance(array, np.ndarray)}
         key, can_fail = self._check_key(sizes, arrays), hasattr(self.module, "INDEXING")
         try:
-            with torch.cuda.device(device):
+            with self.turn, torch.cuda.device(device):
                 windows = upload(on_host, device)
                 given = [windows.get(n, getattr(x, "tensor", x)) for n, x in enumerate(arrays)]
                 self._run(given, **{"check": key not in self.passed} if can_fail else {})

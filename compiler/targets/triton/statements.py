@@ -16,7 +16,7 @@ from .barriers import Barriers
 from .memory import Memory, Pointer, Variable, row_major
 from .scalars import TritonScalars, typed, unsigned_dtype
 from .sizes import has_bound
-from .text import PythonWriter, product
+from .text import PythonWriter, dtype_of, product
 
 _ATOMICS = {
     **dict.fromkeys((arith.AddfOp, arith.AddiOp), "add"),
@@ -129,7 +129,8 @@ class TritonStatements(StatementEmitter):
         self.out.line(f"{old} = {typed(0, element)}")
         self.out.line(f"{is_due} = {mask or typed(True, i1)}")
         with self.out.block(f"while {is_due}:"):
-            self.out.line(f"{old} = tl.load({at}, volatile=True)")
+            reading = " != 0" if element == i1 else f".to({dtype_of(element)}, bitcast=True)"
+            self.out.line(f"{old} = load_once({at}, {unsigned_dtype(element)}){reading}")
             values = [old, grouped(self._updated(op))]
             swapped = ", ".join(f"{each}.to(tl.int8)" if element == i1 else each for each in values)
             self.out.line(

@@ -89,6 +89,18 @@ def integer_power(base, exponent):
         base, exponent = base * base, exponent >> 1
     return power
 """,
+    "load_once": '''
+@triton.jit
+def load_once(at, bits: tl.constexpr):
+    """The bits at `at`. With `tl.load` each thread reads for itself, and they may disagree."""
+    if bits.primitive_bitwidth >= 32:
+        found = tl.atomic_or(at.to(tl.pointer_type(bits), bitcast=True), 0)
+    else:
+        address = at.to(tl.int64, bitcast=True)
+        word, shift = (address & -4).to(tl.pointer_type(tl.uint32)), (address & 3).to(tl.uint32) * 8
+        found = (tl.atomic_or(word, 0) >> shift).to(bits)
+    return found
+''',
     "compare_and_swap": '''
 @triton.jit
 def compare_and_swap(at, old, new, bits: tl.constexpr):

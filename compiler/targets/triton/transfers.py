@@ -18,8 +18,11 @@ _constants: dict[tuple[int, Any], Window] = {}
 
 
 def is_constant(array: np.ndarray) -> bool:
-    """Whether nothing can change an array, as with the tables of a sparse layout."""
-    return array.base is None and not array.flags.writeable
+    """Whether nothing can change an array, as with the tables of a sparse layout.
+
+    It is not enough that it is read-only: its owner may lift that, or hold a writable view.
+    """
+    return isinstance(array.base, bytes)
 
 
 def _bytes_at(low: int, high: int) -> Any:

@@ -138,3 +138,13 @@ def test_the_gpu_benchmark_computes_what_it_checks():
 
     for row in gpu.rows("cuda" if launcher.has_gpu() else "cpu", length=128, batch=1, heads=1):
         gpu.check(row, {"kopt": row.kopt})
+
+
+def test_a_read_only_array_may_still_change(to_card):
+    x, y = np.ones(4, np.float32), np.zeros(4, np.float32)
+    kernel, writable = kopt.compile(define(SHIFT), "triton"), x[:]
+    x.flags.writeable = False
+    kernel(x, 1.0, y)
+    writable[:] = 5
+    kernel(x, 1.0, y)
+    assert y.tolist() == [6] * 4
