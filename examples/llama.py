@@ -134,7 +134,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         folder, count = find_model(options.model), max(options.tokens, 0)
         tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text("utf-8"))
-        prompt = tokenizer.encode(options.prompt).ids
+        if not (prompt := tokenizer.encode(options.prompt).ids):
+            raise ValueError("the prompt is empty")
         model, stream = Llama(folder, len(prompt) + count), DecodeStream(prompt, True)
         ends = np.ravel(model.config.get("eos_token_id")).tolist()
         tokens = islice(model.generate(prompt, options.temperature), count)

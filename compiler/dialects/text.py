@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from bisect import bisect_right
 from io import StringIO
 from itertools import accumulate
@@ -97,7 +98,9 @@ def parse_module(text: str, origin: str) -> ModuleOp:
     except Error:
         raise
     except ParseError as error:
-        message = _PLAINER_MESSAGES.get(error.msg, error.msg)
+        message, found = _PLAINER_MESSAGES.get(error.msg, error.msg), error.span.text[:1]
+        if message.startswith("Unexpected character"):
+            message = f"unexpected character {found!r} {unicodedata.name(found, '')}".rstrip()
         raise Error(message, Location.in_text(origin, text, error.span.start)) from None
     except Exception as error:
         # xDSL's own parsers let assorted exceptions out on malformed text.

@@ -18,6 +18,7 @@ from .inference import infer_outputs
 
 _NUMBERS = {"b": "bool", "i": "SymInt", "u": "SymInt"}
 _unnamed = count()
+_named: set[str] = set()
 
 
 def _refuse_gradients(operator: Any, names: Sequence[str], key: str) -> None:
@@ -103,5 +104,9 @@ def register_torch_op(name: str | None, kernel: Any) -> Any:
         return _unnamed_operator(kernel)
     if not re.fullmatch(r"[A-Za-z_]\w*::[A-Za-z_]\w*", str(name), re.ASCII):
         raise Error(f"an operator's name has the form 'namespace::name', unlike {name!r}")
+    namespace, own = name.split("::")
+    if name not in _named and hasattr(getattr(torch.ops, namespace), own):
+        raise Error(f"torch already has an operator {name}, which is not kopt's to replace")
+    _named.add(name)
     run, empty_outputs = partial(_run, kernel), partial(_empty_outputs, kernel)
     return define_operator(name, *_signature(kernel), run, empty_outputs)

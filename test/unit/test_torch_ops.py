@@ -144,3 +144,11 @@ def test_a_backward_of_the_users_is_used():
     operator.register_autograd(lambda context, gradient: (gradient, gradient))
     operator(x, x).sum().backward()
     assert x.grad.tolist() == [2, 2]
+
+
+def test_only_kopts_own_operators_are_replaced():
+    for text, expected in (("-i~i", -2), ("+i~i", 2)):
+        operator = kopt.compile(kopt.Component(text), "numpy").as_torch_op("tests::again")
+        assert operator(torch.full((1,), 2.0)).item() == expected
+    with pytest.raises(kopt.Error, match="already has an operator aten::neg"):
+        kopt.compile(kopt.Component("+i~i")).as_torch_op("aten::neg")
