@@ -1,5 +1,17 @@
-"""Tile sizes for a Tenstorrent core."""
+"""Tile sizes for a Tenstorrent core, whose hardware tiles are 32 by 32."""
 
-from .cpu import CPU
+from .base import Machine, ProductTile
 
-TENSIX = CPU
+TENSIX = Machine(
+    # Four hardware tiles, which stay in DST while the depth streams past.
+    product=ProductTile(rows=64, lanes=64, depth=128),
+    chained_product=ProductTile(rows=64, lanes=32, depth=64),
+    recomputed=128,
+    row=128,
+    rows=32,
+    reread_rows=32,
+    strip=32,
+    square=32,
+    share=32,
+    tile_elements=2**13,
+)

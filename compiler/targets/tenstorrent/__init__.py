@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..base import Cache, Form, Launch, Target
@@ -13,15 +13,35 @@ if TYPE_CHECKING:
     from xdsl.dialects.func import FuncOp
     from xdsl.passes import ModulePass
 
+CORES = {"any": 64, "blackhole": 130, "wormhole": 64}
+"""For plans and for the interpreter. A launch asks its device."""
+
 
 @dataclass(frozen=True)
 class Tenstorrent(Target):
     name = "tenstorrent"
 
-    def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
-        from ...passes.pipelines import lowering
+    chip: str = field(default="any", metadata={"choices": tuple(CORES)})
+    fidelity: str = field(
+        default="HiFi4", metadata={"choices": ("LoFi", "HiFi2", "HiFi3", "HiFi4")}
+    )
+    f32_accumulation: bool = True
+    interpret: bool = False
 
-        return lowering(self.name, (), chunk, form)
+    def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
+        from ...passes.fuse import Fuse
+        from ...passes.pipelines import lowering
+        from ...passes.tt import FitTiles
+
+        # The parallel form has a part for each core, and each part goes over all those before it.
+        passes = list(lowering(self.name, (), chunk, "sequential"))
+        passes.insert(passes.index(Fuse()) + 1, FitTiles())
+        return passes
+
+    def final_passes(self) -> Sequence[ModulePass]:
+        from ...passes.tt import TileToTt, after_lowering
+
+        return TileToTt(self.chip, self.fidelity, self.f32_accumulation), *after_lowering()
 
     def emit(self, function: FuncOp) -> Source:
         from .emitter import emit
@@ -31,4 +51,10 @@ class Tenstorrent(Target):
     def load(self, source: Source, interface: Interface, cache: Cache) -> Launch:
         from .launcher import load
 
-        return load(source, interface, cache)
+        return load(source, CORES[self.chip], self.interpret)
+
+    def fingerprint(self) -> str:
+        return repr(self)
+
+    def workers(self, threads: int) -> int:
+        return CORES[self.chip]
