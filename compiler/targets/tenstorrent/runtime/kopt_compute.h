@@ -103,14 +103,10 @@ template <Monoid M, bool IS_SPREAD>
 #pragma GCC unroll 1
   for (int n = 0; n < 32; ++n) {
     const int32_t y = n / 4 * 4, x = n % 2 + n % 4 / 2 * 16, at = band(n / 4) + strip(n % 4);
-    if (y + 4 > rows || x + 15 > columns) {
-      vFloat value = dst_reg[at];
-      v_if(((vInt(rows - y - 1) - lane_row()) | (vInt(columns - x - 1) - lane_column())) < 0) {
-        value = as<vFloat>(vUInt(fill));
-      }
-      v_endif;
-      dst_reg[at] = value;
-    }
+    vInt room = (vInt(rows - y - 1) - lane_row()) | (vInt(columns - x - 1) - lane_column());
+    vFloat filler = as<vFloat>(vUInt(fill));
+    v_if(room < 0) { dst_reg[at] = filler; }
+    v_endif;
   }
 }
 

@@ -84,10 +84,11 @@ struct Tensor {
 
   [[gnu::noinline]] void write_runs(const Window& part, uint32_t tile) const {
     each_run(part, tile, [](uint64_t remote, uint32_t line, Elements own, int32_t length) {
+      const Elements staged = Elements(line);
       for (int32_t n = 0; n < length; ++n) {
-        Elements(line)[n] = own[n];
+        staged[n] = own[n];
       }
-      static_cast<void>(Element(Elements(line)[length - 1]));  // The stores land before this load.
+      [[maybe_unused]] const Element landed = staged[length - 1];  // A load waits for the stores.
       noc_async_write(line, remote, length * sizeof(Element));
       noc_async_writes_flushed();
     });
@@ -97,7 +98,7 @@ struct Tensor {
     noc_async_read_barrier();
     for (int32_t row = 0; row < EDGE; ++row) {
       for (int32_t column = row < rows ? columns : 0; column < EDGE; ++column) {
-        Elements(tile)[in_tile(row, column)] = 0;
+        reinterpret_cast<Elements>(tile)[in_tile(row, column)] = 0;
       }
     }
   }
