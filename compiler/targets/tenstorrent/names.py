@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from ...dialects.tt.hardware import FUNCTIONS, MONOIDS, OWN
@@ -10,8 +11,15 @@ from ...dialects.tt.hardware import FUNCTIONS, MONOIDS, OWN
 class Call(NamedTuple):
     """`text` has a `{}` for each argument: the sources, the register that it sets, the scalars."""
 
-    header: str
+    header: str | None
+    """None for one of kopt's own."""
     text: str
+    floats: int = 0
+    """How many of its last arguments are floats."""
+
+    @property
+    def name(self) -> str:
+        return re.split("[<(]", self.text)[0]
 
 
 _CORE, _BINARY, _SCALAR = "compute_kernel_api", "eltwise_binary_sfpu", "binop_with_scalar"
@@ -36,10 +44,9 @@ INITS = {
     "scalar": Call(f"eltwise_unary/{_SCALAR}", "binop_with_scalar_tile_init()"),
     "where": Call("eltwise_unary/where", "where_tile_init()"),
     "fill": Call("eltwise_unary/fill", "fill_tile_init()"),
-    OWN: Call(_CORE, "kopt::vector_init()"),
+    OWN: Call(None, "kopt::vector_init()"),
     "copy": Call("tile_move_copy", "copy_init({})"),
-    "matmul": Call("matmul", "matmul_init({}, {})"),
-    "matmul_transposed": Call("matmul", "matmul_init({}, {}, true)"),
+    **dict.fromkeys(("matmul", "matmul_transposed"), Call("matmul", "matmul_init({}, {}, {})")),
 }
 
 CONFIGURATIONS = {
@@ -68,7 +75,19 @@ _TEXTS = {
     },
 }
 APPLICATIONS = {
-    name: Call(INITS[function.init].header, _TEXTS[name]) for name, function in FUNCTIONS.items()
+    name: Call(INITS[function.init].header, _TEXTS[name], function.scalars) for name, function in FUNCTIONS.items()
+}
+
+QUEUES = {
+    "tt.reserve": Call("cb_api", "cb_reserve_back({}, {})"),
+    "tt.push": Call("cb_api", "cb_push_back({}, {})"),
+    "tt.wait": Call("cb_api", "cb_wait_front({}, {})"),
+    "tt.pop": Call("cb_api", "cb_pop_front({}, {})"),
+}
+PHASES = {
+    "tt.acquire": [Call("reg_api", "tile_regs_acquire()")],
+    "tt.commit": [Call("reg_api", "tile_regs_commit()"), Call("reg_api", "tile_regs_wait()")],
+    "tt.release": [Call("reg_api", "tile_regs_release()")],
 }
 
 COPY = Call("tile_move_copy", "copy_tile({}, {}, {})")

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
 from xdsl.dialects import arith
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ...dialects import graph, tt
 from ...dialects.graph.arithmetic import constant_value
@@ -67,11 +67,10 @@ class Printer(ABC):
             return text if type(value.owner) in self.CALLS else f"({text})"
         return self.names[key_of(value)]
 
-    def bare(self, value: SSAValue) -> str:
+    def bare(self, value: SSAValue | int) -> str:
         """The text of a value that stands alone, and so needs no brackets."""
-        op = value.owner
-        if isinstance(op, Operation) and self._is_inlined(value):
-            return self._formula(op)
+        if isinstance(value, OpResult) and self._is_inlined(value):
+            return self._formula(value.op)
         return self.text(value)
 
     def _is_formula(self, op: object) -> bool:

@@ -1,4 +1,5 @@
 // The functions on DST that the compute API lacks, or has only at the matrix unit's precision.
+#include "api/compute/common.h"
 #include "api/compute/compute_kernel_api.h"
 #include "api/compute/compute_kernel_hw_startup.h"
 
@@ -145,10 +146,10 @@ inline void on(uint32_t tile, Function function, Arguments... arguments) {
 }  // namespace vector
 #endif
 
-inline void vector_init() { MATH(SFPU_UNARY_INIT(unused)); }
+[[gnu::noinline]] inline void vector_init() { MATH(SFPU_UNARY_INIT(unused)); }
 
 template <Monoid M>
-void merge(uint32_t a, uint32_t b, uint32_t out) {
+[[gnu::noinline]] void merge(uint32_t a, uint32_t b, uint32_t out) {
   MATH((vector::on(0, vector::merge<M>, a, b, out)));
 }
 
@@ -156,17 +157,17 @@ inline void move(uint32_t from, uint32_t out) { MATH((vector::on(0, vector::move
 
 // Fills each row with its reduction.
 template <Monoid M>
-void across(uint32_t tile) {
+[[gnu::noinline]] void across(uint32_t tile) {
   MATH((vector::on(tile, vector::across<M>)));
 }
 
 // Fills each column with its reduction.
 template <Monoid M>
-void down(uint32_t tile) {
+[[gnu::noinline]] void down(uint32_t tile) {
   MATH((vector::on(tile, vector::down<M, false>)));
 }
 
-inline void mask(uint32_t tile, int32_t rows, int32_t columns, float fill) {
+[[gnu::noinline]] inline void mask(uint32_t tile, int32_t rows, int32_t columns, float fill) {
   if (rows < 32 || columns < 32) {
     MATH((vector::on(tile, vector::mask, rows, columns, bits(fill))));
   }
