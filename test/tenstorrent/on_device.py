@@ -91,7 +91,9 @@ if __name__ == "__main__":
         bench = Bench(
             is_small=size == "small",
             dtype=BF16 if dtype == "bf16" else np.float32,
-            place=lambda x: to_device(x, ttnn.bfloat16 if x.dtype == BF16 else ttnn.float32, DEVICE),
+            place=lambda x: to_device(
+                x, ttnn.bfloat16 if x.dtype == BF16 else ttnn.float32, DEVICE
+            ),
         )
         print("\nRESULT", json.dumps([name, measure(name, bench)]), flush=True)
     ttnn.close_device(DEVICE)

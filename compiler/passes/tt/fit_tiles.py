@@ -60,7 +60,7 @@ def _choose_wide(kernel: tile.KernelOp, spans: list[SSAValue], fixed: set[SSAVal
             narrow |= irregular
         if isinstance(op, Access):
             votes.update(span for span, steps in indexing.steps(op).items() if any(steps[-2:]))
-    ranked = sorted(spans[::-1], key=lambda span: (-votes[span], not is_wide(span)))
+    ranked = sorted(spans, key=lambda span: (votes[span], is_wide(span)))[::-1]
     ranked = [span for span in ranked if span not in narrow]
     first: list[SSAValue] = []
     for op in ops:

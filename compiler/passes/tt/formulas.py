@@ -6,6 +6,7 @@ from math import log
 
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import bf16, f64, i1
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Operation
 
 from ...dialects import graph
@@ -15,14 +16,32 @@ from .indexing import CASTS
 from .integers import PREDICATES, require_supported
 
 _FUNCTIONS: dict[type[Operation], str] = {
-    arith.AddfOp: "add", arith.SubfOp: "sub", arith.MulfOp: "mul", arith.DivfOp: "div",
-    arith.MaximumfOp: "max", arith.MinimumfOp: "min", arith.NegfOp: "negative",
-    math.AbsFOp: "abs", math.FloorOp: "floor", math.SqrtOp: "sqrt", math.PowFOp: "pow",
-    math.ExpOp: "exp", math.Exp2Op: "exp2", math.LogOp: "log", math.Log1pOp: "log1p",
-    math.TanhOp: "tanh", math.ErfOp: "erf",
-    math.SinOp: "sin", math.CosOp: "cos", math.AsinOp: "asin",
-    arith.AddiOp: "add", arith.SubiOp: "sub", arith.MuliOp: "mul",
-    arith.MaxSIOp: "max", arith.MinSIOp: "min", arith.SelectOp: "where",
+    arith.AddfOp: "add",
+    arith.SubfOp: "sub",
+    arith.MulfOp: "mul",
+    arith.DivfOp: "div",
+    arith.MaximumfOp: "max",
+    arith.MinimumfOp: "min",
+    arith.NegfOp: "negative",
+    math.AbsFOp: "abs",
+    math.FloorOp: "floor",
+    math.SqrtOp: "sqrt",
+    math.PowFOp: "pow",
+    math.ExpOp: "exp",
+    math.Exp2Op: "exp2",
+    math.LogOp: "log",
+    math.Log1pOp: "log1p",
+    math.TanhOp: "tanh",
+    math.ErfOp: "erf",
+    math.SinOp: "sin",
+    math.CosOp: "cos",
+    math.AsinOp: "asin",
+    arith.AddiOp: "add",
+    arith.SubiOp: "sub",
+    arith.MuliOp: "mul",
+    arith.MaxSIOp: "max",
+    arith.MinSIOp: "min",
+    arith.SelectOp: "where",
 }
 _LOGIC: dict[type[Operation], str] = {arith.AndIOp: "mul", arith.OrIOp: "max", arith.XOrIOp: "ne"}
 _OPPOSITES = {"ugt": "le", "uge": "lt", "ult": "ge", "ule": "gt"}
@@ -66,7 +85,7 @@ def formula(op: Operation, *operands: Expression) -> Expression:
             a, b = operands
             a, b = call("where", call("eq", a, a), a, b), call("where", call("eq", b, b), b, a)
             return call("max" if isinstance(op, arith.MaxnumfOp) else "min", a, b)
-        case math.Exp2Op() if arith.FastMathFlag.APPROX_FUNC in op.fastmath.data:
+        case math.Exp2Op() if FastMathFlag.APPROX_FUNC in op.fastmath.data:
             return call("exp", call("mul", *operands, Number(log(2))))
         case graph.SpecialOp() if op.function.data == "erfc":
             return call("erfc", *operands)

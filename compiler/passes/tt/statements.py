@@ -124,7 +124,7 @@ class KernelLowering:
                 size = build.most(integers.scalar(op.size, op), 0)
                 size = build.least(size, op.limit.data) if op.limit else size
                 integers.given[op.symbol.data] = named(size, op.symbol.data)
-                self.limits[op.symbol.data] = op.limit and op.limit.data
+                self.limits[op.symbol.data] = op.limit.data if op.limit else None
             case graph.ViewOp():
                 integers.starts(op)
             case graph.AllocOp():

@@ -197,8 +197,8 @@ class Tiles:
             op = use.operation
             if isinstance(op, tile.MapOp):
                 follower = op.body.block.args[use.index]
-            elif isinstance(op, graph.YieldOp) and isinstance(op.parent_op(), tile.MapOp):
-                follower = op.parent_op().result
+            elif isinstance(op, graph.YieldOp) and isinstance(around := op.parent_op(), tile.MapOp):
+                follower = around.result
             elif isinstance(op, arith.ExtFOp):
                 follower = op.result
             elif op in self.layouts.products and use.index < 2:
@@ -237,17 +237,17 @@ class Tiles:
         format, add = self._format(op), self.builder.add
         if reads_argument(op) and element_of(op.result) == f32:
             return Number(self.host.hoisted(graph.ReadOp, op.operands[0]))
-        *window, layout = self._window(op)
+        tensor, origin, sides, layout = self._window(op)
         name = graph.root_of(tensor_of(op)).name_hint
         buffer = self.buffer(name and f"{name}_in", layout, format, (Role.READER, Role.COMPUTE))
         add(tt.ReserveOp(buffer))
-        read = add(tt.ReadOp(*window, buffer, capacity(layout.columns)))
+        read = add(tt.ReadOp(tensor, origin, sides, buffer, capacity(layout.columns)))
         add(tt.PushOp(buffer))
         return self.awaited(buffer, layout, read)
 
     def store(self, op: tile.StoreOp | graph.WriteOp, value: SSAValue) -> None:
         format, add, expression = _stored_format(op), self.builder.add, self.expression(value)
-        *window, layout = self._window(op)
+        tensor, origin, sides, layout = self._window(op)
         name = graph.root_of(tensor_of(op)).name_hint
         buffer = self.buffer(name and f"{name}_out", layout, format, (Role.COMPUTE, Role.WRITER))
         if format is Format.BF16:
@@ -255,7 +255,7 @@ class Tiles:
         # Whole tiles are written where they can be, and ttnn expects zeros in a tensor's padding.
         self.sections.push(expression, layout, buffer, zeroed=layout)
         add(tt.WaitOp(buffer))
-        add(tt.WriteOp(*window, buffer, capacity(layout.columns)))
+        add(tt.WriteOp(tensor, origin, sides, buffer, capacity(layout.columns)))
         add(tt.PopOp(buffer))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from importlib.resources import files
+from pathlib import Path
 
 from xdsl.dialects.func import FuncOp
 
@@ -24,7 +24,7 @@ def emit(function: FuncOp) -> TensixSource:
         program.verify_()
         for role in (tt.Role.READER, tt.Role.COMPUTE, tt.Role.WRITER):
             written[f"{role.value}{suffix}.cpp"] = print_kernel(program, role, title)
-    host, package = HostPrinter(function, suffixes), files(__package__)
+    host, package = HostPrinter(function, suffixes), Path(__file__).parent
     calls = host.source()
     written["launcher.py"] = f"{(package / 'standalone.py').read_text()}\n\n{calls}"
     written |= {name: (package / "runtime" / name).read_text() for name in _HEADERS}

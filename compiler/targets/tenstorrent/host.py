@@ -97,9 +97,7 @@ class HostPrinter(Printer):
             with self.out.block("buffers=[", "],"):
                 for buffer in program.buffers:
                     kind = buffer.format
-                    line(
-                        f"{buffer.place, kind.value, buffer.pages, kind.page_bytes},"
-                    )
+                    line(f"{buffer.place, kind.value, buffer.pages, kind.page_bytes},")
             line(f"chip={program.chip.data!r},")
             line(f"fidelity={program.fidelity.data!r},")
             line(f"has_f32_dst={program.dst_element.data == 'f32'},")

@@ -28,9 +28,16 @@ from .standalone import over
 
 _COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
 _ARITHMETIC: dict[type[Operation], Callable[..., Any]] = {
-    arith.AddiOp: operator.add, arith.SubiOp: operator.sub, arith.MuliOp: operator.mul,
-    arith.AndIOp: operator.and_, arith.OrIOp: operator.or_, arith.XOrIOp: operator.xor,
-    arith.FloorDivSIOp: over, arith.MinSIOp: min, arith.MaxSIOp: max, arith.IndexCastOp: int,
+    arith.AddiOp: operator.add,
+    arith.SubiOp: operator.sub,
+    arith.MuliOp: operator.mul,
+    arith.AndIOp: operator.and_,
+    arith.OrIOp: operator.or_,
+    arith.XOrIOp: operator.xor,
+    arith.FloorDivSIOp: over,
+    arith.MinSIOp: min,
+    arith.MaxSIOp: max,
+    arith.IndexCastOp: int,
     arith.SelectOp: lambda condition, a, b: a if condition else b,
 }
 _UNDEFINED = np.full(TILE, np.nan, np.float32)

@@ -39,7 +39,9 @@ class _KernelPrinter(Printer):
         arith.IndexCastOp: "int32_t({})",
     }
 
-    def __init__(self, program: tt.ProgramOp, kernel: tt.KernelOp, shared: Sequence[api.Call]) -> None:
+    def __init__(
+        self, program: tt.ProgramOp, kernel: tt.KernelOp, shared: Sequence[api.Call]
+    ) -> None:
         super().__init__(Writer("  "), _Locals(()))
         self.program, self.kernel, self.shared = program, kernel, shared
         self.uses = Counter[api.Call]()
@@ -80,9 +82,7 @@ class _KernelPrinter(Printer):
         for buffer in self.program.buffers:
             if buffer.result in used:
                 shape = f"{buffer.depth.data} x {buffer.block.data} x {buffer.format.value}"
-                line(
-                    f"constexpr uint32_t {names[buffer.result]} = {buffer.place};  // {shape}"
-                )
+                line(f"constexpr uint32_t {names[buffer.result]} = {buffer.place};  // {shape}")
         for number, scalar in enumerate(scalars, start=len(tensors)):
             if scalar in used:
                 kind = "float" if isinstance(scalar, SSAValue) and scalar.type == f32 else "int32_t"
@@ -132,7 +132,9 @@ class _KernelPrinter(Printer):
     def _call(self, call: api.Call, *arguments: SSAValue | int) -> None:
         self.uses[call] += 1
         texts = [
-            str(op.place) if isinstance(op := getattr(x, "owner", None), tt.RegisterOp) else self.bare(x)
+            str(op.place)
+            if isinstance(op := getattr(x, "owner", None), tt.RegisterOp)
+            else self.bare(x)
             for x in arguments
         ]
         text = f"once::{call.name}({', '.join(texts)})" if call in self.shared else call.text

@@ -75,7 +75,8 @@ _TEXTS = {
     },
 }
 APPLICATIONS = {
-    name: Call(INITS[function.init].header, _TEXTS[name], function.scalars) for name, function in FUNCTIONS.items()
+    name: Call(INITS[function.init].header, _TEXTS[name], function.scalars)
+    for name, function in FUNCTIONS.items()
 }
 
 QUEUES = {

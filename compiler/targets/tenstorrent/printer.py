@@ -16,8 +16,12 @@ from ..writer import Names, Writer
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _OPERATORS: dict[type[Operation], str] = {
-    arith.AddiOp: "+", arith.SubiOp: "-", arith.MuliOp: "*",
-    arith.AndIOp: "&", arith.OrIOp: "|", arith.XOrIOp: "^",
+    arith.AddiOp: "+",
+    arith.SubiOp: "-",
+    arith.MuliOp: "*",
+    arith.AndIOp: "&",
+    arith.OrIOp: "|",
+    arith.XOrIOp: "^",
 }
 
 

@@ -19,8 +19,10 @@ using namespace sfpi;
 constexpr int band(int number) { return number % 4 * 2 + number / 4 * 16; }
 constexpr int strip(int number) { return number % 2 + number / 2 * 8; }
 
+// Bits are picked out by shifts: one simulator misreads an operand of `&` and `|`.
+sfpi_inline vInt magnitude(vFloat x) { return as<vInt>(setsgn(x, 0)); }
 sfpi_inline vInt lane_row() { return as<vInt>(as<vUInt>(vInt(vConstTileId)) >> 4); }
-sfpi_inline vInt lane_column() { return vInt(vConstTileId) & 15; }
+sfpi_inline vInt lane_column() { return as<vInt>(as<vUInt>(vInt(vConstTileId)) << 28 >> 28); }
 
 template <Monoid M>
 sfpi_inline vFloat merged(vFloat a, vFloat b) {
@@ -32,7 +34,7 @@ sfpi_inline vFloat merged(vFloat a, vFloat b) {
     // The hardware orders a NaN past the infinity of its sign, so it may be the one that loses.
     vFloat kept = M == Monoid::max ? sfpi::max(a, b) : sfpi::min(a, b);
     vFloat lost = M == Monoid::max ? sfpi::min(a, b) : sfpi::max(a, b);
-    v_if((as<vInt>(lost) & 0x7fffffff) > 0x7f800000) { kept = lost; }
+    v_if(magnitude(lost) > 0x7f800000) { kept = lost; }
     v_endif;
     return kept;
   }
@@ -104,9 +106,11 @@ template <Monoid M, bool IS_SPREAD>
 #pragma GCC unroll 1
   for (int n = 0; n < 32; ++n) {
     const int32_t y = n / 4 * 4, x = n % 2 + n % 4 / 2 * 16, at = band(n / 4) + strip(n % 4);
-    vInt room = (vInt(rows - y - 1) - lane_row()) | (vInt(columns - x - 1) - lane_column());
+    vInt below = vInt(rows - y - 1) - lane_row(), beside = vInt(columns - x - 1) - lane_column();
     vFloat filler = as<vFloat>(vUInt(fill));
-    v_if(room < 0) { dst_reg[at] = filler; }
+    v_if(below < 0) { dst_reg[at] = filler; }
+    v_endif;
+    v_if(beside < 0) { dst_reg[at] = filler; }
     v_endif;
   }
 }
@@ -128,14 +132,14 @@ template <int DROPPED, int32_t LIMIT>
 [[gnu::noinline]] void round() {
 #pragma GCC unroll 1
   for (int n = 0; n < 32; ++n) {
-    vUInt word = as<vUInt>(vFloat(dst_reg[n]));
-    v_if(as<vInt>(word & 0x7fffffff) < 0x7f800000) {
-      word = (word + ((word >> DROPPED) & 1) + ((1u << (DROPPED - 1)) - 1)) & (~0u << DROPPED);
-      v_if(as<vInt>(word & 0x7fffffff) >= LIMIT) { word = (word & 0x80000000u) | 0x7f800000u; }
-      v_endif;
-    }
+    vFloat value = dst_reg[n];
+    vUInt word = as<vUInt>(magnitude(value));
+    word = word + (word << (31 - DROPPED) >> 31) + ((1u << (DROPPED - 1)) - 1);
+    vInt rounded = as<vInt>(word >> DROPPED << DROPPED);
+    v_if(rounded >= LIMIT) { rounded = 0x7f800000; }
     v_endif;
-    dst_reg[n] = as<vFloat>(word);
+    v_if(magnitude(value) < 0x7f800000) { dst_reg[n] = copysgn(as<vFloat>(rounded), value); }
+    v_endif;
   }
 }
 
