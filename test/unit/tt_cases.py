@@ -236,7 +236,6 @@ def window_in_place(bench):
 
 @case
 def functions(bench):
-    """Many values are live at once, so it takes all of DST."""
     T = bench.element
 
     @intent.kernel

@@ -6,12 +6,13 @@ from .allocate_dst import AllocateDst
 from .fit_tiles import FitTiles
 from .insert_inits import InsertInits
 from .order_memory import OrderMemory
+from .screen import Screen
 from .size_buffers import SizeBuffers
 from .split import Split
 from .spread import Spread
 from .tile_to_tt import TileToTt
 
-__all__ = ["TT_PASSES", "FitTiles", "TileToTt", "after_lowering"]
+__all__ = ["TT_PASSES", "FitTiles", "Screen", "TileToTt", "after_lowering"]
 
 
 def after_lowering() -> tuple[ModulePass, ...]:
@@ -19,4 +20,4 @@ def after_lowering() -> tuple[ModulePass, ...]:
     return OrderMemory(), Spread(), Split(), SizeBuffers(), AllocateDst(), InsertInits()
 
 
-TT_PASSES: tuple[type[ModulePass], ...] = (FitTiles, TileToTt, *map(type, after_lowering()))
+TT_PASSES: tuple[type[ModulePass], ...] = (Screen, FitTiles, TileToTt, *map(type, after_lowering()))

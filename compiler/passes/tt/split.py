@@ -13,6 +13,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tt
 from ...dialects.graph.arithmetic import constant
+from ...dialects.graph.scalar import attach
 from ...dialects.scope import definer
 from ...dialects.tt import Role
 from ...errors import Error
@@ -68,7 +69,10 @@ def _cover_all_cores(check: tt.KernelOp) -> None:
         if isinstance(core := loop.first.owner, tt.CoreOp):
             first, step = constant(0, IndexType()), constant(1, IndexType())
             loop.operands = [first, loop.stop, step]
-            Rewriter.replace_op(core, [op for v in (step, first) if (op := definer(v))])
+            attach(first.owner, bounds := Block())
+            attach(step.owner, bounds)
+            Rewriter.inline_block(bounds, InsertPoint.before(loop))
+            Rewriter.erase_op(core)
 
 
 @dataclass(frozen=True)

@@ -29,13 +29,15 @@ class Tenstorrent(Target):
     interpret: bool = False
 
     def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
+        from ...passes.chunk_scans import ChunkScans
         from ...passes.fuse import Fuse
         from ...passes.pipelines import lowering
-        from ...passes.tt import FitTiles
+        from ...passes.tt import FitTiles, Screen
 
         # The parallel form has a part for each core, and each part goes over all those before it.
         passes = list(lowering(self.name, (), chunk, "sequential"))
         passes.insert(passes.index(Fuse()) + 1, FitTiles())
+        passes.insert(list(map(type, passes)).index(ChunkScans), Screen())
         return passes
 
     def final_passes(self) -> Sequence[ModulePass]:
