@@ -1,4 +1,4 @@
-"""Tests that need ttnn, its RISC-V compiler, and a card or a simulator. `-m long` adds slow ones."""
+"""Tests that need ttnn, its compiler, and a card or a simulator. `-m long` adds slow ones."""
 
 import json
 import os

@@ -32,6 +32,8 @@ _ENDS = (Role.READER.value, Role.COMPUTE.value, Role.WRITER.value)
 
 @irdl_attr_definition
 class BufferType(ParametrizedAttribute, TypeAttribute):
+    """`!tt.buffer`: a circular buffer in L1."""
+
     name = "tt.buffer"
 
 

@@ -32,6 +32,8 @@ _Setup = TypeVar("_Setup", bound="SetupOp")
 
 @irdl_attr_definition
 class RegisterType(ParametrizedAttribute, TypeAttribute):
+    """`!tt.register`: a tile of DST."""
+
     name = "tt.register"
 
 

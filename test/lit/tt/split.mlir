@@ -10,8 +10,8 @@
 // CHECK:       tt.for %item = %{{[0-9]+}} to %{{.*}} step %{{[0-9]+}} {
 // CHECK:         tt.check
 // CHECK:     tt.kernel reader {
-// CHECK:       %length = tt.lookup %lengths[
-// CHECK:       tt.send %length, %words
+// CHECK:       %[[LENGTH:.*]] = tt.lookup %lengths[
+// CHECK:       tt.send %[[LENGTH]], %words
 // CHECK:       tt.read %x
 // CHECK-NOT:   tt.wait
 // CHECK:     tt.kernel compute {
