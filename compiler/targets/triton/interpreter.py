@@ -10,6 +10,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
@@ -27,6 +28,8 @@ _PROCESSORS = 4
 _BF16 = np.dtype(ml_dtypes.bfloat16)
 _lock = threading.RLock()
 _builder: Any = internals.interpreter_builder
+_OPTIONS = replace(_builder.options, sanitize_overflow=False)
+"""Integers wrap, so there is no need to repeat each operation in 64 bits."""
 
 
 def window(array: np.ndarray) -> Window:
@@ -154,7 +157,7 @@ def interpreting() -> Iterator[None]:
         (triton.runtime.Autotuner, {"run": _launch_first}),
         (internals.ReduceOps, {"generic_reduce": _reduce}),
         (_builder, {"cast_impl": _convert, "create_fp_to_fp": _convert, "create_dot": _dot}),
-        (_builder, {"create_splat": _splat}),
+        (_builder, {"create_splat": _splat, "options": _OPTIONS}),
     ]
     with _lock, np.errstate(all="ignore"), ExitStack() as undo:
         for owner, members in patches:

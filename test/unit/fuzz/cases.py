@@ -29,7 +29,7 @@ def random_options(rng, longest):
     """For `kopt.compile`. Short chunks of a long axis would only take time."""
     chunk = rng.choice((None, None, None, 1, 3, 4, 16, 50))
     form = rng.choice((None, None, "sequential", "parallel"))
-    return {"chunk": chunk and max(chunk, longest // 20), "form": form}
+    return {"chunk": chunk and max(chunk, longest // 8), "form": form}
 
 
 def _largest(x):

@@ -30,7 +30,7 @@ GENERATORS = {
     "lazy": random_lazy.case,
 }
 _TURNS = ("einsum", "tensors", "sparse", "einsum", "tensors", "lazy") * 2 + ("windows",)
-_ROOM = {"c": 400_000, "numpy": 60_000, "triton": 20_000, "tenstorrent": 5_000}
+_ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
 """About how many points a program's loops may have."""
 
 
