@@ -20,6 +20,7 @@ from .kernel import KernelEmitter, tile_count
 from .statements import CStatements, Resources
 from .support import STORED_TYPES, support_for
 from .tensors import parameters_of, wide
+from .unused import without_unused
 
 _RESERVED = """
     alignas alignof asm auto bool break case char const constexpr continue default do double else
@@ -49,10 +50,11 @@ def _parameters(symbols: Iterable[str], values: Iterable[SSAValue], names: Names
     return parameters
 
 
-def _signature(head: str, parameters: dict[str, str]) -> str:
+def _definition(head: str, parameters: dict[str, str], body: Writer) -> str:
     glued = ", ".join(f"{kind}{name}".replace(" ", "\0") for name, kind in parameters.items())
     lines = textwrap.wrap(f"{head}({glued}) {{", 100, subsequent_indent="    ")
-    return "\n".join(lines).replace("\0", " ")
+    lines += [f"  {line}" for line in without_unused(body.lines, parameters)]
+    return "\n".join([*lines, "}\n"]).replace("\0", " ")
 
 
 class _EntryEmitter(CStatements):
@@ -60,14 +62,12 @@ class _EntryEmitter(CStatements):
 
     def __init__(self, function: FuncOp, bf16: bool) -> None:
         super().__init__(Resources.of(function), Names(_RESERVED), Writer("  "))
-        self.function, self.kernels, self.kernel_count = function, Writer("  "), 0
-        self.bf16 = bf16
+        self.function, self.bf16, self.kernels = function, bf16, list[str]()
         self.table_bytes = len(self.resources.growing) * _TABLE_ENTRY_BYTES
         self.worker_bytes = self.table_bytes = self.table_bytes + -self.table_bytes % 64
 
     def kernel(self, op: tile.KernelOp) -> None:
-        name, names = f"kernel_{self.kernel_count}", Names(_RESERVED)
-        self.kernel_count += 1
+        name, names = f"kernel_{len(self.kernels)}", Names(_RESERVED)
         passed = kernel_parameters(op, self.function)
         fault = {"fault": "int64_t *"} if self.resources.can_fail(op) else {}
         parameters = {
@@ -77,10 +77,10 @@ class _EntryEmitter(CStatements):
             **fault,
         }
         emitter = KernelEmitter(
-            op, self.resources, names, self.kernels, self.table_bytes, self.bf16
+            op, self.resources, names, Writer("  "), self.table_bytes, self.bf16
         )
-        with self.kernels.block(_signature(f"static void {name}", parameters), "}\n"):
-            emitter.launch()
+        emitter.launch()
+        self.kernels.append(_definition(f"static void {name}", parameters, emitter.out))
         self.worker_bytes = max(self.worker_bytes, emitter.scratch.peak)
         arguments = ["threads", "arena", *_parameters(*passed, self.names), *fault]
         call = f"{name}({', '.join(arguments)})"
@@ -89,29 +89,29 @@ class _EntryEmitter(CStatements):
         if fault:
             self.out.line("if (*fault) goto failed;")
 
-    def emit(self) -> None:
+    def emit(self) -> str:
         function, out = self.function, self.out
         tensors = (*function.args, *return_op(function).arguments)
         parameters = {"threads": "int ", **_parameters(symbols_of(function), tensors, self.names)}
         can_fail = self.resources.can_fail(function)
-        out.line(_ENTRY_COMMENT)
         fault = {"fault": "int64_t *"} if self.resources.sites else {}
-        with out.block(_signature("int kopt_run", parameters | fault), "}"):
-            if can_fail:
-                out.line("*fault = 0;" if fault else "int64_t fault[3] = {0};")
-            self._carve_arena()
-            if self.resources.growing:
-                with out.block(_EACH_WORKER):
-                    out.line(f"memset(arena + at, 0, {self.table_bytes});")
-                out.line("char *const own = arena;")
-            self.block(function.body.block)
-            if can_fail:
-                out.line("failed:")
-            if count := len(self.resources.growing):
-                with out.block(_EACH_WORKER):
-                    out.line(f"kopt_release((kopt_buffer *)(arena + at), {count});")
-            out.line("free(memory);")
-            out.line("return (int)*fault;" if can_fail else "return 0;")
+        if can_fail:
+            out.line("*fault = 0;" if fault else "int64_t fault[3] = {0};")
+        self._carve_arena()
+        if self.resources.growing:
+            with out.block(_EACH_WORKER):
+                out.line(f"memset(arena + at, 0, {self.table_bytes});")
+            out.line("char *const own = arena;")
+        self.block(function.body.block)
+        if can_fail:
+            out.line("failed:")
+        if count := len(self.resources.growing):
+            with out.block(_EACH_WORKER):
+                out.line(f"kopt_release((kopt_buffer *)(arena + at), {count});")
+        out.line("free(memory);")
+        out.line("return (int)*fault;" if can_fail else "return 0;")
+        entry = _definition("int kopt_run", parameters | fault, out)
+        return "\n".join([*self.kernels, _ENTRY_COMMENT, entry])
 
     def _carve_arena(self) -> None:
         out, names, slots = self.out, self.names, arena_slots(self.function)
@@ -135,7 +135,6 @@ class _EntryEmitter(CStatements):
 
 def emit(function: FuncOp, bf16: bool) -> Source:
     entry = _EntryEmitter(function, bf16)
-    entry.emit()
-    functions = entry.kernels.text() + entry.out.text()
+    functions = entry.emit()
     code = f"#define KOPT_WORKER_BYTES INT64_C({entry.worker_bytes})\n\n{functions}"
     return Source(f"{_HEADER}\n{support_for(code)}\n{code}", entry.worker_bytes)

@@ -7,7 +7,7 @@ from math import isinf, isnan
 
 import numpy as np
 from xdsl.dialects import arith, math
-from xdsl.dialects.builtin import IndexType, bf16, f16, f32, i1, i64
+from xdsl.dialects.builtin import IndexType, bf16, f16, f32, f64, i1, i64
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
@@ -101,6 +101,11 @@ class CScalars(ScalarPrinter):
             return f"kopt_to_{result}({single})"
         if source in (f16, bf16):
             operand = f"kopt_from_{source}({operand})"
+        if isinstance(op, arith.FPToSIOp | arith.FPToUIOp):
+            wide, count = f64 if source == f64 else f32, 2 ** (8 * ELEMENT_BYTES[result])
+            least = -count // 2 if isinstance(op, arith.FPToSIOp) else 0
+            bounds = ", ".join(self.literal(n, wide) for n in (least, least + count))
+            operand = f"kopt_within_{wide}({operand}, {bounds})"
         if isinstance(op, arith.ExtUIOp | arith.UIToFPOp | arith.FPToUIOp):
             operand = self.unsigned(operand, result if source in FLOAT_TYPES else source)
         return f"({C_TYPES[result]})({operand})"

@@ -53,6 +53,7 @@ _PARTS = {
     "fault": ("KOPT_CHECK|KOPT_FAIL", _ONCE),
     "buffers": ("kopt_buffer", _ONCE),
     "select": (r"kopt_(?:select|max[a-z]+|min[a-z]+)_$F", _ARITHMETIC),
+    "within": ("kopt_within_$F", _ARITHMETIC),
     "integers": (r"kopt_[a-z]+_$F\b", _spellings((*INTEGER_TYPES, i1))),
     "reduce": ("KOPT_REDUCE|KOPT_ADD[ ,(]|KOPT_MUL[ ,(]", _ONCE),
     "exp": ("kopt_exp", _ONCE),

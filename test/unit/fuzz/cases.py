@@ -23,6 +23,8 @@ class Case:
     """The reference evaluator's."""
     in_numpy: Callable
     """NumPy's in float64, with a function to call on each value that a target would round."""
+    slack: float = 0
+    """The error of a 16-bit rounding inside the program, where the manual allows one."""
 
 
 def random_options(rng, longest):
@@ -50,6 +52,7 @@ class Expected:
             is_exact = np.asarray(x).dtype.kind != "f"
             return x if is_exact else x * (1 + size * noise.uniform(-1, 1, np.shape(x)))
 
+        self.slack = case.slack
         self.results = [np.asarray(x) for x in case.in_numpy(lambda x: x)]
         has_floats = any(x.dtype.kind == "f" for x in self.results)
         samples = [case.in_numpy(shaken) for _ in range(_SAMPLES * has_floats)]
@@ -71,7 +74,7 @@ class Expected:
             stored = ml_dtypes.finfo(actual.dtype)
             limit = float(stored.max)
             epsilon = 2.0 ** (-52 if actual.dtype == np.float64 else -23)
-            error = _MARGIN * epsilon * self.spreads[n] + float(stored.tiny)
+            error = _MARGIN * epsilon * self.spreads[n] + float(stored.tiny) + self.slack
             actual = actual.astype(np.float64)
             # A finite value may round to an infinity.
             actual = np.where(np.isfinite(exact), actual.clip(-limit, limit), actual)

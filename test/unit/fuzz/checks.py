@@ -6,8 +6,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from unittest.mock import patch
 
 import numpy as np
+import random_attention
 import random_kernels
 import random_lazy
+import random_products
 import random_programs
 import random_sparse
 import random_tensors
@@ -18,6 +20,7 @@ from kopt.dialects.verify import verify_module
 from kopt.passes import pipelines
 from kopt.runtime import recall
 from kopt.targets import TARGETS
+from kopt.targets.c import emitter, toolchain
 
 from .cases import Expected, Refused
 from .evaluated import Evaluated
@@ -28,10 +31,14 @@ GENERATORS = {
     "windows": random_kernels.case,
     "sparse": random_sparse.case,
     "lazy": random_lazy.case,
+    "products": random_products.case,
+    "attention": random_attention.case,
 }
-_TURNS = ("einsum", "tensors", "sparse", "einsum", "tensors", "lazy") * 2 + ("windows",)
+_TURNS = ("einsum", "tensors", "sparse", "einsum", "tensors", "lazy", "products") * 2
+_TURNS += ("windows", "attention", "attention")
 _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
 """About how many points a program's loops may have."""
+STRICT = ("-Wall", "-Wextra", "-Werror")
 
 
 def generator_for(seed):
@@ -77,6 +84,16 @@ def _guard_bands():
     memory.check()
 
 
+@contextmanager
+def _strict_c(threads):
+    """A warning fails the build. With an odd thread count even small kernels start their team."""
+    with ExitStack() as undo:
+        undo.enter_context(patch.object(toolchain, "FLAGS", (*toolchain.FLAGS, *STRICT)))
+        if threads % 2:
+            undo.enter_context(patch.object(emitter, "effort", lambda *_: "__builtin_inf()"))
+        yield
+
+
 def _run(case, target):
     try:
         with _guard_bands() if target.startswith("triton") else ExitStack():
@@ -96,6 +113,7 @@ def check(case, threads, target, checks_ir=False, card=None):
         undo.enter_context(np.errstate(all="ignore"))
         undo.enter_context(warnings.catch_warnings())
         warnings.simplefilter("ignore")
+        undo.enter_context(_strict_c(threads))
         if checks_ir:
             undo.enter_context(_checking_ir())
         expected = Expected(case)

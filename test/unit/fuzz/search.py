@@ -13,6 +13,7 @@ from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from itertools import count
 
+from . import sanitizers
 from .cases import Refused
 from .checks import GENERATORS, check, generate, generator_for
 from .choices import Choices, shrink
@@ -64,7 +65,9 @@ def _attempt(options, target, seed):
     return "failed" if found else "passed", report, sum(os.times()[:4]) - start
 
 
-def _start_worker():
+def _start_worker(is_sanitized):
+    if is_sanitized:
+        sanitizers.enable()
     faulthandler.enable()
     gc.freeze()
     gc.set_threshold(20_000)
@@ -106,6 +109,7 @@ def main():
     add("--jobs", type=int, default=os.cpu_count(), help="how many processes")
     add("--ir-every", type=int, default=10, metavar="N", help="which seeds' IR to check by pass")
     add("--card", choices=("sm_90", "gfx942"), help="also compile Triton's kernels for this")
+    add("--sanitize", action="store_true", help="check addresses and undefined behaviour in the C")
     add("--shrink", type=float, default=20, metavar="SECONDS", help="for each failure")
     add("--stop", type=int, default=10, metavar="N", help="leave a target after N failures")
     options = parser.parse_args()
@@ -113,7 +117,8 @@ def main():
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(KOPT_CACHE=cache, KOPT_TUNING=cache, TRITON_CACHE_DIR=cache)
         os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")
+        os.environ.update(sanitizers.environment() if options.sanitize else {})
         context = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(options.jobs, context, _start_worker) as pool:
+        with ProcessPoolExecutor(options.jobs, context, _start_worker, (options.sanitize,)) as pool:
             verdicts = [_run_target(pool, options, *run) for run in runs]
     sys.exit(not all(verdicts))

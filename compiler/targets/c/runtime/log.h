@@ -7,5 +7,5 @@ KOPT_INLINE float kopt_log(float x) {
   const float series = z * (2.0f / 3 + z * (2.0f / 5 + z * (2.0f / 7 + z * (2.0f / 9))));
   const float result = n * 0.693359375f + (f - (s * (f - series) + n * 2.12194440e-4f));
   const float special = x == 0.0f ? -__builtin_inff() : x < 0.0f ? __builtin_nanf("") : x;
-  return (x > 0.0f) & (x < __builtin_inff()) ? result : special;
+  return ((x > 0.0f) & (x < __builtin_inff())) ? result : special;
 }

@@ -6,7 +6,8 @@ KOPT_INLINE kopt_vector_$F kopt_sum_each_$F(kopt_vector_$F *parts) {
   KOPT_UNROLL for (int round = 0; round < 4; round++) {
     const $U bit = ($U)1 << round;
     const kopt_lanes_$F is_second = (kopt_lanes_$F)((lane & bit) != 0);
-    KOPT_UNROLL for (int n = 0; n < WIDTH >> (round + 1); n++) {
+    const int pairs = WIDTH >> (round + 1);
+    KOPT_UNROLL for (int n = 0; n < pairs; n++) {
       const kopt_lanes_$F a = (kopt_lanes_$F)parts[2 * n], b = (kopt_lanes_$F)parts[2 * n + 1];
       const kopt_lanes_$F swap = (a ^ b) & is_second;
 #ifdef __clang__
