@@ -75,9 +75,10 @@ def _attribute(tensor: SSAValue, name: str) -> Attribute | None:
 def _set_attribute(argument: BlockArgument, name: str, value: Attribute | None) -> None:
     function = argument.block.parent_op()
     assert isinstance(function, FuncOp)
-    if _attribute(argument, name) == value:
-        return
     count, stated = len(argument.block.args), function.arg_attrs or ArrayAttr([])
+    # A list that is too short must grow, or the printer would leave out the later arguments.
+    if _attribute(argument, name) == value and len(stated) in (0, count):
+        return
     listed = [*stated.data, *[DictionaryAttr({})] * count][:count]
     own = {key: each for key, each in listed[argument.index].data.items() if key != name}
     listed[argument.index] = DictionaryAttr(own if value is None else {**own, name: value})

@@ -8,6 +8,9 @@ from fuzz.cases import Case, Expected, Refused
 from fuzz.checks import GENERATORS, check, generate
 from fuzz.choices import Choices, shrink
 from fuzz.faults import FAULTS
+from kernels import define
+
+import kopt
 
 COUNTS = {"numpy": 16, "c": 5, "triton": 4}
 
@@ -53,3 +56,14 @@ def test_a_small_error_is_a_mismatch(dtype, error):
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_can_still_be_planted(name):
     compile(FAULTS[name].planted(), name, "exec")
+
+
+def test_printed_ir_keeps_the_plain_arguments_after_a_marked_one():
+    kernel = define("""
+        @intent.kernel
+        def kernel(total: I.InOut[I.f32, ("N",)], x: I.In[I.f32, ("N",)]):
+            total[:] = total[:] + x[:]
+    """)
+    total, x = np.float32([[1, 2], [10, 20]])
+    kopt.compile(kopt.compile(kernel).mlir, "numpy")(total, x)
+    assert total.tolist() == [11, 22]

@@ -13,6 +13,10 @@ class Refused(Exception):
     """The compiler declined a program in a way that its manual allows."""
 
 
+class TooLong(Refused):
+    """An interpreter would take minutes over the program, so it does not count."""
+
+
 @dataclass
 class Case:
     text: str

@@ -3,6 +3,7 @@
 import os
 import warnings
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from unittest.mock import patch
 
 import numpy as np
@@ -22,7 +23,7 @@ from kopt.runtime import recall
 from kopt.targets import TARGETS
 from kopt.targets.c import emitter, toolchain
 
-from .cases import Expected, Refused
+from .cases import Expected, Refused, TooLong
 from .evaluated import Evaluated
 
 GENERATORS = {
@@ -38,6 +39,8 @@ _TURNS = ("einsum", "tensors", "sparse", "einsum", "tensors", "lazy", "products"
 _TURNS += ("windows", "attention", "attention")
 _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
 """About how many points a program's loops may have."""
+_MOST_ACCESSES = 3000
+"""The loads and stores that Triton's interpreter is given for one program."""
 STRICT = ("-Wall", "-Wextra", "-Werror")
 
 
@@ -63,12 +66,16 @@ def _checking_ir():
                 verify_module(module)
                 verify_module(parsed := parse_module(text, "<printed>"))
             except kopt.Error as error:
-                raise AssertionError(f"after {done.name}: {error}\n{text}") from None
+                raise AssertionError(f"after {done}: {error}\n{text}") from None
             assert print_module(parsed) == text, (
-                f"after {done.name}, this reads back changed:\n{text}"
+                f"after {done}, this reads back changed:\n{text}"
             )
 
-    with patch.object(pipelines, "run_passes", lambda *given: run_passes(*given[:2], check)):
+    def checked(module, passes, _=None):
+        check("the frontend", module)
+        return run_passes(module, passes, lambda done, module: check(done.name, module))
+
+    with patch.object(pipelines, "run_passes", checked):
         yield
 
 
@@ -85,6 +92,31 @@ def _guard_bands():
 
 
 @contextmanager
+def _few_accesses():
+    from triton.runtime.interpreter import interpreter_builder as builder
+
+    accesses, is_over = count(), False
+
+    def counted(access):
+        def call(*arguments, **options):
+            nonlocal is_over
+            if is_over := next(accesses) > _MOST_ACCESSES:
+                raise TooLong
+            return access(*arguments, **options)
+
+        return call
+
+    names = "create_masked_load", "create_masked_store"
+    try:
+        with patch.multiple(builder, **{name: counted(getattr(builder, name)) for name in names}):
+            yield
+    except Exception:
+        if is_over:  # Triton wraps what a kernel raises.
+            raise TooLong from None
+        raise
+
+
+@contextmanager
 def _strict_c(threads):
     """A warning fails the build. With an odd thread count even small kernels start their team."""
     with ExitStack() as undo:
@@ -96,7 +128,10 @@ def _strict_c(threads):
 
 def _run(case, target):
     try:
-        with _guard_bands() if target.startswith("triton") else ExitStack():
+        with ExitStack() as undo:
+            if target.startswith("triton"):
+                undo.enter_context(_guard_bands())
+                undo.enter_context(_few_accesses())
             return case.run(target)
     except kopt.Error as error:
         if target.startswith("tenstorrent") and "tenstorrent" in str(error).lower():

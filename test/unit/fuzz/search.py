@@ -14,12 +14,13 @@ from concurrent.futures.process import BrokenProcessPool
 from itertools import count
 
 from . import sanitizers
-from .cases import Refused
+from .cases import Refused, TooLong
 from .checks import GENERATORS, check, generate, generator_for
 from .choices import Choices, shrink
 
 _LONG_RUN = ("numpy=5000", "c=2000", "triton=500", "tenstorrent=50")
-_HANG_SECONDS, _PROGRESS = 300, 250
+_HANG_SECONDS, _PROGRESS = 600, 50
+_OUTCOMES = ("passed", "failed", "refused", "too long")
 _MOST_REFUSALS = 50
 """For each program that is wanted, before a target is given up."""
 
@@ -29,7 +30,7 @@ def _kind(error):
 
 
 def _attempt(options, target, seed):
-    """Whether it "passed", was "refused" or "failed", a report, and the processor's seconds."""
+    """Its outcome, a report, and the processor's seconds."""
     generator, start = options.only or generator_for(seed), sum(os.times()[:4])
     checks_ir = seed % options.ir_every == 0
 
@@ -57,8 +58,9 @@ def _attempt(options, target, seed):
 
     try:
         found = failure(rng := Choices(seed))
-    except Refused:
-        return "refused", "", sum(os.times()[:4]) - start
+    except Refused as reason:
+        outcome = "too long" if isinstance(reason, TooLong) else "refused"
+        return outcome, "", sum(os.times()[:4]) - start
     if found and options.shrink:
         found = failure(Choices(shrink(rng.drawn, size_if_failing, options.shrink))) or found
     report = f"FAILED: {target}=1 --seed {seed} --only {generator}\n{found[2]}" if found else ""
@@ -80,6 +82,10 @@ def _run_target(pool, options, target, wanted):
         is_hopeless = tally["refused"] > _MOST_REFUSALS * wanted or tally["failed"] >= options.stop
         return tally["passed"] + tally["failed"] + len(running) < wanted and not is_hopeless
 
+    def summary():
+        counts = ", ".join(f"{tally[each]} {each}" for each in _OUTCOMES)
+        return f"{target}: {counts}, in {seconds:.0f} s of processor time"
+
     while running or is_more_wanted():
         while len(running) < options.jobs and is_more_wanted():
             seed = next(seeds)
@@ -94,9 +100,8 @@ def _run_target(pool, options, target, wanted):
             seconds += spent
             print(report, end="", flush=True)
             if tally.total() % _PROGRESS == 0:
-                print(f"{target}: {tally['passed']} of {wanted}", file=sys.stderr, flush=True)
-    counts = ", ".join(f"{tally[each]} {each}" for each in ("passed", "failed", "refused"))
-    print(f"{target}: {counts}, in {seconds:.0f} s of processor time", flush=True)
+                print(f"{summary()} so far", file=sys.stderr, flush=True)
+    print(summary(), flush=True)
     return tally["passed"] == wanted
 
 
