@@ -23,7 +23,10 @@ def case(rng, room):
         sizes[other] = rng.choice(fitting or [1])
     else:
         sizes |= random_sizes(rng, "ijk", room, may_be_long=False)
-    left, right = shuffled(batch + "ik"), shuffled(rng.choice((batch, "")) + rng.choice(("kj", "jk")))
+    left, right = (
+        shuffled(batch + "ik"),
+        shuffled(rng.choice((batch, "")) + rng.choice(("kj", "jk"))),
+    )
     result = shuffled(batch + "ij")
     steps, axes = [f"{left}*{right}~{result}k", f"+{result}k~{result}"], [left, right]
     is_rectified, has_bias = rng.random() > 0.8, rng.random() > 0.7

@@ -67,9 +67,7 @@ def _checking_ir():
                 verify_module(parsed := parse_module(text, "<printed>"))
             except kopt.Error as error:
                 raise AssertionError(f"after {done}: {error}\n{text}") from None
-            assert print_module(parsed) == text, (
-                f"after {done}, this reads back changed:\n{text}"
-            )
+            assert print_module(parsed) == text, f"after {done}, this reads back changed:\n{text}"
 
     def checked(module, passes, _=None):
         check("the frontend", module)
