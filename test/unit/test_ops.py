@@ -9,6 +9,7 @@ from support import as_tuple, assert_close, in_float64, normal, softmax
 
 import kopt
 from kopt import ops
+from kopt.runtime.settings import find_target
 
 FLOATS = pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32, np.float64])
 
@@ -60,14 +61,17 @@ def test_attention(target, options):
 
 @FLOATS
 def test_attention_in_each_dtype(target, dtype):
-    """The weights are rounded to the inputs' type, and so is the result."""
     q, k, v = heads(70, 150, dtype)
+    name = {np.float16: "f16", ml_dtypes.bfloat16: "bf16"}.get(dtype)
+    if not (name and find_target(target).multiplies(name)):
+        assert_agrees(ops.attention, attention, q, k, v, causal=True)
+        return
+    # The weights are rounded to the inputs' type too.
     actual = ops.attention(q, k, v, causal=True)
     exact, spread = (in_float64(partial(attention, causal=True), q, k, x) for x in (v, abs(v)))
     roundings = float(ml_dtypes.finfo(dtype).eps) / 2 * (spread + abs(exact))
-    sums = 1e-12 if dtype == np.float64 else 1e-5
     assert actual.dtype == dtype
-    np.testing.assert_array_less(abs(actual.astype(np.float64) - exact), roundings + sums)
+    np.testing.assert_array_less(abs(actual.astype(np.float64) - exact), roundings + 1e-5)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
-// RUN: kopt %s -p pack-operands | filecheck %s
+// RUN: kopt %s -p pack-operands | filecheck %s --check-prefixes=CHECK,WIDE
+// RUN: kopt %s -p 'pack-operands{bf16=true}' | filecheck %s --check-prefixes=CHECK,PAIRS
 
 !matrix = !graph.tensor<[m, n], f32>
 !right = !graph.tensor<[n, p], f32>
@@ -10,7 +11,7 @@
 // CHECK-NEXT:    %exp = tile.map math.exp %right
 // CHECK-NEXT:    tile.dot %left, %exp -> [%i, %j]
 func.func @dot_packs_only_its_vector_factor(%a: !matrix, %b: !right) -> !matrix {
-  tile.kernel %i in m by 8, %j in p by 16, %k in n by 4 {
+  tile.kernel %i in m by 16, %j in p by 16, %k in n by 4 {
     %left = tile.load %a[%i, %k]
     %right = tile.load %b[%k, %j]
     %of_loaded = tile.dot %left, %right -> [%i, %j]
@@ -18,6 +19,51 @@ func.func @dot_packs_only_its_vector_factor(%a: !matrix, %b: !right) -> !matrix 
     %of_computed = tile.dot %left, %exp -> [%i, %j]
   }
   func.return %a : !matrix
+}
+
+// CHECK-LABEL: @few_rows_read_their_factor_in_place(
+// CHECK:         %right = tile.load
+// CHECK-NEXT:    tile.dot %left, %right -> [%i, %j]
+func.func @few_rows_read_their_factor_in_place(%a: !matrix, %b: !right) -> !matrix {
+  tile.kernel %i in m by 8, %j in p by 16, %k in n by 4 {
+    %left = tile.load %a[%i, %k]
+    %right = tile.load %b[%k, %j]
+    %product = tile.dot %left, %right -> [%i, %j]
+  }
+  func.return %a : !matrix
+}
+
+// CHECK-LABEL: @first_factor_with_steps_far_apart(
+// CHECK:         %[[PACKED:\w+]] = tile.map %left -> [%k, %i]
+// CHECK:         tile.dot %[[PACKED]],
+func.func @first_factor_with_steps_far_apart(%b: !right) -> !right {
+  tile.kernel %i in p by 16, %j in p by 16, %k in n by 4 {
+    %left = tile.load %b[%k, %i]
+    %right = tile.load %b[%k, %j]
+    %product = tile.dot %left, %right -> [%i, %j]
+  }
+  func.return %b : !right
+}
+
+// CHECK-LABEL: @bf16_factors(
+// WIDE:          %packed = tile.map %right -> [%k, %j]
+// PAIRS-NOT:     %packed
+// CHECK:         tile.dot
+func.func @bf16_factors(%a: !graph.tensor<[m, n], bf16>, %x: !matrix) -> !matrix {
+  tile.kernel %i in m by 16, %j in m by 16, %k in n by 32 {
+    %left = tile.load %a[%i, %k]
+    %right = tile.load %a[%j, %k]
+    %wide_left = tile.map %left -> [%i, %k] (%narrow) {
+      %wide = arith.extf %narrow : bf16 to f32
+      graph.yield %wide
+    }
+    %wide_right = tile.map %right -> [%k, %j] (%narrow) {
+      %wide = arith.extf %narrow : bf16 to f32
+      graph.yield %wide
+    }
+    %product = tile.dot %wide_left, %wide_right -> [%i, %j]
+  }
+  func.return %x : !matrix
 }
 
 // CHECK-LABEL: @transposed_operand_is_copied_once(

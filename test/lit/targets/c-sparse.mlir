@@ -11,9 +11,8 @@
 
 // The products of all terms go into one tile.
 // IR-LABEL: IR after plan-buffers
-// IR:         tile.for %{{.*}} in terms by 1 carry(%[[OUTER:.*]] = %{{.*}})
-// IR:           tile.for %{{.*}} in 32 by {{[0-9]+}} carry(%[[INNER:.*]] = %[[OUTER]])
-// IR:             tile.dot %{{.*}}, %{{.*}}, %[[INNER]] ->
+// IR:         tile.for %{{.*}} in terms by 1 carry(%[[TOTAL:.*]] = %{{.*}})
+// IR:           tile.dot %{{.*}}, %{{.*}}, %[[TOTAL]] ->
 func.func @product(%a: !graph.tensor<[live, 32, 32], f32>, %b: !graph.tensor<[k, n], f32>,
     %tasks: !graph.tensor<[t, 2], index>, %groups: !graph.tensor<[g, 3], index>,
     %terms: !graph.tensor<[u, 2], index>, %c: !graph.tensor<[m, n], f32> {kopt.out}) {

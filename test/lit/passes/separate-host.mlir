@@ -1,0 +1,54 @@
+// RUN: kopt %s -p separate-host | filecheck %s
+
+!row = !graph.tensor<[n], f32>
+
+// CHECK-LABEL: @statements_share_one_kernel(
+// CHECK-NEXT:    tile.kernel {
+// CHECK-NEXT:      %at = arith.constant 0 : index
+// CHECK-NEXT:      %first = graph.read %x[%at]
+// CHECK-NEXT:      graph.write %y[%at] = %first
+// CHECK-NEXT:    }
+func.func @statements_share_one_kernel(%x: !row {kopt.inout}, %y: !row {kopt.out}) {
+  %at = arith.constant 0 : index
+  %first = graph.read %x[%at]
+  graph.write %y[%at] = %first
+  func.return
+}
+
+// CHECK-LABEL: @host_fetches_a_size_from_memory(
+// CHECK:         %[[CELL:\w+]] = graph.alloc : !graph.tensor<[], index>
+// CHECK-NEXT:    tile.kernel {
+// CHECK:           graph.write %[[CELL]][] =
+// CHECK-NEXT:    }
+// CHECK-NEXT:    %[[SIZE:\w+]] = graph.read %[[CELL]][]
+// CHECK-NEXT:    graph.bind length = %[[SIZE]]
+func.func @host_fetches_a_size_from_memory(%sizes: !graph.tensor<[n], index>, %y: !row {kopt.inout}) {
+  %at = arith.constant 0 : index
+  %size = graph.read %sizes[%at]
+  graph.bind length = %size
+  %window = graph.view %y[%at +: length]
+  tile.kernel %i in length by 16 {
+    %t = tile.load %window[%i]
+    %raised = tile.map math.exp %t -> [%i]
+    tile.store %raised, %window[%i]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @loop_over_sizes_stays_on_the_host(
+// CHECK-NOT:     tile.kernel
+// CHECK:         scf.for
+// CHECK-NEXT:      tile.kernel %i in n by 16 {
+// CHECK-NOT:     tile.kernel
+func.func @loop_over_sizes_stays_on_the_host(%y: !row {kopt.inout}) {
+  %one = arith.constant 1 : index
+  %size = graph.extent n
+  scf.for %round = %one to %size step %one {
+    tile.kernel %i in n by 16 {
+      %t = tile.load %y[%i]
+      %raised = tile.map math.exp %t -> [%i]
+      tile.store %raised, %y[%i]
+    }
+  }
+  func.return
+}
