@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
@@ -73,16 +74,10 @@ def plan_steps(
         steps.append(Step(sources, (*used, tensors[-1])))
         return len(tensors) - 1
 
+    holders = Counter(x for each in (*operands, result) for x in set(each.pattern.lower()))
     for position, operand in enumerate(operands):
-        elsewhere = "".join(
-            x.pattern for x in (*operands[:position], *operands[position + 1 :], result)
-        )
         # A letter that one dense operand alone has is summed first, or the product would repeat it.
-        if (
-            operands[1:]
-            and not operand.layout
-            and not set(operand.pattern) <= set(elsewhere.lower())
-        ):
+        if operands[1:] and not operand.layout and any(holders[x] == 1 for x in operand.pattern):
             live[position] = add((position,))
     for positions in _order([tensors[number] for number in live], result, sizes):
         sources = tuple(live[position] for position in positions)
