@@ -103,7 +103,7 @@ def test_text_is_streamed(folder, capsys):
 def test_mistakes_get_a_message(folder, tmp_path, capsys):
     save_model(tmp_path / "scaled", rope_parameters={"rope_type": "linear", "factor": 2.0})
     for model, prompt, cause in [
-        (folder, "", "a prompt has 1 to"),
+        (folder, "", "the prompt is empty"),
         (tmp_path, "w1", "tokenizer.json"),
         (tmp_path / "scaled", "w1", "no linear scaling"),
     ]:

@@ -161,6 +161,9 @@ class _HostEmitter:
             holder = next(x for x in arguments if symbol in tensor_type(x).shape)
             axis = tensor_type(holder).shape.index(symbol)
             out.offer(self.text(symbol), f"{self.text(holder)}.shape[{axis}]")
+        for value in arguments:
+            if shape := tensor_type(value).shape:
+                out.line(f"assert {self.text(value)}.shape == {as_tuple([*map(self.text, shape)])}")
         shapes = [f"*{self.text(x)}.shape" for x in arguments if tensor_type(x).shape]
         out.offer("longest", f"max([{', '.join([str(CARD.least_room), *shapes])}])")
         tensors = [self.text(x) for x in arguments if not is_number(x)]

@@ -127,6 +127,7 @@ class _Launcher:
     def _on_gpu(self, sizes: Sequence[int], arrays: Sequence[Any], device: Any) -> None:
         """Reading the checks waits for the card, so those of a call that passed are not read."""
         import torch
+        from triton.runtime.errors import OutOfResources
 
         from .transfers import download, upload
 
@@ -142,6 +143,11 @@ class _Launcher:
                 self._run(given, **{"check": key not in self.passed} if can_fail else {})
         except torch.cuda.OutOfMemoryError:
             raise MemoryError from None
+        except OutOfResources as error:
+            raise Error(
+                f"a kernel needs more {error.name} than this GPU has, {error.required} against "
+                f"{error.limit}: give it smaller tiles or chunks"
+            ) from None
         download([(array, windows[n]) for n, array in on_host.items() if self._is_written(n)])
         if can_fail and key is not None:
             if len(self.passed) >= _REMEMBERED_CALLS:

@@ -1,15 +1,17 @@
 """What would go wrong only on a card, where threads run at once and the autotuner chooses."""
 
 import re
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+import triton
 from kernels import define
 from offline import compiling
-from support import assert_close, normal
+from support import MATMUL, assert_close, normal
 
 import kopt
-from kopt.targets.triton import interpreter
+from kopt.targets.triton import interpreter, launcher
 
 pytestmark = pytest.mark.filterwarnings("ignore:there is no GPU")
 
@@ -73,3 +75,42 @@ def test_an_atomic_waits_for_the_stores_before_it():
     """)
     source = kopt.compile(kernel, "triton").source
     assert re.search(r"(?s)tl\.store\(y_.*tl\.debug_barrier\(\).*tl\.atomic_add", source)
+
+
+ACCUMULATE = """
+    @intent.kernel
+    def kernel(a: I.In[I.f32, ("M", "K")], b: I.In[I.f32, ("K", "N")], y: I.InOut[I.f32, ("M", "N")]):
+        y[:, :] = y[:, :] + I.matmul(a[:, :], b[:, :], acc_dtype=I.f32)
+    """
+_AUTOTUNE = triton.runtime.Autotuner.run
+
+
+@pytest.mark.parametrize("is_on_host", [False, True])
+def test_the_autotuners_trials_leave_no_trace(is_on_host, to_card):
+    trials = []
+
+    def try_once(launch, quantiles):
+        trials.append(launch())
+        return [-len(trials)] * len(quantiles)
+
+    a, b, y = normal((70, 20), (20, 70), (70, 70))
+    expected, given = y + a @ b, [x if is_on_host else to_card(x) for x in (a, b, y)]
+    with patch.multiple(triton.runtime.Autotuner, run=_AUTOTUNE, do_bench=staticmethod(try_once)):
+        kopt.compile(define(ACCUMULATE), "triton")(*given)
+    assert len(trials) > 1
+    assert_close(np.float32(given[2].tolist()), expected)
+
+
+def test_a_kernel_that_does_not_fit_the_card_is_an_error(to_card):
+    refusal = triton.runtime.errors.OutOfResources(99_000, 65_536, "shared memory")
+    with (
+        patch.object(triton.runtime.Autotuner, "run", side_effect=refusal),
+        pytest.raises(kopt.Error, match="more shared memory than this GPU has, 99000 against"),
+    ):
+        kopt.compile(MATMUL)(*map(to_card, normal((4, 4), (4, 4))))
+
+
+def test_the_module_itself_refuses_shapes_that_it_would_read_past():
+    module = launcher.load_module(kopt.compile(MATMUL).source, interpreter.STAND_INS)
+    with pytest.raises(AssertionError):
+        module.run(*map(interpreter.window, normal((4, 5), (4, 5))))
