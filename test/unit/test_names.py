@@ -12,7 +12,10 @@ from kernels import define
 from support import assert_close, normal
 
 import kopt
+from kopt.targets import TARGETS
 from kopt.tools.driver import main
+
+pytestmark = pytest.mark.filterwarnings("ignore:there is no (GPU|Tenstorrent)")
 
 _AWKWARD = """
     int lambda for float double char goto asm class new this main exp expf sqrtf y0 y1 j0 signgam
@@ -46,7 +49,8 @@ def _program(names, text):
 def _programs(target):
     """Between them they have each awkward word, and each word of the target's own code."""
     plain = kopt.compile(_program(_ROLES, "plain"), target).source
-    code = re.sub(r'(?s)/\*.*?\*/|""".*?"""', "", plain.split("#define KOPT_WORKER_BYTES")[-1])
+    generated = re.split("#define KOPT_WORKER_BYTES|(?=\nPROGRAM = )", plain)[-1]
+    code = re.sub(r'(?s)/\*.*?\*/|""".*?"""', "", generated.partition("// =====")[0])
     words = sorted({*_AWKWARD, *re.findall(r"(?<![.\w])[a-zA-Z]\w*", code)})
     # The C emitter's own names all have underscores, which it takes out of the user's.
     words = [word for word in words if target != "c" or word in _AWKWARD or word.isalnum()]
@@ -57,8 +61,7 @@ def _programs(target):
         yield _program(names, text), text
 
 
-@pytest.mark.filterwarnings("ignore:there is no GPU")
-@pytest.mark.parametrize("target", ["c", "numpy", "triton"])
+@pytest.mark.parametrize("target", TARGETS)
 def test_names_in_ir(target):
     if target == "triton":
         pytest.importorskip("triton")
@@ -78,6 +81,15 @@ def test_no_name_hides_one_of_pythons(target):
         ast.parse(kopt.compile(_program(names, names[0]), target).source)
 
 
+def test_names_in_tensix_kernels_are_apart_from_those_of_cpp():
+    """tt-metal's headers define macros of all kinds, but none that ends in one underscore."""
+    names = [word for word in _AWKWARD if word.isalpha() and word.islower()][: len(_ROLES)]
+    sources = (kopt.compile(_program(x, "*/\n"), "tenstorrent").source for x in (names, _ROLES))
+    kernels = [text.partition("// ===== launcher.py")[0] for text in sources]
+    assert "for_" in kernels[0]
+    assert len({re.sub(r"\b[a-z]\w*_\b", "name", text) for text in kernels}) == 1
+
+
 def test_names_in_a_header(tmp_path):
     texts = [*_NO_IDENTIFIERS, "int", "kopt"]
     for number, text in enumerate(texts):
@@ -89,6 +101,7 @@ def test_names_in_a_header(tmp_path):
     subprocess.run(["cc", "-fsyntax-only", "-Werror=comment", *sources], check=True)
 
 
+@pytest.mark.parametrize("target", TARGETS)
 def test_names_in_an_intent_kernel(target):
     kernel = define("""
         @intent.kernel
@@ -97,8 +110,20 @@ def test_names_in_an_intent_kernel(target):
                 λ = é[double, :] * int
                 结果[double, :] = λ
     """)
-    compiled, (x,) = kopt.compile(kernel), normal((2, 3))
+    compiled, (x,) = kopt.compile(kernel, target), normal((2, 3))
     assert_close(compiled(x, 2.0), 2 * x)
-    assert_close(kopt.compile(compiled.mlir)(x, 2.0), 2 * x)
+    assert_close(kopt.compile(compiled.mlir, target)(x, 2.0), 2 * x)
     with pytest.raises(kopt.Error, match="结果 has size 3 on axis 0, but é is 2"):
         kopt.compile(compiled.mlir)(x, 2.0, out=x.T.copy())
+
+
+@pytest.mark.parametrize("target", ["numpy", "triton"])
+def test_scalars_named_after_what_converts_them(target):
+    kernel = define("""
+        @intent.kernel
+        def kernel(float: I.f32, bool: I.bool, hasattr: I.index, y: I.InOut[I.f32, ("n",)]):
+            if bool:
+                y[0:hasattr] = y[0:hasattr] * float
+    """)
+    kopt.compile(kernel, target)(3.0, True, 2, y := np.ones(3, np.float32))
+    assert y.tolist() == [3, 3, 1]

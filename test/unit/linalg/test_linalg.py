@@ -106,6 +106,23 @@ def test_targets_match_numpy(target, name):
     check(kopt.compile(FORMS["custom"][name]), name)
 
 
+@pytest.mark.filterwarnings("ignore:there is no GPU")
+@pytest.mark.parametrize("name", WRITTEN)
+def test_triton_matches_numpy(name):
+    pytest.importorskip("triton")
+    check(kopt.compile(FORMS["custom"][name], "triton"), name)
+
+
+@pytest.mark.parametrize("name", WRITTEN)
+def test_tenstorrent_matches_numpy_or_names_the_type_that_it_lacks(name):
+    kernel = kopt.compile(FORMS["custom"][name], "tenstorrent{interpret}")
+    if name in ("attention", "causal_attention", "float_reductions", "windows"):
+        check(kernel, name)
+    else:
+        with pytest.raises(kopt.Error, match=r"^<mlir>:\d+:\d+: .*(f64|integers|i32)"):
+            check(kernel, name)
+
+
 @pytest.mark.parametrize("name", WRITTEN)
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_prints_back_and_means_the_same(form, name):
