@@ -79,7 +79,7 @@ def test_an_atomic_waits_for_the_stores_before_it():
 
 ACCUMULATE = """
     @intent.kernel
-    def kernel(a: I.In[I.f32, ("M", "K")], b: I.In[I.f32, ("K", "N")], y: I.InOut[I.f32, ("M", "N")]):
+    def kernel(a: I.In[I.f32, ("M", 20)], b: I.In[I.f32, (20, "N")], y: I.InOut[I.f32, ("M", "N")]):
         y[:, :] = y[:, :] + I.matmul(a[:, :], b[:, :], acc_dtype=I.f32)
     """
 _AUTOTUNE = triton.runtime.Autotuner.run
