@@ -36,8 +36,10 @@ class RandomScript:
         self.arrays = {name: Array.random(rng, self.element, shape) for name in ("t0", "t1")}
         self.lazy, self.eager, self.pool = [], [], list(self.arrays)
         self.names = self._eager_names(lambda x: x)
-        for _ in range(rng.randint(2, 8)):
-            x, choice = rng.choice(self.pool), rng.random()
+        steps = rng.randint(2, 8)
+        # With no write, a script might run no kernel.
+        while (steps := steps - 1) >= 0 or not any(".assign(" in line for line in self.lazy):
+            x, choice = rng.choice(self.pool), rng.random() if steps >= 0 else 0.5
             if choice < 0.3:
                 self._let(*self._view(x))
             elif choice < 0.45:

@@ -1,6 +1,6 @@
 """A seeded sample of what `make fuzz` runs, and tests of the search itself."""
 
-from itertools import count
+from itertools import count, product
 
 import numpy as np
 import pytest
@@ -12,15 +12,18 @@ from kernels import define
 
 import kopt
 
-COUNTS = {"numpy": 16, "c": 5, "triton": 4}
+COUNTS = {"numpy": 16, "c": 5, "triton": 5, "tenstorrent": 3}
 
 
-@pytest.mark.parametrize("generator", GENERATORS)
-@pytest.mark.parametrize(("on", "wanted"), COUNTS.items())
-def test_random_programs(on, wanted, generator):
+RUNS = [run for run in product(COUNTS, GENERATORS) if run != ("tenstorrent", "windows")]
+"""Those programs are all f64, which that target refuses."""
+
+
+@pytest.mark.parametrize(("on", "generator"), RUNS)
+def test_random_programs(on, generator):
     if on == "triton":
         pytest.importorskip("triton")
-    refused = 0
+    wanted, refused = COUNTS[on], 0
     for seed in count():
         if seed - refused >= (wanted // 3 if generator == "windows" else wanted):
             break
@@ -30,7 +33,7 @@ def test_random_programs(on, wanted, generator):
             check(case, threads, on, checks_ir=seed % 4 == 0)
         except Refused:
             refused += 1
-            assert refused <= wanted
+            assert refused <= wanted * (8 if on == "tenstorrent" else 1)
 
 
 @pytest.mark.parametrize("generator", GENERATORS)

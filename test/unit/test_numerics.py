@@ -27,7 +27,7 @@ from kopt import Component as i
 pytestmark = pytest.mark.filterwarnings("ignore:there is no GPU", "ignore::RuntimeWarning")
 
 
-@pytest.fixture(params=["c", "numpy", "triton"])
+@pytest.fixture(params=["c", "numpy", "triton", "tenstorrent{interpret}"])
 def each_target(request, monkeypatch):
     if request.param == "triton":
         pytest.importorskip("triton")
@@ -81,6 +81,7 @@ def test_sums_of_16_bit_floats_round_once(each_target, dtype):
     assert (kopt.compile(MATMUL)(ones, ones.T) == 4096).all()
 
 
+@pytest.mark.parametrize("each_target", ["c", "numpy", "triton"], indirect=True)
 def test_integer_reductions_wrap_and_start_from_their_identity(each_target):
     kernel = kopt.compile(
         define("""

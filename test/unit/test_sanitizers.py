@@ -62,8 +62,7 @@ def test_extreme_values_run_clean_and_an_overrun_is_caught(sanitizing, tmp_path)
         tmp_path,
         """
 import test_scalars as scalars
-def run(kernel, *inputs):
-    return kopt.compile(kernel, "c")(*inputs)
+run = scalars.Runner("c")
 np.seterr(all="ignore")
 for name in ("i8", "u32", "i64"):
     scalars.test_integer_operations_wrap_and_never_trap(run, name)

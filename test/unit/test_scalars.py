@@ -1,6 +1,7 @@
 """Each scalar operation and cast, at every dtype and its extremes."""
 
 import math
+from typing import NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -55,11 +56,28 @@ def assert_same(actual, expected, what):
     np.testing.assert_array_equal(actual.astype(wide), expected.astype(wide), what)
 
 
-@pytest.fixture(params=["c", "numpy", "triton"])
+TARGETS, TENSTORRENT = ("c", "numpy", "triton"), "tenstorrent{interpret}"
+
+
+class Runner(NamedTuple):
+    target: str
+
+    def __call__(self, kernel, *inputs):
+        return kopt.compile(kernel, self.target)(*inputs)
+
+
+def on_each_target(argument, values):
+    """With `tenstorrent` too, which stores no integers and has no f64."""
+    cases = [(target, value) for target in (*TARGETS, TENSTORRENT) for value in values]
+    cases = [case for case in cases if case != (TENSTORRENT, "f64")]
+    return pytest.mark.parametrize(("run", argument), cases, indirect=["run"])
+
+
+@pytest.fixture(params=TARGETS)
 def run(request):
     if request.param == "triton":
         pytest.importorskip("triton")
-    return lambda kernel, *inputs: kopt.compile(kernel, request.param)(*inputs)
+    return Runner(request.param)
 
 
 @pytest.mark.parametrize("name", [*INTEGERS, "index"])
@@ -103,7 +121,7 @@ def test_arithmetic_on_a_loop_s_position_wraps_too(run):
     assert_same(run(kernel), np.array(expected), "")
 
 
-@pytest.mark.parametrize("name", FLOATS)
+@on_each_target("name", FLOATS)
 def test_float_operations_round_once(run, name):
     a, b = pairs(name)
     cases = {
@@ -144,12 +162,14 @@ FUNCTIONS = {
 }
 
 
-@pytest.mark.parametrize("name", FLOATS)
+@on_each_target("name", FLOATS)
 def test_functions_at_the_extremes(run, name):
+    refused = ("lgamma", "i0") * (run.target == TENSTORRENT)
+    functions = {text: each for text, each in FUNCTIONS.items() if text not in refused}
     x, info = extremes(name), ml_dtypes.finfo(DTYPES[name])
-    kernel = elementwise(name, [f"I.{function}(a)" for function in FUNCTIONS])
+    kernel = elementwise(name, [f"I.{function}(a)" for function in functions])
     for rows in (run(kernel, x, x), kopt.reference.evaluate(kernel, x, x).astype(x.dtype)):
-        for row, (text, function) in zip(rows, FUNCTIONS.items(), strict=True):
+        for row, (text, function) in zip(rows, functions.items(), strict=True):
             expected = function(x.astype(np.float64)).astype(x.dtype).astype(np.float64)
             tolerances = 16 * float(info.eps), float(info.tiny)
             np.testing.assert_allclose(row.astype(np.float64), expected, *tolerances, err_msg=text)
@@ -166,13 +186,15 @@ ERRORS = {
 }
 """A range, and the greatest error there of kopt's own C, in units of the last place."""
 NUMPY_ULPS = 4
-"""Of NumPy's vectorised functions, which Triton's interpreter calls too."""
+"""Of NumPy's vectorised functions, which the interpreters call too."""
 
 
-@pytest.mark.parametrize("expression", ERRORS)
-def test_the_error_of_functions_in_f32(request, run, expression):
+@on_each_target("expression", ERRORS)
+def test_the_error_of_functions_in_f32(run, expression):
     low, high, ulps = ERRORS[expression]
-    ulps = ulps if request.node.callspec.params["run"] == "c" else NUMPY_ULPS
+    ulps = ulps if run.target == "c" else NUMPY_ULPS
+    if run.target == TENSTORRENT and "approximate" in expression:
+        ulps = 128  # It is exp(x ln 2), and that product's rounding grows with x.
     ranges = [np.linspace(low, high, 100_001), np.linspace(max(low, -2), 2, 100_001)]
     x = np.concatenate(ranges, dtype="f")
     (actual,) = run(elementwise("f32", [expression]), x, x)
@@ -198,7 +220,7 @@ def test_casts_from_every_dtype(run, result):
         assert_same(row[is_defined], x.astype(row.dtype)[is_defined], name)
 
 
-@pytest.mark.parametrize("source", ["f32", "f64"])
+@on_each_target("source", ["f32", "f64"])
 @pytest.mark.parametrize("half", ["f16", "bf16"])
 def test_narrowing_rounds_to_nearest_even(run, source, half):
     """Around the midpoint of each two neighbours, where rounding twice would go wrong."""
@@ -212,7 +234,7 @@ def test_narrowing_rounds_to_nearest_even(run, source, half):
     assert_same(run(kernel, x, x), np.stack([expected, -expected]), "")
 
 
-@pytest.mark.parametrize("half", ["f16", "bf16"])
+@on_each_target("half", ["f16", "bf16"])
 def test_widening_is_exact(run, half):
     x = np.arange(2**16, dtype=np.uint16).view(DTYPES[half])
     (actual,) = run(elementwise(half, ["I.cast(a, I.f32)"], "f32"), x, x)

@@ -132,7 +132,7 @@ def _run(case, target):
                 undo.enter_context(_few_accesses())
             return case.run(target)
     except kopt.Error as error:
-        if target.startswith("tenstorrent") and "tenstorrent" in str(error).lower():
+        if "the tenstorrent target" in str(error):
             raise Refused(str(error)) from None
         raise
 
