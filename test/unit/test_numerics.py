@@ -11,6 +11,7 @@ from support import (
     ATTENTION,
     LOG_SUM_EXP,
     MATMUL,
+    SCORES,
     SOFTMAX,
     assert_close,
     assert_computes,
@@ -52,11 +53,24 @@ def test_reductions_keep_nan_and_infinities_and_start_from_their_identity(each_t
         assert_computes(kernel, lambda x: merge.reduce(x, 1, initial=identity), x)
 
 
-def test_products_keep_nan_and_infinities(each_target):
-    kernel, (right,) = kopt.compile(MATMUL), normal((1100, 19))
-    right[500, 4] = 0
-    assert_computes(kernel, lambda a, b: (a[..., None] * b).sum(1), unusual_rows(), right)
-    assert not kernel(*normal((3, 0), (0, 4))).any()
+@pytest.mark.parametrize(
+    ("dtype", "rows", "order"), [(np.float32, 8, "C"), (np.float32, 8, "F"), (bfloat16, 17, "C")]
+)
+def test_products_keep_nan_and_infinities(each_target, dtype, rows, order):
+    """Each has a micro-kernel of its own on `c`. The odd depth must not be padded with 0 * inf."""
+    left = np.resize(unusual_rows()[:, 1:], (rows, 1099)).astype(dtype)
+    right = normal((1099, 19))[0].astype(dtype, order=order)
+    right[499, 4], right[-1, 7] = 0, np.inf
+    expected = in_float64(lambda a, b: (a[..., None] * b).sum(1), left, right)
+    kernel = kopt.compile(MATMUL)
+    assert_close(kernel(left, right), expected, 2**-7 if dtype == bfloat16 else 3e-4)
+    assert not kernel(left[:, :0], right[:0]).any()
+
+
+@pytest.mark.parametrize("on", ["c{bf16=false}", "numpy"])
+def test_bf16_products_can_keep_subnormals(on):
+    tiny, large = np.full((17, 16), 2.0**-130, bfloat16), np.full((16, 17), 2.0**100, bfloat16)
+    assert (kopt.compile(MATMUL, on)(tiny, large) == 2.0**-26).all()
 
 
 @pytest.mark.parametrize(("program", "formula"), [(SOFTMAX, softmax), (LOG_SUM_EXP, log_sum_exp)])
@@ -64,6 +78,12 @@ def test_a_bare_formula_gives_nan_for_a_wholly_masked_row(each_target, program, 
     result = kopt.compile(program)(unusual_rows())
     assert np.isnan(result[4]).all() and not np.isnan(result[5:]).any()
     assert_close(result, in_float64(formula, unusual_rows()))
+
+
+def test_on_c_a_subnormal_softmax_weight_is_zero_but_a_plain_exp_keeps_it():
+    x = np.float32([[0, -95]])
+    assert kopt.compile(SOFTMAX, "c")(x).tolist() == [[1, 0]]
+    assert 0 < kopt.compile(i("^ij~ij"), "c")(x)[0, 1] < np.finfo(np.float32).tiny
 
 
 def test_attention_gives_zeros_for_a_query_that_sees_no_key(each_target):
@@ -107,10 +127,11 @@ CUMULATIVE = """
     ("program", "options", "shapes"),
     [
         (ATTENTION, {}, [(100, 24), (130, 24), (130, 24)]),
+        (SCORES, {}, [(3, 1100), (130, 1100)]),
         (i("+ij~."), {}, [(1030, 130)]),
         (define(CUMULATIVE), {"form": "parallel", "chunk": 4}, [(37, 3)]),
     ],
-    ids=["attention", "split sum", "parallel scan"],
+    ids=["attention", "few rows", "split sum", "parallel scan"],
 )
 def test_the_same_inputs_and_threads_give_the_same_bits(
     each_target, monkeypatch, program, options, shapes
