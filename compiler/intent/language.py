@@ -5,15 +5,16 @@ import math as _math
 from typing import Any as _Any
 
 from ..errors import Error as _Error
-from ..frontends.intent import definitions as _definitions
+from ..frontends.common.dtypes import DTYPES as _DTYPES
 from ..frontends.intent.definitions import Annotation as _Annotation
 from ..frontends.intent.definitions import Builtin as _Builtin
+from ..frontends.intent.definitions import Constraints as _Constraints
 
 In: _Any = _Annotation("In")
 Out: _Any = _Annotation("Out")
 InOut: _Any = _Annotation("InOut")
 Constexpr: _Any = _Annotation("Constexpr")
-constraints = _definitions.Constraints
+constraints = _Constraints
 
 inf = _math.inf
 LOG2E = _math.log2(_math.e)
@@ -24,9 +25,9 @@ class Enum(_enum.IntEnum):
 
 
 def dtype(name: str) -> _Any:
-    if name not in _definitions.DTYPES:
-        raise _Error(f"there is no dtype {name!r}: use one of {', '.join(_definitions.DTYPES)}")
-    return _definitions.DTYPES[name]
+    if name not in _DTYPES:
+        raise _Error(f"there is no dtype {name!r}: use one of {', '.join(_DTYPES)}")
+    return _DTYPES[name]
 
 
 def _functions(names: str) -> list[_Any]:

@@ -7,8 +7,9 @@ from math import pi, sqrt
 from typing import Any, TypeVar
 
 from ..errors import BadTypeError, Error
-from ..frontends.intent.formulas import COMPARISONS
-from ..frontends.lazy.variables import Bound, is_one
+from ..frontends.common.formulas import COMPARISONS
+from ..frontends.common.shapes import broadcast
+from ..frontends.lazy.variables import Bound
 from ..frontends.lazy.views import Shape
 from .dtypes import as_dtype, dtypes, holds, kind_of, promoted
 from .movement import Movement
@@ -19,15 +20,9 @@ _ON_BOOL = {"+": "|", "*": "&"}
 
 
 def broadcast_shape(*shapes: Shape) -> Shape:
-    rank, result = max(map(len, shapes)), []
-    for sizes in zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True):
-        size, *rest = [size for size in sizes if not is_one(size)] or [1]
-        for other in (other for other in rest if other != size and other != 1):
-            if size != 1:
-                raise Error(f"the shapes {' and '.join(map(str, shapes))} do not broadcast")
-            size = other
-        result.append(size)
-    return tuple(result)
+    if (result := broadcast(shapes)) is None:
+        raise Error(f"the shapes {' and '.join(map(str, shapes))} do not broadcast")
+    return result
 
 
 def _operators(symbol: str) -> tuple[Callable[..., Any], ...]:

@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any, TypeVar
 
 from ..errors import BadTypeError, Error
+from ..frontends.common.shapes import subscript_terms, without_ellipsis
 from ..frontends.lazy.variables import Size, as_size, is_one
 from ..frontends.lazy.views import Shape, count_of
 from .base import TensorBase
@@ -227,13 +228,8 @@ class Movement(TensorBase):
 
     def _indexed(self: T, index: Any) -> tuple[T, list[tuple[int, Any]]]:
         """The view that a subscript's plain terms select, and its axes that tensors index."""
-        items = list(index) if isinstance(index, tuple) else [index]
-        ellipses = [number for number, item in enumerate(items) if item is ...]
-        missing = self.ndim - sum(item is not None and item is not ... for item in items)
-        if missing < 0 or ellipses[1:]:
+        if (items := without_ellipsis(subscript_terms(index), self.ndim)) is None:
             raise Error(f"too many terms in a subscript of shape {self.shape}")
-        at = ellipses[0] if ellipses else len(items)
-        items[at : at + 1] = [slice(None)] * missing
         view, axes, order, tensors = self._view, iter(range(self.ndim)), list[int | None](), []
         for item in items:
             axis = None if item is None else next(axes)
@@ -258,10 +254,9 @@ class Movement(TensorBase):
         view, tensors = self._indexed(index)
         if not tensors:
             return view
-        terms = index if isinstance(index, tuple) else (index,)
         picks = [
             number
-            for number, term in enumerate(terms)
+            for number, term in enumerate(subscript_terms(index))
             if term is not None and term is not ... and not isinstance(term, slice)
         ]
         # NumPy and torch order the axes differently if slices part a tensor from an integer.

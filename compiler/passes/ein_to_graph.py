@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from math import prod
 
@@ -12,6 +13,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ..dialects.ein.ops import ExprOp
 from ..dialects.ein.syntax import Expression
+from ..dialects.equal_sizes import EqualSizes
 from ..dialects.function import is_ein, return_op
 from ..dialects.graph import (
     ELEMENT_BYTES,
@@ -149,57 +151,36 @@ def _written_place(op: ExprOp, expressions: dict[ExprOp, Expression]) -> Place |
     return Place.KERNEL if Place.KERNEL in places else next(iter(places), None)
 
 
-@dataclass(eq=False)
-class _Size:
-    """An axis' size, merged with those that must equal it."""
-
-    known: int | None
-    letter: str | None = None
-    equal_to: _Size | None = None
-
-    def root(self) -> _Size:
-        size = self
-        while size.equal_to:
-            size = size.equal_to
-        return size
-
-    def merge(self, other: _Size, letter: str, op: ExprOp) -> None:
-        ours, theirs = self.root(), other.root()
-        if None not in (ours.known, theirs.known) and ours.known != theirs.known:
-            raise Error(f"'{letter}' has two sizes, {ours.known} and {theirs.known}", locate(op))
-        if ours is not theirs:
-            theirs.equal_to = ours
-        ours.known = theirs.known if ours.known is None else ours.known
-        ours.letter = ours.letter or theirs.letter or letter
-
-
 def _ein_type(value: SSAValue) -> builtin.TensorType:
     assert isinstance(value.type, builtin.TensorType)
     return value.type
 
 
+def _axes(value: SSAValue) -> list[Hashable]:
+    shape = _ein_type(value).get_shape()
+    return [(value, axis) if n == DYNAMIC_INDEX else n for axis, n in enumerate(shape)]
+
+
 def _argument_types(function: FuncOp, expressions: dict[ExprOp, Expression]) -> list[TensorType]:
-    sizes: dict[SSAValue, list[_Size]] = {
-        value: [_Size(None if n == DYNAMIC_INDEX else n) for n in _ein_type(value).get_shape()]
-        for value in (*function.args, *(op.result for op in expressions))
-    }
+    """Equal sizes get one symbol, which is named after a letter of theirs."""
+    sizes, letters = EqualSizes(), dict[Hashable, str]()
     for op, expression in expressions.items():
-        by_letter: dict[str, _Size] = {}
+        by_letter: dict[str, Hashable] = {}
         patterns = (*expression.operands, expression.result)
         for value, pattern in zip((*op.inputs, op.result), patterns, strict=True):
-            for letter, size in zip(pattern.text, sizes[value], strict=True):
-                by_letter.setdefault(letter, size).merge(size, letter, op)
-    extents: dict[_Size, Extent] = {}
-    taken = set[str]()
-    for size in (size.root() for argument in function.args for size in sizes[argument]):
-        if size not in extents:
-            stem = f"n{size.letter or ''}"
-            extents[size] = fresh_name(stem, taken) if size.known is None else size.known
+            for letter, axis in zip(pattern.text, _axes(value), strict=True):
+                ours, theirs = sizes.root(by_letter.setdefault(letter, axis)), sizes.root(axis)
+                if not sizes.join(ours, theirs):
+                    raise Error(f"'{letter}' has two sizes, {ours} and {theirs}", locate(op))
+                letters[sizes.root(ours)] = letters.get(ours) or letters.get(theirs) or letter
+    shapes, taken = [list(map(sizes.root, _axes(value))) for value in function.args], set[str]()
+    extents: dict[Hashable, Extent] = {
+        root: root if isinstance(root, int) else fresh_name(f"n{letters.get(root, '')}", taken)
+        for root in dict.fromkeys(root for shape in shapes for root in shape)
+    }
     return [
-        TensorType.of(
-            (extents[size.root()] for size in sizes[value]), _ein_type(value).element_type
-        )
-        for value in function.args
+        TensorType.of((extents[root] for root in shape), _ein_type(value).element_type)
+        for value, shape in zip(function.args, shapes, strict=True)
     ]
 
 

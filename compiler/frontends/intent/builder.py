@@ -21,10 +21,12 @@ from ...dialects.graph.arithmetic import PURE_SCALAR_OPS, constant_value, extent
 from ...dialects.limits import MAX_EXTENT, MAX_OPS, MAX_RANK
 from ...dialects.text import set_location
 from ...errors import Location
-from .definitions import I32, I64, INDEX, Definition, DType, Refusal
-from .formulas import convert
-from .sizes import Polynomial, Size
-from .values import Domain, Record, Scalar, Shape, Tensor, View, element_of
+from ..common.dtypes import I32, I64, INDEX, DType
+from ..common.formulas import convert, element_of
+from ..common.polynomials import Polynomial, Size
+from ..common.refusal import Refusal
+from .definitions import Definition
+from .values import Domain, Record, Scalar, Shape, Tensor, View
 
 _MAX_TERMS, _MAX_DEGREE = 16, 6
 _RING: dict[type[Operation], Callable[[Any, Any], Size]] = {

@@ -9,10 +9,11 @@ from typing import Any
 
 from xdsl.dialects import scf
 
+from ..common.dtypes import DType, Number
+from ..common.refusal import Refusal
 from . import indexing, pointwise
 from .builder import Builder, Scope, suggest_name
-from .definitions import DType, Refusal
-from .values import Domain, Number, Scalar, Shape, Tensor, View, map_leaves, shape_of
+from .values import Domain, Scalar, Shape, Tensor, View, map_leaves, shape_of
 
 
 @dataclass(frozen=True)

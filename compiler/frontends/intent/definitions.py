@@ -1,4 +1,4 @@
-"""What exists before any tracing: dtypes, annotations, and decorated functions."""
+"""What exists before any tracing: annotations and decorated functions."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, update_wrapper
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from ...errors import Error, Location
 
@@ -23,50 +23,6 @@ class FrontendError(CompilationStageError):
 
 class LanguageUseError(Error):
     """Python was asked to run what only has a meaning inside a kernel."""
-
-
-class Refusal(Exception):
-    """A broken rule, before the tracer has added where in the user's text it is."""
-
-
-@dataclass(frozen=True)
-class DType:
-    name: str
-    kind: Literal["bool", "signed", "unsigned", "float"]
-    bits: int
-
-    def __repr__(self) -> str:
-        return self.name
-
-    @property
-    def is_float(self) -> bool:
-        return self.kind == "float"
-
-    @property
-    def is_integer(self) -> bool:
-        return self.kind in ("signed", "unsigned")
-
-    @property
-    def integers(self) -> range:
-        least = -(2 ** (self.bits - 1)) if self.kind == "signed" else 0
-        return range(least, least + 2**self.bits)
-
-
-DTYPES = {
-    dtype.name: dtype
-    for dtype in (
-        DType("bool", "bool", 1),
-        DType("index", "signed", 64),
-        *(DType(f"i{bits}", "signed", bits) for bits in (8, 16, 32, 64)),
-        *(DType(f"u{bits}", "unsigned", bits) for bits in (8, 16, 32, 64)),
-        *(DType(f"f{bits}", "float", bits) for bits in (16, 32, 64)),
-        DType("bf16", "float", 16),
-        *(DType(name, "float", 8) for name in ("f8e4m3fn", "f8e5m2")),
-    )
-}
-BOOL, INDEX, I32, I64, U32, U64, F32, F64 = (
-    DTYPES[name] for name in ("bool", "index", "i32", "i64", "u32", "u64", "f32", "f64")
-)
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 
 from ...errors import Location
+from ..common.dtypes import BOOL, Number
+from ..common.refusal import Refusal
 from . import indexing, pointwise
 from .builder import Builder
-from .definitions import BOOL, Builtin, Definition, FrontendError, Helper, Refusal
+from .definitions import Builtin, Definition, FrontendError, Helper
 from .functions import call_builtin
-from .values import Domain, Number, Ragged, Record, Scalar, Tensor, View, map_leaves
+from .values import Domain, Ragged, Record, Scalar, Tensor, View, map_leaves
 
 OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "+",

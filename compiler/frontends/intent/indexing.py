@@ -12,11 +12,13 @@ from xdsl.ir import SSAValue
 from ...dialects import graph
 from ...dialects.function import is_writable
 from ...dialects.graph import Cut
+from ..common.dtypes import BOOL, INDEX
+from ..common.polynomials import Size, floor_quotient
+from ..common.refusal import Refusal
+from ..common.shapes import subscript_terms, without_ellipsis
 from . import pointwise
 from .builder import Builder
-from .definitions import BOOL, INDEX, Refusal
 from .pointwise import Operand, binary
-from .sizes import Size, floor_quotient
 from .values import Domain, Scalar, Shape, Tensor, View, shape_of
 
 Array = Tensor | View
@@ -71,15 +73,11 @@ def _term(b: Builder, item: Any, extent: Size) -> Term:
 
 
 def terms_of(b: Builder, array: Array, index: Any) -> list[Term]:
-    items = list(index) if isinstance(index, tuple) else [index]
-    ellipses = [number for number, item in enumerate(items) if item is ...]
-    missing = len(array.shape) - sum(item is not None and item is not ... for item in items)
-    if len(ellipses) > 1:
+    written = subscript_terms(index)
+    if sum(item is ... for item in written) > 1:
         raise Refusal("a subscript has at most one '...'")
-    if missing < 0:
+    if (items := without_ellipsis(written, len(array.shape))) is None:
         raise Refusal(f"this subscript has more terms than {b.describe(array)} has axes")
-    at = ellipses[0] if ellipses else len(items)
-    items[at : at + 1] = [slice(None)] * missing
     extents = iter(array.shape)
     return [None if item is None else _term(b, item, next(extents)) for item in items]
 

@@ -14,15 +14,17 @@ from ...dialects.function import is_writable
 from ...dialects.graph import Access, Cut
 from ...dialects.graph.scalar import Formula, identity
 from ...dialects.limits import MAX_RANK
+from ..common.dtypes import BOOL, F64, I64, INDEX, DType, Number
+from ..common.formulas import COMPARISONS, binary_formula, convert, literal, widened
+from ..common.polynomials import Size, wrapped
+from ..common.refusal import Refusal
+from ..common.shapes import broadcast
 from .builder import Builder
-from .definitions import BOOL, F64, I64, INDEX, DType, Refusal
-from .formulas import COMPARISONS, binary_formula, convert, literal, widened
-from .sizes import Size, wrapped
-from .values import Number, Scalar, Shape, Tensor, View, leaves, shape_of
+from .values import Scalar, Shape, Tensor, View, leaves, shape_of
 
 Operand = Scalar | Tensor | Number
 
-PYTHON_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+_PYTHON_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -106,14 +108,10 @@ def common_dtype(b: Builder, values: Sequence[Operand]) -> DType:
 
 
 def broadcast_shape(b: Builder, *shapes: Shape) -> Shape:
-    rank = max(map(len, shapes), default=0)
-    result: list[Size] = []
-    for sizes in zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True):
-        if len(stretched := set(sizes) - {1}) > 1:
-            spelled = " and ".join(b.spell(shape) for shape in shapes if shape)
-            raise Refusal(f"the shapes {spelled} do not broadcast: extents must be provably equal")
-        result.append(stretched.pop() if stretched else 1)
-    return tuple(result)
+    if (result := broadcast(shapes)) is None:
+        spelled = " and ".join(b.spell(shape) for shape in shapes if shape)
+        raise Refusal(f"the shapes {spelled} do not broadcast: extents must be provably equal")
+    return result
 
 
 def positions(b: Builder, size: Size) -> Tensor:
@@ -223,7 +221,7 @@ def _fold(symbol: str, left: Any, right: Any) -> Any:
     if is_integral and symbol in ("**", "<<") and right > _MAX_LITERAL_BITS:
         raise Refusal(f"a compile-time integer has at most {_MAX_LITERAL_BITS} bits")
     try:
-        result = PYTHON_OPERATORS[symbol](left, right)
+        result = _PYTHON_OPERATORS[symbol](left, right)
     except (ArithmeticError, TypeError, ValueError) as error:
         raise Refusal(str(error)) from None
     if isinstance(result, int) and result.bit_length() >= _MAX_LITERAL_BITS:
@@ -237,13 +235,13 @@ def _on_sizes(b: Builder, symbol: str, left: Size, right: Size) -> Scalar | bool
         and isinstance(gap := left - right, int)
         and (not gap or isinstance(left, int))
     ):
-        return PYTHON_OPERATORS[symbol](gap, 0)
+        return _PYTHON_OPERATORS[symbol](gap, 0)
     if symbol in ("maximum", "minimum") and isinstance(left, int) and isinstance(right, int):
         return Scalar.of_size((max if symbol == "maximum" else min)(left, right))
     if symbol in ("+", "-", "*") or (
         symbol in ("//", "%") and isinstance(left, int) and isinstance(right, int) and right
     ):
-        result = PYTHON_OPERATORS[symbol](left, right)
+        result = _PYTHON_OPERATORS[symbol](left, right)
         return Scalar.of_size(wrapped(result, 64) if isinstance(result, int) else b.bounded(result))
     return None
 
@@ -253,7 +251,7 @@ def binary(b: Builder, symbol: str, left: Any, right: Any) -> Any:
     if is_static and symbol in ("==", "!="):
         return _fold(symbol, left, right)
     left, right = operand(b, left), operand(b, right)
-    if is_static and symbol in PYTHON_OPERATORS:
+    if is_static and symbol in _PYTHON_OPERATORS:
         return _fold(symbol, left, right)
     dtype = common_dtype(b, [left, right])
     if dtype.is_integer and symbol not in _MODULAR:

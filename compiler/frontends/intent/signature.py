@@ -17,11 +17,14 @@ from ...dialects.function import Mark, set_mark, set_parameter_name, set_strides
 from ...dialects.graph import TensorType
 from ...dialects.limits import MAX_EXTENT, MAX_RANK, MAX_TENSORS
 from ...dialects.text import set_location
+from ..common.dtypes import DType
+from ..common.formulas import element_of
+from ..common.refusal import Refusal
 from . import indexing
 from .builder import Builder
-from .definitions import Annotation, Constraints, DType, FrontendError, KernelDefinition, Refusal
+from .definitions import Annotation, Constraints, FrontendError, KernelDefinition
 from .statements import FunctionTracer
-from .values import View, element_of
+from .values import View
 
 _MARKS = {"Out": Mark.OUT, "InOut": Mark.INOUT}
 

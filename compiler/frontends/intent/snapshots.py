@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .definitions import Annotation, Builtin, Constraints, Definition, DType, KernelDefinition
+from ..common.dtypes import DType
+from .definitions import Annotation, Builtin, Constraints, Definition, KernelDefinition
 
 _Path = tuple[str, ...]
 _SELF_DESCRIBING = (type(None), type(...), bool, str, DType, Builtin)

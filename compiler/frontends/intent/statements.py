@@ -14,11 +14,13 @@ from typing import Any, Literal
 from xdsl.dialects import scf
 from xdsl.ir import BlockArgument, SSAValue
 
+from ..common.dtypes import BOOL, DType, Number
+from ..common.refusal import Refusal
 from . import cells, indexing, pointwise
 from .builder import Scope, suggest_name
-from .definitions import BOOL, DType, Helper, KernelDefinition, Refusal
+from .definitions import Helper, KernelDefinition
 from .expressions import Call, ExpressionTracer, Unavailable, operator_of, unsupported
-from .values import Domain, Number, Parallel, Scalar, Tensor, View, named_leaves
+from .values import Domain, Parallel, Scalar, Tensor, View, named_leaves
 
 Exit = Literal["end", "break", "continue", "return"]
 Finish = Callable[[Exit, Any], None]

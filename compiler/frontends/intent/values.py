@@ -6,21 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from xdsl.dialects.builtin import IntegerType
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import SSAValue
 
-from ...dialects.graph.attributes import ELEMENTS_BY_NAME
-from .definitions import INDEX, DType, Refusal
-from .sizes import Size
+from ..common.dtypes import INDEX, DType
+from ..common.polynomials import Size
+from ..common.refusal import Refusal
 
 Shape = tuple[Size, ...]
-Number = bool | int | float
-
-
-def element_of(dtype: DType) -> Attribute:
-    if dtype.is_float and dtype.bits == 8:
-        raise Refusal(f"kopt has no 8-bit floats, such as {dtype}")
-    return ELEMENTS_BY_NAME.get(dtype.name) or IntegerType(dtype.bits)
 
 
 @dataclass(frozen=True)

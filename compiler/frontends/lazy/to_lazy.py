@@ -14,15 +14,15 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Region, SSAValue
 
 from ...dialects import graph
+from ...dialects.equal_sizes import EqualSizes
 from ...dialects.function import Mark, set_mark
 from ...dialects.graph import Access, Monoid, TensorType
 from ...dialects.graph.scalar import Formula
 from ...dialects.lazy import AssignOp, Version
 from ...dialects.text import set_location
 from ...errors import Location
-from ..intent.definitions import DTYPES, INDEX, DType
-from ..intent.formulas import binary_formula, convert, literal, widened
-from ..intent.values import element_of
+from ..common.dtypes import DTYPES, INDEX, DType
+from ..common.formulas import binary_formula, convert, element_of, literal, widened
 from .jobs import Step
 from .storage import Site, locate_site
 
@@ -133,36 +133,28 @@ class _Extents:
     """Which axes of the arguments must have one size."""
 
     def __init__(self, assigns: Sequence[Assign], share_shape: bool) -> None:
-        self._parents: dict[Hashable, Hashable] = {}
+        self._sizes = EqualSizes()
         self._symbols: dict[Hashable, str] = {}
         self.arguments: dict[int, tuple[int, np.dtype]] = {}
         for job, (steps, (target, *sources), _) in enumerate(assigns):
             for number, step in enumerate(steps):
                 for source, names in step.operands:
                     for name, own in zip(names, steps[source].axes, strict=False):
-                        self._join((job, number, name), (job, source, own))
+                        self._sizes.join((job, number, name), (job, source, own))
                 if step.kind in ("read", "extent"):
                     self._is_argument(sources[int(step.function)], job, number, step)
             self._is_argument(target, job, len(steps) - 1, steps[-1])
             for axis in range(len(steps[-1].axes) * share_shape):
-                self._join((target, axis), ("shared", axis))
-
-    def _root(self, axis: Hashable) -> Hashable:
-        while (parent := self._parents.setdefault(axis, axis)) != axis:
-            self._parents[axis] = axis = self._parents[parent]
-        return axis
-
-    def _join(self, a: Hashable, b: Hashable) -> None:
-        self._parents[self._root(a)] = self._root(b)
+                self._sizes.join((target, axis), ("shared", axis))
 
     def _is_argument(self, argument: int, job: int, number: int, step: Step) -> None:
         self.arguments[argument] = len(step.axes), step.dtype
         for axis, name in enumerate(step.axes):
-            self._join((argument, axis), (job, number, name))
+            self._sizes.join((argument, axis), (job, number, name))
 
     def type_of(self, argument: int) -> TensorType:
         rank, dtype = self.arguments[argument]
-        roots = [self._root((argument, axis)) for axis in range(rank)]
+        roots = [self._sizes.root((argument, axis)) for axis in range(rank)]
         shape = [self._symbols.setdefault(root, f"n{len(self._symbols)}") for root in roots]
         return TensorType.of(shape, element_of(_dtype(dtype)))
 

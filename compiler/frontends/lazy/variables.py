@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from numbers import Integral
 from typing import Any
 
 from ...errors import BadTypeError, Error
-from ..intent.sizes import Polynomial
+from ..common.polynomials import Polynomial, long_quotient
 
 Bindings = Mapping[int, int]
 Guard = Callable[[Bindings], bool]
@@ -82,16 +81,10 @@ class Bound:
 
     def __floordiv__(self, other: Any) -> Any:
         """It stays a variable if the division is exact whatever the variables are."""
-        rest, quotient = self, 0
-        while isinstance(other, int | Bound) and other:
-            (ours, a), (theirs, b) = _leading(rest), _leading(other)
-            if a % b or theirs - ours:
-                break
-            left = (ours - theirs).elements()
-            term = a // b * prod(Bound(Polynomial.variable(n), self.bindings) for n in left)
-            rest, quotient = rest - term * other, quotient + term
-            if is_same(rest, 0):
-                return quotient
+        if isinstance(other, int | Bound) and other:
+            quotient = long_quotient(self.form, other.form if isinstance(other, Bound) else other)
+            if quotient is not None:
+                return quotient if isinstance(quotient, int) else Bound(quotient, self.bindings)
         return int(self) // other
 
     def __rfloordiv__(self, other: Any) -> Any:
@@ -147,13 +140,6 @@ class Bound:
 
 
 Size = int | Bound
-
-
-def _leading(size: Size) -> tuple[Counter[int], int]:
-    """The variables and the factor of the term of the highest degree."""
-    terms = size.form.terms if isinstance(size, Bound) else [((), size)]
-    monomial, factor = max(terms, key=lambda term: (len(term[0]), term[0]))
-    return Counter(monomial), factor
 
 
 def is_one(size: Size) -> bool:

@@ -8,8 +8,10 @@ from xdsl.dialects import tensor
 from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr
+from xdsl.utils.exceptions import VerifyException
 
 from ...dialects.assembly import require
+from ...dialects.equal_sizes import EqualSizes
 from ...dialects.graph import Extent
 from ...dialects.graph.arithmetic import constant_value
 from ...dialects.linalg import indexing_maps, shape_of
@@ -20,19 +22,13 @@ class Sizes:
     """Sets of equal sizes. A member is a number, an `index`, or a tensor or an op with an axis."""
 
     def __init__(self) -> None:
-        self._equal_to: dict[Hashable, Hashable] = {}
+        self._sets = EqualSizes()
         self._symbols: dict[Hashable, str] = {}
 
-    def _root(self, size: Hashable) -> Hashable:
-        while size in self._equal_to:
-            size = self._equal_to[size]
-        return size
-
     def _merge(self, first: Hashable, second: Hashable) -> None:
-        kept, merged = sorted(map(self._root, (first, second)), key=lambda n: type(n) is not int)
-        if kept != merged:
-            require(type(merged) is not int, f"one axis has two sizes, {kept} and {merged}")
-            self._equal_to[merged] = kept
+        if not self._sets.join(first, second):
+            numbers = f"{self._sets.root(first)} and {self._sets.root(second)}"
+            raise VerifyException(f"one axis has two sizes, {numbers}")
 
     def declare(self, value: SSAValue) -> None:
         for axis, size in enumerate(shape_of(value)):
@@ -65,13 +61,13 @@ class Sizes:
 
     def name_axes(self, argument: SSAValue) -> None:
         for axis in range(len(shape_of(argument))):
-            root = self._root((argument, axis))
+            root = self._sets.root((argument, axis))
             if type(root) is not int and root not in self._symbols:
                 self._symbols[root] = fresh_name("n", set(self._symbols.values()))
 
     def extent(self, owner: SSAValue | Operation, axis: int) -> Extent:
         """Of a tensor's axis, or of an op's loop."""
-        root = self._root((owner, axis))
+        root = self._sets.root((owner, axis))
         if type(root) is int:
             return root
         require(

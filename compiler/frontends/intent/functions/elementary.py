@@ -12,11 +12,11 @@ from xdsl.ir import Operation, SSAValue
 from ....dialects.graph import SpecialOp
 from ....dialects.graph.arithmetic import constant
 from ....dialects.graph.scalar import Formula
+from ...common.dtypes import BOOL, F64, INDEX, Number
+from ...common.formulas import element_of, widened
+from ...common.refusal import Refusal
 from .. import pointwise
 from ..builder import Builder
-from ..definitions import BOOL, F64, INDEX, Refusal
-from ..formulas import widened
-from ..values import Number, element_of
 from .registry import builtin, dtype_argument, flag_argument
 
 

@@ -11,10 +11,12 @@ from xdsl.ir import SSAValue
 
 from ....dialects import graph
 from ....dialects.graph.scalar import Formula
+from ...common.dtypes import BOOL
+from ...common.formulas import binary_formula, widened
+from ...common.refusal import Refusal
 from .. import indexing, pointwise
 from ..builder import Builder
-from ..definitions import BOOL, Builtin, Refusal
-from ..formulas import binary_formula, widened
+from ..definitions import Builtin
 from ..values import Record, Tensor, View, shape_of
 from .registry import builtin, dtype_argument
 from .shapes import shape_argument

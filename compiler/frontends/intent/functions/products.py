@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....dialects.graph import Access, ContractOp
+from ...common.dtypes import BOOL
+from ...common.polynomials import Size
+from ...common.refusal import Refusal
 from .. import pointwise
 from ..builder import Builder
-from ..definitions import BOOL, Refusal
-from ..sizes import Size
 from ..values import Tensor
 from .reductions import working_dtype
 from .registry import axes_argument, builtin, dtype_argument, flag_argument

@@ -7,10 +7,11 @@ from typing import Any
 from xdsl.dialects import arith
 from xdsl.ir import SSAValue
 
+from ...common.dtypes import F32, INDEX, U32, U64
+from ...common.formulas import convert, literal
+from ...common.refusal import Refusal
 from .. import pointwise
 from ..builder import Builder
-from ..definitions import F32, INDEX, U32, U64, Refusal
-from ..formulas import convert, literal
 from .registry import builtin
 
 _MULTIPLIERS, _KEY_STEPS, _ROUNDS = (0xD2511F53, 0xCD9E8D57), (0x9E3779B9, 0xBB67AE85), 10

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....dialects.graph import Access, Monoid, ReduceOp
+from ...common.dtypes import BOOL, F32, I32, INDEX, U32, DType
+from ...common.refusal import Refusal
 from .. import pointwise
 from ..builder import Builder
-from ..definitions import BOOL, F32, I32, INDEX, U32, DType, Refusal
 from ..pointwise import binary
 from ..values import Scalar, Tensor
 from .registry import axes_argument, axis_argument, builtin, dtype_argument

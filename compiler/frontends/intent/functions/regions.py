@@ -11,11 +11,11 @@ from xdsl.ir import Region, SSAValue
 
 from ....dialects import graph, intent
 from ....dialects.graph.scan import slice_type
+from ...common.polynomials import Size
+from ...common.refusal import Refusal
 from .. import pointwise
 from ..builder import Builder, suggest_name
 from ..cells import Kind
-from ..definitions import Refusal
-from ..sizes import Size
 from ..values import Tensor, View, leaves, map_leaves, named_leaves, with_leaves
 from .registry import Caller, axis_argument, builtin
 

@@ -6,9 +6,10 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from ...common.dtypes import DType
+from ...common.formulas import element_of
+from ...common.refusal import Refusal
 from ..builder import Builder
-from ..definitions import DType, Refusal
-from ..values import element_of
 
 Caller = Callable[..., Any]
 """Traces a call to a helper or to a function of the language."""

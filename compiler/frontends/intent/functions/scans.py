@@ -8,11 +8,13 @@ from functools import partial
 from typing import Any
 
 from ....dialects.graph import Monoid
+from ...common.dtypes import DType
+from ...common.polynomials import product
+from ...common.refusal import Refusal
 from .. import cells, indexing, pointwise
 from ..builder import Builder
-from ..definitions import Builtin, DType, FrontendError, Refusal
+from ..definitions import Builtin, FrontendError
 from ..indexing import Range
-from ..sizes import product
 from ..values import Domain, Shape, Tensor, View, leaves, map_leaves, shape_of, with_leaves
 from .reductions import accumulated, extreme, reduce_by
 from .regions import Chunked, loaded

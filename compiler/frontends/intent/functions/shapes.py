@@ -7,12 +7,13 @@ from typing import Any
 from xdsl.dialects import arith
 
 from ....dialects.graph.scalar import identity
+from ...common.dtypes import BOOL, INDEX
+from ...common.polynomials import Size, exact_quotient, product
+from ...common.refusal import Refusal
 from .. import indexing, pointwise
 from ..builder import Builder
-from ..definitions import BOOL, INDEX, Refusal
 from ..indexing import Range
 from ..pointwise import binary
-from ..sizes import Size, exact_quotient, product
 from ..values import Domain, Parallel, Ragged, Record, Scalar, Shape, Tensor, View, shape_of
 from .registry import axes_argument, builtin, dtype_argument
 

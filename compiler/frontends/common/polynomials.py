@@ -1,4 +1,4 @@
-"""Values of dtype `index` as polynomials, so that equal extents are seen to be equal."""
+"""Sizes as polynomials in run-time integers, so that equal extents are seen to be equal."""
 
 from __future__ import annotations
 
@@ -89,3 +89,16 @@ def exact_quotient(dividend: Size, divisor: Size) -> Size | None:
             return None
         quotient[tuple(sorted(rest.elements()))] = coefficient // factor
     return _from_terms(quotient)
+
+
+def _leading_term(size: Size) -> Size:
+    monomial, factor = max(_terms(size).items(), key=lambda term: (len(term[0]), term[0]))
+    return _from_terms({monomial: factor})
+
+
+def long_quotient(dividend: Size, divisor: Size) -> Size | None:
+    """Where a divisor of any number of terms leaves no remainder."""
+    quotient: Size = 0
+    while term := exact_quotient(_leading_term(dividend), _leading_term(divisor)):
+        dividend, quotient = dividend - term * divisor, quotient + term
+    return quotient if dividend == 0 else None

@@ -10,19 +10,26 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 from xdsl.dialects import arith, math
-from xdsl.dialects.builtin import f32, i64
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.builtin import IntegerType, f32, i64
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects.graph.arithmetic import constant
+from ...dialects.graph.attributes import ELEMENTS_BY_NAME
 from ...dialects.graph.scalar import Formula
-from .definitions import BOOL, F32, I32, I64, INDEX, DType, Refusal
-from .sizes import wrapped
-from .values import Number, element_of
+from .dtypes import BOOL, F32, I32, I64, INDEX, DType, Number
+from .polynomials import wrapped
+from .refusal import Refusal
 
 _ROUNDING = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
 
 
-def is_half(dtype: DType) -> bool:
+def element_of(dtype: DType) -> Attribute:
+    if dtype.is_float and dtype.bits == 8:
+        raise Refusal(f"kopt has no 8-bit floats, such as {dtype}")
+    return ELEMENTS_BY_NAME.get(dtype.name) or IntegerType(dtype.bits)
+
+
+def _is_half(dtype: DType) -> bool:
     return dtype.is_float and dtype.bits == 16
 
 
@@ -40,7 +47,7 @@ def literal(number: Number, dtype: DType) -> SSAValue:
         rounded = float(_ROUNDING[dtype.name](float(number)))
     return (
         convert(constant(rounded, f32), F32, dtype)
-        if is_half(dtype)
+        if _is_half(dtype)
         else constant(rounded, element)
     )
 
@@ -54,7 +61,7 @@ def convert(x: SSAValue, source: DType, target: DType) -> SSAValue:
         return x
     if source.is_float and target.is_float and source.bits != target.bits:
         return (arith.ExtFOp if source.bits < target.bits else arith.TruncFOp)(x, element).result
-    if is_half(source) or is_half(target):
+    if _is_half(source) or _is_half(target):
         return via(F32)
     if target == BOOL:
         zero = literal(0, source)
@@ -80,7 +87,7 @@ def widened(dtype: DType, formula: Formula) -> Formula:
         result = SSAValue.get(formula(*wide))
         return convert(result, F32, dtype) if result.type == f32 else result
 
-    return rounding if is_half(dtype) else formula
+    return rounding if _is_half(dtype) else formula
 
 
 def _remainder(divide: Formula) -> Formula:

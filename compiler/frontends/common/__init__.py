@@ -1,0 +1,1 @@
+"""What the Intent and lazy frontends share: dtypes, their operators, and symbolic shapes."""
