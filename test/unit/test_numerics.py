@@ -13,6 +13,7 @@ from support import (
     MATMUL,
     SCORES,
     SOFTMAX,
+    WEIGHTED,
     assert_close,
     assert_computes,
     attention,
@@ -80,9 +81,9 @@ def test_a_bare_formula_gives_nan_for_a_wholly_masked_row(each_target, program, 
     assert_close(result, in_float64(formula, unusual_rows()))
 
 
-def test_on_c_a_subnormal_softmax_weight_is_zero_but_a_plain_exp_keeps_it():
+def test_on_c_a_streamed_subnormal_weight_is_zero_but_a_plain_exp_keeps_it():
     x = np.float32([[0, -95]])
-    assert kopt.compile(SOFTMAX, "c")(x).tolist() == [[1, 0]]
+    assert kopt.compile(SOFTMAX >> WEIGHTED, "c")(x, np.float32([[0], [1e30]])) == 0
     assert 0 < kopt.compile(i("^ij~ij"), "c")(x)[0, 1] < np.finfo(np.float32).tiny
 
 
