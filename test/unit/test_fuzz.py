@@ -1,5 +1,6 @@
 """A seeded sample of what `make fuzz` runs, and tests of the search itself."""
 
+import ast
 from itertools import count, product
 
 import numpy as np
@@ -11,6 +12,7 @@ from fuzz.faults import FAULTS
 from kernels import define
 
 import kopt
+from kopt.targets.triton.text import PythonWriter
 
 COUNTS = {"numpy": 16, "c": 5, "triton": 5, "tenstorrent": 3}
 
@@ -70,3 +72,9 @@ def test_printed_ir_keeps_the_plain_arguments_after_a_marked_one():
     total, x = np.float32([[1, 2], [10, 20]])
     kopt.compile(kopt.compile(kernel).mlir, "numpy")(total, x)
     assert total.tolist() == [11, 22]
+
+
+def test_folding_a_long_line_of_triton_keeps_a_tuple_of_one():
+    for length in range(80, 100):
+        (out := PythonWriter()).line(text := f"grid = ({'n' * length},)")
+        assert ast.dump(ast.parse("\n".join(out.needed_lines()))) == ast.dump(ast.parse(text))

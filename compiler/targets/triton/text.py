@@ -117,6 +117,8 @@ def _folded(line: str, width: int = 96) -> list[str]:
         return [line]
     ends = zip([opening - 1, *cuts], [*cuts, len(line) - 1], strict=True)
     items = [item for start, stop in ends if (item := line[start + 1 : stop].strip())]
+    if len(items) == 1:  # It may be a tuple, which must keep its comma.
+        return [line]
     indent = line[: len(line) - len(line.lstrip())]
     return [
         indent + row for row in wrapped(line[:opening].lstrip(), items, ")", width - len(indent))
