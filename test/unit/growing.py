@@ -1,4 +1,4 @@
-"""Programs of any number of ops, long or wide, each as a function that compiles it to C."""
+"""Programs of any number of ops, long or wide, each as a function that compiles it."""
 
 import cProfile
 import operator
@@ -18,17 +18,21 @@ from kopt.targets import TARGETS
 _MATRIX = "tensor<?x?xf32>"
 
 
-def _source(program):
-    return kopt.compile(program, "c").source
+def _source(program, target="c"):
+    return kopt.compile(program, target).source
 
 
 def einsum_chain(count):
     return _source(reduce(operator.rshift, [i("-ij~ij"), i("^ij~ij")] * (count // 2)))
 
 
-def einsum_layers(count):
+def einsum_layers(count, target="c"):
     layer = (I & "+ij~i") >> "ij/i~ij" >> (I & I) >> "ik*kj~ijk" >> "+ijk~ij"
-    return _source(reduce(operator.rshift, [layer] * (count // 4)))
+    return _source(reduce(operator.rshift, [layer] * (count // 4)), target)
+
+
+def triton_layers(count):
+    return einsum_layers(count, "triton")
 
 
 def einsum_wide(count):
@@ -99,7 +103,7 @@ def lazy_wide(count):
 
 
 PROGRAMS = [
-    *(einsum_chain, einsum_layers, einsum_wide, einsum_text),
+    *(einsum_chain, einsum_layers, einsum_wide, einsum_text, triton_layers),
     *(intent_chain, intent_scalars, intent_updates, intent_reads, intent_wide),
     *(linalg_chain, sparse_operands, lazy_chain, lazy_wide),
 ]

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import bf16, f16, f32, i1, i64
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, BlockArgument, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ...dialects import graph, tile
 from ...dialects.function import memories_written, memory_of, unit_stride_axis
@@ -16,7 +15,6 @@ from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.scope import free_symbols, free_values
 from ...passes.cleanup import memories_read
 from ...passes.separate_host import is_number
-from ..faults import site_numbers
 from .configs import Config, configs, tunable_spans
 from .kernel import KernelEmitter
 from .memory import Memory, Pointer, Variable, row_major
@@ -81,7 +79,7 @@ def _config_text(config: Config, blocks: dict[SSAValue, str]) -> str:
 def define(
     name: str,
     kernel: tile.KernelOp,
-    function: FuncOp,
+    sites: Mapping[Operation, int],
     host: HostText,
     scratch: Callable[[graph.AllocOp], tuple[str, str]],
     *,
@@ -89,7 +87,7 @@ def define(
     tf32: bool,
 ) -> Definition:
     """`scratch` has the host make a buffer for all programs, and gives it and each one's share."""
-    memory = Memory(names := PythonNames(RESERVED), site_numbers(function), stops)
+    memory = Memory(names := PythonNames(RESERVED), sites, stops)
     symbols = [Parameter(names[n], "tl.int64", host(n)) for n in free_symbols(kernel)]
     values = free_values(kernel)
     parameters = [each for value in values for each in _take(value, memory, host)]

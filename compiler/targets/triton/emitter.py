@@ -38,14 +38,14 @@ def _torch_dtype(element: Attribute) -> str:
 
 class _HostEmitter:
     def __init__(self, function: FuncOp, tf32: bool) -> None:
-        self.function, self.tf32 = function, tf32
+        self.function, self.tf32, self.sites = function, tf32, site_numbers(function)
         self.names, self.out = PythonNames(RESERVED), PythonWriter()
         self.kernels: list[str] = []
         self.results = list(return_op(function).arguments)
         is_updating = any(
             has_mark(x, mark) for x in function.args for mark in (Mark.INOUT, Mark.MAY_ALIAS)
         )
-        self.stops = bool(site_numbers(function)) and (
+        self.stops = bool(self.sites) and (
             is_updating or any(isinstance(op, scf.WhileOp | cf.AssertOp) for op in function.walk())
         )
         self.waits: list[int] = []
@@ -133,7 +133,7 @@ class _HostEmitter:
             each = f"min(programs, {CARD.programs_per_processor} * workers)"
             resident = self.out.offer(self.names.fresh("resident"), each)
         definition = define(
-            *(name, op, self.function, self.text, lambda alloc: self._scratch(alloc, resident)),
+            *(name, op, self.sites, self.text, lambda alloc: self._scratch(alloc, resident)),
             stops=self.stops,
             tf32=self.tf32,
         )
@@ -169,7 +169,7 @@ class _HostEmitter:
         tensors = [self.text(x) for x in arguments if not is_number(x)]
         out.offer("device", f"{tensors[0]}.device" if tensors else '"cuda"')
         out.offer("workers", "torch.cuda.get_device_properties(device).multi_processor_count")
-        sites = len(site_numbers(self.function)) + 2
+        sites = len(self.sites) + 2
         out.offer("fault", f"torch.zeros(({sites}, 2), dtype=torch.int64, device=device)")
 
     def emit(self) -> str:
