@@ -120,6 +120,24 @@ def _reduce(self: Any, operands: Any) -> list[Any]:
     return [self.to_tensor(data[0], dtype)]
 
 
+def _sum(self: Any, operand: Any) -> Any:
+    """Triton 3.6's own does not wrap integers around."""
+    data = operand.handle.data
+    return self.to_tensor(data.sum(self.axis, data.dtype, keepdims=self.keep_dims), operand.dtype)
+
+
+_PASSING_OVER_NAN = {
+    "create_maxnumf": lambda a, b: _builder.binary_op(a, b, np.fmax),
+    "create_minnumf": lambda a, b: _builder.binary_op(a, b, np.fmin),
+}
+"""Triton 3.6's own keep it, unlike a GPU."""
+
+
+def _index(tensor: Any) -> int:
+    """For a loop's bound. Triton 3.6's own fails from NumPy 2.4 on."""
+    return int(tensor.handle.data.item())
+
+
 def _call(function: Any, *arguments: Any, **keywords: Any) -> Any:
     if "_interpreted" not in vars(function):
         function._interpreted = internals.FunctionRewriter(function.fn).rewrite_ast()
@@ -155,13 +173,14 @@ def interpreting() -> Iterator[None]:
     patches = [
         (triton.JITFunction, {"__call__": _call, "run": _launch}),
         (triton.runtime.Autotuner, {"run": _launch_first}),
-        (internals.ReduceOps, {"generic_reduce": _reduce}),
+        (internals.ReduceOps, {"generic_reduce": _reduce, "sum": _sum}),
         (_builder, {"cast_impl": _convert, "create_fp_to_fp": _convert, "create_dot": _dot}),
-        (_builder, {"create_splat": _splat, "options": _OPTIONS}),
+        (_builder, {"create_splat": _splat, "options": _OPTIONS, **_PASSING_OVER_NAN}),
     ]
     with _lock, np.errstate(all="ignore"), ExitStack() as undo:
         for owner, members in patches:
             undo.enter_context(patch.multiple(owner, **members))
         languages = SimpleNamespace(__globals__={"tl": tl, "core": tl.core})
         undo.callback(internals._patch_lang(languages).restore)
+        undo.enter_context(patch.object(tl.tensor, "__index__", _index))
         yield

@@ -36,7 +36,7 @@ _SHIFTS = {arith.ShLIOp: "<<", arith.ShRSIOp: ">>", arith.ShRUIOp: ">>"}
 _UNSIGNED_RESULT = (arith.MaxUIOp, arith.MinUIOp, arith.DivUIOp, arith.ShRUIOp)
 _READ_UNSIGNED = (*_UNSIGNED_RESULT, arith.ExtUIOp, arith.UIToFPOp)
 _TAKES_NO_NUMBER = (*_READ_UNSIGNED, *_SHIFTS, arith.FloorDivSIOp, math.IPowIOp, math.PowFOp)
-_LEAST_NORMAL = 2.0**-126
+_LEAST_NORMAL, _LARGEST = 2.0**-126, float(np.finfo(np.float32).max)
 
 
 def unsigned_dtype(element: Attribute) -> str:
@@ -48,7 +48,9 @@ def number(value: float, of: Attribute) -> str:
         return str(bool(value) if of == i1 else int(value))
     if not isfinite(value):
         return f'float("{value}")'
-    return repr(float(str(np.float32(value))) if of == f32 else float(value))
+    short = float(str(np.float32(value))) if of == f32 else float(value)
+    # The largest f32's short form is beyond it, and Triton 3.6 would compute with that in f64.
+    return repr(short if abs(short) <= _LARGEST else float(value))
 
 
 def typed(value: float, of: Attribute) -> str:

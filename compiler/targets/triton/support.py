@@ -112,7 +112,7 @@ def compare_and_swap(at, old, new, bits: tl.constexpr):
         address = at.to(tl.int64, bitcast=True)
         word, shift = (address & -4).to(tl.pointer_type(tl.uint32)), (address & 3).to(tl.uint32) * 8
         ones = tl.full((), (1 << bits.primitive_bitwidth) - 1, tl.uint32)
-        others = tl.atomic_or(word, 0) & ~(ones << shift)
+        others = (tl.atomic_or(word, 0) | (ones << shift)) ^ (ones << shift)
         old, new = others | (old.to(tl.uint32) << shift), others | (new.to(tl.uint32) << shift)
     return tl.atomic_cas(word, old, new) == old
 ''',

@@ -8,7 +8,7 @@ import pytest
 import triton
 from kernels import define
 from offline import compiling
-from support import MATMUL, assert_close, normal
+from support import ATTENTION, MATMUL, assert_close, normal
 
 import kopt
 from kopt.targets.triton import interpreter, launcher
@@ -114,3 +114,9 @@ def test_the_module_itself_refuses_shapes_that_it_would_read_past():
     module = launcher.load_module(kopt.compile(MATMUL).source, interpreter.STAND_INS)
     with pytest.raises(AssertionError):
         module.run(*map(interpreter.window, normal((4, 5), (4, 5))))
+
+
+def test_no_literal_makes_f32_arithmetic_f64():
+    source = kopt.compile(ATTENTION, "triton").source
+    literals = map(float, re.findall(r"\d\.\d+e\+\d+", source))
+    assert max(literals) == float(np.finfo(np.float32).max)
