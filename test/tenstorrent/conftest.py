@@ -1,4 +1,4 @@
-"""Tests that need ttnn, its compiler, and a card or a simulator. `-m long` adds slow ones."""
+"""Tests that need ttnn, its compiler, and a card or a simulator. LONG_TESTS=1 adds slow ones."""
 
 import json
 import os
@@ -23,8 +23,8 @@ def pytest_configure(config):
 def pytest_runtest_setup(item):
     if not find_spec("ttnn"):
         pytest.skip("ttnn is not installed")
-    if item.get_closest_marker("long") and "long" not in item.config.option.markexpr:
-        pytest.skip("needs -m long")
+    if item.get_closest_marker("long") and not os.environ.get("LONG_TESTS"):
+        pytest.skip("needs LONG_TESTS=1")
 
 
 def _is_running(pid):

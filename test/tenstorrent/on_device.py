@@ -18,7 +18,7 @@ from support import MATMUL
 from tt_cases import BF16, CASES, Bench, attention_reference, worst_error
 
 import kopt
-from kopt.targets.tenstorrent.standalone import to_device, to_host
+from kopt.targets.tenstorrent.standalone import to_host
 from kopt.tools.driver import main as driver
 
 
@@ -28,19 +28,22 @@ def fetched(results):
     return to_host(results) if isinstance(results, ttnn.Tensor) else results
 
 
-def attention_in_l1(bench, heads, keys, gain, repeats):
-    """bf16 tensors in L1, with 32 rows of queries, as a model's decoder has them."""
-    shapes = [(1, heads, length, 64) for length in (32, keys, keys)]
+def placed(array, memory=ttnn.DRAM_MEMORY_CONFIG):
+    """Its padding is NaN, which shows in any result that a mask should have kept it from."""
+    dtype = ttnn.bfloat16 if array.dtype == BF16 else ttnn.float32
+    values = array.astype(np.float32).ravel().tolist()
+    host = ttnn.Tensor(values, array.shape, dtype, ttnn.TILE_LAYOUT, pad_value=np.nan)
+    return host.to(DEVICE, memory)
+
+
+def attention(bench, memory, *numbers):
+    """Each head has one query. Any further rows are zeros, as a model's decoder pads them."""
+    heads, rows, keys, gain, repeats = map(int, numbers)
+    shapes = [(1, heads, length, 64) for length in (rows, keys, keys)]
     gains = zip(bench.normal(*shapes), (gain, gain, 1), strict=True)
     inputs = [(x.astype(np.float32) * factor).astype(BF16) for x, factor in gains]
-    # The first row holds the query, and the others are zeros.
     inputs[0][:, :, 1:] = 0
-    tensors = [
-        ttnn.Tensor(x.astype("f4").ravel().tolist(), x.shape, ttnn.bfloat16, ttnn.TILE_LAYOUT).to(
-            DEVICE, ttnn.L1_MEMORY_CONFIG
-        )
-        for x in inputs
-    ]
+    tensors = [placed(x, getattr(ttnn, f"{memory}_MEMORY_CONFIG")) for x in inputs]
     launches, launch = [], ttnn.generic_op
     ttnn.generic_op = lambda io, program: launches.append(program) or launch(io, program)
     results = [to_host(kopt.ops.attention(*tensors, scale=0.125)) for _ in range(repeats)]
@@ -75,12 +78,12 @@ def refusals(bench):
 
 
 def measure(name, bench):
-    name, *numbers = name.split(":")
+    name, *settings = name.split(":")
     if name in CASES:
         results, expected = CASES[name](bench)
         return worst_error(fetched(results), expected)
-    others = {each.__name__: each for each in (attention_in_l1, written_launcher, refusals)}
-    return others[name](bench, *map(int, numbers))
+    others = {each.__name__: each for each in (attention, written_launcher, refusals)}
+    return others[name](bench, *settings)
 
 
 if __name__ == "__main__":
@@ -88,12 +91,7 @@ if __name__ == "__main__":
     DEVICE = ttnn.open_device(device_id=0)
     ttnn.SetDefaultDevice(DEVICE)
     for name in names:
-        bench = Bench(
-            is_small=size == "small",
-            dtype=BF16 if dtype == "bf16" else np.float32,
-            place=lambda x: to_device(
-                x, ttnn.bfloat16 if x.dtype == BF16 else ttnn.float32, DEVICE
-            ),
-        )
+        element = BF16 if dtype == "bf16" else np.float32
+        bench = Bench(is_small=size == "small", dtype=element, place=placed)
         print("\nRESULT", json.dumps([name, measure(name, bench)]), flush=True)
     ttnn.close_device(DEVICE)

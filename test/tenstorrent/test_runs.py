@@ -31,17 +31,26 @@ def test_the_other_cases(on_device, name):
     assert_below(on_device("f32", "small", name), [name], F32_ERROR)
 
 
+def long(*values):
+    return pytest.param(*values, marks=pytest.mark.long)
+
+
 @pytest.mark.parametrize(
-    ("heads", "gain", "repeats", "limit"),
+    ("memory", "heads", "rows", "gain", "repeats", "limit"),
     [
-        (1, 3, 2, 3e-2),
-        pytest.param(8, 1, 2, 5e-3, marks=pytest.mark.long),
-        pytest.param(8, 3, 1, 3e-2, marks=pytest.mark.long),
+        ("L1", 1, 32, 3, 2, 3e-2),
+        long("L1", 8, 32, 1, 2, 5e-3),
+        long("L1", 8, 32, 3, 1, 3e-2),
+        long("DRAM", 8, 32, 1, 1, 5e-3),
+        long("DRAM", 8, 1, 3, 1, 3e-2),
     ],
 )
-def test_attention_takes_one_core_for_each_head(on_device, heads, gain, repeats, limit):
-    name = f"attention_in_l1:{heads}:192:{gain}:{repeats}"
+def test_attention_takes_one_core_for_each_head(
+    on_device, memory, heads, rows, gain, repeats, limit
+):
+    name = f"attention:{memory}:{heads}:{rows}:192:{gain}:{repeats}"
     measured = on_device("bf16", "small", name, timeout=1500)[name]
+    print(measured)
     assert measured["cores"] == [heads] * repeats
     assert measured["pcc"] >= 0.9999 and measured["error"] <= limit
     assert measured["is_repeatable"]
@@ -63,4 +72,4 @@ def test_a_bf16_dst_and_a_lower_fidelity(on_device):
 @pytest.mark.long
 def test_a_run_that_takes_too_long_is_ended(on_device):
     with pytest.raises(subprocess.TimeoutExpired):
-        on_device("bf16", "small", "attention_in_l1:8:192:1:100000", timeout=10)
+        on_device("bf16", "small", "attention:L1:8:32:192:1:100000", timeout=10)

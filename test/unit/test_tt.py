@@ -14,6 +14,7 @@ from kopt.dialects.tt.hardware import CHIPS, FUNCTIONS
 from kopt.intent import language as I
 from kopt.reference import evaluate
 from kopt.targets.tenstorrent import functions, names
+from kopt.targets.tenstorrent.interpreter import Interpreter
 
 
 @pytest.fixture(autouse=True)
@@ -55,8 +56,16 @@ def test_keys_too_long_for_l1_stream_through():
     assert worst_error(kopt.ops.attention(q, k, v), attention_reference(q, k, v, 0.125)) < 2**-7
 
 
-def test_attention_is_one_program():
+def test_attention_from_einsums_is_one_program():
     assert kopt.compile(ATTENTION).source.count("void kernel_main()") == 3
+
+
+@pytest.mark.parametrize("queries", [1, 32])
+def test_attention_takes_one_core_for_each_head(monkeypatch, queries):
+    launches = []
+    monkeypatch.setattr(Interpreter, "run", lambda self, cores, values: launches.append(cores))
+    kopt.ops.attention(*(np.ones((1, 8, n, 64), BF16) for n in (queries, 192, 192)))
+    assert launches == [8]
 
 
 def test_without_f32_accumulation_sums_are_bf16():

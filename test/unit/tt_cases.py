@@ -225,13 +225,13 @@ def window_in_place(bench):
     T = bench.element
 
     @intent.kernel
-    def kernel(gain: I.f32, x: I.InOut[T, ("m", "n")]):
+    def kernel(x: I.InOut[T, ("m", "n")], gain: I.f32):
         rows, columns = I.domain(1, x.shape[0] - 1), I.domain(3, x.shape[1] - 2)
         x[rows, columns] = I.cast(I.cast(x[rows, columns], I.f32) * gain, T)
 
     (x,) = bench.normal(bench.sizes((5, 40), (70, 150)))
-    kopt.compile(kernel)(-2.0, placed := bench.place(x.copy()))
-    return placed, evaluate(kernel, -2.0, x)
+    kopt.compile(kernel)(placed := bench.place(x.copy()), -2.0)
+    return placed, evaluate(kernel, x, -2.0)
 
 
 @case

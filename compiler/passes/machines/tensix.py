@@ -10,7 +10,8 @@ TENSIX = Machine(
     row=128,
     rows=32,
     reread_rows=32,
-    strip=32,
+    # Also the width of one query's attention, whose scores each further tile would compute again.
+    strip=128,
     square=32,
     share=32,
     tile_elements=2**13,
