@@ -150,10 +150,12 @@ class Call:
         words = [tensor.buffer_address() for tensor in tensors]
         words += struct.unpack(f"<{len(scalars)}I", packed)
         layouts = [n for x in tensors for n in ttnn.TensorAccessorArgs(x).get_compile_time_args()]
-        configs = (
-            ttnn.ReaderConfigDescriptor(),
-            self.compute(program),
-            ttnn.WriterConfigDescriptor(),
+        # All three kernels share 69 KiB of code, so those that move data are built to be small.
+        small = ttnn._ttnn.operations.experimental.fabric_mux.KernelBuildOptLevel.Os
+        settings = (
+            (ttnn.ReaderConfigDescriptor(), small),
+            (self.compute(program), None),
+            (ttnn.WriterConfigDescriptor(), small),
         )
         kernels = [
             ttnn.KernelDescriptor(
@@ -163,9 +165,10 @@ class Call:
                 compile_time_args=layouts,
                 runtime_args=numbers,
                 common_runtime_args=words,
+                opt_level=level,
                 config=config,
             )
-            for name, config in zip(program.files, configs, strict=True)
+            for name, (config, level) in zip(program.files, settings, strict=True)
         ]
         buffers = [
             ttnn.CBDescriptor(
