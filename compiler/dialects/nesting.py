@@ -1,7 +1,8 @@
-"""What stands directly inside an op. xDSL's walks go on to every depth."""
+"""What stands around an op, and directly inside it. xDSL's walks go on to every depth."""
 
 from collections.abc import Iterator
 
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation
 
 
@@ -11,3 +12,10 @@ def inner_blocks(op: Operation) -> Iterator[Block]:
 
 def inner_ops(op: Operation) -> Iterator[Operation]:
     return (inner for block in inner_blocks(op) for inner in block.ops)
+
+
+def function_around(op: Operation) -> Operation:
+    """Or the outermost op, for one that is in no function yet."""
+    while not isinstance(op, FuncOp) and (parent := op.parent_op()):
+        op = parent
+    return op

@@ -6,6 +6,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from . import graph, tile
+from .nesting import function_around
 
 
 def symbols_used(op: Operation) -> list[str]:
@@ -53,9 +54,8 @@ def free_symbols(op: Operation) -> list[str]:
 
 def _is_an_arguments(symbol: str, op: Operation) -> bool:
     """Asked first, so that the search for a binding does not go through every earlier op."""
-    while not isinstance(op, FuncOp) and (parent := op.parent_op()):
-        op = parent
-    types = op.function_type.inputs.data if isinstance(op, FuncOp) else ()
+    function = function_around(op)
+    types = function.function_type.inputs.data if isinstance(function, FuncOp) else ()
     return symbol in [n for kind in types if type(kind) is graph.TensorType for n in kind.data[0]]
 
 

@@ -9,7 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ..errors import Error
-from . import graph, lazy, linalg, sparse, tile
+from . import graph, lazy, linalg, sparse, tile, verify_linalg
 from .assembly import require
 from .ein.ops import ExprOp
 from .function import (
@@ -27,7 +27,7 @@ from .function import (
 from .graph.arithmetic import SCALAR_OPS, constant_value, verify_scalar_types
 from .graph.attributes import FLOAT_TYPES
 from .graph.memory import Writes, with_views
-from .limits import MAX_EXTENT, MAX_RANK, MAX_TENSORS
+from .limits import MAX_TENSORS
 from .nesting import inner_blocks
 from .scope import symbols_used
 from .text import locate
@@ -60,7 +60,7 @@ def verify_module(module: builtin.ModuleOp) -> None:
         imported = set(filter(linalg.is_linalg, functions(module)))
         foreign = {op for function in imported for op in function.body.walk()}
         for op in module.walk():
-            (_verify_imported if op in foreign else _verify_position)(op)
+            (verify_linalg.verify_op if op in foreign else _verify_position)(op)
         for op, visible in _with_visible_values(module.body.block, set()):
             require(visible.issuperset(op.operands), "an operand is used before it is defined")
         for op in module.walk(region_first=True):
@@ -74,7 +74,7 @@ def verify_module(module: builtin.ModuleOp) -> None:
                 f"a function has at most {MAX_TENSORS} arguments, and as many results",
             )
             if function in imported:
-                _verify_imported_function(function)
+                verify_linalg.verify_function(function)
                 continue
             bound = {extent for value in function.args for extent in _shape(value)}
             _verify_function(function, bound)
@@ -105,42 +105,6 @@ def _verify_position(op: Operation) -> None:
         is_counting = op.step.type == builtin.IndexType() and constant_value(op.step) == 1
         require(is_counting, "the step must be the constant 1 : index")
     verify_scalar_types(op)
-
-
-def _verify_imported(op: Operation) -> None:
-    parent = op.parent_op()
-    assert parent
-    if isinstance(parent, func.FuncOp):
-        allowed = (linalg.StructuredOp, *linalg.Tensor.operations, func.ReturnOp)
-        require(isinstance(op, allowed + linalg.SCALAR_OPS), "not supported beside linalg ops")
-    else:
-        allowed = (linalg.IndexOp, linalg.YieldOp)
-        require(isinstance(op, allowed + linalg.SCALAR_OPS), f"not supported inside {parent.name}")
-    require(all(len(each.blocks) == 1 for each in op.regions), "expected a body of one block")
-    for value in (*op.operands, *op.results):
-        _verify_imported_type(value)
-    if isinstance(op, linalg.SCALAR_OPS):
-        is_scalar = not any(isinstance(each, builtin.TensorType) for each in op.operand_types)
-        require(is_scalar, "not supported on tensors: use a linalg.generic")
-
-
-def _verify_imported_type(value: SSAValue) -> None:
-    kind = value.type
-    is_plain = not isinstance(kind, builtin.TensorType) or kind.encoding == builtin.NoneAttr()
-    require(
-        is_plain and linalg.element_of(value) in graph.ELEMENT_BYTES,
-        f"expected a tensor or a scalar of {', '.join(map(str, graph.ELEMENT_BYTES))}, got {kind}",
-    )
-    _verify_shape(value)
-
-
-def _verify_imported_function(function: func.FuncOp) -> None:
-    last = function.body.block.last_op
-    require(isinstance(last, func.ReturnOp) and last.arguments, "a function must return a tensor")
-    require(not any(map(is_writable, function.args)), "linalg on tensors writes no argument")
-    for argument in function.args:
-        _verify_imported_type(argument)
-        unit_stride_axis(argument)
 
 
 def _with_visible_values(
@@ -241,10 +205,4 @@ def _verify_ein_type(value: SSAValue) -> None:
     if not isinstance(value.type, builtin.TensorType):
         raise VerifyException(f"a function cannot mix tensor<...> with {value.type}")
     require(linalg.element_of(value) in FLOAT_TYPES, "a tensor holds f16, bf16, f32 or f64")
-    _verify_shape(value)
-
-
-def _verify_shape(value: SSAValue) -> None:
-    shape = linalg.shape_of(value)
-    require(len(shape) <= MAX_RANK, f"a tensor has at most {MAX_RANK} axes")
-    require(max(shape, default=0) <= MAX_EXTENT, f"a size is at most {MAX_EXTENT}")
+    verify_linalg.verify_shape(value)

@@ -1,9 +1,8 @@
-"""What passes share: running on each function, and building graph ops."""
+"""What passes share: running on each function, and the questions that they ask of its ops."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from itertools import count
 
 from xdsl.context import Context
@@ -20,7 +19,6 @@ from ..dialects.graph import (
     Access,
     FoldOp,
     IndexedOp,
-    Indices,
     MapOp,
     Place,
     Schedule,
@@ -28,7 +26,8 @@ from ..dialects.graph import (
     TensorType,
 )
 from ..dialects.graph.indexed import default_indices
-from ..dialects.graph.scalar import Formula, identity, is_copy
+from ..dialects.graph.scalar import identity, is_copy
+from ..dialects.nesting import function_around
 from ..dialects.text import locate
 from ..errors import Error
 
@@ -51,27 +50,6 @@ class FunctionPass(ModulePass):
     def run(self, function: FuncOp) -> None: ...
 
 
-class GraphBuilder:
-    """Collects new graph ops in order."""
-
-    def __init__(self) -> None:
-        self.ops: list[Operation] = []
-
-    def add(self, name: str, op: IndexedOp) -> Access:
-        self.ops.append(op)
-        op.result.value.name_hint = name
-        return op.result
-
-    def map(
-        self, name: str, formula: Formula, *operands: Access, indices: Indices | None = None
-    ) -> Access:
-        """By default the result has the indices of all operands, the largest's first."""
-        if indices is None:
-            largest_first = sorted(operands, key=lambda operand: -len(operand.indices))
-            indices = tuple(dict.fromkeys(i for operand in largest_first for i in operand.indices))
-        return self.add(name, MapOp(operands, indices, formula))
-
-
 def whole(value: SSAValue) -> Access:
     """A tensor under the index names that its producer gives it, if it has one."""
     if isinstance(op := value.owner, IndexedOp):
@@ -85,16 +63,6 @@ def fusable_map(value: SSAValue) -> MapOp | None:
     return op if isinstance(op, MapOp) and op.schedule.place is not Place.KERNEL else None
 
 
-def spread_schedule(ops: Sequence[Operation], schedule: Schedule) -> None:
-    """Give one expression's schedule to the chain of ops that computes it."""
-    for op in ops:
-        assert isinstance(op, IndexedOp)
-        own = op.kept + op.reduced
-        loops = schedule.loops and tuple(loop for loop in schedule.loops if loop.index in own)
-        place = schedule.place if op is ops[-1] else schedule.place and Place.FUSED
-        op.set_schedule(Schedule(place, loops=loops))
-
-
 def fresh_name(stem: str, taken: set[str]) -> str:
     candidates = (f"{stem}{number or ''}" for number in count())
     name = next(name for name in candidates if name not in taken)
@@ -103,9 +71,7 @@ def fresh_name(stem: str, taken: set[str]) -> str:
 
 
 def symbols_around(op: Operation) -> set[str]:
-    while not isinstance(op, FuncOp) and (parent := op.parent_op()):
-        op = parent
-    types = [value.type for each in op.walk() for value in each.operands]
+    types = [value.type for each in function_around(op).walk() for value in each.operands]
     return {str(n) for each in types if isinstance(each, TensorType) for n in each.shape}
 
 

@@ -1,4 +1,4 @@
-"""Which ops touch memory, and the removal of those that are unused or repeated."""
+"""The removal of ops that are unused or repeated."""
 
 from __future__ import annotations
 
@@ -11,36 +11,18 @@ from xdsl.rewriter import Rewriter
 from xdsl.traits import IsTerminator
 
 from ..dialects import graph, tile
-from ..dialects.function import is_writable, memories_written, memory_of
-from ..dialects.graph.arithmetic import SCALAR_OPS
+from ..dialects.effects import COMPUTING_OPS, memories_read
+from ..dialects.function import memories_written
 from ..dialects.nesting import inner_blocks, inner_ops
 
-_COMPUTING = (
-    *SCALAR_OPS,
-    *(graph.IndexedOp, graph.ViewOp, graph.WorkersOp),
-    *(tile.ComputeOp, tile.LoadOp, tile.IotaOp, tile.BoundOp),
-)
-"""Ops that do nothing but give results."""
 _CONTROL = (scf.IfOp, scf.ForOp, graph.ParallelOp, tile.KernelOp)
-
-
-def memories_read(op: Operation) -> set[object]:
-    """The writable memory that an op, or any op inside it, reads."""
-    readers = (graph.LoadOp, graph.ReadOp, graph.AtomicOp, tile.LoadOp)
-    tensors = (each.operands[0] for each in op.walk() if isinstance(each, readers))
-    return {memory_of(tensor) for tensor in tensors if is_writable(tensor)}
-
-
-def is_pure(op: Operation) -> bool:
-    """Whether an op gives the same results wherever its operands are in scope."""
-    return isinstance(op, _COMPUTING) and not memories_read(op)
 
 
 def _is_unused(op: Operation) -> bool:
     if isinstance(op, _CONTROL):
         inner = inner_ops(op)
         return all(each.has_trait(IsTerminator) or isinstance(each, graph.BindOp) for each in inner)
-    is_removable = isinstance(op, (*_COMPUTING, graph.ChunkedOp, graph.AllocOp))
+    is_removable = isinstance(op, (*COMPUTING_OPS, graph.ChunkedOp, graph.AllocOp))
     return is_removable and not any(result.uses for result in op.results)
 
 
@@ -82,7 +64,7 @@ def _erase_repeats(
     """`versions` has the last op that wrote each memory, which is a part of its readers' keys."""
     known = outer.new_child()
     for op in list(block.ops):
-        if isinstance(op, _COMPUTING):
+        if isinstance(op, COMPUTING_OPS):
             read = frozenset((memory, versions.get(memory)) for memory in memories_read(op))
             earlier = known.setdefault((_fingerprint(op, {}), read), op)
             if earlier is not op:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from xdsl.dialects import arith, math
 from xdsl.ir import Operation, SSAValue
 
+from ..dialects.effects import is_pure
 from ..dialects.graph import (
     Access,
     ContractOp,
@@ -26,7 +27,6 @@ from ..dialects.graph.attributes import ARITHMETIC_TYPES
 from ..dialects.graph.scalar import Formula, yielded
 from ..dialects.scope import free_values
 from .base import fresh_name, fusable_map
-from .cleanup import is_pure
 
 _MAX_FACTORS = 32
 

@@ -16,7 +16,6 @@ from ..dialects.ein.syntax import Expression
 from ..dialects.equal_sizes import EqualSizes
 from ..dialects.function import is_ein, return_op
 from ..dialects.graph import (
-    ELEMENT_BYTES,
     Access,
     Extent,
     Loop,
@@ -28,10 +27,12 @@ from ..dialects.graph import (
     tensor_type,
 )
 from ..dialects.graph.arithmetic import constant
+from ..dialects.graph.formulas import converted
 from ..dialects.graph.scalar import Formula, identity
 from ..dialects.text import locate
 from ..errors import Error
-from .base import FunctionPass, GraphBuilder, fresh_name, spread_schedule, whole
+from .base import FunctionPass, fresh_name, whole
+from .builders import GraphBuilder, spread_schedule
 
 
 def _nonzero(x: SSAValue) -> Operation:
@@ -116,11 +117,9 @@ def _lower(builder: GraphBuilder, expression: Expression, inputs: list[SSAValue]
 
 
 def _cast(builder: GraphBuilder, value: SSAValue, element: Attribute) -> SSAValue:
-    source = tensor_type(value)
-    if source.element == element:
+    if tensor_type(value).element == element:
         return value
-    op = arith.ExtFOp if ELEMENT_BYTES[source.element] < ELEMENT_BYTES[element] else arith.TruncFOp
-    return builder.map("cast", lambda x: op(x, element), whole(value)).value  # pyright: ignore[reportArgumentType]
+    return builder.map("cast", lambda x: converted(x, element), whole(value)).value
 
 
 def _written_loops(expression: Expression) -> tuple[Loop, ...] | None:

@@ -9,12 +9,13 @@ from xdsl.ir import Block, Operation, Region
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import tile
+from ..dialects.effects import memories_read
 from ..dialects.function import memories_written
-from ..dialects.graph.arithmetic import SCALAR_OPS, constant_value
-from ..dialects.graph.scalar import has_reads, yielded
+from ..dialects.graph.arithmetic import SCALAR_OPS
+from ..dialects.graph.scalar import has_reads, uniform_value
 from ..dialects.scope import free_values
 from .base import FunctionPass
-from .cleanup import erase_repeats, erase_unused, memories_read
+from .cleanup import erase_repeats, erase_unused
 
 _IN_LOOPS = (*SCALAR_OPS, tile.TileOp, tile.StoreOp, tile.BoundOp)
 
@@ -53,7 +54,7 @@ def _lift(loop: tile.ForOp) -> None:
 
 def _drop_zero_addend(dot: tile.DotOp) -> None:
     start = dot.addend and dot.addend.owner
-    if isinstance(start, tile.MapOp) and constant_value(yielded(start.body)[0]) == 0:
+    if isinstance(start, tile.MapOp) and uniform_value(start.body) == 0:
         dot.set_inputs(dot.inputs[:2])
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import i1, i32
@@ -14,14 +13,15 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.exceptions import VerifyException
 
 from ..dialects import graph, intent
+from ..dialects.effects import is_pure
 from ..dialects.graph import Access, Extent, Indices, tensor_type
-from ..dialects.graph.arithmetic import NumberAttr, constant, constant_value, number_attr
-from ..dialects.graph.scalar import yielded
+from ..dialects.graph.arithmetic import NumberAttr, constant, number_attr
+from ..dialects.graph.scalar import uniform_value, yielded
 from ..dialects.scope import free_symbols, free_values
-from .base import FunctionPass, GraphBuilder, whole
-from .cleanup import erase_unused, is_pure
-
-Form = Literal["sequential", "parallel"]
+from .base import FunctionPass, whole
+from .builders import GraphBuilder
+from .cleanup import erase_unused
+from .form import Form
 
 
 def _hoist_invariants(op: graph.ChunkedOp) -> None:
@@ -67,9 +67,9 @@ def _widen_arguments(stage: Region) -> None:
     Rewriter.insert_op(builder.ops, InsertPoint.at_start(block))
 
 
-def _uniform_value(tensor: SSAValue) -> NumberAttr | None:
+def _as_identity(tensor: SSAValue) -> NumberAttr | None:
     op = tensor.owner
-    value = constant_value(yielded(op.body)[0]) if isinstance(op, graph.MapOp) else None
+    value = uniform_value(op.body) if isinstance(op, graph.MapOp) else None
     element = i32 if _is_flag(tensor) else tensor_type(tensor).element
     return None if value is None else number_attr(value, element)
 
@@ -83,7 +83,7 @@ def _named_by_extent(shape: Sequence[Extent]) -> Indices:
 
 def _as_fold(op: intent.RegionFoldOp) -> graph.FoldOp | None:
     """The fold that does the same, if there is one that can be tiled."""
-    identities = [value for value in map(_uniform_value, op.identity) if value is not None]
+    identities = [value for value in map(_as_identity, op.identity) if value is not None]
     if len(identities) < len(op.identity) or not all(map(_is_whole_tensor_work, op.stages)):
         return None
     summarize, combine = op.stages

@@ -8,9 +8,9 @@ from xdsl.dialects.func import FuncOp
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph, tile
+from ..dialects.effects import is_pure
 from ..dialects.scope import symbols_used
 from .base import FunctionPass
-from .cleanup import is_pure
 
 
 def _merge(kernel: tile.KernelOp) -> bool:

@@ -14,9 +14,10 @@ from ..errors import Error
 from .alias_analysis import AliasAnalysis
 from .chunk_scans import ChunkScans
 from .ein_to_graph import EinToGraph
+from .form import Form
 from .fuse import Fuse
 from .hoist_tiles import HoistTiles
-from .intent_to_graph import Form, IntentToGraph
+from .intent_to_graph import IntentToGraph
 from .lazy_to_graph import LazyToGraph
 from .linalg_to_graph import LinalgToGraph
 from .merge_grids import MergeGrids

@@ -16,13 +16,15 @@ from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph, tile
+from ..dialects.effects import is_pure
 from ..dialects.function import is_writable
+from ..dialects.graph.arithmetic import predicate_of
 from ..dialects.graph.attributes import INTEGER_TYPES
 from ..dialects.nesting import inner_blocks
 from ..dialects.recursion import recursively
 from ..dialects.scope import free_values
 from .base import FunctionPass, tensor_ops, users
-from .cleanup import erase_unused, is_pure
+from .cleanup import erase_unused
 
 _CONTROL = (scf.ForOp, scf.IfOp, scf.WhileOp)
 _COUNTING = (
@@ -43,7 +45,7 @@ def host_computes(op: Operation) -> bool:
     if isinstance(op, graph.ReadOp):
         return is_number(op.tensor) and not op.valid and op.result.type in (i1, *INTEGER_TYPES)
     if isinstance(op, arith.CmpiOp):
-        return not arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data].startswith("u")
+        return not predicate_of(op).startswith("u")
     return isinstance(op, _COUNTING) and op.results[0].type in (IndexType(), i1)
 
 

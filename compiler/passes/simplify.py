@@ -24,7 +24,8 @@ from ..dialects.graph import (
     WriteOp,
 )
 from ..dialects.graph.scalar import is_copy, yielded
-from .base import FunctionPass, GraphBuilder, fusable_map, tensor_ops, users
+from .base import FunctionPass, fusable_map, tensor_ops, users
+from .builders import GraphBuilder
 from .cleanup import erase_repeats, erase_unused
 
 

@@ -17,14 +17,15 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph, sparse
-from ..dialects.graph import ELEMENT_BYTES, Access, Cut, Extent, Place, Schedule, tensor_type
+from ..dialects.graph import Access, Cut, Extent, Place, Schedule, tensor_type
 from ..dialects.graph.arithmetic import constant
 from ..dialects.graph.arithmetic import extent_value as index
 from ..dialects.graph.attributes import ACCUMULATOR_TYPES, FLOAT_TYPES
+from ..dialects.graph.formulas import converted
 from ..dialects.graph.scalar import identity
 from ..dialects.sparse_patterns import LIVE, looped_letters, stored_axes
 from .base import FunctionPass, fresh_name, symbols_around
-from .blocks import BlockBuilder, ceil_div
+from .builders import BlockBuilder, ceil_div
 from .cleanup import erase_unused
 from .machines import Machine, machine_of
 
@@ -32,15 +33,10 @@ _TERM = "term"
 
 
 def _converted(x: SSAValue, element: Attribute) -> SSAValue | Operation:
-    if x.type == element:
-        return x
-    if element == i1:
+    """As NumPy converts, for which a bool is 0 or 1."""
+    if element == i1 and x.type != i1:
         return arith.CmpiOp(x, constant(0, x.type), "ne")
-    is_widening = ELEMENT_BYTES[x.type] < ELEMENT_BYTES[element]
-    if element in FLOAT_TYPES:
-        return (arith.ExtFOp if is_widening else arith.TruncFOp)(x, element)  # pyright: ignore[reportArgumentType]
-    widen = arith.ExtUIOp if x.type == i1 else arith.ExtSIOp
-    return (widen if is_widening else arith.TruncIOp)(x, element)  # pyright: ignore[reportArgumentType]
+    return converted(x, element, is_unsigned=x.type == i1)
 
 
 @dataclass

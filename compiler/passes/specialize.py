@@ -14,7 +14,7 @@ from xdsl.rewriter import Rewriter
 from ..dialects import graph, intent, tile
 from ..dialects.function import is_ein
 from ..dialects.graph.arithmetic import extent_value
-from ..dialects.nesting import inner_blocks
+from ..dialects.nesting import function_around, inner_blocks
 from ..dialects.scope import largest_extent
 from ..errors import Error
 from .base import FunctionPass
@@ -24,10 +24,7 @@ _LIKELY = "kopt.likely_at_most"
 
 def likely_bound(extent: graph.Extent, op: Operation) -> int | None:
     """What to schedule an extent for. The code stays right for any size."""
-    function = op
-    while not isinstance(function, FuncOp) and (parent := function.parent_op()):
-        function = parent
-    bounds = function.attributes.get(_LIKELY)
+    bounds = function_around(op).attributes.get(_LIKELY)
     bound = bounds.data.get(str(extent)) if isinstance(bounds, DictionaryAttr) else None
     return bound.value.data if isinstance(bound, IntegerAttr) else largest_extent(extent, op)
 

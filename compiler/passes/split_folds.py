@@ -15,14 +15,15 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph, tile
+from ..dialects.effects import is_pure, memories_read
 from ..dialects.function import memories_written
 from ..dialects.graph.arithmetic import extent_value as index
 from ..dialects.graph.scalar import attach
 from ..dialects.scope import free_values
 from ..dialects.tile.positions import is_counter
 from .base import FunctionPass, fresh_name, symbols_around
-from .blocks import BlockBuilder, ceil_div
-from .cleanup import erase_unused, is_pure, memories_read
+from .builders import BlockBuilder, ceil_div
+from .cleanup import erase_unused
 
 _PARTS_PER_WORKER = 2
 

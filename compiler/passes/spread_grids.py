@@ -13,10 +13,11 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph, tile
+from ..dialects.effects import is_pure
 from ..dialects.scope import free_symbols, free_values
 from ..dialects.tile.positions import is_counter
 from .base import FunctionPass
-from .cleanup import erase_unused, is_pure
+from .cleanup import erase_unused
 
 
 def _is_parallel_loop(op: Operation) -> bool:

@@ -40,14 +40,8 @@ from ..dialects.graph import (
 )
 from ..dialects.graph.arithmetic import constant, number_attr
 from ..dialects.scope import free_values
-from .base import (
-    FunctionPass,
-    GraphBuilder,
-    fresh_name,
-    spread_schedule,
-    symbols_around,
-    tensor_ops,
-)
+from .base import FunctionPass, fresh_name, symbols_around, tensor_ops
+from .builders import GraphBuilder, spread_schedule
 from .cleanup import erase_repeats, erase_unused
 from .dependent_sums import DependentSum, Factor, find_companions, find_dependent_sums, source_of
 

@@ -15,15 +15,8 @@ from ..dialects import graph, tile
 from ..dialects.function import is_ein, return_op
 from ..dialects.graph.arithmetic import extent_value
 from ..dialects.graph.scalar import attach, identity
-from .base import (
-    FunctionPass,
-    GraphBuilder,
-    give_stores_kernels,
-    is_stored_whole,
-    sole_store,
-    tensor_ops,
-    whole,
-)
+from .base import FunctionPass, give_stores_kernels, is_stored_whole, sole_store, tensor_ops, whole
+from .builders import GraphBuilder
 from .cleanup import erase_unused
 from .tiler import Tiler, complete_loops, span_type
 

@@ -20,7 +20,7 @@ from ..dialects.graph.arithmetic import NumberAttr, number_attr
 from ..dialects.graph.scalar import yielded
 from .slices import Evaluation, merge_requests
 
-DEFAULT_SIZE = 32
+_DEFAULT_SIZE = 32
 """For the innermost loops that no schedule sizes."""
 
 Spans = Mapping[str, SSAValue]
@@ -36,7 +36,7 @@ def complete_loops(op: IndexedOp, loops: Iterable[Loop], indices: Sequence[str])
         *(loop for loop in missing if loop.index in op.reduced),
     ]
     innermost = (*op.kept[-2:], *op.reduced[-1:])
-    return [Loop(i, size or (DEFAULT_SIZE if i in innermost else 1)) for i, size in ordered]
+    return [Loop(i, size or (_DEFAULT_SIZE if i in innermost else 1)) for i, size in ordered]
 
 
 def span_type(extent: Extent, loop: Loop, within: SSAValue | None, lanes: bool) -> tile.SpanType:
@@ -82,7 +82,7 @@ def loads_of(values: Iterable[SSAValue]) -> list[tile.LoadOp]:
     return [op for op in uses if isinstance(op, tile.LoadOp)]
 
 
-def replace_loads(loads: Sequence[tile.LoadOp], tiles: Mapping[SSAValue, SSAValue]) -> None:
+def _replace_loads(loads: Sequence[tile.LoadOp], tiles: Mapping[SSAValue, SSAValue]) -> None:
     for load in loads:
         load.result.replace_all_uses_with(tiles[load.source])
         Rewriter.erase_op(load)
@@ -251,7 +251,7 @@ class Tiler:
         for op in reversed(region.block.ops):
             if isinstance(op, IndexedOp):
                 fuse_in_place(op, loads_of(op.outputs), scope, given)
-        replace_loads(loads_of(states), states)
+        _replace_loads(loads_of(states), states)
         tiles = list(results.values)
         Rewriter.erase_op(results)
         Rewriter.inline_block(scope, InsertPoint.at_end(block))
@@ -294,4 +294,4 @@ def fuse_in_place(
             block, results = Block(), evaluation.results
             tiles = Tiler(op, results).compute(block, evaluation.axes | sliced, loops)
             prepend(block, home)
-            replace_loads(served, {op.outputs[n]: t for n, t in zip(results, tiles, strict=True)})
+            _replace_loads(served, {op.outputs[n]: t for n, t in zip(results, tiles, strict=True)})

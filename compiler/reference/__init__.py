@@ -14,7 +14,7 @@ from xdsl.dialects.func import FuncOp
 
 from ..api import ProgramLike, as_program
 from ..dialects.graph import tensor_type
-from ..errors import Error, counted
+from ..errors import BadTypeError, Error, counted
 from ..passes.ein_to_graph import EinToGraph
 from ..passes.linalg_to_graph import LinalgToGraph
 from ..runtime import arrays
@@ -26,9 +26,12 @@ from .scalars import dtype_of
 __all__ = ["evaluate"]
 
 
-def _widened(function: FuncOp, views: Sequence[np.ndarray]) -> list[np.ndarray]:
+def _widened(function: FuncOp, views: Sequence[arrays.Array]) -> list[np.ndarray]:
+    on_host = [view for view in views if isinstance(view, np.ndarray)]
+    if len(on_host) < len(views):
+        raise BadTypeError("the reference evaluates on the host: move the inputs to the CPU")
     elements = (tensor_type(argument).element for argument in function.args)
-    return [view.astype(dtype_of(element)) for view, element in zip(views, elements, strict=True)]
+    return [view.astype(dtype_of(element)) for view, element in zip(on_host, elements, strict=True)]
 
 
 def _results(source: Program, inputs: Sequence[Any], chunk: int) -> list[np.ndarray]:

@@ -7,18 +7,25 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 from xdsl.dialects import arith
+from xdsl.dialects.builtin import bf16, i1
 from xdsl.ir import Attribute, Operation
 
 from ..dialects import graph
-from ..dialects.graph.arithmetic import constant_value
-from ..dialects.graph.attributes import FLOAT_TYPES
-from ..runtime.arrays import DTYPES
+from ..dialects.graph.arithmetic import constant_value, predicate_of
+from ..dialects.graph.attributes import ELEMENT_BYTES, FLOAT_TYPES
+
+
+def _stored_dtype(element: Attribute) -> np.dtype:
+    if element in (i1, bf16):
+        return np.dtype(bool if element == i1 else ml_dtypes.bfloat16)
+    return np.dtype(f"{'f' if element in FLOAT_TYPES else 'i'}{ELEMENT_BYTES[element]}")
 
 
 def dtype_of(element: Attribute) -> np.dtype:
-    return np.dtype(np.float64) if element in FLOAT_TYPES else DTYPES[str(element)]
+    return np.dtype(np.float64) if element in FLOAT_TYPES else _stored_dtype(element)
 
 
 def _unsigned(x: Any) -> np.ndarray:
@@ -99,14 +106,16 @@ def _value(op: Operation, operands: Sequence[Any]) -> Any:
         case arith.ConstantOp():
             return constant_value(op.result)
         case arith.CmpfOp():
-            predicate = arith.CMPF_COMPARISON_OPERATIONS[op.predicate.value.data]
+            predicate = predicate_of(op)
             return _compare_floats(predicate, *operands)
         case arith.CmpiOp():
-            predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
+            predicate = predicate_of(op)
             compare = getattr(operator, predicate[-2:])
             return (_on_unsigned(compare) if predicate[0] == "u" else compare)(*operands)
         case arith.BitcastOp():
-            return operands[0].astype(DTYPES[str(op.input.type)]).view(DTYPES[str(op.result.type)])
+            return (
+                operands[0].astype(_stored_dtype(op.input.type)).view(_stored_dtype(op.result.type))
+            )
         case graph.SpecialOp():
             return FUNCTIONS[op.function.data](*operands)
         case _:

@@ -7,8 +7,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar
 
+from ..passes.form import Form
 from .addresses import address
 from .host import processor
 from .interface import Interface, Source
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from xdsl.dialects.func import FuncOp
     from xdsl.passes import ModulePass
 
-Form = Literal["sequential", "parallel"]
 
 Launch = Callable[[int, Sequence[int], Sequence[Any], Sequence[Any]], None]
 """Takes the thread count, the extents, the arguments and row-major results.

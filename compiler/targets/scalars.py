@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from ..dialects.graph import ExtentOp, ReadOp, WorkersOp
-from ..dialects.graph.arithmetic import constant_value
+from ..dialects.graph.arithmetic import constant_value, predicate_of
 from ..dialects.graph.scalar import yielded
 from .writer import Names, Writer
 
@@ -124,10 +124,10 @@ class ScalarPrinter(ABC):
         if isinstance(op, arith.NegfOp):
             return f"-{grouped(operands[0])}"
         if isinstance(op, arith.CmpfOp):
-            predicate = arith.CMPF_COMPARISON_OPERATIONS[op.predicate.value.data]
+            predicate = predicate_of(op)
             return self._compare_floats(predicate, *map(grouped, operands))
         if isinstance(op, arith.CmpiOp):
-            predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
+            predicate = predicate_of(op)
             if predicate[0] == "u":
                 operands = [self.unsigned(operand, op.lhs.type) for operand in operands]
             return self.infix(op, _RELATIONS[predicate[-2:]], operands)

@@ -138,13 +138,13 @@ BINARY_INTEGER = (
     *(arith.MaxSIOp, arith.MinSIOp, arith.MaxUIOp, arith.MinUIOp),
     *(arith.ShLIOp, arith.ShRSIOp, arith.ShRUIOp),
 )
-BITWISE = (arith.AndIOp, arith.OrIOp, arith.XOrIOp)
+_BITWISE = (arith.AndIOp, arith.OrIOp, arith.XOrIOp)
 
 _FLOATS, _INTEGERS, _BITS = ARITHMETIC_TYPES, INTEGER_TYPES, (i1, *INTEGER_TYPES)
 _SIGNATURES: dict[type[Operation], tuple[Sequence[Attribute], Sequence[Attribute]]] = {
     **dict.fromkeys((*UNARY_FLOAT, *BINARY_FLOAT, SpecialOp), (_FLOATS, _FLOATS)),
     **dict.fromkeys(BINARY_INTEGER, (_INTEGERS, _INTEGERS)),
-    **dict.fromkeys(BITWISE, (_BITS, _BITS)),
+    **dict.fromkeys(_BITWISE, (_BITS, _BITS)),
     **dict.fromkeys((arith.ExtSIOp, arith.TruncIOp, arith.IndexCastOp), (_INTEGERS, _INTEGERS)),
     **dict.fromkeys((arith.FPToSIOp, arith.FPToUIOp), (_FLOATS, _INTEGERS)),
     arith.BitcastOp: (FLOAT_TYPES + _INTEGERS, FLOAT_TYPES + _INTEGERS),
@@ -191,6 +191,13 @@ def constant_value(value: SSAValue) -> float | None:
     if isinstance(op := value.owner, arith.ConstantOp) and isinstance(op.value, NumberAttr):
         return bool(op.value.value.data) if value.type == i1 else op.value.value.data
     return None
+
+
+def predicate_of(op: arith.CmpfOp | arith.CmpiOp) -> str:
+    """As it is written, such as `oeq` or `slt`."""
+    is_float = isinstance(op, arith.CmpfOp)
+    names = arith.CMPF_COMPARISON_OPERATIONS if is_float else arith.CMPI_COMPARISON_OPERATIONS
+    return names[op.predicate.value.data]
 
 
 def extent_value(extent: int | str) -> SSAValue:

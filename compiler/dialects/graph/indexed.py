@@ -41,7 +41,7 @@ class Access(NamedTuple):
         return tensor_type(self.value).element
 
 
-def extents_of(accesses: Sequence[Access]) -> dict[str, Extent]:
+def _extents_of(accesses: Sequence[Access]) -> dict[str, Extent]:
     extents: dict[str, Extent] = {}
     for value, indices in accesses:
         shape = tensor_type(value).shape
@@ -57,7 +57,7 @@ def extents_of(accesses: Sequence[Access]) -> dict[str, Extent]:
 
 
 def result_type(accesses: Sequence[Access], indices: Indices, element: Attribute) -> TensorType:
-    extents = extents_of(accesses)
+    extents = _extents_of(accesses)
     require(len(set(indices)) == len(indices), f"{bracketed(indices)} repeats an index")
     for index in indices:
         require(index in extents, f"result index {index} is in no operand")
@@ -110,7 +110,7 @@ class IndexedOp(IRDLOperation, ABC):
 
     @property
     def extents(self) -> dict[str, Extent]:
-        return extents_of(self.accesses)
+        return _extents_of(self.accesses)
 
     @property
     def kept(self) -> Indices:

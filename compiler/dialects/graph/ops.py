@@ -64,6 +64,10 @@ class MapOp(IndexedOp):
     def function(self) -> Operation | None:
         return scalar.sole_function(self.body)
 
+    def keeps_positions_of(self, operand: SSAValue) -> bool:
+        """Whether each of its elements goes only into the same element of the result."""
+        return all(each.indices == self.kept for each in self.accesses if each.value is operand)
+
     def accesses_under(self, indices: Indices) -> list[Access]:
         """The operands, in the names of a reader who indexes the result by `indices`."""
         return [Access(*need) for need in self.needs(self.bind(self.outputs[0], indices))]

@@ -23,7 +23,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ...errors import counted
 from ..assembly import parse_region, parse_values, print_parts, print_region, require
-from .arithmetic import BINARY_FLOAT, SCALAR_OPS, UNARY_FLOAT, verify_scalar_types
+from .arithmetic import BINARY_FLOAT, SCALAR_OPS, UNARY_FLOAT, constant_value, verify_scalar_types
 from .attributes import ELEMENT_BYTES
 from .memory import ReadOp
 
@@ -89,6 +89,11 @@ def result_element(body: Region) -> Attribute:
 
 def is_copy(body: Region) -> bool:
     return len(body.block.args) == 1 and yielded(body)[0] is body.block.args[0]
+
+
+def uniform_value(body: Region) -> float | None:
+    """The number that a body gives for every element, if it is a constant."""
+    return constant_value(yielded(body)[0])
 
 
 def has_reads(body: Region) -> bool:

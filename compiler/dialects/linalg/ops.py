@@ -36,9 +36,10 @@ from xdsl.traits import IsTerminator
 
 from ...errors import counted
 from ..assembly import parse_some, parse_values, print_parts, require
+from ..graph.formulas import converted
 from ..graph.scalar import attach
 from .attributes import IteratorTypeAttr, TypeFnAttr
-from .structure import converted, element_of, indexing_maps, multiply_add, shape_of
+from .structure import element_of, indexing_maps, multiply_add, shape_of
 
 _Values = Sequence[SSAValue]
 _ON_TENSORS = "each of the outs must be a tensor, with a result of its type"

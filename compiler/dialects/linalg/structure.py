@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import AnyFloat, IndexType, TensorType, i1
+from xdsl.dialects.builtin import AnyFloat, TensorType, i1
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineExpr, AffineMap
 from xdsl.utils.hints import isa
@@ -58,27 +58,6 @@ def indexing_maps(op: Operation) -> list[AffineMap]:
             require(op.name == "linalg.reduce", "not supported")
             kept, count = _without(first, properties["dimensions"].get_values()), len(op.results)
             return _maps(first, *[range(first)] * count, *[kept] * count)
-
-
-def converted(value: SSAValue, element: Any, is_unsigned: bool = False) -> SSAValue:
-    """An element as the named ops convert it to the type of their result."""
-    source: Any = value.type
-    if source == element:
-        return value
-    if isa(source, AnyFloat) and isa(element, AnyFloat):
-        require(source.bitwidth != element.bitwidth, f"cannot convert {source} to {element}")
-        op = arith.ExtFOp if source.bitwidth < element.bitwidth else arith.TruncFOp
-    elif isa(source, AnyFloat):
-        op = arith.FPToUIOp if is_unsigned else arith.FPToSIOp
-    elif isa(element, AnyFloat):
-        op = arith.UIToFPOp if is_unsigned else arith.SIToFPOp
-    elif IndexType() in (source, element):
-        op = arith.IndexCastOp
-    elif source.bitwidth > element.bitwidth:
-        op = arith.TruncIOp
-    else:
-        op = arith.ExtUIOp if is_unsigned else arith.ExtSIOp
-    return op.create(operands=[value], result_types=[element]).results[0]
 
 
 def multiply_add(a: SSAValue, b: SSAValue, total: SSAValue) -> SSAValue:

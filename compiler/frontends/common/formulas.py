@@ -15,6 +15,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.attributes import ELEMENTS_BY_NAME
+from ...dialects.graph.formulas import remainder
 from ...dialects.graph.scalar import Formula
 from .dtypes import BOOL, F32, I32, I64, INDEX, DType, Number
 from .polynomials import wrapped
@@ -90,10 +91,6 @@ def widened(dtype: DType, formula: Formula) -> Formula:
     return rounding if _is_half(dtype) else formula
 
 
-def _remainder(divide: Formula) -> Formula:
-    return lambda a, b: arith.SubiOp(a, arith.MuliOp(divide(a, b), b))
-
-
 def _comparisons(compare: Callable[..., Operation], predicates: str) -> dict[str, Formula]:
     return {
         operator: lambda a, b, predicate=predicate: compare(a, b, predicate)
@@ -114,7 +111,7 @@ def _integers(
         "*": arith.MuliOp,
         "**": math.IPowIOp,
         "//": divide,
-        "%": _remainder(divide),
+        "%": remainder(divide),
         "<<": arith.ShLIOp,
         ">>": shift,
         **_BITWISE,

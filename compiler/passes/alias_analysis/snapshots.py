@@ -14,11 +14,11 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import graph
+from ...dialects.effects import memories_read
 from ...dialects.function import memories_written, memory_of
 from ...dialects.graph import IndexedOp, Place
 from ...dialects.recursion import recursively
 from ..base import is_stored_whole, users
-from ..cleanup import memories_read
 
 _Question = tuple[SSAValue, bool]
 
@@ -58,8 +58,7 @@ class _Snapshot:
             return is_elementwise and user.memory is self.load.inputs[0]
         if not isinstance(user, IndexedOp) or is_stored_whole(user):
             return not self.is_late(user)
-        indices = {access.indices for access in user.accesses if access.value is value}
-        is_elementwise &= isinstance(user, graph.MapOp) and indices == {user.kept}
+        is_elementwise &= isinstance(user, graph.MapOp) and user.keeps_positions_of(value)
         for result in user.outputs:
             if not (yield result, is_elementwise):
                 break

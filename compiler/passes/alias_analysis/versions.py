@@ -37,7 +37,7 @@ def _is_elementwise(source: SSAValue) -> bool:
             isinstance(user, graph.YieldOp)
             or (
                 isinstance(user, graph.MapOp)
-                and all(each.indices == user.kept for each in user.accesses if each.value is value)
+                and user.keeps_positions_of(value)
                 and holds(user.outputs[0])
             )
             for user in users(value)

@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from xdsl.dialects.func import FuncOp
 
 from ...dialects import graph, tile
-from ...dialects.graph.attributes import MAX_EXTENT
+from ...dialects.limits import MAX_EXTENT
 from ...errors import Error
 from ..base import FunctionPass
 from ..cleanup import erase_unused
-from ..intent_to_graph import Form
+from ..form import Form
 from ..machines import machine_of
 from .folds import chunk_fold
 from .scans import chunk_scan

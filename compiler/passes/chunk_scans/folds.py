@@ -7,8 +7,7 @@ from xdsl.ir import BlockArgument, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tile
-from ...dialects.graph.arithmetic import constant_value
-from ...dialects.graph.scalar import sole_function, yielded
+from ...dialects.graph.scalar import sole_function, uniform_value, yielded
 from ..base import users
 
 
@@ -35,7 +34,7 @@ def _is_running_product(loop: tile.ForOp) -> bool:
     if len(loop.carried) != 1 or not loop.carried[0].has_one_use():
         return False
     start, update = loop.initial[0].owner, loop.updated[0].owner
-    if not isinstance(start, tile.MapOp) or constant_value(yielded(start.body)[0]) != 0:
+    if not isinstance(start, tile.MapOp) or uniform_value(start.body) != 0:
         return False
     return isinstance(update, tile.DotOp) and update.addend is loop.carried[0]
 

@@ -21,7 +21,7 @@ from ...dialects.graph import Cut, Place, Schedule, TensorType, tensor_type
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.scalar import attach, yielded
 from ..base import users
-from ..blocks import BlockBuilder, ceil_div, counting_loop
+from ..builders import BlockBuilder, ceil_div, counting_loop
 from .slicing import Slicer, find_tail
 
 _SEGMENTS = 2

@@ -8,11 +8,11 @@ from xdsl.dialects import arith
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import graph
+from ...dialects.effects import is_pure, memories_read
 from ...dialects.function import memories_written
 from ...dialects.graph import Access, Cut, tensor_type
 from ...dialects.graph.indexed import result_type
 from ...dialects.scope import free_symbols, free_values
-from ..cleanup import is_pure, memories_read
 
 
 def _is_sliceable(op: object) -> bool:

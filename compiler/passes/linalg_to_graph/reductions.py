@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import i1, i32
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects.graph import Extent, Monoid
-from ...dialects.graph.arithmetic import constant, constant_value
+from ...dialects.graph.arithmetic import constant, constant_value, predicate_of
 from ...dialects.graph.attributes import ACCUMULATOR_TYPES
 from .scalars import lowest_bit
 from .terms import Term, TermBuilder
@@ -41,8 +41,7 @@ def _chosen(op: arith.SelectOp, total: SSAValue) -> Reduction | None:
     if not isinstance(test, arith.CmpfOp | arith.CmpiOp) or set(test.operands) != {taken, other}:
         return None
     is_float = isinstance(test, arith.CmpfOp)
-    names = arith.CMPF_COMPARISON_OPERATIONS if is_float else arith.CMPI_COMPARISON_OPERATIONS
-    kind, order = (name := names[test.predicate.value.data])[0], name[1:]
+    kind, order = (name := predicate_of(test))[0], name[1:]
     if order not in ("gt", "ge", "lt", "le") or total not in (taken, other):
         return None
     if not is_float and kind == "u":

@@ -14,6 +14,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ...dialects.assembly import require
 from ...dialects.graph.arithmetic import BINARY_INTEGER, PURE_SCALAR_OPS, constant, constant_value
+from ...dialects.graph.formulas import remainder
 from ...dialects.graph.scalar import Formula
 from ...dialects.text import locate
 from ...errors import Error
@@ -45,10 +46,6 @@ def ceiling_division(a: SSAValue, b: SSAValue) -> Operation:
     return arith.SelectOp(is_exact, floor, arith.AddiOp(floor, constant(1, a.type)))
 
 
-def _remainder(divide: Formula) -> Formula:
-    return lambda a, b: arith.SubiOp(a, arith.MuliOp(divide(a, b), b))
-
-
 def _logarithm(scale: float) -> Formula:
     return lambda x: arith.MulfOp(math.LogOp(x), constant(scale, x.type))
 
@@ -56,8 +53,8 @@ def _logarithm(scale: float) -> Formula:
 _EXPANSIONS: dict[type[Operation], Formula] = {
     arith.DivSIOp: _truncating_division,
     arith.CeilDivSIOp: ceiling_division,
-    arith.RemSIOp: _remainder(_truncating_division),
-    arith.RemUIOp: _remainder(arith.DivUIOp),
+    arith.RemSIOp: remainder(_truncating_division),
+    arith.RemUIOp: remainder(arith.DivUIOp),
     math.AbsIOp: lambda x: arith.MaxSIOp(x, _negated(x)),
     math.RsqrtOp: lambda x: arith.DivfOp(constant(1, x.type), math.SqrtOp(x)),
     math.FmaOp: lambda a, b, c: arith.AddfOp(arith.MulfOp(a, b), c),

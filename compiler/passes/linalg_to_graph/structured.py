@@ -20,6 +20,7 @@ from xdsl.ir.affine import (
 from ...dialects import graph
 from ...dialects.assembly import require
 from ...dialects.graph.arithmetic import extent_value
+from ...dialects.graph.formulas import remainder
 from ...dialects.graph.scalar import Formula
 from ...dialects.linalg import indexing_maps
 from .reductions import lower_reduction, match_reduction
@@ -32,7 +33,7 @@ _AFFINE: dict[AffineBinaryOpKind, Formula] = {
     AffineBinaryOpKind.Mul: arith.MuliOp,
     AffineBinaryOpKind.FloorDiv: arith.FloorDivSIOp,
     AffineBinaryOpKind.CeilDiv: ceiling_division,
-    AffineBinaryOpKind.Mod: lambda a, b: arith.SubiOp(a, arith.MuliOp(arith.FloorDivSIOp(a, b), b)),
+    AffineBinaryOpKind.Mod: remainder(arith.FloorDivSIOp),
 }
 
 

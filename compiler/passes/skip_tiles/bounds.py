@@ -10,7 +10,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialects import graph, tile
 from ...dialects.function import is_writable
-from ...dialects.graph.arithmetic import constant, constant_value
+from ...dialects.graph.arithmetic import constant, constant_value, predicate_of
 from ...dialects.graph.scalar import yielded
 
 _WIDE = (IndexType(), i64)
@@ -46,7 +46,7 @@ def _inverted(mask: Bounds) -> Bounds:
 
 
 def _compare(op: arith.CmpiOp, a: Bounds, b: Bounds) -> Bounds | None:
-    predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
+    predicate = predicate_of(op)
     if predicate in ("sgt", "sge"):
         return _of(_again(op, a.low, b.high), _again(op, a.high, b.low))
     if predicate in ("slt", "sle"):

@@ -16,7 +16,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialects import tile
 from ...dialects.graph import Monoid
-from ...dialects.graph.arithmetic import constant_value
+from ...dialects.graph.arithmetic import constant_value, predicate_of
 from ...dialects.graph.scalar import yielded
 
 Known = dict[SSAValue, float | None]
@@ -64,9 +64,7 @@ def _evaluate(op: Operation, operands: list[Any]) -> float | None:
     if None in operands:
         return _absorbed(op, *operands) if len(operands) == 2 else None
     if isinstance(op, arith.CmpfOp | arith.CmpiOp):
-        names = arith.CMPF_COMPARISON_OPERATIONS
-        names = names if isinstance(op, arith.CmpfOp) else arith.CMPI_COMPARISON_OPERATIONS
-        relation = getattr(operator, names[op.predicate.value.data][-2:], None)
+        relation = getattr(operator, predicate_of(op)[-2:], None)
         return relation(*operands) if relation and all(x in _EXACT for x in operands) else None
     if isinstance(op, _CASTS):
         result = operands[0] + 0

@@ -1,8 +1,8 @@
-"""Building nested loops, for the passes that turn one op into imperative code."""
+"""Building what takes an op's place: a chain of tensor ops, or nested loops."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 from xdsl.dialects import arith, scf
@@ -10,8 +10,40 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialects import graph
+from ..dialects.graph import Access, IndexedOp, Indices, MapOp, Place, Schedule
 from ..dialects.graph.arithmetic import extent_value as index
-from ..dialects.graph.scalar import attach
+from ..dialects.graph.scalar import Formula, attach
+
+
+class GraphBuilder:
+    """Collects new graph ops in order."""
+
+    def __init__(self) -> None:
+        self.ops: list[Operation] = []
+
+    def add(self, name: str, op: IndexedOp) -> Access:
+        self.ops.append(op)
+        op.result.value.name_hint = name
+        return op.result
+
+    def map(
+        self, name: str, formula: Formula, *operands: Access, indices: Indices | None = None
+    ) -> Access:
+        """By default the result has the indices of all operands, the largest's first."""
+        if indices is None:
+            largest_first = sorted(operands, key=lambda operand: -len(operand.indices))
+            indices = tuple(dict.fromkeys(i for operand in largest_first for i in operand.indices))
+        return self.add(name, MapOp(operands, indices, formula))
+
+
+def spread_schedule(ops: Sequence[Operation], schedule: Schedule) -> None:
+    """Give one expression's schedule to the chain of ops that computes it."""
+    for op in ops:
+        assert isinstance(op, IndexedOp)
+        own = op.kept + op.reduced
+        loops = schedule.loops and tuple(loop for loop in schedule.loops if loop.index in own)
+        place = schedule.place if op is ops[-1] else schedule.place and Place.FUSED
+        op.set_schedule(Schedule(place, loops=loops))
 
 
 def ceil_div(size: SSAValue | Operation, step: SSAValue | Operation) -> Operation:

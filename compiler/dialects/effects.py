@@ -1,0 +1,28 @@
+"""Which ops can be moved or repeated, and what memory the others read."""
+
+from __future__ import annotations
+
+from xdsl.ir import Operation
+
+from . import graph, tile
+from .function import is_writable, memory_of
+from .graph.arithmetic import SCALAR_OPS
+
+COMPUTING_OPS = (
+    *SCALAR_OPS,
+    *(graph.IndexedOp, graph.ViewOp, graph.WorkersOp),
+    *(tile.ComputeOp, tile.LoadOp, tile.IotaOp, tile.BoundOp),
+)
+"""Ops that do nothing but give results."""
+
+
+def memories_read(op: Operation) -> set[object]:
+    """The writable memory that an op, or any op inside it, reads."""
+    readers = (graph.LoadOp, graph.ReadOp, graph.AtomicOp, tile.LoadOp)
+    tensors = (each.operands[0] for each in op.walk() if isinstance(each, readers))
+    return {memory_of(tensor) for tensor in tensors if is_writable(tensor)}
+
+
+def is_pure(op: Operation) -> bool:
+    """Whether an op gives the same results wherever its operands are in scope."""
+    return isinstance(op, COMPUTING_OPS) and not memories_read(op)
