@@ -5,18 +5,24 @@ PYTHONS ?= python3.10 python3.13
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint lit unit fuzz fuzz-faults wheel installs docs bench bench-gpu linalg-inputs clean
+.PHONY: demo test lint imports lit unit fuzz fuzz-faults wheel installs docs bench bench-gpu linalg-inputs clean
 
 demo: $(VENV)/.kopt
 	$(BIN)/python examples/demo.py
 
 test: lint lit unit wheel
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p build/pyright && ln -sfn ../../compiler build/pyright/kopt
 	$(BIN)/pyright --pythonpath $(BIN)/python
+
+# The linter reads one folder as the package, so it gets the two as they are installed.
+imports: $(VENV)/.dev
+	rm -rf build/imports && mkdir -p build/imports
+	cp -R compiler build/imports/kopt && cp -R tools build/imports/kopt/tools
+	PYTHONPATH=build/imports $(BIN)/lint-imports --no-cache
 
 lit: $(VENV)/.dev
 	$(BIN)/lit -sv --no-progress-bar test/lit
