@@ -136,5 +136,14 @@ def test_anything_else_is_refused_by_op_and_line():
         kopt.compile(gamma)(np.ones(3, np.float32))
 
 
+def test_a_refused_conversion_keeps_its_line():
+    @intent.kernel
+    def whole(x: I.In[I.f32, ("n",)], y: I.Out[I.f32, ("n",)]):
+        y[...] = I.cast(I.cast(x[...], I.i32), I.f32)
+
+    with pytest.raises(kopt.Error, match=r"(?s)cannot run arith.fptosi.*I.cast\(x"):
+        kopt.compile(whole)(np.ones(3, np.float32))
+
+
 def test_every_function_can_be_printed_and_interpreted():
     assert set(FUNCTIONS) == set(functions.FUNCTIONS) == set(names.APPLICATIONS)

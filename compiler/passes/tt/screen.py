@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.dialects import scf
+from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import f64, i1
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -30,6 +30,8 @@ def _screen(op: Operation) -> None:
         refuse(op, "it has no such op")
     if isinstance(op, graph.SpecialOp) and op.function.data != "erfc":
         refuse(op, f"the vector unit has no {op.function.data}")
+    if isinstance(op, arith.FPToSIOp | arith.FPToUIOp | arith.BitcastOp):
+        refuse(op, "the vector unit has no such function")
     if isinstance(op, graph.ReadOp) and op.valid:
         refuse(op, "a read cannot have a condition")
     if isinstance(op, Writes) and tt.is_table(op.destination):
