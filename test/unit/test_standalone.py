@@ -77,7 +77,7 @@ def folder(tmp_path_factory):
             [str(path / "awkward.mlir")],
             ["-e", "ik*kj~ijk >> +ijk~ij", "--name", "product"],
         ):
-            assert main([*program, "-t", "c", "-o", str(path / "generated")]) == 0
+            assert main([*program, "-t", "c", "-o", f"{path}/generated/"]) == 0
     return path
 
 
