@@ -61,6 +61,10 @@ class RandomKernel:
             window = self._window()
             return f"{window} = read({window}) * 0.5 + {self._value(1)}\n"
 
+        def shifted():
+            memory = [self.rng.choice("ab")]
+            return f"{self._window(memory)} = read({self._window(memory)}) * 0.5\n"
+
         def rows():
             memory = self.rng.choice(["a", "b", "own"])
             return (
@@ -74,6 +78,7 @@ class RandomKernel:
             lambda: f"s, t = {self.rng.choice(['t, s', 't, s - t', 'I.transpose(t), s'])}\n",
             lambda: f"{self._element()} = {self._element()} + t[1, 0]\n",
             in_place,
+            shifted,
             rows,
         ]
         compound = [
@@ -126,7 +131,7 @@ def arguments(size, sharing):
 
 def case(rng, room):
     generated = RandomKernel(rng, rng.randint(1, 3))
-    size = rng.choice([n for n in (6, 7, 19, 35, 67, 131, 259) if n**2 <= room // 4])
+    size = rng.choice([n for n in (6, 7, 19, 35, 67, 131, 259) if n**2 <= room // 3])
     sharing, options = rng.choice(["apart", "same", "shifted"]), random_options(rng, size)
 
     def run(target):

@@ -102,10 +102,10 @@ class RandomTensors:
         batch = rng.choice((1, 2, 3, 3, 0)) if self.loop else 1
         self.sizes = {"B": batch, **random_sizes(rng, _AXES, room // max(1, batch))}
         self.parameters, self.helpers, self.lines, self.values = {}, {}, [], []
-        self.unread = {}
+        self.unread, self.scanned = {}, []
         self._input(self._some(least=1))
         steps = [self._unary, self._binary, self._reduce, self._product, self._mask, self._gather]
-        steps += [self._cumulate, self._scan, self._fold, self._fold, self._region_scan]
+        steps += [self._cumulate, *[self._scan, self._fold] * 2, self._region_scan]
         steps += [self._repeat, self._branch, self._update, self._prefix, self._scatter]
         steps += [self._reshape, *[self._softmax] * self.is_float]
         for _ in range(rng.randint(1, 3)):
@@ -285,6 +285,7 @@ class RandomTensors:
     def _scan(self):
         x, n = self._along()
         gain, self.helpers["affine"] = self._input(x.axes), _AFFINE
+        self.scanned.append(self.sizes[x.axes[n]])
         flags = f"inclusive={self.rng.random() < 0.7}, reverse={self.rng.random() > 0.7}"
         ends = "(I.cast(1, T), I.cast(0, T))"
         self._let(f"I.scan(({gain.text}, {x.text}), {n}, {ends}, compose, {flags})[1]", x.axes)
@@ -362,6 +363,9 @@ def case(rng, room):
     generated = RandomTensors(rng, room)
     source, arrays = generated.source.replace("held(", "("), generated.arrays("In", "InOut", "Out")
     options = random_options(rng, max(generated.sizes.values()))
+    if generated.scanned and rng.random() > 0.4:
+        # The order in which summaries merge shows only if each worker has several chunks.
+        options = {"chunk": max(1, max(generated.scanned) // 30), "form": "parallel"}
     kernel = define(source, T=language.dtype(generated.arithmetic))
 
     def run(target):

@@ -101,6 +101,17 @@ def test_no_prewritten_c_draws_a_warning(compiler, chip, threading):
     subprocess.run([compiler, *flags], input=text.encode(), check=True)
 
 
+def test_a_comparison_that_always_holds_draws_no_warning(compiler):
+    kernel = define("""
+        @intent.kernel
+        def kernel(x: I.In[I.u32, ("N",)], out: I.Out[I.bool, ("N",)]):
+            at = I.indices(I.domain(0, x.shape[0]))
+            out[:] = (at <= at) & (x[:] >= 0)
+    """)
+    flags = [*STRICT, "-fopenmp", "-fsyntax-only", "-x", "c", "-"]
+    subprocess.run([compiler, *flags], input=kopt.compile(kernel, "c").source.encode(), check=True)
+
+
 def untouched(count, dtype):
     """Zeros that take memory only where they are written."""
     flags = mmap.MAP_PRIVATE | getattr(mmap, "MAP_NORESERVE", 0)

@@ -15,6 +15,8 @@ class Fault(NamedTuple):
     path: str
     right: str
     wrong: str
+    search: str = "numpy=2000"
+    """Where to look, to save time."""
 
     def planted(self):
         text = (Path(kopt.__file__).parent / self.path).read_text()
@@ -33,12 +35,16 @@ FAULTS = {
         "passes/plan_buffers.py", "last_use = max(", "last_use = min("
     ),
     "a shifted window is updated in place": Fault(
-        "passes/alias_analysis/snapshots.py", " and user.memory is self.load.inputs[0]", ""
+        "passes/alias_analysis/snapshots.py",
+        " and user.memory is self.load.inputs[0]",
+        "",
+        "c=200 --only windows",
     ),
     "a scan's summaries merge in the wrong order": Fault(
         "passes/chunk_scans/scans.py",
         "*self.load(summary), *self.call(0, *slices)",
         "*self.call(0, *slices), *self.load(summary)",
+        "c=500 --only tensors",  # On `numpy` a scan has one part.
     ),
 }
 
@@ -60,7 +66,7 @@ def first_failure(fault, arguments):
 def main():
     missed = 0
     for name, fault in FAULTS.items():
-        failure = first_failure(fault, sys.argv[1:] or ["numpy=2000", "c=500"])
+        failure = first_failure(fault, sys.argv[1:] or fault.search.split())
         print(f"{name}: {failure or 'MISSED'}", flush=True)
         missed += failure is None
     sys.exit(missed)

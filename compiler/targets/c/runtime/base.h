@@ -8,6 +8,9 @@
 #define omp_get_thread_num() 0
 #define omp_get_level() 0
 #endif
+/* A kernel may well compare a position with itself, or an unsigned number with 0. */
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
 
 #define KOPT_INLINE static inline __attribute__((always_inline, unused))
 #define KOPT_ROUTINE static __attribute__((noinline, unused))
