@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..errors import Error
 from ..targets.base import Form, Launch, Target
 from .arrays import Shape
 from .cache import cached_file
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from .trials import Tuning
 
 UnitAxes = Sequence[int | None]
+_OWN_DIALECTS = {"tt": "tenstorrent"}
+"""Those that only one target reads."""
 
 
 class Sizes(NamedTuple):
@@ -60,9 +63,18 @@ class Pipeline:
         from ..passes.pipelines import run_passes
 
         run_passes(module, self.first, self.observer)
+        self._refuse_other_targets_ops(module)
         passes = self.target.passes(self.chunk, self.form or "sequential")
         passes = list(self.size_class.added_to(passes))
         run_passes(module, passes, self._resize_and_observe if self.tiles else self.observer)
+
+    def _refuse_other_targets_ops(self, module: ModuleOp) -> None:
+        from ..dialects.text import locate
+
+        for op in module.walk():
+            if (owner := _OWN_DIALECTS.get(op.dialect_name())) not in (None, self.target.name):
+                problem = f"{op.name} is for the {owner} target, not for {self.target.name}"
+                raise Error(problem, locate(op))
 
     def _resize_and_observe(self, done: ModulePass, module: ModuleOp) -> None:
         from ..dialects.verify import verify_module

@@ -41,6 +41,14 @@ def test_an_invisible_character_is_named():
         kopt.compile(kopt.compile(MATMUL).mlir.replace("  ", "\xa0"))
 
 
+@pytest.mark.parametrize("target", ["c", "numpy", "triton"])
+def test_ir_that_was_lowered_for_another_target(target, capsys):
+    assert main(["-e", "+ij~i", "-t", "tenstorrent", "--print-ir-after-all"]) == 0
+    lowered = capsys.readouterr().err.rpartition("// -----")[2].partition("\n")[2]
+    with pytest.raises(kopt.Error, match=r"^<mlir>:\d+:\d+: tt.\w+ is for the tenstorrent target"):
+        _ = kopt.compile(lowered, target).source
+
+
 EINSUMS = [
     *("ik*kj~ijk >> +ijk~ij", "(I & >ij~i) >> ij-i~ij >> ^ij~ij", "~(-i~i | $j~j) << I & I"),
     *("+ij~. | i:4:2,j:3 | ii'!ji''j'", "ij*.~ji | j:5 | jij' >> +ij~i | i:5 | i0ji'", "!!i~i"),
