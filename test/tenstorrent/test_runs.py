@@ -28,7 +28,9 @@ def test_a_small_case_of_each_kind(on_device, names):
 @pytest.mark.long
 @pytest.mark.parametrize("name", [name for name in CASES if not any(name in x for x in QUICK)])
 def test_the_other_cases(on_device, name):
-    assert_below(on_device("f32", "small", name), [name], F32_ERROR)
+    # The vector unit is exact to f32, but this case rounds to f16, which the reference does not.
+    limit = 2e-4 if name == "functions" else F32_ERROR
+    assert_below(on_device("f32", "small", name), [name], limit)
 
 
 def long(*values):

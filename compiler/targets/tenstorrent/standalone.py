@@ -165,6 +165,7 @@ class Call:
                 compile_time_args=layouts,
                 runtime_args=numbers,
                 common_runtime_args=words,
+                defines=[("INP_FLOAT32", "1")],  # Without it, erf is only as exact as bf16.
                 opt_level=level,
                 config=config,
             )
