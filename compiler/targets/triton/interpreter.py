@@ -156,7 +156,8 @@ def _argument(parameter: Any, value: Any) -> Any:
 
 def _launch(function: Any, *arguments: Any, grid: Any, **options: Any) -> None:
     given = dict(zip(function.arg_names, arguments, strict=False)) | options
-    (programs,) = grid(given) if callable(grid) else grid
+    shape: Any = grid(given) if callable(grid) else grid
+    (programs,) = shape
     passed = [_argument(parameter, given[parameter.name]) for parameter in function.params]
     _builder.set_grid_dim(programs, 1, 1)
     for program in range(programs):
