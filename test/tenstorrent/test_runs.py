@@ -7,7 +7,7 @@ from tt_cases import CASES
 
 # A result's own rounding to bf16 is up to 2^-8 of the largest, and products lose about 2^-9.
 BF16_ERROR, F32_ERROR = 2**-8 + 2**-9, 2**-8
-QUICK = [
+SMALL = [
     ["broadcasts", "transpose", "reductions", "matmul", "softmax", "rms_norm", "window_in_place"],
     ["causal_attention", "attention_of_one_query", "assign_in_place"],
     ["sparse_times_dense", "dense_times_sparse", "sampled_product"],
@@ -15,26 +15,26 @@ QUICK = [
 ]
 
 
+def long(*values):
+    return pytest.param(*values, marks=pytest.mark.long)
+
+
 def assert_below(errors, names, limit):
     assert list(errors) == list(names)
     assert {name: error for name, error in errors.items() if not error < limit} == {}
 
 
-@pytest.mark.parametrize("names", QUICK, ids=lambda names: names[0])
+@pytest.mark.parametrize("names", [*SMALL[:-1], long(SMALL[-1])], ids=lambda names: names[0])
 def test_a_small_case_of_each_kind(on_device, names):
     assert_below(on_device("bf16", "small", *names), names, BF16_ERROR)
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", [name for name in CASES if not any(name in x for x in QUICK)])
+@pytest.mark.parametrize("name", [name for name in CASES if not any(name in x for x in SMALL)])
 def test_the_other_cases(on_device, name):
     # The vector unit is exact to f32, but this case rounds to f16, which the reference does not.
     limit = 2e-4 if name == "functions" else F32_ERROR
     assert_below(on_device("f32", "small", name), [name], limit)
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 @pytest.mark.parametrize(
