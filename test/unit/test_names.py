@@ -117,7 +117,7 @@ def test_names_in_an_intent_kernel(target):
         kopt.compile(compiled.mlir)(x, 2.0, out=x.T.copy())
 
 
-@pytest.mark.parametrize("target", ["numpy", "triton"])
+@pytest.mark.parametrize("target", ["numpy", "triton", "tenstorrent"])
 def test_scalars_named_after_what_converts_them(target):
     kernel = define("""
         @intent.kernel

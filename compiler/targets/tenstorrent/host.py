@@ -23,15 +23,8 @@ from .printer import Parameters, Printer
 
 _RESERVED = (
     *keyword.kwlist,
-    "call",
-    "device",
-    "check",
-    "require",
-    "over",
-    "int",
-    "min",
-    "max",
-    "range",
+    *("call", "device", "check", "require", "over"),
+    *("int", "float", "bool", "hasattr", "min", "max", "range"),
 )
 
 
