@@ -1,7 +1,7 @@
 """kopt: write the mathematics of a tensor kernel once, and get fused, tiled code.
 
 The public surface is what `__all__` names here, and the modules `kopt.intent`, `kopt.ops`,
-`kopt.sparse`, `kopt.reference` and `kopt.compat`.
+`kopt.sparse`, `kopt.reference`, `kopt.transformers` and `kopt.compat`.
 """
 
 from importlib import import_module

@@ -214,7 +214,7 @@ def _read_mask(mask: Any, shape: tuple[int, ...]) -> tuple[Any, Any, bool]:
             f"mask has shape {array.shape}, but needs (batch, heads, queries, keys) = {shape}, "
             "of which the first three may be 1 or left out"
         )
-    return mask if array.ndim == 4 else mask[(None,) * (4 - array.ndim)], element, sizes[2] == 1
+    return mask if array.ndim == 4 else mask.reshape(sizes), element, sizes[2] == 1
 
 
 def attention(

@@ -178,12 +178,6 @@ def overlap(a: Array, b: Array, *, is_exact: bool = False) -> bool:
     )
 
 
-def reach(array: np.ndarray) -> tuple[int, int]:
-    """The bytes that an array with elements spans, counted from the address of its first."""
-    steps = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]
-    return sum(n for n in steps if n < 0), sum(n for n in steps if n > 0) + array.itemsize
-
-
 def is_beside(array: Array, others: Sequence[Array]) -> bool:
     """Whether it is on a device if any of the others is, and otherwise on the host."""
     return isinstance(array, DeviceArray) == any(isinstance(each, DeviceArray) for each in others)

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from ..errors import Error
-from ..targets.addresses import address
+from ..targets.addresses import address, byte_range
 from ..targets.base import HostLaunch, Launch
 from ..targets.c import toolchain
 from . import arrays
@@ -117,7 +117,7 @@ class Shortcuts:
 
 def _overlapping(given: Sequence[tuple[int, Passed]]) -> list[tuple[int, int, int, int]]:
     """The pairs that must be apart, each with the range of distances at which it is not."""
-    reaches = [(n, x, *arrays.reach(x.array)) for n, x in given if x.array.size]
+    reaches = [(n, x, *byte_range(0, x.array)) for n, x in given if x.array.size]
     return [
         (first, second, b_low - a_high + 1, b_high - a_low)
         for (first, a, a_low, a_high), (second, b, b_low, b_high) in combinations(reaches, 2)

@@ -20,6 +20,7 @@ Sizes = Mapping["Extent", int]
 
 _HEAD_SIZES = range(16, 257, 16)
 _FEW, _DEEP = 8, 32
+"""The first is `layout.FEW_ROWS`, which a warm process cannot import without xDSL."""
 
 
 class SizeClass(NamedTuple):

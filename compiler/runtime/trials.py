@@ -13,7 +13,7 @@ import ml_dtypes
 import numpy as np
 
 from ..errors import Error
-from ..targets.addresses import address
+from ..targets.addresses import address, regions_of
 from . import arrays
 from .records import Choice
 from .shortcuts import Passed
@@ -23,20 +23,6 @@ _SAMPLE_SECONDS = 0.01
 _LINE_BYTES = 64
 
 
-def _span(array: np.ndarray) -> range:
-    low, high = arrays.reach(array)
-    return range(address(array) + low, address(array) + high)
-
-
-def _merged(spans: Sequence[range]) -> list[range]:
-    merged: list[range] = []
-    for span in sorted(spans, key=lambda span: span.start):
-        if merged and span.start < merged[-1].stop:
-            span = range(merged[-1].start, max(span.stop, merged.pop().stop))
-        merged.append(span)
-    return merged
-
-
 class Bench:
     """A call's tensors, with a copy of the memory that it writes. Strides and overlaps are kept."""
 
@@ -44,9 +30,8 @@ class Bench:
         self._tensors, self._threads, self._extents = tensors, threads, extents
         self._passed = [tensor.array for tensor in tensors]
         self._copies: list[tuple[np.ndarray, range]] = []
-        spans = {n: _span(array) for n, array in enumerate(self._passed) if array.size}
-        for whole in _merged(list(spans.values())):
-            inside = [number for number, span in spans.items() if span.start in whole]
+        for region in regions_of({n: x for n, x in enumerate(self._passed) if x.size}):
+            whole, inside = range(region.low, region.high), region.numbers
             if any(tensors[number].is_written for number in inside):
                 padded = np.empty(len(whole) + _LINE_BYTES, np.uint8)
                 memory = padded[(whole.start - address(padded)) % _LINE_BYTES :]

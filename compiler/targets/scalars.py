@@ -42,6 +42,14 @@ def grouped(expression: str) -> str:
     return expression
 
 
+def known_values(
+    body: Region, elements: Sequence[str] | dict[SSAValue, str]
+) -> dict[SSAValue, str]:
+    if isinstance(elements, dict):
+        return elements
+    return dict(zip(body.block.args, elements, strict=True))
+
+
 class ScalarPrinter(ABC):
     """A value that is read once is written where it is read, until the line grows long."""
 
@@ -93,11 +101,7 @@ class ScalarPrinter(ABC):
 
         `elements` has the arguments' text, or that of all values which are written already.
         """
-        known = (
-            elements
-            if isinstance(elements, dict)
-            else dict[SSAValue, str](zip(body.block.args, elements, strict=True))
-        )
+        known = known_values(body, elements)
         (result,) = yielded(body)
         self.write(
             [op for op in list(body.block.ops)[:-1] if op.results[0] not in known], known, result

@@ -4,10 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from xdsl.ir import SSAValue
+
+
+def functions_called(code: str, sources: Mapping[str, str]) -> str:
+    """Those of some Python functions that `code` needs. Each may use the ones after it."""
+    text = ""
+    for name, source in sources.items():
+        if re.search(rf"(?<![.\w]){name}[(),]", code + text):
+            text = f"\n{source}{text}"
+    return text
 
 
 class Writer:

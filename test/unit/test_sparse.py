@@ -150,7 +150,7 @@ def test_tasks_share_uneven_rows_by_their_work():
     from kopt.frontends.sparse.tables import build_tables
 
     layouts = (Layout.of(np.tri(200), "layout"), None, None)
-    tasks, groups, _ = build_tables(Expression.parse("MK,kn->mn"), layouts, 4)
+    tasks, groups, _ = build_tables(Expression(("MK", "kn", "mn")), layouts, 4)
     work = groups[tasks[:, 1] - 1, 1] - groups[tasks[:, 0], 0]
     assert len(work) == 4 and work.max() < 1.1 * work.min()
 

@@ -76,12 +76,14 @@ def _attention(
         mask, is_causal = (band(), False) if window else (None, causal)
         return functional.scaled_dot_product_attention(q, k, v, mask, 0, is_causal, enable_gqa=True)
 
-    @torch.compiler.disable
     @cache
-    def blocks() -> Any:
+    def band_blocks() -> Any:
+        reach = window or length
         return create_block_mask(
-            lambda b, h, i, j: (j <= i) & (i - j < window), None, None, length, length, "cpu"
+            lambda b, h, i, j: (j <= i) & (i - j < reach), None, None, length, length, "cpu"
         )
+
+    blocks: Any = torch.compiler.disable(band_blocks)
 
     def flex(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> Any:
         return flex_attention(q, k, v, block_mask=blocks())

@@ -92,13 +92,14 @@ def _attention(
     def mask() -> torch.Tensor:
         return torch.from_numpy(layout.repeat(block, 1).repeat(block, 2))[None]
 
-    @torch.compiler.disable
     @cache
-    def blocks() -> Any:
+    def live_blocks() -> Any:
         live = mask()[0]
         return create_block_mask(
             lambda b, h, i, j: live[h, i, j], 1, heads, length, length, "cpu", block
         )
+
+    blocks: Any = torch.compiler.disable(live_blocks)
 
     return Workload(
         f"sparse attention {heads}x{length}x{width} {density:.0%}",

@@ -10,6 +10,7 @@ from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Operation
 
 from ...dialects import graph
+from ...dialects.graph.arithmetic import predicate_of
 from .base import refuse
 from .expressions import Expression, Number, call
 from .indexing import CASTS
@@ -77,7 +78,7 @@ def formula(op: Operation, *operands: Expression) -> Expression:
         case arith.TruncFOp():
             return call("round_bf16" if op.result.type == bf16 else "round_f16", *operands)
         case arith.CmpfOp():
-            return _compared(arith.CMPF_COMPARISON_OPERATIONS[op.predicate.value.data], *operands)
+            return _compared(predicate_of(op), *operands)
         case arith.CmpiOp():
             require_supported(op)
             return call(PREDICATES[op.predicate.value.data].removeprefix("s"), *operands)

@@ -16,7 +16,7 @@ from ...dialects.graph import ELEMENT_BYTES, Monoid, tensor_type
 from ...dialects.graph.arithmetic import BINARY_INTEGER
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.graph.scalar import yielded
-from ..scalars import ScalarPrinter, grouped
+from ..scalars import ScalarPrinter, grouped, known_values
 from ..writer import Names, Writer
 from .storage import times
 from .support import C_TYPES, unsigned_type
@@ -112,8 +112,7 @@ class CScalars(ScalarPrinter):
 
     def narrow_body(self, body: Region, elements: Sequence[str] | dict[SSAValue, str]) -> str:
         """Like `body`, but without its last step, which widens."""
-        given = zip(body.block.args, elements, strict=False)
-        known = elements if isinstance(elements, dict) else dict[SSAValue, str](given)
+        known = known_values(body, elements)
         widening = yielded(body)[0].owner
         assert isinstance(widening, arith.ExtFOp)
         ops = [op for op in body.block.ops if op.results and op is not widening]

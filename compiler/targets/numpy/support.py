@@ -2,6 +2,8 @@
 
 import re
 
+from ..writer import functions_called
+
 _FUNCTIONS = {
     "gather": """
 def gather(site, array, indices, valid, fill):
@@ -77,9 +79,6 @@ NAMES = tuple(_FUNCTIONS)
 
 
 def support_for(code: str) -> str:
-    text = ""
-    for name, source in _FUNCTIONS.items():
-        if re.search(rf"\b{name}[(,]", code + text):
-            text = f"\n{source}{text}"
+    text = functions_called(code, _FUNCTIONS)
     optional = (name for name in ("math", "ml_dtypes") if re.search(rf"\b{name}\.", code))
     return "".join(f"import {name}\n" for name in optional) + "import numpy as np\n" + text

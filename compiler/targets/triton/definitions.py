@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import bf16, f16, f32, i1, i64
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ...dialects import graph, tile
+from ...dialects.effects import memories_read
 from ...dialects.function import memories_written, memory_of, unit_stride_axis
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.scope import free_symbols, free_values
-from ...passes.cleanup import memories_read
 from ...passes.separate_host import is_number
 from .configs import Config, configs, tunable_spans
 from .kernel import KernelEmitter

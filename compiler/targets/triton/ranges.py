@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import graph, tile
-from ...dialects.graph.arithmetic import PURE_SCALAR_OPS, constant_value
+from ...dialects.graph.arithmetic import PURE_SCALAR_OPS, constant_value, predicate_of
 from .text import product
 
 _Sum = Counter[SSAValue | str]
@@ -66,7 +66,7 @@ def _add(bounds: Range, condition: SSAValue, holds: bool, loop: tile.ForOp) -> b
         return all(_add(bounds, each, holds, loop) for each in op.operands)
     if not isinstance(op, arith.CmpiOp) or op.lhs.type != IndexType():
         return False
-    predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
+    predicate = predicate_of(op)
     left, right = _as_sum(op.lhs, loop), _as_sum(op.rhs, loop)
     if predicate not in _OPPOSITES or left is None or right is None:
         return False

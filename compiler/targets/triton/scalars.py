@@ -12,7 +12,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects import graph
 from ...dialects.graph import ELEMENT_BYTES
-from ...dialects.graph.arithmetic import constant_value
+from ...dialects.graph.arithmetic import constant_value, predicate_of
 from ...dialects.graph.attributes import FLOAT_TYPES, INTEGER_TYPES
 from ..scalars import ScalarPrinter, grouped
 from .memory import Memory
@@ -139,6 +139,6 @@ def _needs_types(op: Operation) -> bool:
     if isinstance(op, arith.SelectOp):
         return is_constant[0] or all(is_constant[1:])
     if isinstance(op, arith.CmpiOp):
-        predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
+        predicate = predicate_of(op)
         return predicate.startswith("u") or all(is_constant)
     return isinstance(op, _TAKES_NO_NUMBER) or all(is_constant)

@@ -8,7 +8,7 @@ from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import graph, tile
-from ...dialects.graph.arithmetic import constant_value
+from ...dialects.graph.arithmetic import constant_value, predicate_of
 from ...dialects.scope import binding_of
 from ...passes.machines.gpu import CARD
 from ...passes.separate_host import host_computes
@@ -34,7 +34,7 @@ _RELATIONS = {"eq": "==", "ne": "!=", "gt": ">", "ge": ">=", "lt": "<", "le": "<
 def host_expression(op: Operation, operands: Sequence[str]) -> str:
     form = _FORMS.get(type(op), "{}")
     if isinstance(op, arith.CmpiOp):
-        predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
+        predicate = predicate_of(op)
         form = f"{{}} {_RELATIONS[predicate[-2:]]} {{}}"
     elif isinstance(op, arith.FloorDivSIOp) and constant_value(op.rhs):
         form = "{} // {}"

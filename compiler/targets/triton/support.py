@@ -1,6 +1,6 @@
 """The hand-written Python that generated code calls: only the functions that it uses go in."""
 
-import re
+from ..writer import functions_called
 
 _FUNCTIONS = {
     "window_is_inside": """
@@ -123,9 +123,6 @@ NAMES = tuple(_FUNCTIONS)
 
 
 def support_for(code: str) -> str:
-    text = ""
-    for name, source in _FUNCTIONS.items():
-        if re.search(rf"(?<![.\w]){name}[()]", code + text):
-            text = f"\n{source}{text}"
+    text = functions_called(code, _FUNCTIONS)
     libdevice = "from triton.language.extra import libdevice\n" * ("libdevice." in code)
     return f"import torch\nimport triton\nimport triton.language as tl\n{libdevice}{text}"

@@ -10,6 +10,7 @@ import ml_dtypes
 import numpy as np
 
 from ...errors import BadTypeError
+from ..addresses import byte_range
 from ..devices import DeviceArray
 
 
@@ -17,15 +18,6 @@ def numpy_dtype(dtype: object) -> np.dtype:
     """NumPy's type for torch's."""
     name = str(dtype).removeprefix("torch.")
     return np.dtype(ml_dtypes.bfloat16 if name == "bfloat16" else name)
-
-
-def byte_range(start: int, array: np.ndarray | DeviceArray) -> tuple[int, int]:
-    """The addresses that an array covers, if its first element is at `start`."""
-    reaches = [(size - 1) * step for size, step in zip(array.shape, array.strides, strict=True)]
-    if not array.size:
-        return start, start
-    below, above = sum(min(0, n) for n in reaches), sum(max(0, n) for n in reaches)
-    return start + below, start + above + array.itemsize
 
 
 class TorchArray(DeviceArray):

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 from weakref import finalize
 
 import numpy as np
 import torch
 
-from .tensors import Window, byte_range
+from ..addresses import regions_of
+from .tensors import Window
 
 _ALIGNMENT = 16  # Triton loads vectors from addresses that are multiples of it.
 _constants: dict[tuple[int, Any], Window] = {}
@@ -29,23 +29,6 @@ def _bytes_at(low: int, high: int) -> Any:
     if low == high:
         return torch.empty(0, dtype=torch.uint8)
     return torch.frombuffer((ctypes.c_char * (high - low)).from_address(low), dtype=torch.uint8)
-
-
-@dataclass
-class Region:
-    low: int
-    high: int
-    numbers: list[int] = field(default_factory=list)
-
-
-def regions_of(arrays: dict[int, np.ndarray]) -> list[Region]:
-    regions: list[Region] = []
-    for (low, high), number in sorted((byte_range(x.ctypes.data, x), n) for n, x in arrays.items()):
-        if not regions or low >= regions[-1].high:
-            regions.append(Region(low, high))
-        regions[-1].high = max(regions[-1].high, high)
-        regions[-1].numbers.append(number)
-    return regions
 
 
 def upload(arrays: dict[int, np.ndarray], device: Any) -> dict[int, Window]:

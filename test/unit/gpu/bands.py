@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kopt.targets.triton import interpreter, transfers
+from kopt.targets.addresses import regions_of
+from kopt.targets.triton import interpreter
 
 BAND = 4096
 
@@ -27,7 +28,7 @@ class Banded:
     def moved(self, arrays):
         """Copies with the same strides, which overlap as the arrays do."""
         copies = {}
-        for region in transfers.regions_of(dict(enumerate(arrays))):
+        for region in regions_of(dict(enumerate(arrays))):
             block, start = self.reserve(region.high - region.low, region.low)
             for number in region.numbers:
                 array = arrays[number]
