@@ -9,12 +9,16 @@ from xdsl.dialects import arith
 from xdsl.dialects.builtin import bf16
 from xdsl.ir import SSAValue
 
-from . import tile
-from .function import is_writable, unit_stride_axis
+from . import graph, tile
+from .effects import is_overwritten
+from .function import unit_stride_axis
+from .graph import ELEMENT_BYTES
 from .graph.scalar import yielded
 from .narrow import narrow_factors, narrow_type
 
 FEW_ROWS = 8
+PANEL_BYTES = 256
+"""The most of a row that a register block covers, on any processor."""
 
 
 def adjacent_span(value: SSAValue) -> SSAValue | None:
@@ -50,27 +54,45 @@ def edges_of(op: tile.DotOp) -> Edges:
     return Edges(longest(rows), op.spans[-1], longest(op.reduced))
 
 
+def is_own_buffer(tensor: SSAValue) -> bool:
+    """Whether the worker that reads a tensor has allocated it, and so has it in its cache."""
+    op = tensor.owner
+    return isinstance(op, graph.AllocOp) and tile.enclosing_kernel(op) is not None
+
+
 def widened_load(value: SSAValue) -> SSAValue | None:
-    """The loaded tile that a map does nothing to but widen, if its memory never changes."""
+    """The loaded tile that a map does nothing to but widen, if its memory stays for the readers."""
     op = value.owner
     if not isinstance(op, tile.MapOp) or not narrow_type(value) or len(op.inputs) != 1:
         return None
     load, last = op.inputs[0].owner, yielded(op.body)[0].owner
     is_plain = isinstance(last, arith.ExtFOp) and last.input is op.body.block.args[0]
     is_whole = is_plain and set(op.spans) == set(tile.axes(op.inputs[0]))
-    return (
-        op.inputs[0]
-        if is_whole and isinstance(load, tile.LoadOp) and not is_writable(load.source)
-        else None
-    )
+    if not is_whole or not isinstance(load, tile.LoadOp):
+        return None
+    return None if is_overwritten(load.source, load, load.result, value) else load.result
+
+
+def _lies_along(value: SSAValue, spans: tile.Spans) -> bool:
+    """Whether a tile can stay in memory, where it is contiguous along one of these."""
+    load = value.owner
+    is_in_place = isinstance(load, tile.LoadOp) and not is_overwritten(load.source, load, value)
+    return is_in_place and adjacent_span(value) in spans
 
 
 def streamed_factor(op: tile.DotOp) -> SSAValue | None:
     """With few rows, a product uses its second factor too little to copy it: this loaded tile."""
     factor, edges = op.factors[1], edges_of(op)
     loaded = (factor.has_one_use() and widened_load(factor)) or factor
-    is_few = tile.span_of(edges.rows).size <= FEW_ROWS and isinstance(loaded.owner, tile.LoadOp)
-    return loaded if is_few and adjacent_span(loaded) in edges[1:] else None
+    is_few = tile.span_of(edges.rows).size <= FEW_ROWS
+    return loaded if is_few and _lies_along(loaded, edges[1:]) else None
+
+
+def is_in_panels(op: tile.DotOp) -> bool:
+    """Whether the second factor is loaded, and so wide that it is best copied a part at a time."""
+    factor, edges = op.factors[1], edges_of(op)
+    width = tile.span_of(edges.columns).size * ELEMENT_BYTES[tile.element(factor)]
+    return _lies_along(factor, edges[1:]) and width > PANEL_BYTES and not streamed_factor(op)
 
 
 def is_in_pairs(op: tile.DotOp) -> bool:

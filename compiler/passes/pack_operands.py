@@ -8,12 +8,14 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ..dialects import graph, tile
+from ..dialects import tile
 from ..dialects.graph.scalar import is_copy
 from ..dialects.layout import (
     adjacent_span,
     edges_of,
     is_in_pairs,
+    is_in_panels,
+    is_own_buffer,
     streamed_factor,
     vector_span,
     widened_load,
@@ -41,10 +43,7 @@ def _is_far_apart(factor: SSAValue, rows: SSAValue) -> bool:
     if not isinstance(load := factor.owner, tile.LoadOp) or adjacent_span(factor) is not rows:
         return False
     extent = tile.span_of(rows).extent
-    is_own_buffer = isinstance(load.source.owner, graph.AllocOp) and tile.enclosing_kernel(
-        load.source.owner
-    )
-    return not is_own_buffer and (isinstance(extent, str) or extent > _NEAR)
+    return not is_own_buffer(load.source) and (isinstance(extent, str) or extent > _NEAR)
 
 
 def _product_needs(op: tile.DotOp) -> _Needs:
@@ -54,7 +53,8 @@ def _product_needs(op: tile.DotOp) -> _Needs:
         return {left: depth} if is_along and adjacent_span(left) is not depth else {}
     needs = {left: rows} if _is_far_apart(left, rows) else {}
     # It reads whole vectors, which may reach past the edge of the user's array.
-    if isinstance(right.owner, tile.LoadOp) or adjacent_span(right) is not columns:
+    is_unfit = isinstance(right.owner, tile.LoadOp) or adjacent_span(right) is not columns
+    if is_unfit and not is_in_panels(op):
         needs[right] = columns
     return needs
 

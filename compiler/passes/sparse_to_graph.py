@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import f32, f64, i1, i32
+from xdsl.dialects.builtin import bf16, f32, f64, i1, i32
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -126,9 +126,9 @@ class _Lowering(BlockBuilder):
         self.enter_group(first_group, tensor)
         source = Access(tensor.value, tuple(tensor.axes.lower()))
         tensor.axes = "".join(sorted(tensor.axes, key=lambda letter: letter.lower() == lanes))
-        copy = graph.MapOp(
-            [source], tuple(tensor.axes.lower()), lambda x: _converted(x, self.working)
-        )
+        # A bf16 costs next to nothing to widen later, and a product may take it as it is.
+        element = bf16 if tensor_type(tensor.value).element == bf16 else self.working
+        copy = graph.MapOp([source], tuple(tensor.axes.lower()), lambda x: _converted(x, element))
         copy.set_schedule(Schedule(Place.KERNEL))
         tensor.value = self.add(copy, "panel")
 

@@ -42,12 +42,10 @@ def grouped(expression: str) -> str:
     return expression
 
 
-def known_values(
-    body: Region, elements: Sequence[str] | dict[SSAValue, str]
-) -> dict[SSAValue, str]:
-    if isinstance(elements, dict):
-        return elements
-    return dict(zip(body.block.args, elements, strict=True))
+def known_values(body: Region, given: Sequence[str] | dict[SSAValue, str]) -> dict[SSAValue, str]:
+    if isinstance(given, dict):
+        return given
+    return dict(zip(body.block.args, given, strict=True))
 
 
 class ScalarPrinter(ABC):

@@ -23,6 +23,7 @@ from kopt.targets.host import processor
 from .measure import (
     WORKLOADS,
     Limits,
+    best_limits,
     best_of_turn,
     check,
     contestant,
@@ -63,7 +64,7 @@ def _parse_arguments() -> argparse.Namespace:
     return options
 
 
-def _measure(workload: Workload, options: argparse.Namespace, limits: Limits) -> dict[str, Any]:
+def _measure(workload: Workload, options: argparse.Namespace) -> dict[str, Any]:
     arrays = workload.inputs()
     torch.compiler.reset()
     contestants = {name: contestant(workload, name, arrays) for name in ("kopt", *PEERS)}
@@ -72,9 +73,12 @@ def _measure(workload: Workload, options: argparse.Namespace, limits: Limits) ->
         contestants["baseline"] = [partial(workload.baseline[1], *arrays)]
     contestants = {name: ways for name, ways in contestants.items() if ways}
     seconds = dict.fromkeys(contestants, float("inf"))
+    samples: list[Limits] = []
     for _ in range(options.rounds):
         for name, ways in contestants.items():
             seconds[name] = min(seconds[name], *map(best_of_turn, ways))
+            samples += [measure_limits(thread_count())] if name == "kopt" else []
+    limits = best_limits(samples)
     compiled = ("kopt", "torch.compile") if options.first_call and workload.compiled else ()
     return {
         "name": workload.name,
@@ -84,6 +88,7 @@ def _measure(workload: Workload, options: argparse.Namespace, limits: Limits) ->
         "seconds": seconds,
         "speedup": min(seconds[peer] for peer in PEERS if peer in seconds) / seconds["kopt"],
         "baseline": workload.baseline and workload.baseline[0],
+        "limits": limits,
         "share_of_roofline": limits.least_seconds(workload, traffic) / seconds["kopt"],
         "first_call_seconds": {name: first_call_seconds(workload, name) for name in compiled},
     }
@@ -101,22 +106,14 @@ def main() -> None:
         os.execve(sys.executable, sys.orig_argv, clean)
     options, threads = _parse_arguments(), thread_count()
     torch.set_num_threads(threads)
-    limits = Limits(*map(max, *(measure_limits(threads) for _ in range(3))))
     with threadpool_limits(threads), torch.no_grad():
         workloads = tqdm(options.workloads, leave=False, disable=None)
-        rows = [_measure(workload, options, limits) for workload in workloads]
+        rows = [_measure(workload, options) for workload in workloads]
     results = {
         "processor": _processor_name(),
         "threads": threads,
         "numpy": np.__version__,
         "torch": torch.__version__,
-        **dict(
-            zip(
-                ("gflops", "bf16_gflops", "gigabytes"),
-                (round(x / 1e9) for x in limits),
-                strict=True,
-            )
-        ),
         "rows": rows,
     }
     print(table(results))

@@ -8,11 +8,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
 from math import ceil
 from pathlib import Path
-from timeit import timeit
+from timeit import repeat, timeit
 from typing import Any, NamedTuple
 
 import ml_dtypes
@@ -93,16 +93,26 @@ class Limits(NamedTuple):
         return max(workload.flops / peak, (workload.traffic or traffic) / self.bytes)
 
 
-def measure_limits(threads: int) -> Limits:
+def best_limits(samples: Iterable[Limits]) -> Limits:
+    return Limits(*map(max, zip(*samples, strict=True)))
+
+
+@cache
+def _probes() -> tuple[ctypes.CDLL, np.ndarray]:
     source = Path(__file__).with_name("peak.c").read_text()
-    library = toolchain.load_library(support_for(source) + source, cached_file)
     memory = empty((STREAMED_FLOATS,), np.dtype(np.float32))
     memory[:] = 0
+    return toolchain.load_library(support_for(source) + source, cached_file), memory
+
+
+def measure_limits(threads: int) -> Limits:
+    """Quickly, since a shared processor's clock drifts and each row needs its own."""
+    library, memory = _probes()
 
     def rate(loop: Any, count: int) -> float:
         loop.restype = ctypes.c_double
         run = partial(loop, threads, ctypes.c_int64(count), ctypes.c_void_p(memory.ctypes.data))
-        return run() / best_of_turn(run)
+        return run() / min(repeat(run, number=1, repeat=4))
 
     flops = rate(library.kopt_run, PEAK_STEPS)
     pairs = max(flops, rate(library.in_pairs, PEAK_STEPS))

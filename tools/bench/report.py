@@ -51,10 +51,11 @@ def table(results: Results) -> str:
         )
     setup = (
         "{processor}, {threads} threads; NumPy {numpy}, torch {torch}.\n"
-        "Measured limits: {gflops} GFLOP/s "
-        "in f32, {bf16_gflops} in bf16, and {gigabytes} GB/s from memory."
+        "Limits beside the rows: {} GFLOP/s in f32, {} in bf16, and {} GB/s from memory."
     )
-    return f"{setup.format(**results)}\n\n{body}{summary}\n"
+    limits = zip(*(row["limits"] for row in results["rows"]), strict=True)
+    ranges = [f"{min(rates) / 1e9:.0f} to {max(rates) / 1e9:.0f}" for rates in limits]
+    return f"{setup.format(*ranges, **results)}\n\n{body}{summary}\n"
 
 
 def plot(results: Results, path: Path) -> None:

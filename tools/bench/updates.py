@@ -32,9 +32,11 @@ def _adam(dtype: str, size: int) -> Workload:
     def in_kopt(*_: np.ndarray) -> Tensor:
         (p, g, m, v), steps = lazy_state()
         step, (first, second) = next(steps), _BETAS
-        m.assign(first * m + (1 - first) * g)
-        v.assign(second * v + (1 - second) * g * g)
-        p -= _RATE / (1 - first**step) * m / ((v / (1 - second**step)).sqrt() + _EPS)
+        g = g.float()  # As torch does, for in bf16 the second beta would round to 1.
+        m.assign((first * m.float() + (1 - first) * g).cast(m.dtype))
+        v.assign((second * v.float() + (1 - second) * g * g).cast(v.dtype))
+        spread = (v.float() / (1 - second**step)).sqrt() + _EPS
+        p.assign((p.float() - _RATE / (1 - first**step) * m.float() / spread).cast(p.dtype))
         return p.realize(m, v)
 
     @cache

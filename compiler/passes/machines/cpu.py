@@ -1,9 +1,11 @@
 """Tile sizes for the targets that run on the host."""
 
+from dataclasses import replace
+
 from .base import Machine, ProductTile
 
-CPU = Machine(
-    product=ProductTile(rows=192, lanes=256, depth=256),
+_WIDE = Machine(
+    product=ProductTile(rows=192, lanes=256, depth=128),
     chained_product=ProductTile(rows=96, lanes=64, depth=128),
     recomputed=512,
     row=1024,
@@ -17,6 +19,10 @@ CPU = Machine(
     along=ProductTile(rows=8, lanes=32, depth=4096),
     whole_depth=256,
 )
+CPU = replace(
+    _WIDE, by_factor_bytes={2: replace(_WIDE, product=ProductTile(rows=192, lanes=256, depth=256))}
+)
+"""A panel of 64 lanes by a product's depth fits the first cache."""
 
 NUMPY = Machine(
     product=ProductTile(rows=512, lanes=512, depth=512),

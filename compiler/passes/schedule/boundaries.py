@@ -16,6 +16,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialects.graph import ContractOp, FoldOp, IndexedOp, IotaOp, MapOp, Place, slices_read
 from ...dialects.graph.scalar import has_reads
+from ...dialects.narrow import narrow_type
 from ..base import is_stored_whole, tensor_ops, users
 from ..slices import Evaluation, merge_requests
 
@@ -127,10 +128,19 @@ def _multiplies_matrices(op: IndexedOp) -> bool:
     return any(isinstance(each, ContractOp) and each.is_matrix_product for each in op.walk())
 
 
+def _only_widens(op: IndexedOp) -> bool:
+    """Its operand is smaller to store, and a product may take that as it is."""
+    return (
+        isinstance(op, MapOp) and len(op.body.block.ops) == 2 and bool(narrow_type(op.outputs[0]))
+    )
+
+
 def _expensive_ops(ops: list[IndexedOp]) -> set[IndexedOp]:
     """Reductions, and the maps that finish one: it is better to store after those than before."""
     expensive: set[IndexedOp] = set()
     for op in ops:
+        if _only_widens(op):
+            continue
         if op.reduced or any(
             len(indices) == len(op.kept)
             and isinstance(producer := value.owner, IndexedOp)

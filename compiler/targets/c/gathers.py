@@ -9,7 +9,7 @@ from xdsl.dialects import arith
 from xdsl.ir import SSAValue
 
 from ...dialects import graph, tile
-from ...dialects.function import is_writable
+from ...dialects.effects import is_overwritten
 from ...dialects.graph import tensor_type
 from ...dialects.graph.scalar import yielded
 from ..scalars import grouped
@@ -55,15 +55,17 @@ class Gather:
         irregular = self.varying - set(self.ramps)
         return all(irregular.isdisjoint((*read.indices, read.valid)) for read in self.reads)
 
-    @property
-    def is_window(self) -> bool:
-        """Whether the tile is just a part of a tensor that never changes."""
+    def is_window(self, is_narrow: bool) -> bool:
+        """Whether the tile, or what it is widened from, is just a part of a tensor that stays."""
         if len(self.reads) != 1 or not self.is_regular:
             return False
         (read,) = self.reads
         spans = [self.ramps[index].span for index in read.indices if index in self.ramps]
-        is_plain = read.result is yielded(self.op.body)[0] and not read.valid
-        return is_plain and len(set(spans)) == len(spans) and not is_writable(read.tensor)
+        (value,) = yielded(self.op.body)
+        if is_narrow and isinstance(value.owner, arith.ExtFOp):
+            value = value.owner.input
+        is_plain = read.result is value and not read.valid and len(set(spans)) == len(spans)
+        return is_plain and not is_overwritten(read.tensor, self.op, self.op.result)
 
     def _first(self, scalars: CScalars, value: SSAValue) -> str:
         terms = self.ramps[value].first if value in self.ramps else [value]

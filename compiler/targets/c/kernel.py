@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from xdsl.dialects import arith
@@ -11,22 +11,20 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import tile
+from ...dialects.effects import is_overwritten
 from ...dialects.function import memory_of
-from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.graph.scalar import has_reads, is_copy, yielded
-from ...dialects.layout import edges_of, is_in_pairs, vector_span, widened_load
+from ...dialects.layout import edges_of, widened_load
 from ...dialects.narrow import narrow_type
 from ..writer import Names, Writer
 from .gathers import Gather
-from .prefetch import plan_fetches
-from .products import pair_bytes, product_call, stays_narrow
-from .scalars import merge_function
-from .statements import CStatements, Resources
+from .loops import ElementLoops
+from .prefetch import tiles_ahead
+from .products import product_call, room_bytes, stays_narrow
+from .statements import Resources
 from .storage import Liveness, Positions, Scratch, View, times
-from .support import C_TYPES, STORED_TYPES
+from .support import STORED_TYPES
 from .tensors import strides_of
-
-Indices = dict[SSAValue, str]
 
 
 def tile_count(kernel: tile.KernelOp, names: Names) -> str:
@@ -34,8 +32,8 @@ def tile_count(kernel: tile.KernelOp, names: Names) -> str:
     return " * ".join(f"kopt_tiles({names[span.extent]}, {span.size})" for span in spans)
 
 
-class KernelEmitter(CStatements):
-    """For a span `i`, `i_at` is its start, `i_len` its length, and `i` counts within it."""
+class KernelEmitter(ElementLoops):
+    """Prints the loops over tiles, and decides where each tile lives."""
 
     def __init__(
         self,
@@ -46,10 +44,8 @@ class KernelEmitter(CStatements):
         reserved: int,
         bf16: bool,
     ) -> None:
-        super().__init__(resources, names, out)
-        self.root, self.scratch, self.liveness = root, Scratch(reserved), Liveness(root)
-        self.fetches, self.bf16 = plan_fetches(root), bf16
-        self.views: dict[SSAValue, View] = {}
+        super().__init__(root, resources, names, out)
+        self.scratch, self.liveness, self.bf16 = Scratch(reserved), Liveness(root), bf16
 
     def launch(self) -> None:
         grid, can_fail = self.root.grid, self.resources.can_fail(self.root)
@@ -79,12 +75,6 @@ class KernelEmitter(CStatements):
                 self._define_length(span, None)
             yield
 
-    def _extent(self, span: SSAValue) -> str:
-        return self.names[tile.span_of(span).extent]
-
-    def _length(self, span: SSAValue) -> str:
-        return "1" if tile.span_of(span).size == 1 else f"{self.names[span]}_len"
-
     def _end(self, span: SSAValue, within: SSAValue | None) -> str:
         return f"{self.names[within]}_at + {self._length(within)}" if within else self._extent(span)
 
@@ -98,7 +88,14 @@ class KernelEmitter(CStatements):
             rest = f"{self._end(span, within)} - {self.names[span]}_at"
             self.out.line(f"const int64_t {self._length(span)} = kopt_min({size}, {rest});")
 
+    def block(self, block: Block) -> None:
+        super().block(block)
+        self._catch_up()
+
     def statement(self, op: Operation) -> None:
+        is_plain_map = isinstance(op, tile.MapOp) and not has_reads(op.body)
+        if not is_plain_map and not isinstance(op, tile.LoadOp | tile.StoreOp | tile.IotaOp):
+            self._catch_up()
         match op:
             case tile.ForOp():
                 self._for(op)
@@ -112,6 +109,7 @@ class KernelEmitter(CStatements):
             case tile.MapOp():
                 self._map(op)
             case tile.ReduceOp():
+                self.views[op.result] = self._new_tile(op.result)
                 self._reduce(op)
             case tile.DotOp():
                 self._dot(op)
@@ -183,7 +181,7 @@ class KernelEmitter(CStatements):
 
     def _load(self, op: tile.LoadOp) -> None:
         view = self._window(op.source, op.spans, "from")
-        if self.liveness.is_overwritten(op):
+        if is_overwritten(op.source, op, op.result):
             self._copy(view, view := self._new_tile(op.result))
         self.views[op.result] = view
 
@@ -207,105 +205,34 @@ class KernelEmitter(CStatements):
             for move in moves:
                 self._copy(*move)
 
-    @contextmanager
-    def _loops(
-        self, spans: Sequence[SSAValue], vector: SSAValue | None = None
-    ) -> Iterator[Indices]:
-        """Loops over the elements of `spans`, and innermost over those of `vector`."""
-        order = [span for span in spans if span is not vector] + [vector] * (vector is not None)
-        indices = {s: self.names[s] for s in order if s is not None and tile.span_of(s).size > 1}
-        with ExitStack() as loops:
-            for position, (span, i) in enumerate(indices.items(), start=1):
-                header = f"for (int64_t {i} = 0; {i} < {self._length(span)}; {i}++)"
-                header = f"KOPT_SIMD {header}" if span is vector else header
-                is_last = position == len(indices)
-                loops.enter_context(self.out.block(header + " {" * is_last, "}" * is_last))
-            yield indices
-
-    def _copy(self, source: View, target: View) -> None:
-        rows, columns = target.adjacent, source.adjacent
-        if source is target:
-            return
-        is_plain = not isinstance(source, Positions) and ELEMENT_BYTES[source.element] > 1
-        if rows and columns and rows is not columns and is_plain:
-            with self._loops([s for s in target.strides if s not in (rows, columns)]) as at:
-                self.out.line(
-                    f"kopt_transpose_{8 * ELEMENT_BYTES[source.element]}("
-                    f"{self._length(rows)}, {self._length(columns)}, "
-                    f"{target.address(at)}, {target.strides[columns]}, "
-                    f"{source.address(at)}, {source.strides[rows]});"
-                )
-        else:
-            with self._loops(list(target.strides), rows) as at:
-                self.out.line(f"{target.at(at)} = {source.at(at)};")
-
-    def _elements(self, op: tile.BodyOp, at: Indices, vector: SSAValue | None) -> list[str]:
-        """Each operand's element. Those that the vector loop does not vary are read before it."""
-        elements: list[str] = []
-        for value in op.inputs:
-            view = self.views[value]
-            if vector in at and vector not in view.strides:
-                name = self.names.fresh(value.name_hint)
-                self.scalars.define(name, view.element, view.at(at))
-                elements.append(name)
-            else:
-                elements.append(view.at(at))
-        return elements
-
-    @contextmanager
-    def _rows(self, op: tile.BodyOp) -> Iterator[tuple[Indices, list[str]]]:
-        """All of an op's loops but the vector one, with every index and the operands' elements."""
-        vector = vector_span(op)
-        spans = [*op.spans, *op.reduced]
-        with self._loops([span for span in spans if span is not vector]) as at:
-            if vector is not None and tile.span_of(vector).size > 1:
-                at = {**at, vector: self.names[vector]}
-            yield at, self._elements(op, at, vector)
-
-    def _vector_loop(self, op: tile.BodyOp) -> AbstractContextManager[Indices]:
-        span = vector_span(op)
-        return self._loops([span]) if span and has_reads(op.body) else self._loops([], span)
-
     def _map(self, op: tile.MapOp) -> None:
         narrow = narrow_type(op.result) if stays_narrow(op.result, self.bf16) else None
         if narrow and (loaded := widened_load(op.result)):
             self.views[op.result] = self.views[loaded]
             return
-        if in_place := self._shifted_positions(op) or self._gathered_window(op):
+        if in_place := self._shifted_positions(op) or self._gathered_window(op, bool(narrow)):
             self.views[op.result] = in_place
             return
         result = self._new_tile(op.result, narrow) if narrow else self._destination(op)
         self.views[op.result] = result
         if is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans):
             self._copy(self.views[op.inputs[0]], result)
-            return
-        with self._rows(op) as (at, elements):
-            vector, known, loop = vector_span(op), elements, self._vector_loop(op)
-            if (
-                vector
-                and has_reads(op.body)
-                and (rows := Gather(op, [vector], self.views)).is_regular
-            ):
-                rows.hoist(self.scalars, elements, self._length)
-                known, loop = rows.known, self._loops([], vector)
-            with loop:
-                text = (
-                    self.scalars.narrow_body(op.body, known)
-                    if narrow
-                    else self.scalars.body(op.body, known)
-                )
-                self.out.line(f"{result.at(at)} = {text};")
+        elif has_reads(op.body):
+            self._gather(op, result)
+        else:
+            self._put_off(op, result, self._direct_store(op.result))
 
-    def _gathered_window(self, op: tile.MapOp) -> View | None:
-        """A product reads its first factor with any strides, and hides the wait for memory."""
+    def _gathered_window(self, op: tile.MapOp, is_narrow: bool) -> View | None:
+        """A product reads its first factor with any strides, and one in pairs its second too."""
         readers = [use.operation for use in op.result.uses]
         if not has_reads(op.body) or not all(
-            isinstance(dot, tile.DotOp) and op.result not in (dot.factors[1], dot.addend)
+            isinstance(dot, tile.DotOp)
+            and (is_narrow or op.result not in (dot.factors[1], dot.addend))
             for dot in readers
         ):
             return None
         gather = Gather(op, [span for span in op.spans if tile.span_of(span).size > 1], self.views)
-        if not gather.is_window:
+        if not gather.is_window(is_narrow):
             return None
         gather.hoist(
             self.scalars, [self.views[operand].at({}) for operand in op.inputs], self._length
@@ -327,47 +254,13 @@ class KernelEmitter(CStatements):
             return replace(view, pointer=f"{view.pointer} + {self.text(shift)}")
         return None
 
-    def _reduce(self, op: tile.ReduceOp) -> None:
-        result = self.views[op.result] = self._new_tile(op.result)
-        start = self.scalars.literal(op.monoid.identity(result.element), result.element)
-        merge, vector = merge_function(op.monoid, result.element), vector_span(op)
-        with self._loops(op.spans, result.adjacent) as at:
-            self.out.line(f"{result.at(at)} = {start};")
-        with self._rows(op) as (at, elements):
-            total = result.at(at)
-            if vector and vector in op.reduced and vector in at and not has_reads(op.body):
-                head = f"{C_TYPES[result.element]}, {total}, {start}, {merge}, {at[vector]}"
-                with self.out.block(f"KOPT_REDUCE({head}, {self._length(vector)},"):
-                    self._prefetch(op, at)
-                    self.out.line(f"{self.scalars.body(op.body, elements)});")
-            else:
-                with self._vector_loop(op):
-                    self.out.line(
-                        f"{total} = {merge}({total}, {self.scalars.body(op.body, elements)});"
-                    )
-
-    def _prefetch(self, op: tile.ReduceOp, at: Indices) -> None:
-        calls: list[str] = []
-        grid, along = self.root.grid, op.reduced[0]
-        for tensor, spans, is_next_tile, first, last in self.fetches.get(op, ()):
-            terms: list[str] = []
-            for span, stride in zip(spans, strides_of(tensor, self.names), strict=True):
-                if span in grid:
-                    skip = f" + {tile.span_of(span).size}" * (is_next_tile and span is grid[-1])
-                    position = f"({self.names[span]}_at + {at.get(span, 0)}{skip})"
-                    terms.append(times(position, stride))
-            row = f"{self.names[tensor]}, {' + '.join(terms)}, {self._extent(along)}"
-            calls.append(f"KOPT_FETCH({row}, {self.names[along]}_at, {first}, {last})")
-        for call in calls[:-1]:
-            self.out.line(f"{call};")
-        self.out.line(f"{calls[-1] if calls else '(void)0'},")
-
     def _dot(self, op: tile.DotOp) -> None:
         edges = edges_of(op)
         c = self._own_copy(op, op.addend, op.result) if op.addend else self._new_tile(op.result)
         self.views[op.result] = c
         others = [span for span in (*op.spans, *op.reduced) if span not in edges]
         with self.scratch.scope(), self._loops(others) as at:
-            is_paired = self.bf16 and is_in_pairs(op)
-            room = f"own + {self.scratch.reserve(pair_bytes(edges))}" if is_paired else None
-            self.out.line(product_call(op, self.views, at, self._length, room))
+            size = room_bytes(op, self.bf16)
+            room = f"own + {self.scratch.reserve(size)}" if size else None
+            ahead = tiles_ahead(op, self.views, self._length)
+            self.out.line(product_call(op, self.views, at, self._length, room, ahead))

@@ -1,11 +1,13 @@
-"""Keep memory busy while a kernel makes several passes over rows that are already cached.
+"""Keep memory busy while a kernel works on what is already cached.
 
-The reductions share out the fetching of the next rows to read, and of the rows about to be
+A product fetches its factors' next tiles. Where a kernel makes several passes over its rows, the
+reductions share out the fetching of the next rows to read, and of the rows about to be
 written, in proportion to how long each takes.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -14,7 +16,8 @@ from xdsl.ir import SSAValue
 
 from ...dialects import tile
 from ...dialects.function import unit_stride_axis
-from ...dialects.layout import vector_span
+from ...dialects.layout import adjacent_span, is_own_buffer, vector_span
+from .storage import View, times
 
 PARTS = 8
 _FUNCTION_COST = 12
@@ -62,3 +65,26 @@ def plan_fetches(kernel: tile.KernelOp) -> dict[tile.ReduceOp, list[Fetch]]:
         ]
         for op, (first, last) in zip(passes, cuts, strict=True)
     }
+
+
+def _loads_behind(value: SSAValue) -> list[tile.LoadOp]:
+    if isinstance(op := value.owner, tile.MapOp):
+        return [load for operand in op.inputs for load in _loads_behind(operand)]
+    return [op] if isinstance(op, tile.LoadOp) and not is_own_buffer(op.source) else []
+
+
+def tiles_ahead(
+    op: tile.DotOp, views: Mapping[SSAValue, View], length: Callable[[SSAValue], str]
+) -> list[str]:
+    """Each tile behind the factors, as the next iteration of the loop around will load it."""
+    if not isinstance(loop := op.parent_op(), tile.ForOp):
+        return []
+    tiles: list[str] = []
+    for load in dict.fromkeys(x for factor in op.factors for x in _loads_behind(factor)):
+        view, columns = views[load.result], adjacent_span(load.result)
+        rows = [s for s in load.spans if s is not columns and tile.span_of(s).size > 1]
+        if columns and len(rows) == 1 and loop.span in load.spans and not view.is_scratch:
+            step = times(str(tile.span_of(loop.span).size), view.strides[loop.span])
+            shape = f"{length(rows[0])}, {view.strides[rows[0]]}, {length(columns)}"
+            tiles.append(f"KOPT_AHEAD({view.pointer}, {step}, {shape})")
+    return tiles

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from xdsl.ir import SSAValue
 
 from ...dialects import tile
-from ...dialects.layout import Edges, adjacent_span, edges_of, is_in_pairs, streamed_factor
+from ...dialects.layout import (
+    PANEL_BYTES,
+    adjacent_span,
+    edges_of,
+    is_in_pairs,
+    is_in_panels,
+    streamed_factor,
+)
 from .storage import View
 
 _PAIR_BYTES, _TILE_EDGE = 4, 16
@@ -22,8 +29,11 @@ def stays_narrow(factor: SSAValue, bf16: bool) -> bool:
     return is_streamed or (bf16 and is_in_pairs(dot))
 
 
-def pair_bytes(edges: Edges) -> int:
-    """The room that `kopt_dot_bf16` needs: its factors as pairs, and the first transposed too."""
+def room_bytes(op: tile.DotOp, bf16: bool) -> int:
+    """What a micro-kernel that packs for itself needs: a panel, or both factors as pairs."""
+    edges = edges_of(op)
+    if not (bf16 and is_in_pairs(op)):
+        return PANEL_BYTES * tile.span_of(edges.depth).size * is_in_panels(op)
     rows, columns, depth = (tile.span_of(span).size + 2 * _TILE_EDGE for span in edges)
     return _PAIR_BYTES * (depth // 2 + _TILE_EDGE) * (columns + 2 * rows)
 
@@ -34,14 +44,16 @@ def product_call(
     at: Mapping[SSAValue, str],
     length: Callable[[SSAValue], str],
     room: str | None,
+    ahead: Sequence[str],
 ) -> str:
-    """`room` is given to a product in pairs."""
+    """`room` is given to a product that packs. One of many rows fetches the tiles `ahead`."""
     (a, b), c = (views[factor] for factor in op.factors), views[op.result]
     edges = rows, columns, depth = edges_of(op)
     left = [a.address(at), a.strides[rows], a.strides[depth]]
     right = [b.address(at), b.strides[depth]]
     kind = "dot"
     if room:
+        kind = "panels" if is_in_panels(op) else kind
         right.append(b.strides[columns])
     elif streamed := streamed_factor(op):
         kind = "across"
@@ -49,5 +61,7 @@ def product_call(
             kind, left, right = "along", left[:2], [b.address(at), b.strides[columns]]
     later = " || ".join(f"{at[span]} > 0" for span in op.reduced if span in at)
     result = [c.address(at), c.strides[rows], 1 if op.addend else later or 0, *filter(None, [room])]
+    if kind in ("dot", "panels"):
+        result.append(f"(kopt_ahead[]){{{', '.join(ahead)}, {{0}}}}" if ahead else 0)
     arguments = ", ".join(map(str, [*map(length, edges), *left, *right, *result]))
     return f"kopt_{kind}_{b.element.name}({arguments});"

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import tile
-from ...dialects.function import is_writable, memories_written, memory_of
 from ...dialects.graph import ELEMENT_BYTES
 
 _LINE_BYTES = 64
@@ -96,17 +95,6 @@ class Liveness:
     def _last_reader(self, value: SSAValue, block: Block) -> Operation | None:
         readers = [block.find_ancestor_op_in_block(use.operation) for use in value.uses]
         return max(filter(None, readers), key=self._position.__getitem__, default=None)
-
-    def is_overwritten(self, load: tile.LoadOp) -> bool:
-        """Whether the memory of a loaded tile may change before the tile's last use."""
-        assert load.parent is not None
-        if not is_writable(load.source):
-            return False
-        last, op = self._last_reader(load.result, load.parent), load
-        while last and op is not last and (op := op.next_op):
-            if memory_of(load.source) in memories_written(op):
-                return True
-        return False
 
     def may_overwrite(self, op: Operation, old: SSAValue, new: SSAValue) -> bool:
         """Whether `old` has the layout of `new`, and nothing reads it after `op`."""

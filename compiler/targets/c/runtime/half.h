@@ -1,9 +1,11 @@
 /* f16 and bf16 are stored as their bits. Narrowing rounds to nearest, ties to even. */
 KOPT_INLINE float kopt_from_bf16(uint16_t h) { return kopt_float((uint32_t)h << 16); }
 
+/* By way of a float, so that a compiler packs no lanes for a value that is widened again. */
 KOPT_INLINE uint16_t kopt_to_bf16(float x) {
   const uint32_t u = kopt_bits(x);
-  return (uint16_t)((x != x ? u | 0x400000 : u + 0x7fff + ((u >> 16) & 1)) >> 16);
+  const float rounded = kopt_float((x != x ? u | 0x400000 : u + 0x7fff + ((u >> 16) & 1)) & 0xffff0000);
+  return (uint16_t)(kopt_bits(rounded) >> 16);
 }
 
 KOPT_INLINE float kopt_from_f16(uint16_t h) {

@@ -5,14 +5,19 @@ KOPT_INLINE int64_t kopt_pair_row(int64_t count) { return kopt_pair_edge(count) 
 /* to[k / 2][x] = from[x][k], from[x][k + 1], where `from` has the strides `x_step` and `k_step`. */
 KOPT_ROUTINE void kopt_pack_pairs(int64_t count, int64_t depth, kopt_pair *to, int64_t to_row,
                                   const uint16_t *from, int64_t x_step, int64_t k_step) {
+  enum { WIDTH = KOPT_VECTOR_BYTES / 4 };
   const int64_t whole = depth / 2;
-  if (k_step == 1 && x_step % 2 == 0) {
-    kopt_transpose_32(count, whole, to, to_row, from, x_step / 2);
+  if (k_step == 1) {
+    kopt_transpose_bytes_32(count, whole, to, to_row, (const char *)from, 2 * x_step);
   } else if (x_step == 1) {
     for (int64_t k = 0; k < whole; k++) {
       const uint16_t *const low = from + 2 * k * k_step, *const high = low + k_step;
-      uint32_t *const row = (uint32_t *)to + k * to_row;
-      KOPT_SIMD for (int64_t x = 0; x < count; x++) row[x] = low[x] | (uint32_t)high[x] << 16;
+      kopt_pair *const row = to + k * to_row;
+      int64_t x = 0;
+      for (; x + WIDTH <= count; x += WIDTH)
+        *(kopt_lanes_f32 *)(row + x) =
+            (kopt_lanes_f32)kopt_load_bf16(low + x) >> 16 | (kopt_lanes_f32)kopt_load_bf16(high + x);
+      for (; x < count; x++) row[x] = low[x] | (uint32_t)high[x] << 16;
     }
   } else {
     for (int64_t x = 0; x < count; x++)
@@ -85,27 +90,45 @@ KOPT_ROUTINE void kopt_dot_tiles(int64_t rows, int64_t columns, int64_t pairs, c
 /* c = a b, or c += a b, where a and b have any strides. `room` holds both as pairs, and a twice. */
 KOPT_ROUTINE void kopt_dot_bf16(int64_t rows, int64_t columns, int64_t depth, const uint16_t *a,
                                 int64_t a_row, int64_t a_step, const uint16_t *b, int64_t b_row,
-                                int64_t b_column, float *c, int64_t c_row, int add, void *room) {
-  const int64_t pairs = (depth + 1) / 2, deep = kopt_pair_edge(pairs);
-  const int64_t right_row = kopt_pair_row(columns), left_row = kopt_pair_row(rows);
-  kopt_pair *const right = room, *const left = right + deep * right_row;
-  const int is_paired = a_step == 1 && a_row % 2 == 0 && depth % 2 == 0;
-  kopt_pack_pairs(columns, depth, right, right_row, b, b_column, b_row);
-  if (!is_paired) kopt_pack_pairs(rows, depth, left, left_row, a, a_row, a_step);
+                                int64_t b_column, float *c, int64_t c_row, int add, void *room,
+                                kopt_ahead *ahead) {
+  const int64_t pairs = (depth + 1) / 2, deep = kopt_pair_edge(pairs), copy_row = kopt_pair_row(pairs);
+  const int64_t right_row = kopt_pair_row(columns), across_row = kopt_pair_row(rows);
+  kopt_pair *const right = room, *const across = right + deep * right_row;
+  kopt_pair *const copy = across + deep * across_row;
+  const kopt_pair *left = (const kopt_pair *)a;
+  int64_t left_row = a_row / 2, left_step = 1;
+  int has_tiles = 0;
 #ifdef KOPT_TILES_START
-  if (kopt_may_use_tiles()) {
-    const int64_t tiled_row = kopt_pair_row(pairs);
-    kopt_pair *const tiled = left + deep * left_row;
-    if (!is_paired) kopt_transpose_32(pairs, rows, tiled, tiled_row, left, left_row);
+  has_tiles = kopt_may_use_tiles();
+#endif
+  if (a_step != 1) {
+    kopt_pack_pairs(rows, depth, across, across_row, a, a_row, a_step);
+    left = across, left_row = 1, left_step = across_row;
+  }
+  if (has_tiles || (a_step == 1 && (a_row % 2 || depth % 2))) {
+    if (a_step != 1) kopt_transpose_32(pairs, rows, copy, copy_row, across, across_row);
     for (int64_t i = 0; i < rows; i++) {
-      if (is_paired) memcpy(tiled + i * tiled_row, a + i * a_row, (size_t)pairs * 4);
-      if (deep > pairs) memset(tiled + i * tiled_row + pairs, 0, (size_t)(deep - pairs) * 4);
+      uint16_t *const row = (uint16_t *)(copy + i * copy_row);
+      if (a_step == 1) memcpy(row, a + i * a_row, (size_t)depth * 2);
+      if (2 * deep > depth) memset(row + depth, 0, (size_t)(2 * deep - depth) * 2);
     }
+    left = copy, left_row = copy_row, left_step = 1;
+  }
+#ifdef KOPT_TILES_START
+  if (has_tiles) {
+    kopt_pack_pairs(columns, depth, right, right_row, b, b_column, b_row);
     memset(right + pairs * right_row, 0, (size_t)((deep - pairs) * right_row) * 4);
-    kopt_dot_tiles(rows, columns, pairs, tiled, tiled_row, right, right_row, c, c_row, add);
+    kopt_dot_tiles(rows, columns, pairs, left, left_row, right, right_row, c, c_row, add);
     return;
   }
 #endif
-  kopt_dot_pairs(rows, columns, pairs, is_paired ? (const kopt_pair *)a : left,
-                 is_paired ? a_row / 2 : 1, is_paired ? 1 : left_row, right, right_row, c, c_row, add);
+  enum { PANEL = KOPT_BLOCK * KOPT_VECTOR_BYTES / 4 };
+  const int64_t panel_row = kopt_min(PANEL, kopt_pair_edge(columns));
+  kopt_share_ahead(ahead, rows / 6 * kopt_tiles(columns, PANEL));
+  for (int64_t j = 0; j < columns; j += PANEL) {
+    const int64_t width = kopt_min(PANEL, columns - j);
+    kopt_pack_pairs(width, depth, right, panel_row, b + j * b_column, b_column, b_row);
+    kopt_dot_pairs(rows, width, pairs, left, left_row, left_step, right, panel_row, c + j, c_row, add, ahead);
+  }
 }

@@ -38,6 +38,28 @@
     const int64_t i = at_ + l_;                                                                   \
     lanes[l_] = merge(lanes[l_], ({ __VA_ARGS__; }));                                             \
   }
+
+/* The same for each i below n, down the rows j below m. The totals of a strip stay in registers. */
+#define KOPT_REDUCE_DOWN(type, result, merge, i, n, j, m, ...)                                    \
+  do {                                                                                            \
+    enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type), LANES = 4 * WIDTH };                         \
+    int64_t first_ = 0;                                                                           \
+    for (; first_ + LANES <= (n); first_ += LANES) {                                              \
+      type lanes_[4][WIDTH];                                                                      \
+      KOPT_UNROLL for (int v_ = 0; v_ < 4; v_++)                                                  \
+        KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++) lanes_[v_][l_] = (result)[first_ + v_ * WIDTH + l_]; \
+      for (int64_t j = 0; j < (m); j++) {                                                         \
+        int64_t at_ = first_;                                                                     \
+        KOPT_UNROLL for (int v_ = 0; v_ < 4; v_++, at_ += WIDTH)                                  \
+          KOPT_STEP(lanes_[v_], merge, i, __VA_ARGS__);                                           \
+      }                                                                                           \
+      KOPT_UNROLL for (int v_ = 0; v_ < 4; v_++)                                                  \
+        KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++) (result)[first_ + v_ * WIDTH + l_] = lanes_[v_][l_]; \
+    }                                                                                             \
+    for (int64_t j = 0; j < (m) && first_ < (n); j++)                                             \
+      KOPT_SIMD for (int64_t i = first_; i < (n); i++)                                            \
+        (result)[i] = merge((result)[i], ({ __VA_ARGS__; }));                                     \
+  } while (0)
 #define KOPT_ADD(a, b) ((a) + (b))
 #define KOPT_MUL(a, b) ((a) * (b))
 

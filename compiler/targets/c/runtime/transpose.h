@@ -7,10 +7,10 @@ typedef $U kopt_one_$B __attribute__((aligned(1), may_alias));
 #endif
 
 /* Interleave single elements, then pairs, then halves. */
-KOPT_INLINE void kopt_transpose_block_$B(kopt_one_$B *to, int64_t to_row,
-                                         const kopt_one_$B *from, int64_t from_row) {
+KOPT_INLINE void kopt_transpose_block_$B(kopt_one_$B *to, int64_t to_row, const char *from,
+                                         int64_t apart) {
   kopt_eight_$B a[8], b[8];
-  KOPT_UNROLL for (int i = 0; i < 8; i++) a[i] = *(const kopt_eight_$B *)(from + i * from_row);
+  KOPT_UNROLL for (int i = 0; i < 8; i++) a[i] = *(const kopt_eight_$B *)(from + i * apart);
   KOPT_UNROLL for (int i = 0; i < 8; i += 2) {
     b[i] = KOPT_SHUFFLE(a[i], a[i + 1], 0, 8, 1, 9, 4, 12, 5, 13);
     b[i + 1] = KOPT_SHUFFLE(a[i], a[i + 1], 2, 10, 3, 11, 6, 14, 7, 15);
@@ -26,16 +26,23 @@ KOPT_INLINE void kopt_transpose_block_$B(kopt_one_$B *to, int64_t to_row,
   }
 }
 
-/* to[j][i] = from[i][j] */
-KOPT_ROUTINE void kopt_transpose_$B(int64_t rows, int64_t columns, void *target, int64_t to_row,
-                                    const void *source, int64_t from_row) {
-  kopt_one_$B *const to = target;
-  const kopt_one_$B *const from = source;
+/* to[j][i] = from[i][j]. The rows of `from` are `apart` bytes apart. */
+KOPT_ROUTINE void kopt_transpose_bytes_$B(int64_t rows, int64_t columns, kopt_one_$B *to,
+                                          int64_t to_row, const char *from, int64_t apart) {
   const int64_t whole_rows = rows & -8, whole_columns = columns & -8;
-  for (int64_t i = 0; i < whole_rows; i += 8)
-    for (int64_t j = 0; j < whole_columns; j += 8)
-      kopt_transpose_block_$B(to + j * to_row + i, to_row, from + i * from_row + j, from_row);
+  /* The side whose rows lie further apart is the one to go along. */
+  const int is_by_target = to_row * ($B / 8) > apart;
+  for (int64_t outer = 0; outer < (is_by_target ? whole_columns : whole_rows); outer += 8)
+    for (int64_t inner = 0; inner < (is_by_target ? whole_rows : whole_columns); inner += 8) {
+      const int64_t i = is_by_target ? inner : outer, j = is_by_target ? outer : inner;
+      kopt_transpose_block_$B(to + j * to_row + i, to_row, from + i * apart + j * ($B / 8), apart);
+    }
   for (int64_t i = 0; i < rows; i++)
     for (int64_t j = i < whole_rows ? whole_columns : 0; j < columns; j++)
-      to[j * to_row + i] = from[i * from_row + j];
+      to[j * to_row + i] = ((const kopt_one_$B *)(from + i * apart))[j];
+}
+
+KOPT_INLINE void kopt_transpose_$B(int64_t rows, int64_t columns, void *to, int64_t to_row,
+                                   const void *from, int64_t from_row) {
+  kopt_transpose_bytes_$B(rows, columns, to, to_row, from, from_row * ($B / 8));
 }
