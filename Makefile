@@ -4,6 +4,8 @@ MLIR_OPT ?= mlir-opt
 PYTHONS ?= python3.10 python3.13
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
+# The tests start hundreds of processes, and each would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint imports lit unit fuzz fuzz-faults wheel installs docs bench bench-gpu linalg-inputs clean
 

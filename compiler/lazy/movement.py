@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any, TypeVar
 
@@ -275,5 +275,5 @@ class Movement(TensorBase):
             )
         view.assign(value)
 
-    def __iter__(self: T) -> Any:
+    def __iter__(self: T) -> Iterator[T]:
         return (self[position] for position in range(len(self)))

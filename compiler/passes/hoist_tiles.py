@@ -34,9 +34,9 @@ def _lift(loop: tile.ForOp) -> None:
         _is_whole(parent) and not parent.carried and isinstance(parent.parent_op(), tile.KernelOp)
     ):
         first = parent
-    rest = [first]
-    while rest[-1].next_op:
-        rest.append(rest[-1].next_op)
+    rest: list[Operation] = [first]
+    while following := rest[-1].next_op:
+        rest.append(following)
     if first is loop or not all(isinstance(op, _IN_LOOPS) for op in rest):
         return
     body = Block(arg_types=[loop.span.type])

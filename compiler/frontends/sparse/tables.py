@@ -83,11 +83,9 @@ def build_tables(
     if packed:
         terms = _joined(groups, reduce(lambda a, b: _joined(a, b, counts), packed.values()), counts)
     ends = np.searchsorted(terms[_GROUP], np.arange(len(order) + 1))
-    tables = (
-        _tasks(panels[order], np.diff(ends) + 1, pieces),
-        _table(
-            [ends[:-1], ends[1:], *(groups[key] for key in expression.group_columns)], len(order)
-        ),
-        _table([terms[key] for key in expression.term_columns], ends[-1]),
+    group_columns = [ends[:-1], ends[1:], *(groups[key] for key in expression.group_columns)]
+    return (
+        frozen(_tasks(panels[order], np.diff(ends) + 1, pieces)),
+        frozen(_table(group_columns, len(order))),
+        frozen(_table([terms[key] for key in expression.term_columns], ends[-1])),
     )
-    return tuple(map(frozen, tables))

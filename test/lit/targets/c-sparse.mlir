@@ -6,7 +6,7 @@
 // CHECK:         KOPT_CHECK_WINDOW({{.*}}, n{{[0-9]*}}_len, 1, width);
 // CHECK-NEXT:    KOPT_SIMD for
 // CHECK-NOT:     KOPT_CHECK
-// CHECK:         kopt_dot_f32({{.*}}, 1);
+// CHECK:         kopt_dot_f32({{.*}}, 1, 0);
 // CHECK-NOT:   static void kernel_1
 
 // The products of all terms go into one tile.
