@@ -58,6 +58,15 @@ def layouts(a, b):
     return [(a, b), (np.asfortranarray(a), np.asfortranarray(b)), spread]
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_wide_factor_is_copied_in_panels(dtype):
+    kernel = kopt.compile(MATMUL, "c")
+    for rows, depth, columns in [(199, 131, 321), (13, 257, 129)]:
+        for a, b in layouts(*normal((rows, depth), (depth, columns), dtype=dtype))[:2]:
+            assert_multiplies(kernel, a, b)
+            assert "kopt_panels_" in source_for(kernel, a, b)
+
+
 @pytest.mark.parametrize("target", ["c{bf16=true}", "c{bf16=false}"])
 def test_bf16_products(target):
     kernel = kopt.compile(MATMUL, target)

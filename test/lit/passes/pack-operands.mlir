@@ -21,6 +21,37 @@ func.func @dot_packs_only_its_vector_factor(%a: !matrix, %b: !right) -> !matrix 
   func.return %a : !matrix
 }
 
+// The micro-kernel copies such a factor itself, one panel at a time.
+// CHECK-LABEL: @wide_factor_stays_in_place(
+// CHECK:         %right = tile.load
+// CHECK-NEXT:    tile.dot %left, %right -> [%i, %j]
+func.func @wide_factor_stays_in_place(%a: !matrix, %b: !right) -> !matrix {
+  tile.kernel %i in m by 16, %j in p by 128, %k in n by 4 {
+    %left = tile.load %a[%i, %k]
+    %right = tile.load %b[%k, %j]
+    %product = tile.dot %left, %right -> [%i, %j]
+  }
+  func.return %a : !matrix
+}
+
+// CHECK-LABEL: @wide_factor_that_is_overwritten(
+// CHECK:         tile.store
+// CHECK-NEXT:    %[[PACKED:\w+]] = tile.map %right -> [%k, %j]
+// CHECK-NEXT:    tile.dot %left, %[[PACKED]] -> [%i, %j]
+func.func @wide_factor_that_is_overwritten(%a: !matrix, %b: !right {kopt.inout}) {
+  tile.kernel %j in p by 128, %k in n by 4 {
+    tile.for %i in m by 16 {
+      %left = tile.load %a[%i, %k]
+      %right = tile.load %b[%k, %j]
+      %exp = tile.map math.exp %right -> [%k, %j]
+      tile.store %exp, %b[%k, %j]
+      %product = tile.dot %left, %right -> [%i, %j]
+      graph.yield
+    }
+  }
+  func.return
+}
+
 // CHECK-LABEL: @few_rows_read_their_factor_in_place(
 // CHECK:         %right = tile.load
 // CHECK-NEXT:    tile.dot %left, %right -> [%i, %j]

@@ -46,6 +46,25 @@ func.func @two_readers_repeat_only_a_map(%x: !matrix, %v: !row) -> (!row, !row) 
   func.return %first, %second : !row, !row
 }
 
+// CHECK-LABEL: @stored_before_it_is_widened(
+// CHECK-NEXT:    %sum = {{.*}} schedule<fused
+// CHECK-NEXT:    %narrow = {{.*}} schedule<kernel
+// CHECK:         %wide = {{.*}} schedule<fused
+func.func @stored_before_it_is_widened(%x: !matrix, %v: !row) -> (!row, !row) {
+  %sum = graph.reduce add %x[i, j] -> [i]
+  %narrow = graph.map %sum[i] -> [i] (%exact) {
+    %rounded = arith.truncf %exact : f32 to bf16
+    graph.yield %rounded
+  }
+  %wide = graph.map %narrow[i] -> [i] (%rounded) {
+    %widened = arith.extf %rounded : bf16 to f32
+    graph.yield %widened
+  }
+  %first = graph.map arith.addf %wide[i], %v[i] -> [i]
+  %second = graph.map arith.mulf %wide[i], %v[i] -> [i]
+  func.return %first, %second : !row, !row
+}
+
 // CHECK-LABEL: @written_order_sizes_and_boundaries(
 // CHECK-NEXT:    %exp = {{.*}} schedule<kernel
 // CHECK-NEXT:    %y = {{.*}} schedule<kernel grid(j:5, i:3) loops(k:7)

@@ -16,7 +16,7 @@
 // CHECK-LABEL: static void kernel_1(
 // CHECK:         #pragma omp for
 // CHECK:         for (int64_t [[K:\w+]] = 0; [[K]] < n; [[K]] += 5)
-// CHECK:           kopt_dot_f32(
+// CHECK:           kopt_dot_f32({{.*}}KOPT_AHEAD(
 
 // Symbolic extents are arguments, and the temporary is not.
 // CHECK-LABEL: int kopt_run(int threads, int64_t m, int64_t n, const float *x,
