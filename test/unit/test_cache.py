@@ -70,7 +70,7 @@ def age(path, seconds):
 
 def test_new_sizes_and_new_kernel_objects_reuse_one_build(builds, lowerings):
     kernel = kopt.compile(ATTENTION, "c")
-    for queries, keys, depth in [(5, 7, 3), (200, 131, 16), (2, 2, 2), (0, 4, 2)]:
+    for queries, keys, depth in [(5, 7, 3), (200, 131, 17), (2, 2, 2), (0, 4, 2)]:
         assert_computes(kernel, attention, *normal((queries, depth), (keys, depth), (keys, depth)))
     assert_computes(kopt.compile(ATTENTION, "c"), attention, *normal(*SHAPES))
     assert builds() == len(lowerings) == 1
@@ -129,8 +129,9 @@ def test_a_damaged_cache_is_mended(builds, lowerings, cache, damage):
             path.parent.rmdir()
             path.parent.touch()
         else:
-            flipped = sound[:99] + bytes([sound[99] ^ 1]) + sound[100:]
-            path.write_bytes({"empty": b"", "cut": sound[:99], "flipped": flipped}[damage])
+            half = len(sound) // 2
+            flipped = sound[:half] + bytes([sound[half] ^ 1]) + sound[half + 1 :]
+            path.write_bytes({"empty": b"", "cut": sound[:half], "flipped": flipped}[damage])
     assert negates() and negates()
     assert builds() == len(lowerings) == 2
 

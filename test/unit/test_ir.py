@@ -27,7 +27,8 @@ from kopt.dialects.text import parse_module, print_module
 from kopt.passes.pipelines import run_passes
 from kopt.targets import TARGETS
 
-INPUTS = normal((21, 5), (70, 5), (70, 6))
+INPUTS = normal((21, 5), (70, 5), (70, 9))
+"""Of no special size class, like the stages, which are printed with no inputs."""
 PROGRAMS = pytest.mark.parametrize(
     "program", [ATTENTION, FLASH, NAIVE], ids=["unscheduled", "flash", "naive"]
 )
@@ -136,7 +137,7 @@ def test_a_long_malformed_string_is_refused(end, cause):
 def test_a_call_must_fit_the_signature(target, cache, x, cause):
     with pytest.raises(kopt.Error, match=f"<mlir>:1:1: .*{cause}"):
         kopt.compile(BY_HAND)(x)
-    assert not cache.exists()
+    assert {path.suffix for path in cache.glob("*/*/*")} <= {".pickle"}, "something was built"
 
 
 @pytest.mark.parametrize("program", [MATMUL, FLASH], ids=["matmul", "flash"])

@@ -91,7 +91,7 @@ def test_no_prewritten_c_draws_a_warning(compiler, chip, threading):
         "kopt_run KOPT_CHECK kopt_buffer KOPT_REDUCE kopt_tanh kopt_log kopt_i0 kopt_dot_bf16 "
         + " ".join(
             f"kopt_{part}_{element}"
-            for part in ("select", "within", "transpose", "dot", "across", "along")
+            for part in ("select", "within", "transpose", "dot", "panels", "across", "along")
             for element in (*map(str, support.C_TYPES), 16, 32, 64)
         )
     )

@@ -30,6 +30,10 @@ _PLACED_BY = {
     "chunk-scans": "each step of a scan keeps it in a buffer",
     "sparse-to-graph": "a worker packs it once for many blocks",
 }
+_MADE_BY = {
+    "split-folds": "workers share out the next kernel's fold, and store a summary of each part",
+    "separate-host": "only a kernel can touch the device's memory",
+}
 
 
 class Stage(NamedTuple):
@@ -62,6 +66,7 @@ class Recorder:
     def start(self, module: ModuleOp) -> None:
         self.stages: list[Stage] = []
         self._placed: dict[Operation, str] = {}
+        self._made: dict[Operation, str] = {}
         self._origins: list[Origin] = []
         self._contents: list[list[Operation]] = []
         self._observe("", module)
@@ -69,6 +74,8 @@ class Recorder:
     def __call__(self, done: ModulePass, module: ModuleOp) -> None:
         if isinstance(done, TilePass):
             self._contents = [list(kernel.walk()) for kernel in tile.kernels(module)]
+        for kernel in tile.kernels(module):
+            self._made.setdefault(kernel, _MADE_BY.get(done.name, f"{done.name} made it"))
         self._observe(done.name, module)
 
     def finish(self, module: ModuleOp) -> None:
@@ -85,7 +92,8 @@ class Recorder:
                 if not inside.isdisjoint(contents)
             ]
             ops = dict.fromkeys(line for part in parts for line in part.ops)
-            self.origins.append(Origin([*ops], [why for part in parts for why in part.reasons]))
+            reasons = [why for part in parts for why in part.reasons] or [self._made[kernel]]
+            self.origins.append(Origin([*ops], reasons))
 
     def _observe(self, name: str, module: ModuleOp) -> None:
         printer = _LinePrinter()

@@ -97,8 +97,12 @@ def _values(handle: Any) -> np.ndarray:
 
 
 def _convert(source: Any, kind: Any, *_: object) -> Any:
-    is_bf16 = kind.scalar == tl.bfloat16
-    data = _values(source).astype(_BF16 if is_bf16 else internals._get_np_dtype(kind))
+    is_bf16, data = kind.scalar == tl.bfloat16, _values(source)
+    if is_bf16 and data.dtype == np.float64:
+        # ml_dtypes may round through f32, which changes nothing if that keeps an inexact bit odd.
+        near = data.astype(np.float32)
+        data = ((near.view(np.uint32) - (abs(near) > abs(data))) | (near != data)).view(np.float32)
+    data = data.astype(_BF16 if is_bf16 else internals._get_np_dtype(kind))
     return internals.TensorHandle(data.view(np.uint16) if is_bf16 else data, kind.scalar)
 
 
