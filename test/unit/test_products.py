@@ -61,7 +61,7 @@ def layouts(a, b):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_wide_factor_is_copied_in_panels(dtype):
     kernel = kopt.compile(MATMUL, "c")
-    for rows, depth, columns in [(199, 131, 321), (13, 257, 129)]:
+    for rows, depth, columns in [(263, 131, 321), (13, 257, 129), (50, 97, 20)]:
         for a, b in layouts(*normal((rows, depth), (depth, columns), dtype=dtype))[:2]:
             assert_multiplies(kernel, a, b)
             assert "kopt_panels_" in source_for(kernel, a, b)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from .base import Machine, ProductTile
 
 _WIDE = Machine(
-    product=ProductTile(rows=192, lanes=256, depth=128),
+    product=ProductTile(rows=256, lanes=256, depth=96),
     chained_product=ProductTile(rows=96, lanes=64, depth=128),
     recomputed=512,
     row=1024,
@@ -22,7 +22,7 @@ _WIDE = Machine(
 CPU = replace(
     _WIDE, by_factor_bytes={2: replace(_WIDE, product=ProductTile(rows=192, lanes=256, depth=256))}
 )
-"""A panel of 64 lanes by a product's depth fits the first cache."""
+"""A panel of 64 lanes by a product's depth fits a first cache of 32 KB."""
 
 NUMPY = Machine(
     product=ProductTile(rows=512, lanes=512, depth=512),

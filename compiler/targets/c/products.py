@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from xdsl.ir import SSAValue
 
 from ...dialects import tile
+from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.layout import (
     PANEL_BYTES,
     adjacent_span,
@@ -30,12 +31,11 @@ def stays_narrow(factor: SSAValue, bf16: bool) -> bool:
 
 
 def room_bytes(op: tile.DotOp, bf16: bool) -> int:
-    """What a micro-kernel that packs for itself needs: a panel, or both factors as pairs."""
-    edges = edges_of(op)
-    if not (bf16 and is_in_pairs(op)):
-        return PANEL_BYTES * tile.span_of(edges.depth).size * is_in_panels(op)
-    rows, columns, depth = (tile.span_of(span).size + 2 * _TILE_EDGE for span in edges)
-    return _PAIR_BYTES * (depth // 2 + _TILE_EDGE) * (columns + 2 * rows)
+    """What a micro-kernel that packs for itself needs, with the padding of its rows."""
+    rows, columns, depth = (tile.span_of(span).size + 2 * _TILE_EDGE for span in edges_of(op))
+    if bf16 and is_in_pairs(op):
+        return _PAIR_BYTES * (depth // 2 + _TILE_EDGE) * (columns + 2 * rows)
+    return depth * (PANEL_BYTES + rows * ELEMENT_BYTES[tile.element(op.result)]) * is_in_panels(op)
 
 
 def product_call(
@@ -46,7 +46,7 @@ def product_call(
     room: str | None,
     ahead: Sequence[str],
 ) -> str:
-    """`room` is given to a product that packs. One of many rows fetches the tiles `ahead`."""
+    """`room` is given to a product that packs. One that does not go by panels fetches `ahead`."""
     (a, b), c = (views[factor] for factor in op.factors), views[op.result]
     edges = rows, columns, depth = edges_of(op)
     left = [a.address(at), a.strides[rows], a.strides[depth]]
@@ -61,7 +61,7 @@ def product_call(
             kind, left, right = "along", left[:2], [b.address(at), b.strides[columns]]
     later = " || ".join(f"{at[span]} > 0" for span in op.reduced if span in at)
     result = [c.address(at), c.strides[rows], 1 if op.addend else later or 0, *filter(None, [room])]
-    if kind in ("dot", "panels"):
+    if kind == "dot":
         result.append(f"(kopt_ahead[]){{{', '.join(ahead)}, {{0}}}}" if ahead else 0)
     arguments = ", ".join(map(str, [*map(length, edges), *left, *right, *result]))
     return f"kopt_{kind}_{b.element.name}({arguments});"

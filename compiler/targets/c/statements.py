@@ -66,7 +66,8 @@ class CStatements(StatementEmitter):
         tensor, name = op.buffer.type, self.names[op.buffer]
         kind = STORED_TYPES[tensor.element]
         if elements := _stack_elements(op):
-            self.out.line(f"{kind} {name}[{elements}] = {{0}};")
+            aligned = "_Alignas(64) " * bool(tensor.shape)  # A product reads it as vectors.
+            self.out.line(f"{aligned}{kind} {name}[{elements}] = {{0}};")
             return
         size = " * ".join(
             [f"{ELEMENT_BYTES[tensor.element]}.0", *(self.names[n] for n in tensor.shape)]

@@ -52,6 +52,30 @@ func.func @wide_factor_that_is_overwritten(%a: !matrix, %b: !right {kopt.inout})
   func.return
 }
 
+// CHECK-LABEL: @own_buffer_of_whole_vectors(
+// CHECK:         %whole = tile.load
+// CHECK-NEXT:    tile.dot %left, %whole -> [%i, %j]
+// CHECK:         %[[PACKED:\w+]] = tile.map %ragged -> [%k, %j{{\w*}}]
+// CHECK-NEXT:    tile.dot %left, %[[PACKED]] ->
+func.func @own_buffer_of_whole_vectors(%a: !matrix) -> !matrix {
+  tile.kernel %i in m by 16, %k in n by 4 {
+    %even = graph.alloc : !graph.tensor<[n, 32], f32>
+    %odd = graph.alloc : !graph.tensor<[n, 24], f32>
+    %left = tile.load %a[%i, %k]
+    tile.for %j in 32 by 32 {
+      %whole = tile.load %even[%k, %j]
+      %product = tile.dot %left, %whole -> [%i, %j]
+      graph.yield
+    }
+    tile.for %j in 24 by 32 {
+      %ragged = tile.load %odd[%k, %j]
+      %product = tile.dot %left, %ragged -> [%i, %j]
+      graph.yield
+    }
+  }
+  func.return %a : !matrix
+}
+
 // CHECK-LABEL: @few_rows_read_their_factor_in_place(
 // CHECK:         %right = tile.load
 // CHECK-NEXT:    tile.dot %left, %right -> [%i, %j]

@@ -1,19 +1,22 @@
-/* A tile that the next iteration will read. A product fetches a few rows of it before each block.
- * A list of them ends with one that has no bytes. */
-typedef struct { uintptr_t at; int64_t rows, stride, bytes, each; } kopt_ahead;
+/* A tile that is read soon. Each block of a product fetches some lines of it, one in two steps,
+ * since a burst would stall. A list of tiles ends with one that has no rows. */
+typedef struct { uintptr_t at; int64_t rows, stride, bytes, done; } kopt_ahead;
 #define KOPT_AHEAD(tile, next, rows, stride, columns)                                             \
-  {(uintptr_t)(tile) + (uintptr_t)(next) * sizeof *(tile), rows,                                  \
-   (stride) * (int64_t)sizeof *(tile), (columns) * (int64_t)sizeof *(tile), 0}
+  kopt_tile_ahead((uintptr_t)(tile) + (uintptr_t)(next) * sizeof *(tile), rows,                   \
+                  (stride) * (int64_t)sizeof *(tile), (columns) * (int64_t)sizeof *(tile))
 
-/* The outermost caller decides. */
-KOPT_INLINE void kopt_share_ahead(kopt_ahead *tile, int64_t blocks) {
-  for (; tile && tile->bytes && !tile->each; tile++)
-    tile->each = kopt_tiles(tile->rows, kopt_max(1, blocks));
+KOPT_INLINE kopt_ahead kopt_tile_ahead(uintptr_t at, int64_t rows, int64_t stride, int64_t bytes) {
+  if (stride == bytes) return (kopt_ahead){at, kopt_tiles(rows * bytes, 64), 64, 64, 0};
+  return (kopt_ahead){at, rows, stride, bytes + (stride % 64 ? 63 : (int64_t)(at % 64)), 0};
 }
 
-KOPT_ROUTINE void kopt_fetch_ahead(kopt_ahead *tile) {
-  for (; tile->bytes; tile++)
-    for (int64_t n = kopt_min(tile->each, tile->rows); n; n--, tile->rows--, tile->at += (uintptr_t)tile->stride)
-      for (uintptr_t line = tile->at & -(uintptr_t)64; line < tile->at + (uintptr_t)tile->bytes; line += 64)
-        __builtin_prefetch((const void *)line, 0, 2);
+typedef struct { uintptr_t at, stride; } kopt_lines;
+
+/* The next `count` lines down a column. A tile of fewer rows is left to the processor. */
+KOPT_INLINE kopt_lines kopt_next_lines(kopt_ahead *tile, int64_t count, const void *cached) {
+  while (tile && tile->rows && (tile->bytes <= 0 || tile->rows < count)) tile++;
+  if (!tile || !tile->rows) return (kopt_lines){(uintptr_t)cached, 0};
+  const uintptr_t at = tile->at + (uintptr_t)(kopt_min(tile->done, tile->rows - count) * tile->stride);
+  if ((tile->done += count) >= tile->rows) tile->done = 0, tile->at += 64, tile->bytes -= 64;
+  return (kopt_lines){at, (uintptr_t)tile->stride};
 }

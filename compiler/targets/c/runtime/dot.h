@@ -1,12 +1,16 @@
 /* One register block. `rows` and `vectors` are constants wherever this is inlined. */
 KOPT_INLINE void kopt_block_$F(const int rows, const int vectors, int64_t depth, const $A *a,
                                int64_t a_row, int64_t a_step, const $A *b, int64_t b_row, $T *c,
-                               int64_t c_row, int add) {
+                               int64_t c_row, int add, kopt_ahead *ahead) {
   kopt_vector_$V sums[6][KOPT_BLOCK] = {{{0}}};
+  kopt_lines lines = kopt_next_lines(rows == 6 ? ahead : 0, (depth + 1) / 2, b);
+  uintptr_t step = 0;
 #if KOPT_BLOCK == 2 /* A larger block gains nothing from unrolling, and takes long to compile. */
 #pragma GCC unroll 2
 #endif
   for (int64_t k = 0; k < depth; k++, a += a_step, b += b_row) {
+    if (rows == 6) __builtin_prefetch((const void *)lines.at, 0, 2);
+    lines.at += step, step ^= lines.stride;
     KOPT_UNROLL for (int i = 0; i < rows; i++)
       KOPT_UNROLL for (int j = 0; j < vectors; j++) KOPT_ADD_PRODUCT_$F(sums[i][j], a[i * a_row], b, j);
   }
@@ -24,10 +28,8 @@ KOPT_INLINE void kopt_panel_$F(const int vectors, int64_t rows, int64_t depth, c
                                int64_t c_row, int add, kopt_ahead *ahead) {
   int64_t i = 0;
 #define KOPT_ROWS(n)                                                                              \
-  for (; i + n <= rows; i += n) {                                                                 \
-    if (n == 6 && ahead) kopt_fetch_ahead(ahead);                                                 \
-    kopt_block_$F(n, vectors, depth, a + i * a_row, a_row, a_step, b, b_row, c + i * c_row, c_row, add); \
-  }
+  for (; i + n <= rows; i += n)                                                                   \
+    kopt_block_$F(n, vectors, depth, a + i * a_row, a_row, a_step, b, b_row, c + i * c_row, c_row, add, ahead);
   KOPT_ROWS(6)
   KOPT_ROWS(4)
   KOPT_ROWS(2)
@@ -37,15 +39,14 @@ KOPT_INLINE void kopt_panel_$F(const int vectors, int64_t rows, int64_t depth, c
 
 /* c = a b, or c += a b. `a` has any strides. Rows of b and c are aligned and padded to vectors. */
 KOPT_ROUTINE void kopt_dot_$F(int64_t rows, int64_t columns, int64_t depth, const $A *a,
-                              int64_t a_row, int64_t a_step, $A *b, int64_t b_row, $T *c,
+                              int64_t a_row, int64_t a_step, const $A *b, int64_t b_row, $T *c,
                               int64_t c_row, int add, kopt_ahead *ahead) {
   enum { WIDTH = KOPT_VECTOR_BYTES / sizeof($T) };
   const int64_t padded = kopt_tiles(columns, WIDTH) * WIDTH;
-  /* Leftovers in the padding could be subnormal, and so very slow. */
+  /* Only scratch has padding. Leftovers in it could be subnormal, and so very slow. */
   if (padded > columns)
     for (int64_t k = 0; k < depth; k++)
-      memset(b + k * b_row + columns, 0, (size_t)(padded - columns) * sizeof($T));
-  kopt_share_ahead(ahead, rows / 6 * kopt_tiles(padded, KOPT_BLOCK * WIDTH));
+      memset(($A *)b + k * b_row + columns, 0, (size_t)(padded - columns) * sizeof($T));
   int64_t j = 0;
 #define KOPT_COLUMNS(n)                                                                           \
   for (; j + n * WIDTH <= padded; j += n * WIDTH)                                                 \

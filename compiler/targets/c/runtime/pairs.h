@@ -125,7 +125,6 @@ KOPT_ROUTINE void kopt_dot_bf16(int64_t rows, int64_t columns, int64_t depth, co
 #endif
   enum { PANEL = KOPT_BLOCK * KOPT_VECTOR_BYTES / 4 };
   const int64_t panel_row = kopt_min(PANEL, kopt_pair_edge(columns));
-  kopt_share_ahead(ahead, rows / 6 * kopt_tiles(columns, PANEL));
   for (int64_t j = 0; j < columns; j += PANEL) {
     const int64_t width = kopt_min(PANEL, columns - j);
     kopt_pack_pairs(width, depth, right, panel_row, b + j * b_column, b_column, b_row);
