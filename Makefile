@@ -12,7 +12,10 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(VENV)/.kopt
 	$(BIN)/python examples/demo.py
 
-test: lint lit unit wheel
+# The first two use one core each, and the others all.
+test: $(VENV)/.dev
+	$(MAKE) --no-print-directory -j2 lint wheel
+	$(MAKE) --no-print-directory lit unit
 
 lint: $(VENV)/.dev imports
 	$(BIN)/ruff check .
@@ -69,5 +72,5 @@ $(VENV)/.kopt: pyproject.toml
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.kopt requirements-dev.txt
-	$(BIN)/python -m pip install -q -r requirements-dev.txt
+	$(BIN)/python -m pip install -q --no-compile -r requirements-dev.txt
 	touch $@

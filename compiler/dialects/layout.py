@@ -19,6 +19,8 @@ from .narrow import narrow_factors, narrow_type
 FEW_ROWS = 8
 PANEL_BYTES = 256
 """The most of a row that a register block covers, on any processor."""
+_LANES = 16
+"""The most floats that a vector holds."""
 
 
 def adjacent_span(value: SSAValue) -> SSAValue | None:
@@ -58,6 +60,17 @@ def is_own_buffer(tensor: SSAValue) -> bool:
     """Whether the worker that reads a tensor has allocated it, and so has it in its cache."""
     op = tensor.owner
     return isinstance(op, graph.AllocOp) and tile.enclosing_kernel(op) is not None
+
+
+def has_whole_vectors(factor: SSAValue, columns: SSAValue) -> bool:
+    """Whether its rows are aligned and padded. A product reads past the edge of any other array."""
+    if not isinstance(load := factor.owner, tile.LoadOp):
+        return True
+    extent, size, _ = tile.span_of(columns)
+    is_whole = isinstance(extent, int) and extent % _LANES == size % _LANES == 0
+    loop = columns.owner.parent_op()
+    is_shifted = isinstance(loop, tile.ForOp) and loop.within is not None
+    return is_whole and not is_shifted and is_own_buffer(load.source)
 
 
 def widened_load(value: SSAValue) -> SSAValue | None:

@@ -13,6 +13,7 @@ from ..dialects.graph.scalar import is_copy
 from ..dialects.layout import (
     adjacent_span,
     edges_of,
+    has_whole_vectors,
     is_in_pairs,
     is_in_panels,
     is_own_buffer,
@@ -24,8 +25,6 @@ from .base import FunctionPass
 
 _NEAR = 256
 """Rows of at most this many elements lie close enough for a cache to hold a column of them."""
-_LANES = 16
-"""The most floats that a vector holds."""
 
 _Needs = dict[SSAValue, SSAValue]
 """The operands to copy, each with the span that the copy keeps innermost."""
@@ -48,17 +47,6 @@ def _is_far_apart(factor: SSAValue, rows: SSAValue) -> bool:
     return not is_own_buffer(load.source) and (isinstance(extent, str) or extent > _NEAR)
 
 
-def _has_whole_vectors(factor: SSAValue, columns: SSAValue) -> bool:
-    """Whether its rows are aligned and padded. A product reads past the edge of any other array."""
-    if not isinstance(load := factor.owner, tile.LoadOp):
-        return True
-    extent, size, _ = tile.span_of(columns)
-    is_whole = isinstance(extent, int) and extent % _LANES == size % _LANES == 0
-    loop = columns.owner.parent_op()
-    is_shifted = isinstance(loop, tile.ForOp) and loop.within is not None
-    return is_whole and not is_shifted and is_own_buffer(load.source)
-
-
 def _product_needs(op: tile.DotOp) -> _Needs:
     (left, right), (rows, columns, depth) = op.factors, edges_of(op)
     if streamed := streamed_factor(op):
@@ -67,7 +55,7 @@ def _product_needs(op: tile.DotOp) -> _Needs:
     if is_in_panels(op):
         return {}
     needs = {left: rows} if _is_far_apart(left, rows) else {}
-    if adjacent_span(right) is not columns or not _has_whole_vectors(right, columns):
+    if adjacent_span(right) is not columns or not has_whole_vectors(right, columns):
         needs[right] = columns
     return needs
 

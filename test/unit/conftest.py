@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -9,9 +10,18 @@ def _own_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("KOPT_")]:
             patch.delenv(name)
-        patch.setenv("KOPT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        # The workers of one run build many of the same kernels.
+        own = tmp_path_factory.getbasetemp()
+        shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+        patch.setenv("KOPT_CACHE", str(shared / "cache"))
         patch.setenv("KOPT_TUNING", str(tmp_path_factory.mktemp("tuning")))
         yield
+
+
+def pytest_collection_finish():
+    """Or every full collection of garbage would walk through all of torch."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_addoption(parser):

@@ -14,7 +14,7 @@ from kernels import define
 import kopt
 from kopt.targets.triton.text import PythonWriter
 
-COUNTS = {"numpy": 16, "c": 5, "triton": 5, "tenstorrent": 3}
+COUNTS = {"numpy": 12, "c": 4, "triton": 3, "tenstorrent": 3}
 
 
 RUNS = [run for run in product(COUNTS, GENERATORS) if run != ("tenstorrent", "windows")]

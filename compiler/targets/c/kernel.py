@@ -14,13 +14,13 @@ from ...dialects import tile
 from ...dialects.effects import is_overwritten
 from ...dialects.function import memory_of
 from ...dialects.graph.scalar import has_reads, is_copy, yielded
-from ...dialects.layout import edges_of, widened_load
+from ...dialects.layout import widened_load
 from ...dialects.narrow import narrow_type
 from ..writer import Names, Writer
 from .gathers import Gather
 from .loops import ElementLoops
 from .prefetch import tiles_ahead
-from .products import product_call, room_bytes, stays_narrow
+from .products import Product, stays_narrow
 from .statements import Resources
 from .storage import Liveness, Positions, Scratch, View, times
 from .support import STORED_TYPES
@@ -123,12 +123,15 @@ class KernelEmitter(ElementLoops):
             case _:
                 super().statement(op)
 
-    def _new_tile(self, like: SSAValue, element: Attribute | None = None) -> View:
+    def _new_tile(
+        self, like: SSAValue, element: Attribute | None = None, last: SSAValue | None = None
+    ) -> View:
         name, element = self.names.fresh(like.name_hint), element or tile.element(like)
         if not tile.axes(like):
             self.out.line(f"{STORED_TYPES[element]} {name}[1];")
             return View(name, element, {}, is_scratch=True)
-        offset, strides = self.scratch.push(tile.axes(like), element)
+        spans = tuple(sorted(tile.axes(like), key=lambda span: span is last))
+        offset, strides = self.scratch.push(spans, element)
         self.out.line(f"{STORED_TYPES[element]} *const {name} = (void *)(own + {offset});")
         return View(name, element, strides, is_scratch=True)
 
@@ -255,12 +258,16 @@ class KernelEmitter(ElementLoops):
         return None
 
     def _dot(self, op: tile.DotOp) -> None:
-        edges = edges_of(op)
+        product = Product(op, self.bf16)
         c = self._own_copy(op, op.addend, op.result) if op.addend else self._new_tile(op.result)
         self.views[op.result] = c
-        others = [span for span in (*op.spans, *op.reduced) if span not in edges]
-        with self.scratch.scope(), self._loops(others) as at:
-            size = room_bytes(op, self.bf16)
-            room = f"own + {self.scratch.reserve(size)}" if size else None
-            ahead = tiles_ahead(op, self.views, self._length)
-            self.out.line(product_call(op, self.views, at, self._length, room, ahead))
+        views = {value: self.views[value] for value in (*op.factors, op.result)}
+        others = [span for span in (*op.spans, *op.reduced) if span not in product.edges]
+        with self.scratch.scope():
+            for factor, last in product.misfits(*(views[each] for each in op.factors)).items():
+                views[factor] = self._new_tile(factor, last=last)
+                self._copy(self.views[factor], views[factor])
+            room = f"own + {self.scratch.reserve(product.room_bytes())}"
+            with self._loops(others) as at:
+                ahead = tiles_ahead(op, self.views, self._length)
+                self.out.line(product.call(views, at, self._length, room, ahead))

@@ -44,7 +44,10 @@ class ElementLoops(CStatements):
     def _loops(
         self, spans: Sequence[SSAValue], vector: SSAValue | None = None
     ) -> Iterator[Indices]:
-        """Loops over the elements of `spans`, and innermost over those of `vector`."""
+        """Loops over the elements of `spans`, and innermost over those of `vector`.
+
+        The maps that were put off are printed first, which keeps all loops in order.
+        """
         self._catch_up()
         order = [span for span in spans if span is not vector] + [vector] * (vector is not None)
         indices = {s: self.names[s] for s in order if s is not None and tile.span_of(s).size > 1}
@@ -101,9 +104,9 @@ class ElementLoops(CStatements):
 
     def _put_off(self, op: tile.MapOp, result: View, store: tile.StoreOp | None) -> None:
         """The next map may share this one's loop."""
-        if not self.run.takes(op, result, store):
+        if not self.run.can_take(op, store):
             self._catch_up()
-            self.run.takes(op, result, store)
+        self.run.take(op, result, store)
 
     def _catch_up(self) -> None:
         maps, self.run = self.run.maps, Run()

@@ -67,10 +67,15 @@ def plan_fetches(kernel: tile.KernelOp) -> dict[tile.ReduceOp, list[Fetch]]:
     }
 
 
-def _loads_behind(value: SSAValue) -> list[tile.LoadOp]:
-    if isinstance(op := value.owner, tile.MapOp):
-        return [load for operand in op.inputs for load in _loads_behind(operand)]
-    return [op] if isinstance(op, tile.LoadOp) and not is_own_buffer(op.source) else []
+def _loads_behind(op: tile.DotOp) -> list[tile.LoadOp]:
+    values = list(op.factors)
+    seen = set(values)
+    for value in values:
+        if isinstance(value.owner, tile.MapOp):
+            values += (new := [x for x in dict.fromkeys(value.owner.inputs) if x not in seen])
+            seen.update(new)
+    owners = (value.owner for value in values)
+    return [x for x in owners if isinstance(x, tile.LoadOp) and not is_own_buffer(x.source)]
 
 
 def tiles_ahead(
@@ -80,7 +85,7 @@ def tiles_ahead(
     if not isinstance(loop := op.parent_op(), tile.ForOp):
         return []
     tiles: list[str] = []
-    for load in dict.fromkeys(x for factor in op.factors for x in _loads_behind(factor)):
+    for load in _loads_behind(op):
         view, columns = views[load.result], adjacent_span(load.result)
         rows = [s for s in load.spans if s is not columns and tile.span_of(s).size > 1]
         if columns and len(rows) == 1 and loop.span in load.spans and not view.is_scratch:

@@ -31,7 +31,7 @@ KOPT_ROUTINE void kopt_across_$F(int64_t rows, int64_t columns, int64_t depth, c
     KOPT_COLUMNS(KOPT_BLOCK)
     KOPT_COLUMNS(1)
 #undef KOPT_COLUMNS
-    for (int64_t i = 0; i < rows && j < columns; i++)
+    for (int64_t i = 0; i < rows && columns % WIDTH; i++)
       for (int64_t step = 0; step < steps; step++)
         KOPT_SIMD for (int64_t l = j; l < columns; l++)
           c[i * c_row + l] += left[i * a_row + step * a_step] * kopt_element_$F(right[step * b_row + l]);
