@@ -3,17 +3,20 @@ KOPT_INLINE void kopt_block_$F(const int rows, const int vectors, int64_t depth,
                                int64_t a_row, int64_t a_step, const $A *b, int64_t b_row, $T *c,
                                int64_t c_row, int add, kopt_ahead *ahead) {
   kopt_vector_$V sums[6][KOPT_BLOCK] = {{{0}}};
-  kopt_lines lines = kopt_next_lines(rows == 6 ? ahead : 0, (depth + 1) / 2, b);
-  uintptr_t step = 0;
-#if KOPT_BLOCK == 2 /* A larger block gains nothing from unrolling, and takes long to compile. */
-#pragma GCC unroll 2
-#endif
-  for (int64_t k = 0; k < depth; k++, a += a_step, b += b_row) {
-    if (rows == 6) __builtin_prefetch((const void *)lines.at, 0, 2);
-    lines.at += step, step ^= lines.stride;
-    KOPT_UNROLL for (int i = 0; i < rows; i++)
-      KOPT_UNROLL for (int j = 0; j < vectors; j++) KOPT_ADD_PRODUCT_$F(sums[i][j], a[i * a_row], b, j);
-  }
+#define KOPT_DEPTH_STEP()                                                                         \
+  do {                                                                                            \
+    KOPT_UNROLL for (int i = 0; i < rows; i++)                                                    \
+      KOPT_UNROLL for (int j = 0; j < vectors; j++) KOPT_ADD_PRODUCT_$F(sums[i][j], a[i * a_row], b, j); \
+    a += a_step, b += b_row, depth--;                                                             \
+  } while (0)
+  if (rows == 6 && vectors == KOPT_BLOCK) /* Smaller blocks are too rare to repay the compiler's time. */
+    for (kopt_lines lines = kopt_next_lines(ahead, depth / 2, b); depth > 1; lines.at += lines.stride) {
+      __builtin_prefetch((const void *)lines.at, 0, 2);
+      KOPT_DEPTH_STEP();
+      KOPT_DEPTH_STEP();
+    }
+  while (depth > 0) KOPT_DEPTH_STEP();
+#undef KOPT_DEPTH_STEP
   KOPT_UNROLL for (int i = 0; i < rows; i++) {
     kopt_vector_$V *out = (kopt_vector_$V *)(c + i * c_row);
     KOPT_UNROLL for (int j = 0; j < vectors; j++) {
