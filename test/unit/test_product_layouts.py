@@ -73,6 +73,35 @@ def test_a_widened_factor_that_hoisting_makes_shared():
         assert_close(result, product(a, b))
 
 
+def test_a_wide_factor_that_hoisting_puts_in_a_loop_with_its_store():
+    text = """
+    func.func @f(%a: !graph.tensor<[m, 32], f32>, %b: !graph.tensor<[n, 32], f32> {kopt.inout},
+        %z: !graph.tensor<[n, q, 8], f32> {kopt.inout}, %y: !graph.tensor<[m, n], f32> {kopt.out}) {
+      tile.kernel %j in n by 128 { tile.for %k in 32 by 32 {
+        %right = tile.load %b[%j, %k]
+        tile.for %u in q by 4 { tile.for %v in 8 by 8 {
+          %old = tile.load %z[%j, %u, %v]
+          %new = tile.map math.exp %old -> [%j, %u, %v]
+          tile.store %new, %z[%j, %u, %v]
+        } }
+        tile.for %i in m by 16 {
+          %left = tile.load %a[%i, %k]
+          %product = tile.dot %left, %right -> [%i, %j]
+          tile.store %product, %y[%i, %j]
+        }
+        %zeros = tile.map -> [%j, %k] () {
+          %zero = arith.constant 0.0 : f32
+          graph.yield %zero
+        }
+        tile.store %zeros, %b[%j, %k]
+      } }
+      func.return
+    }"""
+    a, b, z, y = normal((17, 32), (130, 32), (130, 4, 8), (17, 130))
+    kopt.compile(text, "c")(a, b.copy(), z, y)
+    assert_close(y, product(a, b))
+
+
 def test_a_factor_behind_many_shared_maps():
     """Each path back to the loads would take 2^40 steps."""
     steps = "".join(
