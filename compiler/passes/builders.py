@@ -75,6 +75,15 @@ class BlockBuilder:
         return self._loop(lambda body: graph.ParallelOp(extent, Region(body)), name)
 
     @contextmanager
+    def only_if(self, condition: SSAValue | Operation) -> Iterator[None]:
+        holds = self.add(condition)
+        outer, self.block = self.block, Block()
+        yield
+        body, self.block = self.block, outer
+        body.add_op(scf.YieldOp())
+        outer.add_op(scf.IfOp(holds, [], Region(body)))
+
+    @contextmanager
     def _loop(self, make: Callable[[Block], Operation], name: str) -> Iterator[SSAValue]:
         outer, self.block = self.block, Block(arg_types=[IndexType()])
         self.block.args[0].name_hint = name

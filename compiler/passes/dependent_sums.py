@@ -36,7 +36,7 @@ class Factor:
     access: Access
     divides: bool = False
     is_weight: bool = False
-    """Whether this stands for exp(access - max(access))."""
+    """Whether this stands for exp(access - max(access)), or for a sum's own terms."""
 
 
 class Shift(NamedTuple):
@@ -168,7 +168,7 @@ class _Matcher:
             if side:
                 total.sides.append(side)
         anchor = self._anchor()
-        if anchor is None:
+        if anchor is None or not self._keeps_range():
             return None
         names = dict(zip(anchor.indices, source_of(self.leader).indices, strict=True))
         summed = total.op.reduced
@@ -184,10 +184,21 @@ class _Matcher:
 
     def _anchor(self) -> Access | None:
         """The factor that is the leader's own operand, which ties the two ops' indices."""
-        factors = [factor for side in self.total.sides for factor in side if not factor.divides]
-        if self.leader.monoid is Monoid.MAX:
-            return next((factor.access for factor in factors if factor.is_weight), None)
-        return next((f.access for f in factors if f.access.value is self.leader.inputs[0]), None)
+        for side in self.total.sides:
+            for position, factor in enumerate(side):
+                is_own = factor.access.value is self.leader.inputs[0] and not factor.divides
+                if factor.is_weight or (self.leader.monoid is Monoid.ADD and is_own):
+                    side.insert(0, replace(side.pop(position), is_weight=True))
+                    return factor.access
+        return None
+
+    def _keeps_range(self) -> bool:
+        """Bounded weights keep one more factor in range. Two may need what was moved out."""
+        others = [x for side in self.total.sides for x in side if not x.is_weight]
+        return len(others) < 2 or all(
+            factor.divides and isinstance(factor.access.value.owner, ReduceOp)
+            for factor in self.total.moved_out
+        )
 
     def _is_constant(self, access: Access) -> bool:
         return set(access.indices).isdisjoint(self.total.op.reduced)

@@ -159,5 +159,8 @@ class IntentToGraph(FunctionPass):
             _replace_by_fold(op, fold)
             return
         stages = [Rewriter.move_region_contents_to_new_regions(stage) for stage in op.stages]
-        scan = graph.ScanOp(op.cut_sources, op.chunk.data, op.identity, op.initial, stages)
+        scan = graph.ScanOp(
+            op.cut_sources, op.chunk.data, op.identity, op.initial, stages, bool(op.summarizes)
+        )
+        scan.widened = op.widened
         Rewriter.replace_op(op, scan)

@@ -24,6 +24,7 @@ from ..dialects.tile.positions import is_counter
 from .base import FunctionPass, fresh_name, symbols_around
 from .builders import BlockBuilder, ceil_div
 from .cleanup import erase_unused
+from .machines import Machine, machine_of
 
 _PARTS_PER_WORKER = 2
 
@@ -100,7 +101,16 @@ def _merge_parts(
     Rewriter.replace_op(fold, tile.FoldOp(None, fold.identities.data, Region(body), combine))
 
 
-def _split(kernel: tile.KernelOp, fold: tile.FoldOp) -> None:
+def _whole_levels(tiles: SSAValue, machine: Machine) -> SSAValue:
+    """The largest unit of levels that is no more than this, so that parts merge as levels do."""
+    unit = index(machine.run)
+    for level in range(1, machine.levels):
+        larger = index(machine.run * 16**level)
+        unit = arith.SelectOp(arith.CmpiOp(larger, tiles, "sle"), larger, unit).result
+    return unit
+
+
+def _split(kernel: tile.KernelOp, fold: tile.FoldOp, machine: Machine) -> None:
     extent, size, _ = tile.span_of(fold.span)
     builder, grid = BlockBuilder(), [tile.span_of(span) for span in kernel.grid]
     points = reduce(arith.MuliOp, (ceil_div(index(n), index(by)) for n, by, _ in grid), index(1))
@@ -108,7 +118,9 @@ def _split(kernel: tile.KernelOp, fold: tile.FoldOp) -> None:
     wanted = ceil_div(busy, builder.add(arith.MaxSIOp(points, index(1)), "points"))
     length = builder.add(index(extent))
     tiles = ceil_div(length, builder.add(arith.MuliOp(wanted, index(size))))
-    step = builder.add(arith.MuliOp(arith.MaxSIOp(tiles, index(1)), index(size)), "step")
+    each = builder.add(arith.MaxSIOp(tiles, index(1)))
+    each = _whole_levels(each, machine) if machine.splits_by_levels else each
+    step = builder.add(arith.MuliOp(each, index(size)), "step")
     parts = fresh_name("parts", symbols_around(kernel))
     builder.block.add_op(graph.BindOp(parts, builder.add(ceil_div(length, step))))
     counters = [tile.span_of(span).extent for span in kernel.grid if is_counter(span)]
@@ -148,6 +160,7 @@ class SplitFolds(FunctionPass):
 
     kernels: tuple[int, ...] | None = None
     """Only these, counted from 0."""
+    target: str = "c"
 
     def run(self, function: FuncOp) -> None:
         for number, kernel in enumerate(list(tile.kernels(function))):
@@ -156,5 +169,5 @@ class SplitFolds(FunctionPass):
                 continue
             extent, size, _ = tile.span_of(fold.span)
             if isinstance(extent, str) or extent > size:
-                _split(kernel, fold)
+                _split(kernel, fold, machine_of(self.target))
         erase_unused(function)

@@ -1,11 +1,12 @@
 """Compute a reduction and the sums that depend on it in one pass over their axis.
 
-Two rules remove the dependence. With m = max(x), and c constant along the axis:
+Two rules remove the dependence. With c constant along the axis:
 
-    sum(exp(x - c) * y)  =  sum(exp(x - m) * y) * exp(m - c)
-    sum(y / c)           =  sum(y) / c            (and likewise for a factor c)
+    sum(exp(x - c) * y)  =  sum(exp(x - m) * y) * exp(m - c)    where m = max(x)
+    sum(w / c * y)       =  sum(w / m * y) * (m / c)            where m = max(|w|)
 
-Each slice can use its own maximum, because the first rule also rescales its sums to any other.
+The weights that stay in a sum are at most 1, so it keeps the formula's range. Each slice can use
+its own maximum, because the rules also rescale its sums to any other.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from functools import reduce
 
 import numpy as np
 from xdsl.dialects import arith, math
-from xdsl.dialects.builtin import IndexType, IntegerAttr, f32
+from xdsl.dialects.builtin import f32
 from xdsl.dialects.func import FuncOp
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -26,8 +27,6 @@ from ..dialects import tile
 from ..dialects.graph import (
     Access,
     ContractOp,
-    Extent,
-    ExtentOp,
     FoldOp,
     Indices,
     MapOp,
@@ -39,6 +38,7 @@ from ..dialects.graph import (
     chunk_type,
 )
 from ..dialects.graph.arithmetic import constant, number_attr
+from ..dialects.graph.formulas import zero_if_empty
 from ..dialects.scope import free_values
 from .base import FunctionPass, fresh_name, symbols_around, tensor_ops
 from .builders import GraphBuilder, spread_schedule
@@ -57,16 +57,19 @@ def _weight(x: SSAValue, shift: SSAValue) -> Operation:
     return math.ExpOp(arith.SubfOp(x, shift), arith.FastMathFlagsAttr([FastMathFlag.APPROX_FUNC]))
 
 
+def _usable_scale(largest: SSAValue) -> Operation:
+    """A number near it whose reciprocal is normal too."""
+    tiny = float(np.finfo(np.float32 if largest.type == f32 else np.float64).tiny)
+    above = arith.MaximumfOp(largest, constant(tiny, largest.type))
+    return arith.MinimumfOp(above, constant(1 / tiny, largest.type))
+
+
+def _reciprocal(largest: SSAValue) -> Operation:
+    return arith.DivfOp(constant(1, largest.type), _usable_scale(largest))
+
+
 def _rescaled_sum(a: SSAValue, a_weight: SSAValue, b: SSAValue, b_weight: SSAValue) -> Operation:
     return arith.AddfOp(arith.MulfOp(a, a_weight), arith.MulfOp(b, b_weight))
-
-
-def _zero_if_empty(total: SSAValue, extent: Extent) -> SSAValue:
-    """An empty sum is 0, whatever the factors that were moved out of it."""
-    if isinstance(extent, int):
-        return total if extent else constant(0, total.type)
-    is_empty = arith.CmpiOp(ExtentOp(extent), arith.ConstantOp(IntegerAttr(0, IndexType())), "eq")
-    return arith.SelectOp(is_empty, constant(0, total.type), total).result
 
 
 def _apply(builder: GraphBuilder, value: Access, factor: Factor) -> Access:
@@ -93,15 +96,20 @@ class _Stream:
         return self.leader.monoid is Monoid.MAX
 
     @property
+    def is_scaled(self) -> bool:
+        """Whether the weights are divided by the largest, which is then the last result."""
+        return not self.is_shifted and any(total.moved_out for total in self.sums)
+
+    @property
     def outputs(self) -> list[Indices]:
-        others = (op.result.indices for op in self.companions)
+        others = (op.result.indices for op in [*self.companions, *[self.leader] * self.is_scaled])
         return [self.leader.result.indices, *(total.indices for total in self.sums), *others]
 
     def fold(self) -> FoldOp:
         axis, element = self.leader.reduced[0], self.leader.result.element
         chunk = fresh_name("chunk", symbols_around(self.leader))
         starts = [self.leader.monoid.identity(element), *(0.0 for _ in self.sums)]
-        starts += [op.monoid.identity(element) for op in self.companions]
+        starts += [op.monoid.identity(element) for op in self.companions] + [0.0] * self.is_scaled
         summarize = self._summarize(axis, chunk)
         assert summarize.block.last_op
         combine = self._combine(summarize.block.last_op.operands)
@@ -126,9 +134,14 @@ class _Stream:
             return builder.add(name, ReduceOp(op.monoid, terms, op.result.indices))
 
         lead = of_slice(self.leader)
-        weight = x
+        weight, largest = x, []
         if self.is_shifted:
             weight = builder.map("weight", _weight, x, builder.map("shift", _finite_shift, lead))
+        elif self.is_scaled:
+            sizes = builder.map("size", math.AbsFOp, x)
+            largest = [builder.add("largest", ReduceOp(Monoid.MAX, sizes, lead.indices))]
+            scale = builder.map("scale", _reciprocal, *largest)
+            weight = builder.map("weight", arith.MulfOp, x, scale)
         summaries = [lead]
         for total in self.sums:
             sides = [
@@ -145,7 +158,7 @@ class _Stream:
                 else ReduceOp(Monoid.ADD, sides[0], total.indices)
             )
             summaries.append(builder.add("total", op))
-        summaries += map(of_slice, self.companions)
+        summaries += [*map(of_slice, self.companions), *largest]
         block.add_ops([*builder.ops, YieldOp(*(summary.value for summary in summaries))])
         return Region(block)
 
@@ -157,6 +170,7 @@ class _Stream:
             a.value.name_hint, b.value.name_hint = "earlier", "later"
         builder, pairs = GraphBuilder(), list(zip(earlier, later, strict=True))
         streamed, others = pairs[: 1 + len(self.sums)], pairs[1 + len(self.sums) :]
+        largest: list[Access] = []
         if self.is_shifted:
             peak = builder.map("peak", arith.MaximumfOp, earlier[0], later[0])
             shift = builder.map("shift", _finite_shift, peak)
@@ -167,24 +181,42 @@ class _Stream:
                 builder.map("total", _rescaled_sum, a, a_weight, b, b_weight)
                 for a, b in streamed[1:]
             ]
+        elif self.is_scaled:
+            largest = [builder.map("largest", arith.MaximumfOp, *others.pop())]
+            scale = builder.map("scale", _reciprocal, *largest)
+            a_weight, b_weight = (
+                builder.map(
+                    "rescale", lambda x, y: arith.MulfOp(_usable_scale(x), y), side[-1], scale
+                )
+                for side in (earlier, later)
+            )
+            merged = [builder.map("total", arith.AddfOp, *streamed[0])] + [
+                builder.map("total", _rescaled_sum, a, a_weight, b, b_weight)
+                for a, b in streamed[1:]
+            ]
         else:
             merged = [builder.map("total", arith.AddfOp, a, b) for a, b in streamed]
         for op, (a, b) in zip(self.companions, others, strict=True):
             merged.append(builder.map("total", op.monoid.op(a.element), a, b))
+        merged += largest
         block.add_ops([*builder.ops, YieldOp(*(state.value for state in merged))])
         return Region(block)
 
-    def finish(self, total: DependentSum, streamed: Access, lead: Access) -> GraphBuilder:
-        """Apply the factors that were moved out of a sum."""
+    def finish(self, total: DependentSum, streamed: Access, fold: FoldOp) -> GraphBuilder:
+        """What was moved out goes to the largest weight first, as it does in the formula."""
         builder, value = GraphBuilder(), streamed
-        if total.shift:
-            correction = builder.map("correction", total.shift.formula, lead, total.shift.access)
-            value = _apply(builder, value, Factor(correction))
-        for factor in total.moved_out:
-            value = _apply(builder, value, factor)
+        if total.shift or self.is_scaled:
+            largest = (
+                builder.map("correction", total.shift.formula, fold.produced[0], total.shift.access)
+                if total.shift
+                else builder.map("largest", _usable_scale, fold.produced[-1])
+            )
+            for factor in total.moved_out:
+                largest = _apply(builder, largest, factor)
+            value = _apply(builder, value, Factor(largest))
         extents = [total.op.extents[index] for index in total.op.reduced] if builder.ops else []
         name = total.op.result.value.name_hint or "total"
-        builder.map(name, lambda x: reduce(_zero_if_empty, extents, x), value)
+        builder.map(name, lambda x: reduce(zero_if_empty, extents, x), value)
         return builder
 
     def schedule(self, fold: FoldOp) -> Schedule:
@@ -206,14 +238,14 @@ def _stream(leader: ReduceOp, sums: list[DependentSum]) -> None:
     Rewriter.insert_op(fold, InsertPoint.before(leader))
     for total, partial in zip(sums, streamed, strict=False):
         partial.value.name_hint = "streamed"
-        ops = stream.finish(total, partial, lead).ops
+        ops = stream.finish(total, partial, fold).ops
         spread_schedule(ops, total.schedule)
         Rewriter.insert_op(ops, InsertPoint.before(total.op))
     # Only now, so that factors which name an earlier sum are redirected too.
     for total in sums:
         assert total.op.prev_op
         Rewriter.replace_op(total.op, [], total.op.prev_op.results)
-    for op, result in zip(stream.companions, streamed[len(sums) :], strict=True):
+    for op, result in zip(stream.companions, streamed[len(sums) :], strict=False):
         Rewriter.replace_op(op, [], [result.value])
     Rewriter.replace_op(leader, [], [lead.value])
 

@@ -18,6 +18,7 @@ from ..dialects import graph, tile
 from ..dialects.graph import Extent, IndexedOp, Loop
 from ..dialects.graph.arithmetic import NumberAttr, number_attr
 from ..dialects.graph.scalar import yielded
+from ..dialects.layout import FEW_ROWS
 from .slices import Evaluation, merge_requests
 
 _DEFAULT_SIZE = 32
@@ -211,7 +212,8 @@ class Tiler:
             computed = tile.ReduceOp(inputs, kept, monoid=op.monoid)
         elif isinstance(op, graph.ContractOp) and op.is_matrix_product:
             free = [spans[index] for side in op.free for index in side]
-            computed = tile.DotOp(inputs, sorted(kept, key=free.__contains__))
+            is_wide = {span: tile.span_of(span).size > FEW_ROWS for span in free}
+            computed = tile.DotOp(inputs, sorted(kept, key=lambda s: (s in free, is_wide.get(s))))
         else:
             multiply = graph.Monoid.MUL.op(op.result.element)
             computed = tile.ReduceOp(inputs, kept, multiply, graph.Monoid.ADD)

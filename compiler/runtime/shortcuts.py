@@ -162,7 +162,8 @@ def _shortcut(route: Route, values: Sequence[Any], addresses: Sequence[int]) -> 
 
 
 def _fail(launch: HostLaunch, out_of_memory: Callable[[], Error], site: int, *at: int) -> NoReturn:
-    raise launch.error(site, *at) if site > 0 else out_of_memory()
+    error = launch.error(site, *at)
+    raise out_of_memory() if isinstance(error, MemoryError) else error
 
 
 def _finisher(

@@ -31,7 +31,7 @@ class SizeClass(NamedTuple):
     split: tuple[int, ...] = ()
     """The kernels, by number, whose folds the workers share."""
 
-    def added_to(self, passes: Sequence[ModulePass]) -> Iterator[ModulePass]:
+    def added_to(self, passes: Sequence[ModulePass], target: str) -> Iterator[ModulePass]:
         from ..passes.intent_to_graph import IntentToGraph
         from ..passes.merge_grids import MergeGrids
         from ..passes.specialize import Specialize
@@ -43,7 +43,7 @@ class SizeClass(NamedTuple):
                 sizes = [f"{symbol}={size}" for symbol, size in self.fixed]
                 yield Specialize(" ".join([*sizes, *(f"{symbol}<={_FEW}" for symbol in self.few)]))
             elif isinstance(each, MergeGrids) and self.split:
-                yield SplitFolds(self.split)
+                yield SplitFolds(self.split, target)
 
 
 def _size(extent: Extent, sizes: Sizes) -> int | None:

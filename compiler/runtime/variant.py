@@ -65,7 +65,7 @@ class Pipeline:
         run_passes(module, self.first, self.observer)
         self._refuse_other_targets_ops(module)
         passes = self.target.passes(self.chunk, self.form or "sequential")
-        passes = list(self.size_class.added_to(passes))
+        passes = list(self.size_class.added_to(passes, self.target.name))
         run_passes(module, passes, self._resize_and_observe if self.tiles else self.observer)
 
     def _refuse_other_targets_ops(self, module: ModuleOp) -> None:

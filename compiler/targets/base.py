@@ -31,7 +31,7 @@ class HostLaunch(ABC):
 
     entry: int
     """The address of `int (const void *fixed, void *const *addresses, int64_t fault[3])`. That
-    gives 0, or -1 with no memory, or else a failed check's site, with the rest in `fault`."""
+    gives 0, or else a site for `error`: negative, or a failed check's, with the rest in `fault`."""
 
     @abstractmethod
     def fixed(

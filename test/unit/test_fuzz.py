@@ -17,8 +17,9 @@ from kopt.targets.triton.text import PythonWriter
 COUNTS = {"numpy": 12, "c": 4, "triton": 3, "tenstorrent": 3}
 
 
-RUNS = [run for run in product(COUNTS, GENERATORS) if run != ("tenstorrent", "windows")]
-"""Those programs are all f64, which that target refuses."""
+REFUSED = [("tenstorrent", generator) for generator in ("windows", "bits", "narrow")]
+"""Those programs are all f64 or give integers, which that target refuses."""
+RUNS = [run for run in product(COUNTS, GENERATORS) if run not in REFUSED]
 
 
 @pytest.mark.parametrize(("on", "generator"), RUNS)
@@ -27,7 +28,7 @@ def test_random_programs(on, generator):
         pytest.importorskip("triton")
     wanted, refused = COUNTS[on], 0
     for seed in count():
-        if seed - refused >= (wanted // 3 if generator == "windows" else wanted):
+        if seed - refused >= (wanted // 3 if generator in ("windows", "bits") else wanted):
             break
         case, threads = generate(generator, Choices(seed), on)
         print(f'make fuzz ARGS="{on}=1 --seed {seed} --only {generator} --ir-every 1"')

@@ -1,6 +1,7 @@
 """One C source serves every compiler and vector width. Each build is a standalone program."""
 
 import platform
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from support import (
     ATTENTION,
     LOG_SUM_EXP,
+    MATMUL,
     SCORES,
     SOFTMAX,
     assert_close,
@@ -69,7 +71,8 @@ def test_x86_widths(tmp_path, compiler, feature):
     info = Path("/proc/cpuinfo")
     if platform.machine() != "x86_64" or not info.exists() or feature not in info.read_text():
         pytest.skip(f"needs a processor with {feature}")
-    assert_standalone_build_works(tmp_path, [compiler, "-march=x86-64", f"-m{feature}"])
+    flags = [f"-m{feature}", *["-mfma"] * (feature == "avx2")]
+    assert_standalone_build_works(tmp_path, [compiler, "-march=x86-64", *flags])
 
 
 def test_neon(tmp_path):
@@ -86,3 +89,25 @@ def test_clang_as_the_compiler(tmp_path, monkeypatch, dtype):
         pytest.skip("needs clang's OpenMP library")
     monkeypatch.setenv("CC", "clang")
     assert_computes(kopt.compile(PROGRAM, "c"), formula, *(x.astype(dtype) for x in INPUTS))
+
+
+def assembly(compiler, processor, source):
+    if platform.machine() != "x86_64":
+        pytest.skip("needs a compiler for x86")
+    command = [compiler, "-O2", f"-march={processor}", "-S", "-x", "c", "-", "-o", "-"]
+    return subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
+
+
+def test_a_product_loads_each_vector_once_on_zen_3():
+    require("gcc")
+    blocks = re.split(r"\n\.L\d+:", assembly("gcc", "znver3", kopt.compile(MATMUL, "c").source))
+    steps = max((re.findall(r"vfmadd.*", block) for block in blocks), key=len)
+    assert len(steps) >= 24 and not any("(" in step for step in steps)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_no_build_line_contracts_a_formula(compiler):
+    require(compiler)
+    source = kopt.compile(kopt.Component("i*i~i") >> "i+i~i", "c").source
+    code = assembly(compiler, "haswell", source)
+    assert "vmul" in code and not re.search(r"vfmadd\d+[ps]s", code)

@@ -19,7 +19,7 @@ from support import MATMUL, SCORES, SOFTMAX, assert_close, in_float64, normal, s
 
 import kopt
 from kopt import Component as i
-from kopt.targets.c import support
+from kopt.targets.c import interrupts, support
 
 HERE = Path(__file__).parent
 BEYOND = 2**31
@@ -87,8 +87,9 @@ def test_optimised_builds_draw_no_warning(compiler, monkeypatch):
 @pytest.mark.parametrize("chip", ["x86-64", "haswell", "sapphirerapids"])
 @pytest.mark.parametrize("threading", ["-fopenmp", "-fno-openmp"])
 def test_no_prewritten_c_draws_a_warning(compiler, chip, threading):
-    text = support.support_for(
+    text = interrupts.prelude() + support.support_for(
         "kopt_run KOPT_CHECK kopt_buffer KOPT_REDUCE kopt_tanh kopt_log kopt_i0 kopt_dot_bf16 "
+        "KOPT_FUEL kopt_team kopt_levels_due "
         + " ".join(
             f"kopt_{part}_{element}"
             for part in ("select", "within", "transpose", "dot", "panels", "across", "along")

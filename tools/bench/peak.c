@@ -14,13 +14,13 @@ enum { CHAINS = 6 * KOPT_BLOCK, WIDTH = KOPT_VECTOR_BYTES / sizeof(float) };
   }
 
 double kopt_run(int threads, int64_t steps, float *sink) {
-  REPEAT(sums[c] = sums[c] * factor + factor)
+  REPEAT(sums[c] = kopt_fma_f32(sums[c], factor, factor))
   return 2.0 * CHAINS * WIDTH * (double)steps * threads;
 }
 
 double in_pairs(int threads, int64_t steps, float *sink) {
 #ifdef __AVX512BF16__
-  REPEAT(KOPT_ADD_PRODUCT_pairs(sums[c], 0x3f803f80, &factor, 0))
+  REPEAT(KOPT_ADD_PRODUCT_pairs(sums[c], 0x3f803f80, factor))
   return 4.0 * CHAINS * WIDTH * (double)steps * threads;
 #else
   return kopt_run(threads, steps, sink);

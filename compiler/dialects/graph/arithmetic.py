@@ -17,7 +17,7 @@ from xdsl.dialects.builtin import (
     StringAttr,
     i1,
 )
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
@@ -191,6 +191,15 @@ def constant_value(value: SSAValue) -> float | None:
     if isinstance(op := value.owner, arith.ConstantOp) and isinstance(op.value, NumberAttr):
         return bool(op.value.value.data) if value.type == i1 else op.value.value.data
     return None
+
+
+def rounds(region: Region) -> bool:
+    """Whether to repeat a region can add up rounding errors, which to pick and compare cannot."""
+    exact = (arith.MaximumfOp, arith.MinimumfOp, arith.MaxnumfOp, arith.MinnumfOp, arith.NegfOp)
+    return any(
+        isinstance(op, (*UNARY_FLOAT, *BINARY_FLOAT, SpecialOp)) and not isinstance(op, exact)
+        for op in region.walk()
+    )
 
 
 def predicate_of(op: arith.CmpfOp | arith.CmpiOp) -> str:

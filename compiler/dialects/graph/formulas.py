@@ -10,6 +10,8 @@ from xdsl.ir import SSAValue
 from xdsl.utils.hints import isa
 
 from ..assembly import require
+from .arithmetic import constant, extent_value
+from .attributes import Extent
 from .scalar import Formula
 
 
@@ -36,3 +38,11 @@ def converted(value: SSAValue, element: Any, is_unsigned: bool = False) -> SSAVa
 
 def remainder(divide: Formula) -> Formula:
     return lambda a, b: arith.SubiOp(a, arith.MuliOp(divide(a, b), b))
+
+
+def zero_if_empty(total: SSAValue, extent: Extent) -> SSAValue:
+    """An empty sum is 0, whatever the factors that were moved out of it."""
+    if isinstance(extent, int):
+        return total if extent else constant(0, total.type)
+    is_empty = arith.CmpiOp(extent_value(extent), extent_value(0), "eq")
+    return arith.SelectOp(is_empty, constant(0, total.type), total).result

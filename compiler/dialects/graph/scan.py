@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar, TypeVar
 
-from xdsl.dialects.builtin import ArrayAttr, IntAttr, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, IntAttr, StringAttr, UnitAttr
 from xdsl.ir import Attribute, Region, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     IRDLOperation,
     irdl_op_definition,
+    opt_prop_def,
     prop_def,
     traits_def,
     var_operand_def,
@@ -41,8 +42,9 @@ class ChunkedOp(IRDLOperation):
     `summarize` takes the slices, and `combine` two summaries, the earlier first. A fold has no
     more, and gives the summary of everything. A scan has a state too: `apply` takes a summary and
     a state, and `emit` the slices and the state that reaches them. It gives the outputs of all
-    slices, joined, then the last state. After its outputs `emit` may yield the next state, where
-    that comes for free.
+    slices, joined, then the last state. Where the slice's summary comes for free, `emit` may yield
+    it after its outputs, and is then followed by `summarizes`. A last word `widened` says that its
+    f64 is only for accuracy, so that a target with none may use f32.
     """
 
     STAGE_COUNTS: ClassVar[tuple[int, ...]] = (2, 4)
@@ -52,6 +54,8 @@ class ChunkedOp(IRDLOperation):
     initial = var_operand_def(TensorType)
     axes = prop_def(ArrayAttr[IntAttr])
     chunk = prop_def(StringAttr)
+    summarizes = opt_prop_def(UnitAttr)
+    widened = opt_prop_def(UnitAttr)
     outputs = var_result_def(TensorType)
     stages = var_region_def("single_block")
 
@@ -65,6 +69,7 @@ class ChunkedOp(IRDLOperation):
         identity: Sequence[SSAValue],
         initial: Sequence[SSAValue],
         stages: Sequence[Region],
+        summarizes: bool = False,
     ) -> None:
         require(sources, "expected at least one source")
         super().__init__(
@@ -72,6 +77,7 @@ class ChunkedOp(IRDLOperation):
             properties={
                 "axes": ArrayAttr(IntAttr(axis) for _, axis in sources),
                 "chunk": StringAttr(chunk),
+                "summarizes": UnitAttr() if summarizes else None,
             },
             result_types=[_result_types(sources[0], chunk, initial or identity, stages)],
             regions=[stages],
@@ -111,9 +117,10 @@ class ChunkedOp(IRDLOperation):
         summary, state = ([value.type for value in each] for each in (self.identity, self.state))
         for name, got, wanted in zip(_STAGES, gives, (summary, summary, state), strict=False):
             require(got == wanted, f"{name} must yield the types of the identity or the state")
+        beyond_outputs = gives[3][self.emitted_count :] if self.initial else []
         require(
-            not self.initial or gives[3][self.emitted_count :] in ([], state),
-            f"emit must yield tensors with one axis of extent {chunk}, then perhaps the state",
+            beyond_outputs == (summary if self.summarizes else []),
+            f"emit must yield tensors with one axis of extent {chunk}, and any summary after them",
         )
         require(
             list(self.result_types) == _result_types(sources[0], chunk, self.state, self.stages),
@@ -143,7 +150,14 @@ class ChunkedOp(IRDLOperation):
         for name, arguments in zip(_STAGES[: 4 if initial else 2], types, strict=False):
             parser.parse_keyword(name)
             stages.append(parse_region(parser, arguments))
-        return cls(sources, chunk, identity, initial, stages)
+        summarizes = bool(parser.parse_optional_keyword("summarizes"))
+        op = cls(sources, chunk, identity, initial, stages, summarizes)
+        op.widened = UnitAttr() if parser.parse_optional_keyword("widened") else None
+        # Stored files may yield the next state as well, which follows from the other regions.
+        end, count = stages[-1].block.last_op, op.emitted_count
+        if end and initial and not summarizes and end.operand_types[count:] == op.initial.types:
+            end.operands = end.operands[:count]
+        return op
 
     def print(self, printer: Printer) -> None:
         printer.print_list(
@@ -155,6 +169,9 @@ class ChunkedOp(IRDLOperation):
         for name, stage in zip(_STAGES, self.stages, strict=False):
             printer.print_string(f" {name}")
             print_region(printer, stage)
+        printer.print_string(
+            " summarizes" * bool(self.summarizes) + " widened" * bool(self.widened)
+        )
 
 
 def _argument_types(
@@ -185,8 +202,8 @@ def _result_types(
 class ScanOp(ChunkedOp):
     """A scan, or a fold whose regions hold more than `graph.fold` can tile.
 
-    It gives the outputs, then the last state. `emit` may also yield the next state, which saves
-    summarising. With only the first two regions it is a fold.
+    It gives the outputs, then the last state. `emit` may also yield the slice's summary, if it is
+    followed by `summarizes`. With only the first two regions it is a fold.
 
     ```
     %sums, %total = graph.scan %x axis 0 as chunk identity(%zero) initial(%zero)

@@ -3,7 +3,7 @@
 from xdsl.ir import Dialect
 
 from .compute import BodyOp, ComputeOp, DotOp, MapOp, ReduceOp, fill
-from .loops import FoldOp, ForOp, KernelOp, SkipOp, kernels
+from .loops import FoldOp, ForOp, KernelOp, Runs, SkipOp, kernels
 from .memory import LoadOp, StoreOp, enclosing_kernel
 from .positions import BoundOp, FirstOp, IotaOp, LastOp
 from .values import (
@@ -33,6 +33,7 @@ __all__ = [
     "LoadOp",
     "MapOp",
     "ReduceOp",
+    "Runs",
     "SkipOp",
     "Span",
     "SpanLoop",

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from xdsl.dialects.builtin import ArrayAttr, TensorType, i1
+from xdsl.dialects.builtin import ArrayAttr, IntAttr, TensorType, i1
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
@@ -12,6 +13,8 @@ from xdsl.irdl import (
     irdl_op_definition,
     operand_def,
     opt_operand_def,
+    opt_prop_def,
+    opt_region_def,
     prop_def,
     region_def,
     traits_def,
@@ -33,11 +36,14 @@ from ..assembly import (
 )
 from ..graph import YieldOp
 from ..graph.arithmetic import NumberAttr
-from ..graph.attributes import ACCUMULATOR_TYPES, parse_extent
+from ..graph.attributes import ACCUMULATOR_TYPES, parse_extent, parse_size
 from ..graph.fold import parse_identities, print_identities
 from ..graph.scalar import yielded
 from ..nesting import inner_ops
+from .compute import MapOp
 from .values import Span, SpanLoop, Spans, SpanType, TileOp, axes, element, matches, span_of
+
+_LONGEST_RUN, _MOST_LEVELS = 2**16, 8
 
 
 def _parse_range(parser: Parser) -> tuple[Parser.Argument, SSAValue | None]:
@@ -110,6 +116,17 @@ class KernelOp(IRDLOperation):
         printer.print_region(self.body, print_entry_block_args=False, print_empty_block=False)
 
 
+class Runs(NamedTuple):
+    """How a long loop keeps its rounding errors from adding up."""
+
+    length: int
+    """After this many iterations, what it carries is set aside and starts from `identities`."""
+    levels: int
+    """Each but the last takes the runs, or the full levels below it, 16 times."""
+    identities: list[float]
+    merge: Block
+
+
 @irdl_op_definition
 class ForOp(SpanLoop):
     """A sequential loop over spans, which may carry tiles from one to the next.
@@ -120,8 +137,11 @@ class ForOp(SpanLoop):
     %sum = tile.for %k in n by 256 carry(%so_far = %zeros) {
       ...
       graph.yield %next
-    }
+    } runs 16 levels 4 identity(0.0 : f32) merge(%earlier, %later) { ... }
     ```
+
+    With the optional last part, the tiles are a summary. Runs of 16 iterations each start afresh,
+    and are merged in order, in levels, so that the error does not grow with the length.
     """
 
     name = "tile.for"
@@ -129,7 +149,11 @@ class ForOp(SpanLoop):
     within = opt_operand_def(SpanType)
     initial = var_operand_def(TensorType)
     final = var_result_def(TensorType)
+    run_length = opt_prop_def(IntAttr)
+    levels = opt_prop_def(IntAttr)
+    identities = opt_prop_def(ArrayAttr[NumberAttr])
     body = region_def("single_block")
+    merge = opt_region_def("single_block")
 
     irdl_options = (AttrSizedOperandSegments(as_property=True),)
     traits = traits_def(NoTerminator(), RecursiveMemoryEffect())
@@ -138,8 +162,28 @@ class ForOp(SpanLoop):
         super().__init__(
             operands=[within, initial],
             result_types=[[tile.type for tile in initial]],
-            regions=[body],
+            regions=[body, None],
         )
+
+    def set_runs(
+        self, length: int, levels: int, identities: Sequence[NumberAttr], merge: Region
+    ) -> None:
+        self.run_length, self.levels = IntAttr(length), IntAttr(levels)
+        self.identities = ArrayAttr(identities)
+        self.add_region(merge)
+
+    @property
+    def runs(self) -> Runs | None:
+        if not (self.merge and self.run_length and self.levels and self.identities):
+            return None
+        identities = [start.value.data for start in self.identities]
+        return Runs(self.run_length.data, self.levels.data, identities, self.merge.block)
+
+    def updates(self, block: Block | None) -> list[tuple[BlockArgument, SSAValue]]:
+        """What the body, or the merge, finds in the carried tiles' place, and what it leaves."""
+        if not self.initial or not block or not block.last_op:
+            return []
+        return list(zip(block.args[-len(self.initial) :], block.last_op.operands, strict=True))
 
     @property
     def enclosing(self) -> SSAValue | None:
@@ -155,7 +199,8 @@ class ForOp(SpanLoop):
 
     def axes_of(self, tile: SSAValue) -> Spans:
         assert isinstance(tile, OpResult | BlockArgument)
-        return axes(self.initial[tile.index - isinstance(tile, BlockArgument)])
+        number = tile.index - (tile.owner is self.body.block)
+        return axes(self.initial[number % len(self.initial)])
 
     def verify_(self) -> None:
         _verify_range(self)
@@ -166,6 +211,23 @@ class ForOp(SpanLoop):
         )
         if self.initial or isinstance(self.body.block.last_op, YieldOp):
             _verify_yield(self.body, self.initial)
+        if self.merge or self.properties.keys() & {"run_length", "levels", "identities"}:
+            self._verify_runs()
+
+    def _verify_runs(self) -> None:
+        runs, elements = self.runs, [element(tile) for tile in self.initial]
+        require(runs and elements, "runs need carried tiles, levels, identities and a merge")
+        assert runs and self.merge and self.identities
+        require(0 < runs.length <= _LONGEST_RUN, f"a run has 1 to {_LONGEST_RUN} iterations")
+        require(0 < runs.levels <= _MOST_LEVELS, f"there are 1 to {_MOST_LEVELS} levels")
+        require(
+            elements == [start.type for start in self.identities],
+            "expected one identity for each carried tile, of its element type",
+        )
+        require(runs.merge.arg_types == self.initial.types * 2, "merge takes two summaries")
+        _verify_yield(self.merge, self.initial)
+        for op in runs.merge.ops:
+            require(isinstance(op, MapOp | YieldOp), f"{op.name} is not supported in merge")
 
     @classmethod
     def parse(cls, parser: Parser) -> ForOp:
@@ -180,7 +242,14 @@ class ForOp(SpanLoop):
         if parser.parse_optional_keyword("carry"):
             carries = parser.parse_comma_separated_list(parser.Delimiter.PAREN, parse_carry)
         body = parser.parse_region([span, *(argument for argument, _ in carries)])
-        return cls(within, [initial for _, initial in carries], body)
+        op = cls(within, [initial for _, initial in carries], body)
+        if parser.parse_optional_keyword("runs"):
+            length = parse_size(parser)
+            parser.parse_keyword("levels")
+            levels, identities = parse_size(parser), parse_identities(parser)
+            parser.parse_keyword("merge")
+            op.set_runs(length, levels, identities, parse_region(parser, op.initial.types * 2))
+        return op
 
     def print(self, printer: Printer) -> None:
         _print_range(printer, self.span, self.within)
@@ -192,6 +261,11 @@ class ForOp(SpanLoop):
                 )
         printer.print_string(" ")
         printer.print_region(self.body, print_entry_block_args=False, print_empty_block=False)
+        if (runs := self.runs) and self.merge and self.identities:
+            printer.print_string(f" runs {runs.length} levels {runs.levels}")
+            print_identities(printer, self.identities)
+            printer.print_string(" merge")
+            print_region(printer, self.merge)
 
 
 @irdl_op_definition

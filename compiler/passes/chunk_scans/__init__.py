@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from xdsl.dialects import scf
 from xdsl.dialects.func import FuncOp
 
 from ...dialects import graph, tile
+from ...dialects.graph.arithmetic import rounds
 from ...dialects.limits import MAX_EXTENT
 from ...errors import Error
 from ..base import FunctionPass
@@ -20,7 +22,7 @@ from ..machines import machine_of
 from .folds import chunk_fold
 from .scans import chunk_scan
 
-_QUADRATIC_CHUNK, _ROWS_CHUNK, _ELEMENTS_CHUNK = 64, 256, 4096
+_QUADRATIC_CHUNK, _STEPPED_CHUNK, _ROWS_CHUNK, _ELEMENTS_CHUNK = 64, 128, 256, 4096
 
 
 def _pick_chunk(scan: graph.ScanOp) -> int:
@@ -30,6 +32,8 @@ def _pick_chunk(scan: graph.ScanOp) -> int:
     sliced = [shape for shape in shapes if scan.chunk.data in shape]
     if any(shape.count(scan.chunk.data) > 1 for shape in sliced):
         return _QUADRATIC_CHUNK
+    if any(isinstance(op, scf.ForOp) and rounds(op.body) for op in scan.walk()):
+        return _STEPPED_CHUNK  # The errors of a loop's steps add up.
     return _ROWS_CHUNK if any(len(shape) > 1 for shape in sliced) else _ELEMENTS_CHUNK
 
 
@@ -46,15 +50,15 @@ class ChunkScans(FunctionPass):
     def run(self, function: FuncOp) -> None:
         if self.chunk is not None and not 1 <= self.chunk <= MAX_EXTENT:
             raise Error(f"a chunk has from 1 to {MAX_EXTENT} elements, not {self.chunk}")
-        is_parallel, most_parts = self.form == "parallel", machine_of(self.target).scan_parts
+        is_parallel, machine = self.form == "parallel", machine_of(self.target)
         while scans := _outermost_scans(function):
             for scan in scans:
-                chunk_scan(scan, self.chunk or _pick_chunk(scan), is_parallel, most_parts)
+                chunk_scan(scan, self.chunk or _pick_chunk(scan), is_parallel, machine.scan_parts)
             erase_unused(function)
             is_parallel = False  # The scans that are left run inside a worker.
         for op in list(function.walk(region_first=True)):
             if isinstance(op, tile.FoldOp):
-                chunk_fold(op)
+                chunk_fold(op, machine)
             elif isinstance(op, graph.FoldOp) and self.chunk and op.schedule.loops is None:
                 op.set_schedule(replace(op.schedule, loops=(graph.Loop(op.axis.data, self.chunk),)))
 

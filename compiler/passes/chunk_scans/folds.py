@@ -7,11 +7,31 @@ from xdsl.ir import BlockArgument, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tile
+from ...dialects.graph import ELEMENT_BYTES
+from ...dialects.graph.arithmetic import rounds
 from ...dialects.graph.scalar import sole_function, uniform_value, yielded
+from ...dialects.narrow import narrow_factors
+from ...dialects.scope import largest_extent
 from ..base import users
+from ..machines import Machine
 
 
-def _chunk(fold: tile.FoldOp) -> tile.ForOp:
+def _runs(fold: tile.FoldOp, machine: Machine) -> tuple[int, int] | None:
+    """The length of a run and the number of levels, unless the fold is short or exact."""
+    products = (op for op in fold.walk() if isinstance(op, tile.DotOp))
+    narrow = {ELEMENT_BYTES[narrow_factors(op) or tile.element(op.result)] for op in products}
+    machine = machine.by_factor_bytes.get(max(narrow, default=0), machine)
+    extent, size, _ = tile.span_of(fold.span)
+    longest = tile.span_of(fold.within).size if fold.within else largest_extent(extent, fold)
+    levels = machine.levels
+    while levels and longest is not None and longest <= size * machine.run * 16 ** (levels - 1):
+        levels -= 1
+    return (machine.run, levels) if levels and rounds(fold.combine) else None
+
+
+def _chunk(fold: tile.FoldOp, machine: Machine) -> tile.ForOp:
+    runs = _runs(fold, machine)
+    merge = fold.combine.clone() if runs else None
     body, parts = fold.summarize.block, list(yielded(fold.summarize))
     starts = [
         tile.fill(start.value.data, start.type, tile.axes(part))
@@ -25,13 +45,15 @@ def _chunk(fold: tile.FoldOp) -> tile.ForOp:
     Rewriter.inline_block(fold.combine.block, InsertPoint.at_end(body), [*carried, *parts])
     region = Rewriter.move_region_contents_to_new_regions(fold.summarize)
     loop = tile.ForOp(fold.within, [start.result for start in starts], region)
+    if runs and merge:
+        loop.set_runs(*runs, fold.identities.data, merge)
     Rewriter.replace_op(fold, [*starts, loop])
     return loop
 
 
 def _is_running_product(loop: tile.ForOp) -> bool:
     """Whether all that a loop does with its one tile is to add products to it, from zero."""
-    if len(loop.carried) != 1 or not loop.carried[0].has_one_use():
+    if len(loop.carried) != 1 or not loop.carried[0].has_one_use() or loop.runs:
         return False
     start, update = loop.initial[0].owner, loop.updated[0].owner
     if not isinstance(start, tile.MapOp) or uniform_value(start.body) != 0:
@@ -67,8 +89,8 @@ def _accumulate_in_dot(op: tile.MapOp) -> None:
             Rewriter.erase_op(zeros.owner)
 
 
-def chunk_fold(fold: tile.FoldOp) -> None:
+def chunk_fold(fold: tile.FoldOp, machine: Machine) -> None:
     """Folds inside it must be chunked first."""
-    for update in list(_chunk(fold).updated):
+    for update in list(_chunk(fold, machine).updated):
         if isinstance(update.owner, tile.MapOp) and update.owner.parent:
             _accumulate_in_dot(update.owner)

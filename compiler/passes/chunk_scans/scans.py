@@ -7,27 +7,28 @@ its own part to the initial state, and goes through its part as the sequential f
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
+from typing import NamedTuple
 
-from xdsl.dialects import arith, scf
+from xdsl.dialects import arith
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph
-from ...dialects.graph import Cut, Place, Schedule, TensorType, tensor_type
+from ...dialects.graph import Place, Schedule, tensor_type
 from ...dialects.graph.arithmetic import extent_value as index
+from ...dialects.graph.arithmetic import rounds
 from ...dialects.graph.scalar import attach, yielded
 from ..base import users
-from ..builders import BlockBuilder, ceil_div, counting_loop
+from ..builders import ceil_div, counting_loop
+from .running import RUN, BufferBuilder, InLevels, Merge, Running, Values
 from .slicing import Slicer, find_tail
 
 _SEGMENTS = 2
 """In each part. With one, two workers would have a single segment to summarise between them."""
-
-Values = Sequence[SSAValue]
 
 
 def _make_sequential(op: Operation) -> None:
@@ -50,7 +51,14 @@ def _parallel_loops(op: Operation) -> list[graph.ParallelOp] | None:
     return loops if isinstance(parent, FuncOp) else None
 
 
-class _Chunker(BlockBuilder):
+class _Chunk(NamedTuple):
+    number: SSAValue
+    slicer: Slicer
+    parts: list[SSAValue]
+    """The sources' slices."""
+
+
+class _Chunker(BufferBuilder):
     def __init__(self, scan: graph.ScanOp, chunk: int) -> None:
         super().__init__()
         self.scan, self.chunk = scan, chunk
@@ -61,20 +69,6 @@ class _Chunker(BlockBuilder):
         self.tail = find_tail(scan, dict(zip(self.emitted, self.axes, strict=True)))
         self.whole = [] if self.tail else self.allocate(self.emitted)
         """Buffers for the outputs, where they cannot go straight on."""
-
-    def allocate(self, like: Values, *leading: str) -> list[SSAValue]:
-        types = [TensorType.of((*leading, *t.shape), t.element) for t in map(tensor_type, like)]
-        return [self.add(graph.AllocOp(t), x.name_hint) for t, x in zip(types, like, strict=True)]
-
-    def load(self, buffers: Values) -> list[SSAValue]:
-        return [self.add(graph.LoadOp(buffer), buffer.name_hint) for buffer in buffers]
-
-    def store(self, values: Values, buffers: Values) -> None:
-        self.block.add_ops(list(map(graph.StoreOp, values, buffers)))
-
-    def rows(self, buffers: Values, row: SSAValue) -> list[SSAValue]:
-        cuts = ([Cut(row), *[None] * (len(tensor_type(b).shape) - 1)] for b in buffers)
-        return [self.add(graph.ViewOp(*view)) for view in zip(buffers, cuts, strict=True)]
 
     def call(self, stage: int, *arguments: SSAValue) -> list[SSAValue]:
         body = self.scan.stages[stage].clone().block
@@ -90,9 +84,12 @@ class _Chunker(BlockBuilder):
             self.call(2, *summary, *state) if self.scan.initial else self.call(1, *state, *summary)
         )
 
+    def merge(self, earlier: Values, later: Values) -> list[SSAValue]:
+        return self.call(1, *earlier, *later)
+
     @contextmanager
-    def chunks(self, first: SSAValue, stop: SSAValue) -> Iterator[tuple[Slicer, list[SSAValue]]]:
-        """A loop over the chunks from `first` to `stop`, with the sources' slices."""
+    def chunks(self, first: SSAValue, stop: SSAValue) -> Iterator[_Chunk]:
+        """A loop over the chunks from `first` to `stop`."""
         count = self.add(ceil_div(arith.SubiOp(stop, first), index(self.chunk)), "chunks")
         with self.counting(count, "number") as number:
             start = self.add(arith.AddiOp(first, arith.MuliOp(number, index(self.chunk))), "start")
@@ -100,25 +97,32 @@ class _Chunker(BlockBuilder):
             self.block.add_op(graph.BindOp(self.symbol, rest, self.chunk))
             slicer = Slicer(self.block, start, self.symbol)
             parts = [slicer.slice(*source) for source in self.scan.cut_sources]
-            yield slicer, parts
+            yield _Chunk(number, slicer, parts)
             for part in parts:
                 # Several ops read it, and a chunk of it stays in the cache.
                 if isinstance(op := part.owner, graph.MapOp) and len(users(part)) > 1:
                     op.set_schedule(Schedule(Place.KERNEL if len(op.kept) > 1 else None))
 
+    def running(self, state: Values, advance: Merge) -> Running:
+        is_short = isinstance(n := self.scan.extent, int) and n <= RUN * self.chunk
+        if is_short or not rounds(self.scan.stages[1]):
+            return Running(self, state, advance)
+        return InLevels(self, state, advance, self.merge, self.scan.identity)
+
     def walk(self, first: SSAValue, stop: SSAValue, state: Values) -> None:
         """Emit the outputs from `first` to `stop`, and leave the state that follows in `state`."""
-        with self.chunks(first, stop) as (slicer, parts):
-            before = self.load(state)
-            emitted = self.call(3, *parts, *before) if self.scan.initial else []
-            outputs, after = emitted[: len(self.emitted)], emitted[len(self.emitted) :]
+        running = self.running(state, self.advance)
+        with self.chunks(first, stop) as (number, slicer, parts):
+            emitted = self.call(3, *parts, *running.state()) if self.scan.initial else []
+            outputs, summary = emitted[: len(self.emitted)], emitted[len(self.emitted) :]
             slicer.built.update(
                 zip(zip(self.emitted, self.axes, strict=True), outputs, strict=True)
             )
             self.store(outputs, list(map(slicer.slice, self.whole, self.axes)))
             for store, axis in self.tail.stores.items() if self.tail else ():
                 self.store([slicer.slice(store.value, axis)], [slicer.slice(store.memory, axis)])
-            self.store(after or self.advance(before, self.call(0, *parts)), state)
+            running.take(summary or self.call(0, *parts), number)
+        running.finish()
 
     def sequential(self, final: Values) -> None:
         self.store(self.scan.state, final)
@@ -148,8 +152,10 @@ class _Chunker(BlockBuilder):
 
         with self.parallel(segments, "segment") as segment:
             self.store(self.scan.identity, summary := self.rows(summaries, segment))
-            with self.chunks(*bounds(segment, 1)) as (_, slices):
-                self.store(self.call(1, *self.load(summary), *self.call(0, *slices)), summary)
+            running = self.running(summary, self.merge)
+            with self.chunks(*bounds(segment, 1)) as (number, _, slices):
+                running.take(self.call(0, *slices), number)
+            running.finish()
         if not has_outputs:
             catch_up(final, count)
             return
@@ -158,11 +164,8 @@ class _Chunker(BlockBuilder):
             first = self.add(arith.MuliOp(part, index(_SEGMENTS)), "first")
             catch_up(state := self.allocate(final), first)
             self.walk(*bounds(first, _SEGMENTS), state)
-            outer, self.block = self.block, Block()
-            self.store(self.load(state), final)
-            self.block.add_op(scf.YieldOp())
-            keep, self.block = Region(self.block), outer
-            attach(scf.IfOp(arith.CmpiOp(part, last, "eq"), [], keep), outer)
+            with self.only_if(arith.CmpiOp(part, last, "eq")):
+                self.store(self.load(state), final)
 
 
 def chunk_scan(scan: graph.ScanOp, chunk: int, is_parallel: bool, most_parts: int | None) -> None:

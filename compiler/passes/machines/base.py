@@ -52,6 +52,14 @@ class Machine:
     """The most parts of a scan, where the loops around it stay parallel. With None they do not."""
     whole_depth: int = 0
     """A chained product does not cut a summed axis that is known to be no longer than this."""
+    run: int = 16
+    """How many tiles of a sum are added in a row, before the total is set aside."""
+    levels: int = 4
+    """In how many levels those totals are merged."""
+    splits_by_levels: bool = False
+    """Whether workers take whole runs of a sum, so that their number changes no bit."""
+    has_doubles: bool = False
+    """Whether a product in f64 is worth its range, where factors have to be regrouped."""
     is_padded: bool = False
     """Whether a tile's edges are rounded up to powers of two, and it costs all that it holds."""
     by_factor_bytes: Mapping[int, Machine] = field(default_factory=dict)

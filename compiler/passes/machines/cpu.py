@@ -6,7 +6,7 @@ from .base import Machine, ProductTile
 
 _WIDE = Machine(
     product=ProductTile(rows=256, lanes=256, depth=96),
-    chained_product=ProductTile(rows=96, lanes=64, depth=128),
+    chained_product=ProductTile(rows=96, lanes=64, depth=96),
     recomputed=512,
     row=1024,
     rows=8,
@@ -15,9 +15,11 @@ _WIDE = Machine(
     square=64,
     share=64,
     tile_elements=2**17,
-    across=ProductTile(rows=8, lanes=1024, depth=128),
+    across=ProductTile(rows=8, lanes=1024, depth=96),
     along=ProductTile(rows=8, lanes=32, depth=4096),
     whole_depth=256,
+    splits_by_levels=True,
+    has_doubles=True,
 )
 CPU = replace(
     _WIDE, by_factor_bytes={2: replace(_WIDE, product=ProductTile(rows=192, lanes=256, depth=256))}
@@ -26,7 +28,7 @@ CPU = replace(
 
 NUMPY = Machine(
     product=ProductTile(rows=512, lanes=512, depth=512),
-    chained_product=ProductTile(rows=512, lanes=256, depth=512),
+    chained_product=ProductTile(rows=512, lanes=512, depth=512),
     recomputed=512,
     row=4096,
     rows=64,
@@ -35,5 +37,6 @@ NUMPY = Machine(
     square=256,
     share=256,
     tile_elements=2**18,
+    has_doubles=True,
 )
 """Larger tiles, since each op on one is a call from Python."""

@@ -46,6 +46,8 @@ _EXACT = Machine(
     panel=128,
     copies_panels=False,
     scan_parts=32,
+    run=64,
+    levels=2,
     is_padded=True,
 )
 """Products that no tensor core does keep their factors in registers, so their depth is small."""
@@ -56,6 +58,9 @@ _TENSOR_CORES = replace(
     chained_product=ProductTile(rows=64, lanes=128, depth=64),
     recomputed=128,
     whole_depth=256,
+    # Such factors have 11 bits at most, and each level takes as many registers as the sums.
+    run=256,
+    levels=1,
     tile_elements=2**15,
 )
 _DOUBLES = replace(

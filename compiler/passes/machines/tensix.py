@@ -15,4 +15,6 @@ TENSIX = Machine(
     square=32,
     share=32,
     tile_elements=2**13,
+    run=256,
+    levels=1,
 )

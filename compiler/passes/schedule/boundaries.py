@@ -15,7 +15,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects.graph import ContractOp, FoldOp, IndexedOp, IotaOp, MapOp, Place, slices_read
-from ...dialects.graph.scalar import has_reads
+from ...dialects.graph.scalar import has_reads, uniform_value
 from ...dialects.narrow import narrow_type
 from ..base import is_stored_whole, tensor_ops, users
 from ..slices import Evaluation, merge_requests
@@ -135,6 +135,11 @@ def _only_widens(op: IndexedOp) -> bool:
     )
 
 
+def _is_free(op: IndexedOp) -> bool:
+    """Positions and fills cost less to make again than to load."""
+    return isinstance(op, IotaOp) or (isinstance(op, MapOp) and uniform_value(op.body) is not None)
+
+
 def _expensive_ops(ops: list[IndexedOp]) -> set[IndexedOp]:
     """Reductions, and the maps that finish one: it is better to store after those than before."""
     expensive: set[IndexedOp] = set()
@@ -184,7 +189,8 @@ def draw_boundaries(function: FuncOp) -> list[Kernel]:
         if place is None and not evaluations:
             continue
         if place is None:
-            if reason := _objection(evaluations, op in expensive):
+            reason = None
+            if not _is_free(op) and (reason := _objection(evaluations, op in expensive)):
                 op.attributes[REASON] = StringAttr(reason)
             place = Place.KERNEL if reason else Place.FUSED
         op.set_schedule(replace(op.schedule, place=place))

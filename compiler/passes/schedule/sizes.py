@@ -43,7 +43,8 @@ def choose_tiles(kernel: Kernel, machine: Machine) -> Tiles:
             if isinstance(largest, int) and index in axes and axes[index] not in written_axes:
                 largest = 1 << (largest - 1).bit_length() if machine.is_padded else largest
                 sizes[axes[index]] = max(1, min(sizes[axes[index]], largest))
-    _shrink_to_fit(kernel, sizes, written_axes, machine)
+    depths = {product.axes[product.op.reduced[-1]] for product in products if _few_rows(product)}
+    _shrink_to_fit(kernel, sizes, written_axes or depths, machine)
     return Tiles(sizes, lanes)
 
 
@@ -96,20 +97,23 @@ def _product_sizes(
         member.is_product and member.result_axes == product.result_axes for member in reductions
     )
     rows, columns = (side[-1] for side in _free_axes(product))
-    few = _few_rows(product) if machine.across and is_alone else None
+    few, index = _few_rows(product) if machine.across else None, product.op.reduced[-1]
+    summed, extent = product.axes[index], product.op.extents[index]
     if rows is lanes or columns is few:
         rows, columns = columns, rows
     if few and machine.across and machine.along:
-        reads = ((axes, unit_stride_axis(value)) for value, axes in kernel.reads)
+        reads = ((axes, unit_stride_axis(value)) for value, axes in kernel.reads if summed in axes)
         is_across = any(unit is not None and axes[unit] is columns for axes, unit in reads)
         tile = machine.across if is_across else machine.along
-    elif not is_alone:
-        tile = machine.chained_product
-    index = product.op.reduced[-1]
-    extent = product.op.extents[index]
-    is_whole = not is_alone and isinstance(extent, int) and extent <= machine.whole_depth
+    # The depth decides the last bits, so it is the same whatever the product is fused with.
+    is_whole = (
+        not is_alone and not few and isinstance(extent, int) and extent <= machine.whole_depth
+    )
     depth = machine.whole_depth if is_whole else tile.depth
-    return {rows: tile.rows, columns: tile.lanes, product.axes[index]: depth}
+    if not is_alone:
+        tile = machine.chained_product
+        depth = depth if few or is_whole else tile.depth
+    return {rows: tile.rows, columns: tile.lanes, summed: depth}
 
 
 def _streaming_sizes(kernel: Kernel, machine: Machine, has_product: bool) -> dict[Axis, int]:
@@ -128,7 +132,11 @@ def _streaming_sizes(kernel: Kernel, machine: Machine, has_product: bool) -> dic
     for axes, unit in largest:
         fast = axes[-1 if unit is None else unit]
         across = next((axis for axis in reversed(axes) if axis is not fast), None)
-        is_strip = across is not None and across.is_reduced and not fast.is_reduced
+        is_strip = (
+            across is not None
+            and across.is_reduced
+            and (not fast.is_reduced or fast in across.inside)
+        )
         sizes.setdefault(fast, machine.strip if is_strip else machine.row)
         if across and across not in along and not has_product:
             sizes.setdefault(across, machine.square if is_strip else rows)

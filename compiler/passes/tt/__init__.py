@@ -5,6 +5,8 @@ from xdsl.passes import ModulePass
 from .allocate_dst import AllocateDst
 from .fit_tiles import FitTiles
 from .insert_inits import InsertInits
+from .narrow_scans import NarrowScans
+from .nest_runs import NestRuns
 from .order_memory import OrderMemory
 from .screen import Screen
 from .size_buffers import SizeBuffers
@@ -12,7 +14,15 @@ from .split import Split
 from .spread import Spread
 from .tile_to_tt import TileToTt
 
-__all__ = ["TT_PASSES", "FitTiles", "Screen", "TileToTt", "after_lowering"]
+__all__ = [
+    "TT_PASSES",
+    "FitTiles",
+    "NarrowScans",
+    "NestRuns",
+    "Screen",
+    "TileToTt",
+    "after_lowering",
+]
 
 
 def after_lowering() -> tuple[ModulePass, ...]:
@@ -20,4 +30,11 @@ def after_lowering() -> tuple[ModulePass, ...]:
     return OrderMemory(), Spread(), Split(), SizeBuffers(), AllocateDst(), InsertInits()
 
 
-TT_PASSES: tuple[type[ModulePass], ...] = (Screen, FitTiles, TileToTt, *map(type, after_lowering()))
+TT_PASSES: tuple[type[ModulePass], ...] = (
+    NarrowScans,
+    Screen,
+    FitTiles,
+    NestRuns,
+    TileToTt,
+    *map(type, after_lowering()),
+)

@@ -190,4 +190,7 @@ class WorkCounter:
 
     def work(self, op: Operation) -> Work:
         """Of an op and all inside it, over all the times that one call does it."""
-        return sum(map(self.work, inner_ops(op)), self._own_work(op))
+        inner = (
+            op.body.block.ops if isinstance(op, tile.ForOp) else inner_ops(op)
+        )  # Merges are rare.
+        return sum(map(self.work, inner), self._own_work(op))

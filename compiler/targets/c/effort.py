@@ -1,19 +1,21 @@
-"""A rough count of what a kernel does, by which a launch decides whether threads are worth it."""
+"""A rough count of what a kernel does: whether threads are worth it, and how often to poll."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from math import prod
 
 from xdsl.dialects import math, scf
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation
 
 from ...dialects import graph, tile
-from ...dialects.nesting import inner_ops
+from ...dialects.nesting import inner_blocks, inner_ops
 from ...dialects.scope import free_symbols
 from ..writer import Names
 
 _PER_PRODUCT, _PER_FUNCTION = 1 / 4, 4
+_PER_ITERATION, _PER_LAUNCH = 64, 2**22
 """Against one pass over an element."""
 
 
@@ -22,6 +24,19 @@ def _cost(op: Operation) -> float:
         return _PER_PRODUCT
     is_slow = any(each.dialect_name() == math.Math.name for each in op.walk())
     return _PER_FUNCTION if is_slow else isinstance(op, tile.ComputeOp | graph.ElementOp)
+
+
+def iteration_cost(block: Block) -> int:
+    """In passes over one element, apart from the loops inside, which count for themselves."""
+    total = _PER_ITERATION
+    for op in block.ops:
+        if isinstance(op, tile.KernelOp) and not tile.enclosing_kernel(op):
+            total += _PER_LAUNCH
+        elif isinstance(op, scf.IfOp):
+            total += sum(map(iteration_cost, inner_blocks(op)))
+        elif isinstance(op, tile.ComputeOp):
+            total += _cost(op) * prod(tile.span_of(s).size for s in (*op.spans, *op.reduced))
+    return int(total)
 
 
 def _terms(
@@ -37,7 +52,7 @@ def _terms(
     elif not isinstance(op, scf.IfOp):
         yield around, _cost(op)
         return
-    for inner in inner_ops(op):
+    for inner in op.body.block.ops if isinstance(op, tile.ForOp) else inner_ops(op):
         yield from _terms(inner, around)
 
 

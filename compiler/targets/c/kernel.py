@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 
 from xdsl.dialects import arith
@@ -48,32 +48,42 @@ class KernelEmitter(ElementLoops):
         self.scratch, self.liveness, self.bf16 = Scratch(reserved), Liveness(root), bf16
 
     def launch(self) -> None:
-        grid, can_fail = self.root.grid, self.resources.can_fail(self.root)
-        if grid:
-            run = f"kopt_run_length({tile_count(self.root, self.names)}, threads)"
-            self.out.line(f"#pragma omp for collapse({len(grid)}) schedule(dynamic, {run}) nowait")
-        with self._grid(self.root):
-            worker = " + omp_get_thread_num() * KOPT_WORKER_BYTES" if grid else ""
-            self.out.line(f"char *const own = scratch{worker};")
-            if can_fail:
-                self.out.line("if (KOPT_HAS_FAILED) goto failed;")
+        with self.stoppable(), self._share() if self.root.grid else nullcontext():
             self.block(self.root.body.block)
-            if can_fail:
-                self.out.line("failed:;")
-
-    def kernel(self, op: tile.KernelOp) -> None:
-        with self._grid(op), self.scratch.scope():
-            self.block(op.body.block)
 
     @contextmanager
-    def _grid(self, kernel: tile.KernelOp) -> Iterator[None]:
-        with ExitStack() as loops:
-            for span in kernel.grid:
-                header, is_last = self._loop_header(span, None), span is kernel.grid[-1]
+    def _share(self) -> Iterator[None]:
+        """A loop over the points of the grid that this worker gets. OpenMP's cannot be left."""
+        out, grid = self.out, self.root.grid
+        points = f"kopt_take(team, {tile_count(self.root, self.names)}, threads, &point_, &end_)"
+        with out.block(f"for (int64_t point_, end_; {points};) {{", "}"):
+            outer, step = "point_", ""
+            for span in reversed(grid):
+                at, size = f"{self.names[span]}_at", tile.span_of(span).size
+                count = f"kopt_tiles({self._extent(span)}, {size})"
+                number = outer if span is grid[0] else f"{outer} % {count}"
+                out.line(f"int64_t {at} = {times(number, size)};")
+                outer = f"{outer} / {count}"
+            for span in grid:
+                at, size = f"{self.names[span]}_at", tile.span_of(span).size
+                carry = f"({at} += {size}) < {self._extent(span)} ? 0 : ({at} = 0, {step})"
+                step = carry if step else f"{at} += {size}"
+            with out.block(f"for (; point_ < end_; point_++, {step}) {{", "}"):
+                self.poll(self.root.body.block)
+                for span in grid:
+                    self._define_length(span, None)
+                yield
+
+    def kernel(self, op: tile.KernelOp) -> None:
+        with ExitStack() as loops, self.scratch.scope():
+            for span in op.grid:
+                header, is_last = self._loop_header(span, None), span is op.grid[-1]
                 loops.enter_context(self.out.block(header + " {" * is_last, "}" * is_last))
-            for span in kernel.grid:
+            if op.grid:
+                self.poll(op.body.block)
+            for span in op.grid:
                 self._define_length(span, None)
-            yield
+            self.block(op.body.block)
 
     def _end(self, span: SSAValue, within: SSAValue | None) -> str:
         return f"{self.names[within]}_at + {self._length(within)}" if within else self._extent(span)
@@ -177,7 +187,7 @@ class KernelEmitter(ElementLoops):
             return self._window(store.buffer, store.spans, "to")
         carried: list[SSAValue] = []
         if isinstance(loop := op.parent_op(), tile.ForOp):
-            carried = [c for c, t in zip(loop.carried, loop.updated, strict=True) if t is op.result]
+            carried = [c for c, t in loop.updates(op.parent) if t is op.result]
         operands = [t for t in op.inputs if not isinstance(t.owner, Block)]
         reused = (self._reuse(op, old, op.result) for old in carried + operands)
         return next(filter(None, reused), None) or self._new_tile(op.result)
@@ -191,15 +201,25 @@ class KernelEmitter(ElementLoops):
     def _for(self, op: tile.ForOp) -> None:
         for initial, carried, final in zip(op.initial, op.carried, op.final, strict=True):
             self.views[carried] = self.views[final] = self._own_copy(op, initial, carried)
-        with (
-            self.out.block(f"{self._loop_header(op.span, op.within)} {{", "}"),
-            self.scratch.scope(),
-        ):
-            self._define_length(op.span, op.within)
-            self.block(op.body.block)
+        if op.runs:
+            self._in_runs(op, op.runs)
+            return
+        with self.out.block(f"{self._loop_header(op.span, op.within)} {{", "}"):
+            self._iteration(op)
+
+    def _iteration(self, op: tile.ForOp) -> None:
+        if tile.span_of(op.span).extent != 1:
+            self.poll(op.body.block)
+        self._define_length(op.span, op.within)
+        self._update(op, op.body.block)
+
+    def _update(self, op: tile.ForOp, block: Block) -> None:
+        """Print a block, and move what it yields to where the loop keeps its tiles."""
+        with self.scratch.scope():
+            self.block(block)
             homes = [self.views[carried] for carried in op.carried]
             moves: list[tuple[View, View]] = []
-            for update, home in zip(op.updated, homes, strict=True):
+            for (_, update), home in zip(op.updates(block), homes, strict=True):
                 if (view := self.views[update]) is home:
                     continue
                 if any(view is other for other in homes):  # Another move would overwrite it.
@@ -207,6 +227,43 @@ class KernelEmitter(ElementLoops):
                 moves.append((view, home))
             for move in moves:
                 self._copy(*move)
+
+    def _in_runs(self, op: tile.ForOp, runs: tile.Runs) -> None:
+        """The merge is printed once, and a loop of one run never reaches it."""
+        out, name = self.out, self.names[op.span]
+        homes = [self.views[carried] for carried in op.carried]
+        start = f"{self.names[op.within]}_at" if op.within else "0"
+        is_unfinished = f"{name}_at < {self._end(op.span, op.within)}"
+
+        def set_aside(level: str) -> list[View]:
+            return [
+                replace(home, pointer=f"(({kind} *)(own + {offset} + {level} * {size}))")
+                for home, (offset, size) in zip(homes, places, strict=True)
+                for kind in [STORED_TYPES[home.element]]
+            ]
+
+        header = f"for (int64_t {name}_at = {start}, {name}_runs = 0;; {name}_runs++) {{"
+        with out.block(header, "}"), self.scratch.scope():
+            places = [self.scratch.reserve_copies(home, runs.levels) for home in homes]
+            step = f"{name}_at += {tile.span_of(op.span).size}"
+            within_run = f"int {name}_left = {runs.length}; {name}_left && {is_unfinished}"
+            with out.block(f"for ({within_run}; {step}) {{", "}"):
+                self._iteration(op)
+                out.line(f"{name}_left--;")
+            due = f"kopt_levels_due({name}_runs, {runs.levels}, !({is_unfinished}))"
+            each_level = f"unsigned {name}_due = {due}; {name}_due; {name}_due &= {name}_due - 1"
+            with out.block(f"for ({each_level}) {{", "}"):
+                states = [*set_aside(f"(int64_t)__builtin_ctz({name}_due)"), *homes]
+                self.views.update(zip(runs.merge.args, states, strict=True))
+                self._update(op, runs.merge)
+            out.line(f"if (!({is_unfinished})) break;")
+            out.line(f"const int64_t {name}_level = kopt_level_after({name}_runs, {runs.levels});")
+            for home, aside, identity in zip(
+                homes, set_aside(f"{name}_level"), runs.identities, strict=True
+            ):
+                with self._loops(list(home.strides), home.adjacent) as at:
+                    out.line(f"{aside.at(at)} = {home.at(at)};")
+                    out.line(f"{home.at(at)} = {self.scalars.literal(identity, home.element)};")
 
     def _map(self, op: tile.MapOp) -> None:
         narrow = narrow_type(op.result) if stays_narrow(op.result, self.bf16) else None

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..base import Cache, HostLaunch, Launch
 from ..interface import Interface
-from . import toolchain
+from . import interrupts, toolchain
 
 _Fault = ctypes.c_int64 * 3
 
@@ -35,6 +35,7 @@ class _Library(HostLaunch):
     def __init__(self, library: ctypes.CDLL, interface: Interface) -> None:
         self._enter, self._sites = library.kopt_enter, interface.sites
         self.entry = ctypes.cast(self._enter, ctypes.c_void_p).value or 0
+        self._raise_again = interrupts.watch(library)
         self._strided = [buffer.strided_axes for buffer in interface.inputs]
         self._strided += [[] for _ in interface.outputs]
 
@@ -49,6 +50,10 @@ class _Library(HostLaunch):
         return pack(f"{len(words)}q", *words)
 
     def error(self, site: int, index: int, extent: int) -> Exception:
+        if site == interrupts.INTERRUPTED:
+            self._raise_again()
+        if site < 0:
+            return MemoryError()
         return self._sites[site - 1].error(index, extent)
 
     def bind(
@@ -60,10 +65,11 @@ class _Library(HostLaunch):
         def launch(addresses: Sequence[int]) -> None:
             fault = _Fault() if has_sites else None
             if site := enter(fixed, pointers(*addresses), fault):
-                raise self.error(site, *fault[1:]) if fault and site > 0 else MemoryError
+                raise self.error(site, *(fault[1:] if fault else (0, 0)))
 
         return launch
 
 
 def load(source: str, interface: Interface, cache: Cache) -> Launch:
-    return _Library(toolchain.load_library(source + _way_in(interface), cache), interface)
+    text = interrupts.prelude() + source + _way_in(interface)
+    return _Library(toolchain.load_library(text, cache), interface)

@@ -74,6 +74,8 @@ class Product:
             return _PAIR_BYTES * (depth // 2 + _TILE_EDGE) * (columns + 2 * rows)
         if self.kind is _Kind.PANELS:  # One panel, and the first factor.
             return depth * (PANEL_BYTES + rows * ELEMENT_BYTES[tile.element(self.op.result)])
+        if self.kind is _Kind.ACROSS:  # Its own part of the sum.
+            return (rows - 2 * _TILE_EDGE) * columns * ELEMENT_BYTES[tile.element(self.op.result)]
         return 0
 
     def call(
@@ -92,7 +94,7 @@ class Product:
             _Kind.PLAIN: ("dot", [rows, depth], [depth], [fetched]),
             _Kind.PAIRS: ("dot", [rows, depth], [depth, columns], [room, fetched]),
             _Kind.PANELS: ("panels", [rows, depth], [depth, columns], [room]),
-            _Kind.ACROSS: ("across", [rows, depth], [depth], []),
+            _Kind.ACROSS: ("across", [rows, depth], [depth], [room]),
             _Kind.ALONG: ("along", [rows], [columns], []),
         }[self.kind]
         arguments: list[object] = [*map(length, self.edges)]

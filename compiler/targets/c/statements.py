@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from math import prod
 
 from xdsl.dialects import cf, scf
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation
 
 from ...dialects import graph
 from ...dialects.function import is_writable, return_op
@@ -16,6 +18,7 @@ from ..describe import buffer_of
 from ..faults import site_numbers
 from ..statements import StatementEmitter, has_else, loop_condition
 from ..writer import Names, Writer
+from .effort import iteration_cost
 from .scalars import CScalars
 from .storage import times
 from .support import STORED_TYPES
@@ -49,9 +52,6 @@ class Resources:
         growing = [op for op in allocs if op not in placed and not _stack_elements(op)]
         return Resources(site_numbers(function), {x: n for n, x in enumerate(growing)}, placed)
 
-    def can_fail(self, op: Operation) -> bool:
-        return any(each in self.sites or each in self.growing for each in op.walk())
-
 
 class CStatements(StatementEmitter):
     scalars: CScalars
@@ -59,6 +59,17 @@ class CStatements(StatementEmitter):
     def __init__(self, resources: Resources, names: Names, out: Writer) -> None:
         super().__init__(CScalars(names, out, resources.sites))
         self.resources = resources
+
+    @contextmanager
+    def stoppable(self) -> Iterator[None]:
+        """A function's body, which a failed check or an interrupt leaves at once."""
+        self.out.line("int64_t fuel KOPT_UNUSED = KOPT_FUEL;")
+        yield
+        self.out.line("failed: KOPT_UNUSED;")
+
+    def poll(self, *blocks: Block) -> None:
+        """At the start of a loop's body."""
+        self.out.line(f"KOPT_POLL({sum(map(iteration_cost, blocks))});")
 
     def alloc(self, op: graph.AllocOp) -> None:
         if op in self.resources.is_placed:
@@ -122,10 +133,12 @@ class CStatements(StatementEmitter):
     def counted_loop(self, op: scf.ForOp) -> None:
         i, start, stop = self.names[op.body.block.args[0]], self.text(op.lb), self.text(op.ub)
         with self.out.block(f"for (int64_t {i} = {start}; {i} < {stop}; {i}++) {{", "}"):
+            self.poll(op.body.block)
             self.block(op.body.block)
 
     def while_loop(self, op: scf.WhileOp) -> None:
         with self.out.block("for (;;) {", "}"):
+            self.poll(op.before_region.block, op.after_region.block)
             self.block(op.before_region.block)
             self.out.line(f"if (!{self.text(loop_condition(op))}) break;")
             self.block(op.after_region.block)

@@ -72,6 +72,13 @@ class Scratch:
         self.peak = max(self.peak, self.top)
         return offset
 
+    def reserve_copies(self, view: View, count: int) -> tuple[int, int]:
+        """The offset of this many tiles with a view's strides, and the bytes of each."""
+        rows = (int(stride) * tile.span_of(span).size for span, stride in view.strides.items())
+        size = max(rows, default=1) * ELEMENT_BYTES[view.element]
+        size += -size % _LINE_BYTES
+        return self.reserve(count * size), size
+
     def push(self, spans: tile.Spans, element: Attribute) -> tuple[int, dict[SSAValue, str | int]]:
         """The byte offset and the strides of a new tile. Rows are padded to whole cache lines."""
         item = ELEMENT_BYTES[element]

@@ -39,6 +39,8 @@ def _spellings(elements: Iterable[Attribute]) -> list[dict[str, str]]:
             "W": C_TYPES[wide],
             "WIDENED": "x" if wide == element else f"kopt_from_{element}(x)",
             "INSTRUCTIONS": _WIDENING.get(element, ""),
+            "X86": "pd" if wide == f64 else "ps",
+            "NEON": "v2df" if wide == f64 else "v4sf",
         }
         for element in elements
         for wide in [f32 if element in _WIDENING else element]
@@ -50,6 +52,9 @@ _ONCE, _ARITHMETIC, _FLOATS = map(_spellings, ([f32], ARITHMETIC_TYPES, FLOAT_TY
 _PAIRS = {**_ONCE[0], "F": "pairs", "A": "kopt_pair"}
 _PARTS = {
     "base": ("kopt_run", _ONCE),
+    "poll": ("KOPT_FUEL|KOPT_WATCH", _ONCE),
+    "team": ("kopt_team", _ONCE),
+    "levels": ("kopt_levels_due", _ONCE),
     "fault": ("KOPT_CHECK|KOPT_FAIL", _ONCE),
     "buffers": ("kopt_buffer", _ONCE),
     "select": (r"kopt_(?:select|max[a-z]+|min[a-z]+)_$F", _ARITHMETIC),

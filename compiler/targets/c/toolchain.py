@@ -20,7 +20,7 @@ _IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 FLAGS = (
     "-O2",  # As fast as -O3, since every vector loop is marked, and built in half the time.
     *(("-march=native", "-mprefer-vector-width=512") if _IS_X86 else ("-mcpu=native",)),
-    "-ffp-contract=fast",
+    "-ffp-contract=off",  # Or two copies of one expression could round differently.
     # Neither changes a value. Without them, loops with comparisons or roots stay scalar.
     "-fno-trapping-math",
     "-fno-math-errno",

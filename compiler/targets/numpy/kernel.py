@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import tile
 from ...dialects.function import memories_written, memory_of
@@ -87,12 +87,28 @@ class KernelEmitter(NumpyStatements):
         for carried, initial, final in zip(op.carried, op.initial, op.final, strict=True):
             self.define(carried, self.names[initial])
             self.names[final] = self.names[carried]
+        targets = ", ".join(self.names[carried] for carried in op.carried)
+        levels = op.runs and self._levels(op, op.runs)
         with self.out.block(self._loop_header(op.span, op.within)):
             self.block(op.body.block)
             if op.carried:
-                updates = map(self._aligned, op.updated, map(tile.axes, op.carried))
-                targets = ", ".join(self.names[carried] for carried in op.carried)
-                self.out.line(f"{targets} = {', '.join(updates)}")
+                self.out.line(f"{targets} = {self._updates(op, op.body.block)}")
+            if levels:
+                self.out.line(f"[{targets}] = {levels}.count({targets})")
+        if levels:
+            self.out.line(f"[{targets}] = {levels}.total({targets})")
+
+    def _updates(self, op: tile.ForOp, block: Block) -> str:
+        return ", ".join(self._aligned(new, tile.axes(old)) for old, new in op.updates(block))
+
+    def _levels(self, op: tile.ForOp, runs: tile.Runs) -> str:
+        merge, levels = self.names.fresh("merge"), self.names.fresh("levels")
+        with self.out.block(f"def {merge}({', '.join(self.names[x] for x in runs.merge.args)}):"):
+            self.block(runs.merge)
+            self.out.line(f"return [{self._updates(op, runs.merge)}]")
+        starts = map(self.scalars.literal, runs.identities, map(tile.element, op.carried))
+        self.out.line(f"{levels} = Levels({runs.length}, {merge}, {', '.join(starts)})")
+        return levels
 
     def _elementwise(self, op: tile.BodyOp) -> str:
         spans = (*op.spans, *op.reduced)
@@ -115,12 +131,15 @@ class KernelEmitter(NumpyStatements):
         return value if order == sorted(order) else f"{value}.transpose{as_tuple(order)}"
 
     def _dot(self, op: tile.DotOp) -> str:
-        left, right = op.factors
+        """The factors keep their order whatever the result's, since BLAS's last bits follow it."""
+        left, right = op.inputs[:2]
         *batch, rows, columns = op.spans
-        is_plain = len(op.reduced) == 1 and rows not in tile.axes(right)
-        if is_plain:
+        if len(op.reduced) == 1 and rows not in tile.axes(op.factors[1]):
+            is_turned = columns in tile.axes(left)
+            rows, columns = (columns, rows) if is_turned else (rows, columns)
             a = self._aligned(left, (*batch, rows, *op.reduced))
             product = f"{a} @ {self._aligned(right, (*batch, *op.reduced, columns))}"
+            product = f"({product}).swapaxes(-1, -2)" if is_turned else product
         else:
             label = {span: number for number, span in enumerate(tile.all_axes(op.inputs))}
             terms = [f"{self.names[t]}, {[label[s] for s in tile.axes(t)]}" for t in (left, right)]

@@ -64,6 +64,29 @@ def integer_power(base, exponent):
     positive = np.where(exponent < 0, exponent & 1, exponent).astype(np.result_type(base))
     return np.power(base, positive) * ((exponent >= 0) | (np.abs(base) == 1))
 """,
+    "Levels": '''
+class Levels:
+    """Sets each run of a long sum aside, and merges the runs in pairs, and those in pairs."""
+
+    def __init__(self, run, merge, *identities):
+        self.run, self.merge, self.identities = run, merge, identities
+        self.done, self.aside = 0, []
+
+    def count(self, *summary):
+        self.done += 1
+        runs, rest = divmod(self.done, self.run)
+        if rest:
+            return summary
+        while runs % 2 == 0:
+            runs, summary = runs // 2, self.merge(*self.aside.pop(), *summary)
+        self.aside.append(summary)
+        return map(np.full_like, summary, self.identities)
+
+    def total(self, *summary):
+        while self.aside:
+            summary = self.merge(*self.aside.pop(), *summary)
+        return summary
+''',
     "spans": """
 def spans(start, stop, size):
     return (slice(at, min(at + size, stop)) for at in range(start, stop, size))

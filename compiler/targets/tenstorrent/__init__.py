@@ -32,12 +32,13 @@ class Tenstorrent(Target):
         from ...passes.chunk_scans import ChunkScans
         from ...passes.fuse import Fuse
         from ...passes.pipelines import lowering
-        from ...passes.tt import FitTiles, Screen
+        from ...passes.tt import FitTiles, NarrowScans, NestRuns, Screen
 
         # The parallel form has a part for each core, and each part goes over all those before it.
-        passes = list(lowering(self.name, (), chunk, "sequential"))
+        passes = list(lowering(self.name, [NestRuns()], chunk, "sequential"))
         passes.insert(passes.index(Fuse()) + 1, FitTiles())
-        passes.insert(list(map(type, passes)).index(ChunkScans), Screen())
+        first_scans = list(map(type, passes)).index(ChunkScans)
+        passes[first_scans:first_scans] = NarrowScans(), Screen()
         return passes
 
     def final_passes(self) -> Sequence[ModulePass]:

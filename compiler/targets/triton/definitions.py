@@ -105,6 +105,10 @@ def define(
         *(Parameter(each, "tl.int64", each) for each in ("workers", "programs")),
         Parameter("fault", None, "fault"),
         Parameter("EVEN", "tl.constexpr", is_even),
+        *(
+            Parameter(name, "tl.constexpr", f"{host(symbol)} > {length}")
+            for (symbol, length), name in emitter.long.items()
+        ),
     ]
     body = memory.out.needed_lines() or ["pass"]
     used = words(body)
@@ -130,5 +134,5 @@ def define(
         options = []
     declared = [*map(str, parameters), *(f"{x}: tl.constexpr" for x in emitter.blocks.values())]
     lines = [*decorators, *wrapped(f"def {name}(", declared, "):"), *(f"    {x}" for x in body)]
-    arguments = [*(p.argument for p in parameters), *options, "enable_fp_fusion=True"]
+    arguments = [*(p.argument for p in parameters), *options, "enable_fp_fusion=False"]
     return Definition(lines, arguments, emitter.blocks)

@@ -12,6 +12,7 @@ from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 from ...dialects import graph, tile
 from ...dialects.scope import largest_extent
 from ..scalars import grouped
+from .levels import Levels
 from .memory import Memory
 from .ranges import Range, is_invariant, live_range, sum_text
 from .spans import Span, Spans, block_size, is_axis
@@ -64,6 +65,8 @@ class KernelEmitter(TritonStatements):
         """The constexpr parameter of each span whose size the autotuner may change."""
         self.even: dict[tuple[str, int], None] = {}
         """The symbols and sizes that divide if the parameter EVEN is true."""
+        self.long: dict[tuple[str, int], str] = {}
+        """The constexpr parameter that says whether a symbol exceeds a length."""
         self.multiplies = any(isinstance(op, tile.DotOp) for op in root.walk())
         self.printed: set[Operation] = set()
 
@@ -132,16 +135,17 @@ class KernelEmitter(TritonStatements):
         if not is_whole or block_size(span) != size:
             is_cut = block_size(span) != size and not _is_single(span, within, self.root)
             holds = f"{name} < {end if is_cut else stop}"
-            if block_size(span) == size and not within and self._may_be_even(extent):
+            # Masks cost little beside memory, but much beside a product's other arithmetic.
+            is_plain = block_size(span) == size and not within
+            if is_plain and self.multiplies and self._is_the_hosts(extent):
                 self.even[str(extent), size] = None
                 holds = f"({holds}) | EVEN"
             mask = self.out.offer(self.names.fresh(f"{name}_mask"), holds)
         self.spans[span] = Span(first, end, name, block, mask, next(self.order))
 
-    def _may_be_even(self, extent: graph.Extent) -> bool:
-        """Masks cost little beside memory, but much beside a product's other arithmetic."""
+    def _is_the_hosts(self, extent: graph.Extent) -> bool:
         bound = {op.symbol.data for op in self.root.walk() if isinstance(op, graph.BindOp)}
-        return self.multiplies and isinstance(extent, str) and extent not in bound
+        return isinstance(extent, str) and extent not in bound
 
     def _bounds(self, span: SSAValue, within: SSAValue | None, live: Range) -> tuple[str, str]:
         if within:
@@ -221,6 +225,7 @@ class KernelEmitter(TritonStatements):
                 self.statement(each)
                 self.printed.add(each)
         self.printed.update(live.skips)
+        levels = op.runs and Levels(self.printer, op, op.runs, self._is_long(op, op.runs))
         with self._loop(op, op.span, op.within, live), ExitStack() as skips:
             for each in op.body.block.ops:
                 if isinstance(each, tile.SkipOp) and each not in self.printed:
@@ -229,6 +234,18 @@ class KernelEmitter(TritonStatements):
                 elif each not in self.printed and not isinstance(each, graph.YieldOp):
                     self.statement(each)
             self._update(op)
+            if levels:
+                levels.count()
+        if levels:
+            levels.total()
+
+    def _is_long(self, op: tile.ForOp, runs: tile.Runs) -> str | None:
+        """The parameter that says whether a loop has several runs, if the host can tell."""
+        extent, size, _ = tile.span_of(op.span)
+        if not self._is_the_hosts(extent):
+            return None
+        name = self.names.fresh(f"LONG_{op.span.name_hint or ''}".upper())
+        return self.long.setdefault((str(extent), size * runs.length), name)
 
     def _update(self, op: tile.ForOp) -> None:
         homes = [self.printer.tiles[carried] for carried in op.carried]

@@ -95,7 +95,7 @@ func.func @f(
 }
 
 // -----
-// CHECK: error: {{.*}} graph.scan: emit must yield tensors with one axis of extent chunk, then perhaps the state
+// CHECK: error: {{.*}} graph.scan: emit must yield tensors with one axis of extent chunk, and any summary after them
 func.func @f(
     %x: !graph.tensor<[n], f32>, %s: !graph.tensor<[], f32>, %d: !graph.tensor<[], f64>,
     %y: !graph.tensor<[n], f32> {kopt.out}) {

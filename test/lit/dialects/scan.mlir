@@ -11,7 +11,8 @@
 // CHECK:         } combine(%earlier, %later) {
 // CHECK:         } apply(%summary, %before) {
 // CHECK:         } emit(%block, %piece, %state) {
-// CHECK-NEXT:      graph.yield %block, %state
+// CHECK-NEXT:      graph.yield %block, %zero
+// CHECK-NEXT:    } summarizes
 func.func @scan(%x: !matrix, %v: !row, %zero: !scalar, %start: !row) -> (!matrix, !row) {
   %all, %last = graph.scan %x axis 1, %v axis 0 as chunk identity(%zero) initial(%start)
       summarize(%columns, %part) {
@@ -21,8 +22,8 @@ func.func @scan(%x: !matrix, %v: !row, %zero: !scalar, %start: !row) -> (!matrix
   } apply(%summary, %before) {
     graph.yield %before
   } emit(%block, %piece, %state) {
-    graph.yield %block, %state
-  }
+    graph.yield %block, %zero
+  } summarizes
   func.return %all, %last : !matrix, !row
 }
 
@@ -40,6 +41,7 @@ func.func @region_fold(%v: !row, %zero: !scalar) -> !scalar {
   func.return %total : !scalar
 }
 
+// A stored file may yield the next state, which is not needed.
 // CHECK-LABEL: @region_scan(
 // CHECK-NEXT:    %all, %last = intent.region_scan %v axis 0 as chunk identity(%zero) initial(%zero)
 // CHECK:         } emit(%piece, %state) {
@@ -53,7 +55,7 @@ func.func @region_scan(%v: !row, %zero: !scalar) -> (!row, !scalar) {
   } apply(%summary, %before) {
     graph.yield %before
   } emit(%piece, %state) {
-    graph.yield %piece
+    graph.yield %piece, %state
   }
   func.return %all, %last : !row, !scalar
 }

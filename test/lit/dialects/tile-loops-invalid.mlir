@@ -248,3 +248,70 @@ func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
   }
   func.return
 }
+
+// -----
+// CHECK: error: {{.*}} tile.for: there are 1 to 8 levels
+func.func @runs(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[], f32> {kopt.out}) {
+  tile.kernel {
+    %zero = tile.map -> [] () {
+      %0 = arith.constant 0.0 : f32
+      graph.yield %0
+    }
+    %sum = tile.for %i in n by 8 carry(%so_far = %zero) {
+      %t = tile.load %x[%i]
+      %part = tile.reduce add %t -> []
+      %next = tile.map arith.addf %so_far, %part -> []
+      graph.yield %next
+    } runs 4 levels 9 identity(0.0 : f32) merge(%earlier, %later) {
+      %both = tile.map arith.addf %earlier, %later -> []
+      graph.yield %both
+    }
+    tile.store %sum, %y[]
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} tile.for: expected one identity for each carried tile
+func.func @runs(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[], f32> {kopt.out}) {
+  tile.kernel {
+    %zero = tile.map -> [] () {
+      %0 = arith.constant 0.0 : f32
+      graph.yield %0
+    }
+    %sum = tile.for %i in n by 8 carry(%so_far = %zero) {
+      %t = tile.load %x[%i]
+      %part = tile.reduce add %t -> []
+      %next = tile.map arith.addf %so_far, %part -> []
+      graph.yield %next
+    } runs 4 levels 2 identity(0.0 : f64) merge(%earlier, %later) {
+      %both = tile.map arith.addf %earlier, %later -> []
+      graph.yield %both
+    }
+    tile.store %sum, %y[]
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} tile.for: tile.load is not supported in merge
+func.func @runs(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[], f32> {kopt.out}) {
+  tile.kernel {
+    %zero = tile.map -> [] () {
+      %0 = arith.constant 0.0 : f32
+      graph.yield %0
+    }
+    %sum = tile.for %i in n by 8 carry(%so_far = %zero) {
+      %t = tile.load %x[%i]
+      %part = tile.reduce add %t -> []
+      %next = tile.map arith.addf %so_far, %part -> []
+      graph.yield %next
+    } runs 4 levels 2 identity(0.0 : f32) merge(%earlier, %later) {
+      %more = tile.load %y[]
+      %both = tile.map arith.addf %earlier, %later -> []
+      graph.yield %both
+    }
+    tile.store %sum, %y[]
+  }
+  func.return
+}

@@ -156,3 +156,26 @@ func.func @positions(%y: !graph.tensor<[n], index> {kopt.out}) {
   }
   func.return
 }
+
+// CHECK-LABEL: @runs(
+// CHECK:         } runs 4 levels 2 identity(0.000000e+00 : f32) merge(%earlier, %later) {
+// CHECK-NEXT:      %both = tile.map arith.addf %earlier, %later -> []
+func.func @runs(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[], f32> {kopt.out}) {
+  tile.kernel {
+    %zero = tile.map -> [] () {
+      %0 = arith.constant 0.0 : f32
+      graph.yield %0
+    }
+    %sum = tile.for %i in n by 8 carry(%so_far = %zero) {
+      %t = tile.load %x[%i]
+      %part = tile.reduce add %t -> []
+      %next = tile.map arith.addf %so_far, %part -> []
+      graph.yield %next
+    } runs 4 levels 2 identity(0.0 : f32) merge(%earlier, %later) {
+      %both = tile.map arith.addf %earlier, %later -> []
+      graph.yield %both
+    }
+    tile.store %sum, %y[]
+  }
+  func.return
+}

@@ -11,8 +11,8 @@
 // CHECK-NEXT:      %[[OWN:\w+]] = graph.view %[[SUMMARIES]][%[[SEGMENT]]]
 // CHECK-NEXT:      graph.store %zero, %[[OWN]]
 // CHECK:           graph.bind chunk = %{{\w+}} max 16
-// CHECK:           %[[SO_FAR:\w+]] = graph.load %[[OWN]]
-// CHECK-NEXT:      %[[SUM:\w+]] = graph.reduce add
+// CHECK:           %[[SUM:\w+]] = graph.reduce add
+// CHECK-NEXT:      %[[SO_FAR:\w+]] = graph.load
 // CHECK-NEXT:      graph.map arith.addf %[[SO_FAR]][], %[[SUM]][]
 // Each part applies the summaries before it to the initial state, then emits.
 // CHECK:         graph.parallel %[[PART:\w+]] in

@@ -4,6 +4,7 @@
 !row = !graph.tensor<[n], f32>
 
 // Each chunk is as long as what is left, up to 16. It emits from the state before it.
+// Maxima are exact, so there are no levels.
 // CHECK-LABEL: @last_chunk_is_short(
 // CHECK:         graph.store %start, %[[STATE:\w+]]
 // CHECK:         %[[N:\w+]] = graph.extent n
@@ -16,7 +17,8 @@
 // CHECK-NEXT:      %[[WINDOW:\w+]] = graph.view %y[%[[AT]] +: chunk]
 // CHECK-NEXT:      graph.store %[[OUT]], %[[WINDOW]]
 // CHECK-NEXT:      %[[SUM:\w+]] = graph.reduce add %[[PART]]
-// CHECK-NEXT:      %[[AFTER:\w+]] = graph.map arith.mulf %[[SUM]][], %[[BEFORE]][]
+// CHECK-NEXT:      %[[AGAIN:\w+]] = graph.load %[[STATE]]
+// CHECK-NEXT:      %[[AFTER:\w+]] = graph.map arith.mulf %[[SUM]][], %[[AGAIN]][]
 // CHECK-NEXT:      graph.store %[[AFTER]], %[[STATE]]
 func.func @last_chunk_is_short(
     %x: !row, %zero: !scalar, %start: !scalar, %y: !row {kopt.out}) {
@@ -24,7 +26,7 @@ func.func @last_chunk_is_short(
     %sum = graph.reduce add %part[i] -> []
     graph.yield %sum
   } combine(%earlier, %later) {
-    %both = graph.map arith.addf %earlier[], %later[] -> []
+    %both = graph.map arith.maximumf %earlier[], %later[] -> []
     graph.yield %both
   } apply(%summary, %before) {
     %after = graph.map arith.mulf %summary[], %before[] -> []
@@ -63,7 +65,8 @@ func.func @coordinates_stay_global(
 // CHECK:           %[[OUT:\w+]] = graph.map math.tanh
 // CHECK:           graph.store %[[OUT]],
 // CHECK:         {{^    [}]$}}
-// CHECK-NEXT:    func.return
+// CHECK-NOT:     math.
+// CHECK:         func.return
 func.func @producer_and_consumer_move_inside(
     %x: !row, %zero: !scalar, %start: !scalar, %y: !row {kopt.out}) {
   %features = graph.map math.exp %x[i] -> [i]
@@ -113,11 +116,15 @@ func.func @output_waits_in_a_buffer(
   func.return
 }
 
-// CHECK-LABEL: @state_from_emit_spares_the_summary(
-// CHECK:         scf.for
-// CHECK-NOT:       {{graph.reduce|arith.mulf}}
-// CHECK:         func.return
-func.func @state_from_emit_spares_the_summary(
+// The summary comes from `emit`. Sums round, so runs of chunks are set aside in levels.
+// CHECK-LABEL: @levels(
+// CHECK:         %[[ASIDE:\w+]] = graph.alloc : !graph.tensor<[4], f32>
+// CHECK-NOT:       graph.reduce
+// CHECK:           graph.map arith.addf %{{\w+}}[], %start[]
+// CHECK:           scf.if
+// CHECK:             scf.for %[[LEVEL:\w+]] =
+// CHECK:               graph.view %[[ASIDE]][%[[LEVEL]]]
+func.func @levels(
     %x: !row, %zero: !scalar, %start: !scalar, %y: !row {kopt.out}) {
   %all, %last = graph.scan %x axis 0 as chunk identity(%zero) initial(%start) summarize(%part) {
     %sum = graph.reduce add %part[i] -> []
@@ -130,8 +137,8 @@ func.func @state_from_emit_spares_the_summary(
     graph.yield %after
   } emit(%piece, %state) {
     %out = graph.map arith.subf %piece[i], %state[] -> [i]
-    graph.yield %out, %state
-  }
+    graph.yield %out, %start
+  } summarizes
   graph.store %all, %y
   func.return
 }

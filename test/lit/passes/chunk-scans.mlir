@@ -10,6 +10,8 @@
 // CHECK:         %[[PEAK:\w+]] = tile.for %j in n by 16 carry(%[[SO_FAR:\w+]] = %[[START]]) {
 // CHECK:           %both = tile.map arith.maximumf %[[SO_FAR]], %part -> [%i]
 // CHECK-NEXT:      graph.yield %both
+// A maximum is exact, and needs no runs.
+// CHECK-NEXT:    }{{$}}
 // CHECK:         tile.store %[[PEAK]], %y[%i]
 func.func @summary_is_carried(%x: !matrix) -> !row {
   %y = graph.alloc : !row
@@ -31,6 +33,8 @@ func.func @summary_is_carried(%x: !matrix) -> !row {
 // CHECK:         tile.for %k in %outer by 4 carry(%[[SO_FAR:\w+]] =
 // CHECK:           %[[NEXT:\w+]] = tile.dot %left, %right, %[[SO_FAR]] -> [%i, %j]
 // CHECK-NEXT:      graph.yield %[[NEXT]]
+// Nor does a sum of 16 tiles.
+// CHECK-NEXT:    }{{$}}
 func.func @sum_accumulates_in_the_dot(%a: !matrix, %b: !right) -> !matrix {
   tile.kernel %i in m by 8, %j in p by 16, %outer in n by 64 {
     %sum = tile.fold %k in %outer by 4 identity(0.0 : f32) {
@@ -51,6 +55,9 @@ func.func @sum_accumulates_in_the_dot(%a: !matrix, %b: !right) -> !matrix {
 // CHECK:         tile.for {{.*}} carry(%[[PEAK:\w+]] = %{{\w+}}, %[[SUM:\w+]] = %{{\w+}}) {
 // CHECK:           tile.map arith.maximumf %[[PEAK]], %once
 // CHECK-NEXT:      tile.map arith.addf %[[SUM]], %shared
+// CHECK:         } runs 16 levels 4 identity(0xff800000 : f32, 0.000000e+00 : f32) merge(
+// CHECK-NEXT:      tile.map arith.maximumf
+// CHECK-NEXT:      tile.map arith.addf
 func.func @other_updates_stay_apart(%a: !matrix, %b: !right) -> !matrix {
   tile.kernel %i in m by 8, %j in p by 16 {
     %peak, %sum = tile.fold %k in n by 4 identity(0xff800000 : f32, 0.0 : f32) {

@@ -1,4 +1,5 @@
 // RUN: kopt %s -p simplify | filecheck %s
+// RUN: kopt %s -p 'simplify{target=triton}' | filecheck %s --check-prefix GPU
 
 !row = !graph.tensor<[m], f32>
 !column = !graph.tensor<[n], f32>
@@ -15,9 +16,14 @@ func.func @product_and_sum(%a: !matrix, %b: !right) -> !product {
   func.return %sum : !product
 }
 
+// Their product could overflow in f32, though the formula's does not.
 // CHECK-LABEL: @third_factor_joins_a_side(
-// CHECK-NEXT:    %[[SCALED:\w+]] = graph.map arith.mulf %a[i, k], %scale[k] -> [i, k]
-// CHECK-NEXT:    graph.contract %[[SCALED]][i, k], %b[k, j] -> [i, j]
+// CHECK-NEXT:    %[[SCALED:\w+]] = graph.map %a[i, k], %scale[k] -> [i, k]
+// CHECK:           arith.mulf {{.*}} : f64
+// CHECK:         graph.contract %[[SCALED]][i, k], %{{\w+}}[k, j] -> [i, j]
+// CHECK:           arith.truncf
+// GPU-LABEL:   @third_factor_joins_a_side(
+// GPU:           graph.contract %terms[i, j, k], %scale[k] -> [i, j]
 func.func @third_factor_joins_a_side(%a: !matrix, %b: !right, %scale: !column) -> !product {
   %terms = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, j, k]
   %scaled = graph.map arith.mulf %terms[i, j, k], %scale[k] -> [i, j, k]
@@ -66,10 +72,11 @@ func.func @repeats_and_dead_ops(%x: !row) -> !row {
   func.return %y : !row
 }
 
-// CHECK-LABEL: @a_scale_moves_onto_an_operand
-// CHECK:         %scaled = graph.map %a[i, k] -> [i, k]
-// CHECK:         graph.contract %scaled[i, k], %b[k, j] -> [i, j]
-func.func @a_scale_moves_onto_an_operand(%a: !graph.tensor<[m, p], f32>, %b: !graph.tensor<[p, n], f32>)
+// CHECK-LABEL: @a_scale_follows_the_sum
+// CHECK:         %total = graph.contract %a[i, k], %b[k, j] -> [i, j]
+// CHECK-NEXT:    graph.map %total[i, j] -> [i, j]
+// CHECK-NEXT:      arith.divf
+func.func @a_scale_follows_the_sum(%a: !graph.tensor<[m, p], f32>, %b: !graph.tensor<[p, n], f32>)
     -> (!graph.tensor<[m, n], f32>) {
   %two = arith.constant 2.0 : f32
   %product = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, k, j]

@@ -32,7 +32,8 @@ func.func @softmax_denominator(%x: !matrix) -> !row {
 // CHECK:           graph.contract
 // CHECK:         } combine(
 // The divisor has left the sum. An empty sum is 0 all the same.
-// CHECK:         graph.map arith.divf %{{\w+}}[i, e], %{{\w+}}[i] -> [i, e]
+// CHECK:         %[[SHARE:\w+]] = graph.map arith.divf %correction{{\w*}}[i], %{{\w+}}[i] -> [i]
+// CHECK-NEXT:    graph.map arith.mulf %{{\w+}}[i, e], %[[SHARE]][i] -> [i, e]
 // CHECK:           graph.extent n
 // CHECK:           arith.select
 func.func @attention(%scores: !matrix, %values: !right) -> !product {
@@ -45,9 +46,13 @@ func.func @attention(%scores: !matrix, %values: !right) -> !product {
   func.return %y : !product
 }
 
+// These weights have no bound, so each slice's are divided by its largest.
 // CHECK-LABEL: @divisor_without_a_maximum(
-// CHECK:         %sum, %[[STREAMED:\w+]] = graph.fold %exp[i, j], %values[j, e] -> [i], [i, e] over j
-// CHECK:         graph.map arith.divf %[[STREAMED]][i, e], %sum[i]
+// CHECK:         %sum, %[[STREAMED:\w+]], %{{\w+}} = graph.fold %exp[i, j], %values[j, e] -> [i], [i, e], [i] over j
+// CHECK:           math.absf
+// CHECK-NEXT:      graph.reduce max
+// CHECK:         %[[SHARE:\w+]] = graph.map arith.divf %largest{{\w*}}[i], %sum[i]
+// CHECK-NEXT:    graph.map arith.mulf %[[STREAMED]][i, e], %[[SHARE]][i]
 func.func @divisor_without_a_maximum(%x: !matrix, %values: !right) -> !product {
   %exp = graph.map math.exp %x[i, j] -> [i, j]
   %sum = graph.reduce add %exp[i, j] -> [i]

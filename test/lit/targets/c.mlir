@@ -6,25 +6,26 @@
 
 // A grid is a parallel loop nest, whose last tiles are short.
 // CHECK-LABEL: static void kernel_0(
-// CHECK:         #pragma omp for
-// CHECK-NEXT:    for (int64_t [[I:\w+]] = 0; [[I]] < m; [[I]] += 3)
-// CHECK-NEXT:      for (int64_t [[K:\w+]] = 0; [[K]] < n; [[K]] += 16)
+// CHECK:         kopt_take(team, kopt_tiles(m, 3) * kopt_tiles(n, 16),
+// CHECK:           for (; point_ < end_; point_++, ([[K:\w+]] += 16) < n ? 0 : ([[K]] = 0, [[I:\w+]] += 3)) {
+// CHECK-NEXT:        KOPT_POLL(
 // CHECK:             kopt_min(3, m - [[I]])
 // CHECK:             KOPT_SIMD for
 // CHECK-NEXT:          kopt_exp(
 
 // CHECK-LABEL: static void kernel_1(
-// CHECK:         #pragma omp for
-// CHECK:         for (int64_t [[K:\w+]] = 0; [[K]] < n; [[K]] += 5)
+// CHECK:         kopt_take(
+// CHECK:         for (int [[LEFT:\w+]] = 16; [[LEFT]] && [[K:\w+]] < n; [[K]] += 5)
 // CHECK:           kopt_dot_f32({{.*}}KOPT_AHEAD(
+// CHECK:         kopt_levels_due(
 
 // Symbolic extents are arguments, and the temporary is not.
 // CHECK-LABEL: int kopt_run(int threads, int64_t m, int64_t n, const float *x,
 // CHECK:         float *y) {
 // CHECK:         malloc(
-// CHECK:         kernel_0({{.*}}raised
-// CHECK-NEXT:    kernel_1({{.*}}raised
-// CHECK-NEXT:    free(
+// CHECK:         kernel_0, {{.*}}raised
+// CHECK:         kernel_1, {{.*}}raised
+// CHECK:         free(
 
 !matrix = !graph.tensor<[m, n], f32>
 

@@ -30,7 +30,7 @@ func.func @elements(
 // C-NOT:         KOPT_CHECK
 // C:           int kopt_run(
 // C:             KOPT_CHECK_WINDOW(1, 3, m, 2, n);
-// C:             kernel_0(
+// C:             KOPT_LAUNCH({{.*}} kernel_0,
 // NUMPY-LABEL: def run(
 // NUMPY:         x[window(1, n, {{.*}}3{{.*}}, m, 2)]
 func.func @strided(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[m], f32> {kopt.out}) {
@@ -43,7 +43,7 @@ func.func @strided(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[m], f32> {kop
 // -----
 // Workers race for a bin in C. NumPy has one worker.
 // C-LABEL:     static void kernel_0(
-// C:             #pragma omp for
+// C:             kopt_take(
 // C:             KOPT_CHECK(2, [[BIN:\w+]], m);
 // C-NEXT:        &counts{{.}}[[BIN]]]
 // C:             __atomic_compare_exchange(

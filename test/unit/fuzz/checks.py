@@ -12,6 +12,7 @@ import random_kernels
 import random_lazy
 import random_products
 import random_programs
+import random_properties
 import random_sparse
 import random_tensors
 
@@ -34,9 +35,13 @@ GENERATORS = {
     "lazy": random_lazy.case,
     "products": random_products.case,
     "attention": random_attention.case,
+    "bits": random_properties.same_bits,
+    "scales": random_properties.extreme_scales,
+    "lengths": random_properties.long_axes,
+    "narrow": random_properties.narrow_types,
 }
 _TURNS = ("einsum", "tensors", "sparse", "einsum", "tensors", "lazy", "products") * 2
-_TURNS += ("windows", "attention", "attention")
+_TURNS += ("windows", "attention", "attention", "bits", "bits", "scales", "lengths", "narrow")
 _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
 """About how many points a program's loops may have."""
 _MOST_ACCESSES = 3000

@@ -42,9 +42,21 @@ FAULTS = {
     ),
     "a scan's summaries merge in the wrong order": Fault(
         "passes/chunk_scans/scans.py",
-        "*self.load(summary), *self.call(0, *slices)",
-        "*self.call(0, *slices), *self.load(summary)",
+        "self.call(1, *earlier, *later)",
+        "self.call(1, *later, *earlier)",
         "c=500 --only tensors",  # On `numpy` a scan has one part.
+    ),
+    "a long sum has no levels": Fault(
+        "passes/chunk_scans/folds.py",
+        "if levels and rounds",
+        "if False and rounds",
+        "c=50 --only lengths",
+    ),
+    "a streamed weight has no bound": Fault(
+        "passes/stream_reductions.py",
+        "arith.MinimumfOp(above, constant(1 / tiny, largest.type))",
+        "constant(1, largest.type).owner",
+        "numpy=200 --only scales",
     ),
 }
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Region, SSAValue
 
 from ....dialects import graph, intent
@@ -111,20 +112,26 @@ class Chunked:
         initial: Any,
         apply: Callable[..., Any],
         emit: Callable[..., tuple[Any, Any]],
+        is_widened: bool = False,
     ) -> tuple[Any, Any]:
-        """`emit` gives the outputs, and the next state or None."""
+        """`emit` gives the outputs, and the slice's summary or None."""
         b, role = self.b, "the state"
         summary, start = self._summaries(identity, summarize, combine)
         state = map_leaves(lambda leaf: Kind.of(b, leaf), initial)
         with self._stage(False, summary, state) as (both, results):
             results += _packed(b, state, apply(*both), role)
         with self._stage(True, state) as (arguments, results):
-            outputs, following = emit(*arguments)
+            outputs, own = emit(*arguments)
             outputs = map_leaves(self._output, outputs)
             results += [output.value for output in leaves(outputs)]
-            results += [] if following is None else _packed(b, state, following, role)
+            results += [] if own is None else _packed(b, summary, own, "a summary")
         first = _packed(b, state, initial, role)
-        b.add(op := intent.RegionScanOp(self.cut, self.chunk, start, first, self.stages))
+        b.add(
+            op := intent.RegionScanOp(
+                self.cut, self.chunk, start, first, self.stages, own is not None
+            )
+        )
+        op.widened = UnitAttr() if is_widened else None
         joined = list(map(self._joined, leaves(outputs), op.outputs))
         return with_leaves(outputs, joined), _unpacked(b, state, op.outputs[len(joined) :])
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from ....dialects.graph import Monoid
-from ...common.dtypes import DType
+from ...common.dtypes import F64, DType
 from ...common.polynomials import product
 from ...common.refusal import Refusal
 from .. import cells, indexing, pointwise
@@ -39,6 +39,8 @@ class _Walk:
     combine: Callable[[Any, Any], Any]
     is_inclusive: bool | None = None
     """None for a reduction."""
+    working: DType | None = None
+    """What to combine in, if not in the elements' own dtype."""
 
     def run(self, value: Any, identity: Any, axis: int) -> Any:
         b = self.b
@@ -48,22 +50,29 @@ class _Walk:
         def merge(earlier: Any, later: Any) -> Any:
             return map_leaves(self._stretched, identity, self.combine(earlier, later))
 
-        def go_through(slices: Sequence[Tensor], start: Any, emits: bool) -> tuple[Any, Any]:
-            state = cells.carry(b, "running", start)
-            outputs = [b.buffer(part.dtype, part.shape) for part in slices if emits]
+        def go_through(slices: Sequence[Tensor], incoming: Any = None) -> tuple[Any, Any]:
+            """Each slice starts afresh, since small terms would be lost beside a large state."""
+            state = cells.carry(b, "running", identity)
+            outputs = [b.buffer(x.dtype, x.shape) for x in slices if incoming is not None]
             with b.loop(Domain(0, slices[0].shape[axis]), name="t") as t:
                 before = state.read()
                 elements = [indexing.read(b, x, indexing.along(x, axis, t)) for x in slices]
+                if self.working:
+                    elements = [pointwise.cast(b, x, self.working) for x in elements]
                 after = merge(before, with_leaves(value, elements))
-                for output, part in zip(
-                    outputs, leaves(after if self.is_inclusive else before), strict=False
-                ):
-                    indexing.write(b, output, indexing.along(output, axis, t), part)
+                seen = (
+                    leaves(merge(incoming, after if self.is_inclusive else before))
+                    if outputs
+                    else ()
+                )
+                for output, part in zip(outputs, seen, strict=True):
+                    element = pointwise.cast(b, part, output.dtype)
+                    indexing.write(b, output, indexing.along(output, axis, t), element)
                 state.write(after)
-            return with_leaves(value, outputs) if emits else None, state.read()
+            return with_leaves(value, outputs) if outputs else None, state.read()
 
         def summarize(*slices: Tensor) -> Any:
-            return go_through(slices, identity, emits=False)[1]
+            return go_through(slices)[1]
 
         if self.is_inclusive is None:
             return chunked.fold(identity, summarize, merge)
@@ -73,16 +82,18 @@ class _Walk:
             merge,
             identity,
             lambda summary, state: merge(state, summary),
-            lambda *arguments: go_through(arguments[:-1], arguments[-1], emits=True),
+            lambda *arguments: go_through(arguments[:-1], arguments[-1]),
+            is_widened=bool(self.working),
         )
         return outputs
 
     def _start(self, axis: int, part: Tensor, identity: Any) -> Any:
         shape = (*part.shape[:axis], *part.shape[axis + 1 :])
-        start = _checked_identity(self.b, identity, part.dtype, shape)
+        dtype = self.working or part.dtype
+        start = _checked_identity(self.b, identity, dtype, shape)
         if shape:
-            return pointwise.laid_out(self.b, start, part.dtype, shape)
-        return pointwise.scalar(self.b, start, part.dtype)
+            return pointwise.laid_out(self.b, start, dtype, shape)
+        return pointwise.scalar(self.b, start, dtype)
 
     def _stretched(self, like: Any, value: Any) -> Any:
         b, role = self.b, "what combine returns"
@@ -201,9 +212,10 @@ def _scanned(
     merge: Callable[[Any, Any], Any],
     inclusive: Any,
     reverse: Any,
+    working: DType | None = None,
 ) -> Any:
     axis = axis_argument(b, axis, _lowest_rank(value))
-    walk, flip = _Walk(b, merge, flag_argument(b, inclusive)), partial(_flipped, b, axis)
+    walk, flip = _Walk(b, merge, flag_argument(b, inclusive), working), partial(_flipped, b, axis)
     if not flag_argument(b, reverse):
         return walk.along(value, identity, axis)
     return map_leaves(flip, walk.along(map_leaves(flip, value), identity, axis))
@@ -239,9 +251,10 @@ def _cumulative(
 ) -> Any:
     value = accumulated(b, value, acc_dtype, widens=operator == "+")
     identity = 0 if operator == "+" else extreme(value.dtype, is_greatest=False)
-    return _scanned(
-        b, value, axis, identity, partial(pointwise.binary, b, operator), inclusive, reverse
-    )
+    # Wider sums hide where the axis was cut, so that sums of positive numbers never fall.
+    working = F64 if operator == "+" and value.dtype.is_float and value.dtype != F64 else None
+    merge = partial(pointwise.binary, b, operator)
+    return _scanned(b, value, axis, identity, merge, inclusive, reverse, working)
 
 
 builtin("cumsum")(partial(_cumulative, "+"))

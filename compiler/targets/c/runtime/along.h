@@ -3,24 +3,31 @@ KOPT_INLINE void kopt_along_block_$F(const int rows, int64_t first, int64_t colu
                                      const $W *a, int64_t a_row, const $T *b, int64_t b_column,
                                      kopt_vector_$V *parts) {
   enum { WIDTH = KOPT_VECTOR_BYTES / sizeof($W) };
-  kopt_vector_$V sums[4][KOPT_BLOCK] = {{{0}}};
   const $T *own[KOPT_BLOCK];
   KOPT_UNROLL for (int j = 0; j < KOPT_BLOCK; j++) own[j] = b + kopt_min(first + j, columns - 1) * b_column;
   const int64_t ahead = kopt_max(KOPT_BLOCK, 4096 / kopt_max(1, depth * (int64_t)sizeof *b)) * b_column;
-  for (int64_t k = 0; k + WIDTH <= depth; k += WIDTH) {
-    kopt_vector_$V along[KOPT_BLOCK];
-    KOPT_UNROLL for (int j = 0; j < KOPT_BLOCK; j++) {
-      KOPT_PREFETCH(own[j] + k, ahead);
-      along[j] = kopt_load_$F(own[j] + k);
+  int64_t k = 0;
+  do { /* Short chains keep the error small. */
+    kopt_vector_$V sums[4][KOPT_BLOCK] = {{{0}}};
+    const int is_first = k == 0;
+    for (const int64_t end = kopt_min(depth, k + 64 * WIDTH); k + WIDTH <= end; k += WIDTH) {
+      kopt_vector_$V along[KOPT_BLOCK];
+      KOPT_UNROLL for (int j = 0; j < KOPT_BLOCK; j++) {
+        KOPT_PREFETCH(own[j] + k, ahead);
+        along[j] = kopt_load_$F(own[j] + k);
+      }
+      KOPT_UNROLL for (int i = 0; i < rows; i++) {
+        kopt_vector_$V left;
+        memcpy(&left, a + i * a_row + k, sizeof left);
+        KOPT_UNROLL for (int j = 0; j < KOPT_BLOCK; j++) sums[i][j] = kopt_fma_$V(left, along[j], sums[i][j]);
+      }
     }
-    KOPT_UNROLL for (int i = 0; i < rows; i++) {
-      kopt_vector_$V left;
-      memcpy(&left, a + i * a_row + k, sizeof left);
-      KOPT_UNROLL for (int j = 0; j < KOPT_BLOCK; j++) sums[i][j] += left * along[j];
-    }
-  }
-  KOPT_UNROLL for (int i = 0; i < rows; i++)
-    KOPT_UNROLL for (int j = 0; j < KOPT_BLOCK; j++) parts[i * WIDTH + j] = sums[i][j];
+    KOPT_UNROLL for (int i = 0; i < rows; i++)
+      KOPT_UNROLL for (int j = 0; j < KOPT_BLOCK; j++) {
+        if (!is_first) sums[i][j] += parts[i * WIDTH + j];
+        parts[i * WIDTH + j] = sums[i][j];
+      }
+  } while (k + WIDTH <= depth);
 }
 
 /* c = a b, or c += a b, for a few rows. a and b stay in memory, contiguous along the summed axis. */
@@ -41,7 +48,7 @@ KOPT_ROUTINE void kopt_along_$F(int64_t rows, int64_t columns, int64_t depth, co
       for (int64_t l = j; l < kopt_min(j + WIDTH, columns) && depth % WIDTH; l++) {
         $W rest = 0;
         for (int64_t k = depth - depth % WIDTH; k < depth; k++)
-          rest += a[i * a_row + k] * kopt_element_$F(b[l * b_column + k]);
+          rest = KOPT_FMA_$V(a[i * a_row + k], kopt_element_$F(b[l * b_column + k]), rest);
         c[i * c_row + l] += rest;
       }
     }

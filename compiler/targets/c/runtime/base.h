@@ -1,3 +1,10 @@
+/* One value has one rounding, whatever the build line says: each multiply-add is written as one. */
+#ifdef __clang__
+#pragma STDC FP_CONTRACT OFF
+#elif __GNUC__ >= 12
+#pragma GCC optimize("fp-contract=off")
+#endif
+
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +13,7 @@
 #else
 #pragma GCC diagnostic ignored "-Wunknown-pragmas"
 #define omp_get_thread_num() 0
-#define omp_get_level() 0
+#define omp_get_num_threads() 1
 #endif
 /* A kernel may well compare a position with itself, or an unsigned number with 0. */
 #pragma GCC diagnostic ignored "-Wtautological-compare"
@@ -14,6 +21,7 @@
 
 #define KOPT_INLINE static inline __attribute__((always_inline, unused))
 #define KOPT_ROUTINE static __attribute__((noinline, unused))
+#define KOPT_UNUSED __attribute__((unused))
 #define KOPT_SIMD _Pragma("omp simd")
 #define KOPT_UNROLL _Pragma("GCC unroll 16")
 
@@ -32,23 +40,18 @@
 #define KOPT_BLOCK 2
 #endif
 
+#if defined(__FMA__) || defined(__AVX512F__) || defined(__aarch64__)
+#define KOPT_FMA_f32 __builtin_fmaf
+#define KOPT_FMA_f64 __builtin_fma
+#else
+#define KOPT_FMA_f32(a, b, c) ((a) * (b) + (c))
+#define KOPT_FMA_f64 KOPT_FMA_f32
+#endif
+#define KOPT_FMA KOPT_FMA_f32
+
 KOPT_INLINE int64_t kopt_min(int64_t a, int64_t b) { return a < b ? a : b; }
 KOPT_INLINE int64_t kopt_max(int64_t a, int64_t b) { return a > b ? a : b; }
 KOPT_INLINE int64_t kopt_tiles(int64_t extent, int64_t size) { return (extent + size - 1) / size; }
 KOPT_INLINE int64_t kopt_aligned(int64_t bytes) { return kopt_tiles(bytes, 64) * 64; }
 KOPT_INLINE uint32_t kopt_bits(float x) { uint32_t u; memcpy(&u, &x, 4); return u; }
 KOPT_INLINE float kopt_float(uint32_t u) { float x; memcpy(&x, &u, 4); return x; }
-
-/* Workers take runs of tiles: long enough to stream through memory, short enough to balance. */
-KOPT_INLINE int64_t kopt_run_length(int64_t tiles, int threads) { return tiles / (64 * threads) + 1; }
-
-/* A team takes microseconds to start, even a team of one, so small work gets none. Only the
- * caller's own team must not share the tiles. */
-#define KOPT_LAUNCH(tiles, work, call)                                                            \
-  do {                                                                                            \
-    if (((tiles) > 1 && threads > 1 && (work) > 65536) || omp_get_level()) {                      \
-      _Pragma("omp parallel num_threads(threads)") call;                                          \
-    } else {                                                                                      \
-      call;                                                                                       \
-    }                                                                                             \
-  } while (0)

@@ -5,8 +5,11 @@ KOPT_INLINE void kopt_block_$F(const int rows, const int vectors, int64_t depth,
   kopt_vector_$V sums[6][KOPT_BLOCK] = {{{0}}};
 #define KOPT_DEPTH_STEP()                                                                         \
   do {                                                                                            \
+    kopt_vector_$V across[KOPT_BLOCK];                                                            \
+    KOPT_UNROLL for (int j = 0; j < vectors; j++)                                                 \
+      across[j] = kopt_pinned_$V(((const kopt_vector_$V *)b)[j]);                                 \
     KOPT_UNROLL for (int i = 0; i < rows; i++)                                                    \
-      KOPT_UNROLL for (int j = 0; j < vectors; j++) KOPT_ADD_PRODUCT_$F(sums[i][j], a[i * a_row], b, j); \
+      KOPT_UNROLL for (int j = 0; j < vectors; j++) KOPT_ADD_PRODUCT_$F(sums[i][j], a[i * a_row], across[j]); \
     a += a_step, b += b_row, depth--;                                                             \
   } while (0)
   if (rows == 6 && vectors == KOPT_BLOCK) /* Smaller blocks are too rare to repay the compiler's time. */
@@ -40,7 +43,8 @@ KOPT_INLINE void kopt_panel_$F(const int vectors, int64_t rows, int64_t depth, c
 #undef KOPT_ROWS
 }
 
-/* c = a b, or c += a b. `a` has any strides. Rows of b and c are aligned and padded to vectors. */
+/* c = a b, or c += a b. `a` has any strides. Rows of b and c are aligned and padded to vectors.
+ * The terms are summed KOPT_CHAIN at a time, so a tile of any multiple of that gives the same bits. */
 KOPT_ROUTINE void kopt_dot_$F(int64_t rows, int64_t columns, int64_t depth, const $A *a,
                               int64_t a_row, int64_t a_step, const $A *b, int64_t b_row, $T *c,
                               int64_t c_row, int add, kopt_ahead *ahead) {
@@ -50,14 +54,17 @@ KOPT_ROUTINE void kopt_dot_$F(int64_t rows, int64_t columns, int64_t depth, cons
   if (padded > columns)
     for (int64_t k = 0; k < depth; k++)
       memset(($A *)b + k * b_row + columns, 0, (size_t)(padded - columns) * sizeof($T));
-  int64_t j = 0;
+  for (int64_t k = 0; k < depth; k += KOPT_CHAIN_$F) {
+    int64_t j = 0;
 #define KOPT_COLUMNS(n)                                                                           \
   for (; j + n * WIDTH <= padded; j += n * WIDTH)                                                 \
-  kopt_panel_$F(n, rows, depth, a, a_row, a_step, b + j, b_row, c + j, c_row, add, ahead)
-  KOPT_COLUMNS(KOPT_BLOCK);
+  kopt_panel_$F(n, rows, kopt_min(KOPT_CHAIN_$F, depth - k), a + k * a_step, a_row, a_step,       \
+                b + k * b_row + j, b_row, c + j, c_row, add || k, ahead)
+    KOPT_COLUMNS(KOPT_BLOCK);
 #if KOPT_BLOCK > 2
-  KOPT_COLUMNS(2);
+    KOPT_COLUMNS(2);
 #endif
-  KOPT_COLUMNS(1);
+    KOPT_COLUMNS(1);
 #undef KOPT_COLUMNS
+  }
 }

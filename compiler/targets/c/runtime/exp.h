@@ -3,16 +3,16 @@ static __attribute__((used)) float kopt_exp_limits[] = {-88.0f, -104.0f, 89.0f, 
 
 /* A minimax fit for |r| <= ln(2) / 2, with relative error below 1e-7. */
 KOPT_INLINE float kopt_exp_near_zero(float r) {
-  const float high = 0.166676387f + r * (0.041898232f + r * 0.00829025917f);
-  return 1.0f + r * (0.999999702f + r * (0.499991477f + r * high));
+  const float high = KOPT_FMA(r, KOPT_FMA(r, 0.00829025917f, 0.041898232f), 0.166676387f);
+  return KOPT_FMA(r, KOPT_FMA(r, KOPT_FMA(r, high, 0.499991477f), 0.999999702f), 1.0f);
 }
 
 /* exp(x) = 2^n exp(r), |r| <= ln(2) / 2. Gives exp(r), and n + bias in the low bits of `exponent`. */
 KOPT_INLINE float kopt_exp_reduced(float x, float lowest, float bias, uint32_t *exponent) {
   const float highest = kopt_exp_limits[2], magic = 0x1.8p23f + bias;
   const float above = x < lowest ? lowest : x, clamped = highest < above ? highest : above;
-  const float shifted = clamped * 1.44269504f + magic, n = shifted - magic;
-  const float r = (clamped - n * 0.693359375f) + n * 2.12194440e-4f;
+  const float shifted = KOPT_FMA(clamped, 1.44269504f, magic), n = shifted - magic;
+  const float r = KOPT_FMA(n, 2.12194440e-4f, KOPT_FMA(n, -0.693359375f, clamped));
   *exponent = kopt_bits(shifted);
   return kopt_exp_near_zero(r);
 }
@@ -47,6 +47,7 @@ KOPT_INLINE float kopt_exp2_flushing(float x) {
   const float lowest = kopt_exp_limits[5], highest = kopt_exp_limits[6], magic = 0x1.8p23f + 127;
   const float above = x < lowest ? lowest : x, clamped = highest < above ? highest : above;
   const float shifted = (clamped - 0.49999997f) + magic, f = clamped - (shifted - magic);
-  const float high = 0.0554824856f + f * (0.00968117111f + f * (0.00124149065f + f * 0.000217947228f));
-  return (1.0f + f * (0.693147004f + f * (0.240229899f + f * high))) * kopt_float(kopt_bits(shifted) << 23);
+  const float high = KOPT_FMA(f, KOPT_FMA(f, KOPT_FMA(f, 0.000217947228f, 0.00124149065f), 0.00968117111f), 0.0554824856f);
+  const float power = KOPT_FMA(f, KOPT_FMA(f, KOPT_FMA(f, high, 0.240229899f), 0.693147004f), 1.0f);
+  return power * kopt_float(kopt_bits(shifted) << 23);
 }

@@ -11,7 +11,6 @@
     KOPT_CHECK(site, start, extent);                                                              \
     KOPT_CHECK(site, kopt_last(start, count, step), extent);                                      \
   } while (0)
-#define KOPT_HAS_FAILED __atomic_load_n(fault, __ATOMIC_RELAXED)
 enum { KOPT_NO_MEMORY = -1 };
 
 KOPT_ROUTINE __attribute__((cold)) void kopt_report(int64_t *fault, int64_t site, int64_t index,

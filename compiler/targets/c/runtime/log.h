@@ -4,8 +4,8 @@ KOPT_INLINE float kopt_log(float x) {
   const uint32_t root_half = 0x3f3504f3, offset = kopt_bits(x * (is_subnormal ? 0x1p23f : 1.0f)) - root_half;
   const float n = (float)(((int32_t)offset >> 23) - (is_subnormal ? 23 : 0));
   const float f = kopt_float((offset & 0x7fffff) + root_half) - 1.0f, s = f / (f + 2.0f), z = s * s;
-  const float series = z * (2.0f / 3 + z * (2.0f / 5 + z * (2.0f / 7 + z * (2.0f / 9))));
-  const float result = n * 0.693359375f + (f - (s * (f - series) + n * 2.12194440e-4f));
+  const float series = z * KOPT_FMA(z, KOPT_FMA(z, KOPT_FMA(z, 2.0f / 9, 2.0f / 7), 2.0f / 5), 2.0f / 3);
+  const float result = KOPT_FMA(n, 0.693359375f, f - KOPT_FMA(s, f - series, n * 2.12194440e-4f));
   const float special = x == 0.0f ? -__builtin_inff() : x < 0.0f ? __builtin_nanf("") : x;
   return ((x > 0.0f) & (x < __builtin_inff())) ? result : special;
 }

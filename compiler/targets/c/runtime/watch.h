@@ -1,0 +1,54 @@
+/* Lets Python's signal handlers run during a long call, and end it by raising. launcher.py puts this
+ * before a kernel's source, and fills `kopt_python`. */
+#include <sched.h>
+#include <stdint.h>
+#include <time.h>
+
+struct {
+  unsigned long main_thread, (*this_thread)(void);
+  int (*lock)(void);
+  void (*unlock)(int);
+  int (*check_signals)(void);
+  void (*fetch_error)(void **, void **, void **), (*restore_error)(void *, void *, void *);
+} kopt_python;
+
+enum { KOPT_INTERRUPTED = -3 };
+static void *kopt_raised[3];
+
+void kopt_raise_again(void) { kopt_python.restore_error(kopt_raised[0], kopt_raised[1], kopt_raised[2]); }
+
+static double kopt_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Handlers run only on the main thread. It may have to wait for the interpreter, so it asks rarely. */
+#define KOPT_WATCH kopt_watch
+static __attribute__((unused)) void kopt_watch(int64_t *fault) {
+  static double asked;
+  if (kopt_python.this_thread() != kopt_python.main_thread || kopt_seconds() - asked < 0.2) return;
+  if (__atomic_load_n(fault, __ATOMIC_RELAXED) == KOPT_INTERRUPTED) return;
+  const int state = kopt_python.lock();
+  if (kopt_python.check_signals()) {
+    kopt_python.fetch_error(kopt_raised, kopt_raised + 1, kopt_raised + 2);
+    __atomic_store_n(fault, KOPT_INTERRUPTED, __ATOMIC_RELAXED);
+  }
+  kopt_python.unlock(state);
+  asked = kopt_seconds();
+}
+
+/* The first worker may be done long before the others, and OpenMP's own wait would be deaf. */
+#define KOPT_WATCH_OTHERS(finished, fault)                                                        \
+  (omp_get_thread_num() ? (void)__atomic_fetch_add(finished, 1, __ATOMIC_RELAXED)                 \
+                        : kopt_watch_others(finished, omp_get_num_threads() - 1, fault))
+static __attribute__((noinline, unused)) void kopt_watch_others(int64_t *finished, int others, int64_t *fault) {
+  double since = 0;
+  for (int64_t tries = 0; __atomic_load_n(finished, __ATOMIC_RELAXED) < others; tries++) {
+    if (tries < 20000) continue;
+    if (!since) since = kopt_seconds();
+    if (kopt_seconds() - since < 0.02) sched_yield();
+    else nanosleep(&(struct timespec){0, 200000}, 0);
+    kopt_watch(fault);
+  }
+}
