@@ -26,7 +26,6 @@ class Function(Kernel):
         super().__init__(program, pipeline)
         self._family = cache(self._family_for)
         self._types = lru_cache(REMEMBERED_SHAPES)(program.input_types)
-        self._may_mistake_output = cache(program.may_mistake_output)
         self._sizes = lru_cache(REMEMBERED_SHAPES)(self._sized)
 
     def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]:
@@ -35,12 +34,6 @@ class Function(Kernel):
     def _run(self, values: tuple[Any, ...], split: int | None) -> tuple[Any, Route]:
         inputs, outputs = self._split(values, split)
         types, views = self._read(inputs)
-        if outputs and split is None and self._may_mistake_output(types):
-            raise Error(
-                f"the program takes {counted(len(inputs), 'input')}, got {len(values)} "
-                "(an output that is shaped like an input must be passed as out=)",
-                self._program.locate_input(len(inputs) - 1),
-            )
         variant, sizes = self._fit(types, views)
         dtypes = [arrays.DTYPES[buffer.element] for buffer in variant.interface.outputs]
         given = [
@@ -82,6 +75,10 @@ class Function(Kernel):
         arity, count = self._program.arity, self._program.output_count
         if split is None:
             split = arity if len(values) == arity + count else len(values)
+            if split < len(values) and not self._program.has_signature:
+                problem = f"the program takes {counted(arity, 'input')}, got {len(values)}"
+                where = self._program.locate_input(arity - 1)
+                raise Error(f"{problem} (outputs must be passed as out=)", where)
         elif len(values) - split != count:
             raise Error(f"the program has {counted(count, 'output')}, got {len(values) - split}")
         return values[:split], values[split:]

@@ -121,7 +121,7 @@ class Kernel(ABC):
     def run(self, *arguments: Any, out: Any = None) -> Any:
         """Compute the outputs: one array, or a tuple of several, of the inputs' kind.
 
-        Arrays for the outputs may be given as `out`, or among the arguments.
+        Arrays for the outputs may be given as `out`, or except for a `Component` as arguments.
         """
         values, split = (arguments, None) if out is None else joined(arguments, out)
         if (result := self._shortcuts.follow(values, split, thread_count())) is DECLINED:

@@ -34,6 +34,8 @@ class Program(Protocol):
     """Equal only for programs that give the same IR. With None, nothing of it is kept on disk."""
     arity: int
     output_count: int
+    has_signature: bool
+    """Whether the user wrote the inputs out. If not, a value too many is no output, but a slip."""
 
     def input_types(
         self, shapes: Sequence[Shape], elements: Sequence[str | None]
@@ -46,13 +48,6 @@ class Program(Protocol):
         ...
 
     def locate_input(self, number: int) -> Location | None: ...
-
-    def may_mistake_output(self, inputs: tuple[InputType, ...]) -> bool:
-        """Whether an input too many would be taken for an output, and be overwritten.
-
-        That mistake is easy to make only where the user has not written the inputs out.
-        """
-        ...
 
 
 def sole_function(module: ModuleOp) -> FuncOp:
@@ -67,6 +62,8 @@ def sole_function(module: ModuleOp) -> FuncOp:
 
 
 class EinsumProgram:
+    has_signature = False
+
     def __init__(self, wiring: Wiring) -> None:
         self._wiring, self._ranks = wiring, wiring.input_ranks()
         self.arity, self.output_count = wiring.arity, len(wiring.outputs)
@@ -100,9 +97,6 @@ class EinsumProgram:
     def locate_input(self, number: int) -> Location | None:
         return self._wiring.locate_input(number)
 
-    def may_mistake_output(self, inputs: tuple[InputType, ...]) -> bool:
-        return self._wiring.has_lookalike_output([rank for rank, _ in inputs])
-
 
 def _verified(source: ModuleOp | Callable[[], ModuleOp]) -> ModuleOp:
     from ..dialects.verify import verify_module
@@ -112,6 +106,8 @@ def _verified(source: ModuleOp | Callable[[], ModuleOp]) -> ModuleOp:
 
 
 class ModuleProgram:
+    has_signature = True
+
     def __init__(self, source: ModuleOp | Callable[[], ModuleOp], key: str | None = None) -> None:
         """A function that gives the module is called only for what the cache lacks."""
         self._module, self.key = cache(partial(_verified, source)), key
@@ -160,9 +156,6 @@ class ModuleProgram:
 
     def locate_input(self, number: int) -> Location | None:
         return self.outline.location
-
-    def may_mistake_output(self, inputs: tuple[InputType, ...]) -> bool:
-        return False
 
 
 class IntentProgram(ModuleProgram):

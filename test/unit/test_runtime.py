@@ -85,10 +85,13 @@ def test_inputs_that_are_not_plain_numbers_are_refused(value, cause):
 
 
 @pytest.mark.parametrize("order", "CF")
-def test_an_output_may_follow_the_inputs(target, order):
+def test_an_output_may_follow_the_inputs_of_ir_but_not_of_a_component(target, order):
     a, b = normal((5, 7), (7, 3))
     out = np.full((5, 3), np.nan, np.float32, order)
-    assert kopt.compile(MATMUL)(a, b, out) is out
+    with pytest.raises(kopt.Error, match=r"takes 2 inputs, got 3 .*out="):
+        (kernel := kopt.compile(MATMUL))(a, b, out)
+    assert np.isnan(out).all()
+    assert kopt.compile(kernel.mlir)(a, b, out) is out
     assert_close(out, a @ b)
 
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ...dialects.ein.rules import check_expression
 from ...dialects.ein.syntax import Expression
-from ...dialects.equal_sizes import EqualSizes
 from ...dialects.limits import MAX_OPS, MAX_TENSORS
 from ...errors import Error, Location
 
@@ -110,19 +109,6 @@ class Wiring:
             if number in operands and number < self.arity:
                 return expression.locate(expression.operands[operands.index(number)].at)
         return None
-
-    def has_lookalike_output(self, input_ranks: Sequence[int]) -> bool:
-        """Whether some output has the shape of an input, whatever the sizes."""
-        shapes = [[(n, axis) for axis in range(rank)] for n, rank in enumerate(input_ranks)]
-        sizes = EqualSizes()
-        for expression, operands in self.nodes:
-            first: dict[str, tuple[int, int]] = {}
-            for value, pattern in zip(operands, expression.operands, strict=True):
-                for letter, size in zip(pattern.text, shapes[value], strict=True):
-                    sizes.join(first.setdefault(letter, size), size)
-            shapes.append([first[letter] for letter in expression.result.text])
-        settled = [tuple(map(sizes.root, shape)) for shape in shapes]
-        return not set(settled[: self.arity]).isdisjoint(settled[n] for n in self.outputs)
 
     def output_shapes(self, input_shapes: Sequence[tuple[int, ...]]) -> list[tuple[int, ...]]:
         shapes = list(input_shapes)
