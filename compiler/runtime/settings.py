@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import sys
 import warnings
 from collections.abc import Iterable
 
@@ -10,14 +12,17 @@ from ..errors import BadTypeError, Error, user_frame
 from ..targets import C, NumPy, Target, parse_target
 from ..targets.c.toolchain import find_compiler
 from ..targets.devices import DeviceArray
+from . import cores
 
 MAX_THREADS = 1024
 _CACHE_MEGABYTES = 512
 
 # `os.environ.get` takes longer than a small kernel, so a warm call reads the dictionary behind it.
 _variable = os.environ._data.get  # pyright: ignore[reportAttributeAccessIssue]
-_thread_counts: dict[bytes | None, int] = {}
-_is_forked = False
+_thread_counts: dict[bytes | int | None, int] = {}
+_is_worker = cores.was_forked() or "--multiprocessing-fork" in sys.orig_argv
+# A fork may have come before this import, and after another library had started OpenMP's threads.
+_is_forked = cores.was_forked() and bool(cores.openmp_libraries())
 
 
 def _note_fork() -> None:
@@ -37,17 +42,27 @@ def _number(name: str, most: int) -> int | None:
     return int(chosen)
 
 
-def _count_threads() -> int:
+def _openmp_threads() -> int | None:
+    """As OpenMP does, this takes the first of a list, and passes over what is no number."""
+    asked = re.fullmatch(r"\s*([1-9]\d{0,9})\s*(,.*)?", os.environ.get("OMP_NUM_THREADS", ""))
+    return int(asked[1]) if asked else None
+
+
+def _count_threads(of_torch: int | None) -> int:
     if _is_forked:
         return 1  # OpenMP's workers do not survive a fork, and waiting for them would hang.
-    has_affinity = hasattr(os, "sched_getaffinity")
-    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-    return _number("KOPT_THREADS", MAX_THREADS) or cores
+    asked = _number("KOPT_THREADS", MAX_THREADS) or (not of_torch and _openmp_threads())
+    count = asked or min(of_torch or cores.allowed_cores(), cores.quota_cores() or MAX_THREADS)
+    return min(count, MAX_THREADS)
 
 
 def thread_count() -> int:
     setting = _variable(b"KOPT_THREADS")
-    return _thread_counts.get(setting) or _thread_counts.setdefault(setting, _count_threads())
+    if not setting and _is_worker and (torch := sys.modules.get("torch")):
+        setting = torch.get_num_threads()  # A DataLoader sets it well after the worker's start.
+    return _thread_counts.get(setting) or _thread_counts.setdefault(
+        setting, _count_threads(setting if isinstance(setting, int) else None)
+    )
 
 
 def cache_bytes() -> int:
