@@ -14,12 +14,14 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import platformdirs
 
 from ..errors import Error, user_frame
+from ..targets.c.toolchain import BuildError
 from .settings import cache_bytes
 
 _DRAFT, _STAMP = "draft-", "trimmed"
@@ -104,24 +106,40 @@ def _trim(folder: Path) -> None:
             _remove(entry)
 
 
-def cached_file(key: str, write: Callable[[Path], None], suffix: str = ".so") -> Path:
-    """The file for `key`, written first if need be."""
-    if found := find(key):
-        return found[0]
+def _require_executable(folder: Path) -> None:
+    if os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0):
+        raise PermissionError("its file system is mounted noexec")
+
+
+def _stand_in(key: str, write: Callable[[Path], object], suffix: str, reason: str) -> Path:
+    problem = f"cannot use the kernel cache {_root()} ({reason})"
+    try:
+        workspace = TemporaryDirectory(prefix="kopt-")
+        _require_executable(Path(workspace.name))
+        write(path := Path(workspace.name, f"kernel{suffix}"))
+    except OSError as error:
+        advice = "set KOPT_CACHE or TMPDIR"
+        raise Error(f"{problem}, nor a temporary folder ({error}): {advice}") from None
+    _stand_ins[key] = workspace, path
+    advice = "so each process keeps its own kernels: set KOPT_CACHE to another folder"
+    warnings.warn(f"{problem}, {advice}", stacklevel=user_frame()[1])
+    return path
+
+
+def cached_file(key: str, write: Callable[[Path], object], suffix: str = ".so") -> Path:
+    """The library for `key`, written first if need be, in a place from which it can be loaded."""
     if key in _stand_ins and _stand_ins[key][1].exists():
         return _stand_ins[key][1]
     if os.path.isfile(_root()):
         raise Error(f"the kernel cache {_root()} is a file: set KOPT_CACHE to a folder")
     try:
-        return add(key, write, suffix)
+        path = found[0] if (found := find(key)) else add(key, write, suffix)
+        write = partial(shutil.copyfile, path)
+        _require_executable(path.parent)
     except OSError as error:
-        problem = f"cannot write to the kernel cache {_root()} ({error.strerror or error})"
-    try:
-        workspace = TemporaryDirectory(prefix="kopt-")
-        write(path := Path(workspace.name, f"kernel{suffix}"))
-    except OSError as error:
-        raise Error(f"{problem}, nor to a temporary folder ({error}): set KOPT_CACHE") from None
-    _stand_ins[key] = workspace, path
-    advice = "so each process builds its kernels again: set KOPT_CACHE to another folder"
-    warnings.warn(f"{problem}, {advice}", stacklevel=user_frame()[1])
-    return path
+        reason = error.strerror or str(error)
+    except BuildError:  # If the folder is not at fault, the next try raises this again.
+        reason = "the C compiler could not write there: it may be full"
+    else:
+        return path
+    return _stand_in(key, write, suffix, reason)

@@ -1,5 +1,6 @@
 """The cache and the C compiler, when they work and when they do not."""
 
+import ctypes
 import errno
 import os
 import shlex
@@ -10,6 +11,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from processes import run, script
@@ -164,6 +166,34 @@ def test_a_read_only_cache_is_read_and_the_rest_is_built_elsewhere(builds, cache
     with pytest.warns(UserWarning, match="Read-only.*KOPT_CACHE") as caught:
         assert [kopt.compile(i("i+i~i"), "c")([1], [2]) for _ in range(2)] == [3, 3]
     assert (builds(), len(caught), files(cache)) == (2, 1, before)
+
+
+def test_a_full_cache_falls_back_too(compiler, cache):
+    is_in_cache = f'case "$out" in {shlex.quote(str(cache))}/*)'
+    compiler(f'{is_in_cache} echo No space left on device >&2; exit 1 ;; esac\nexec cc "$@"')
+    with pytest.warns(UserWarning, match="full.*KOPT_CACHE"):
+        assert negates()
+
+
+@pytest.mark.skipif(not hasattr(os, "ST_NOEXEC"), reason="only Linux has the flag")
+def test_libraries_in_a_noexec_cache_are_loaded_from_a_copy(builds, cache, monkeypatch):
+    assert negates()
+    barred, load = cache, ctypes.CDLL.__init__
+
+    def loading(library, path):
+        assert not Path(path).is_relative_to(barred)
+        load(library, path)
+
+    def status(path):
+        return SimpleNamespace(f_flag=os.ST_NOEXEC * Path(path).is_relative_to(barred))
+
+    monkeypatch.setattr(ctypes.CDLL, "__init__", loading)
+    monkeypatch.setattr(os, "statvfs", status)
+    with pytest.warns(UserWarning, match="noexec.*KOPT_CACHE"):
+        assert negates() and builds() == 1
+    barred = cache.anchor
+    with pytest.raises(kopt.Error, match=r"nor a temporary folder .*noexec"):
+        kopt.compile(i("i+i~i"), "c")([1], [2])
 
 
 def test_a_cache_that_is_not_a_folder_is_named(cache):

@@ -31,6 +31,10 @@ FLAGS = (
 )
 
 
+class BuildError(Error):
+    """The C compiler ran, and gave no library."""
+
+
 def find_compiler() -> list[str] | None:
     """The command in `CC`, or else the first of the usual names on the path."""
     return _search(os.environ.get("CC"), os.environ.get("PATH"))
@@ -86,7 +90,7 @@ def build(compiler: list[str], source: str, library: Path) -> None:
         raise Error(f"cannot run the C compiler: {error}") from None
     if done.returncode or not library.is_file():
         outcome = "was killed" if done.returncode < 0 else "failed"
-        raise Error(
+        raise BuildError(
             f"the C compiler {outcome} (the c target needs gcc or clang, with OpenMP):\n"
             f"{shlex.join(command)}\n{done.stderr[-2000:]}"
         )
