@@ -16,9 +16,8 @@ from .runtime import arrays
 from .runtime.functions import Function
 from .runtime.kernel import Kernel
 from .runtime.programs import EinsumProgram
-from .runtime.settings import find_target
+from .runtime.settings import find_target, target_settings
 from .runtime.variant import Pipeline
-from .targets import Target
 
 
 class Tensor:
@@ -91,7 +90,7 @@ class Component:
         if not isinstance(src, str):
             raise BadTypeError(f"expected an einsum string, not {type(src).__name__}")
         self._wiring = Wiring.of(parse_expression(src))
-        self._kernels: dict[Target, Kernel] = {}
+        self._kernels: dict[object, Kernel] = {}
 
     @classmethod
     def _of(cls, wiring: Wiring) -> Component:
@@ -152,10 +151,10 @@ class Component:
         return self._kernel().source
 
     def _kernel(self) -> Kernel:
-        target = find_target(None)
-        if target not in self._kernels:
-            self._kernels[target] = Function(EinsumProgram(self._wiring), Pipeline(target))
-        return self._kernels[target]
+        if (settings := target_settings()) not in self._kernels:
+            pipeline = Pipeline(find_target(None))
+            self._kernels[settings] = Function(EinsumProgram(self._wiring), pipeline)
+        return self._kernels[settings]
 
     def _read(self, inputs: Sequence[Any]) -> list[np.ndarray]:
         check_arity(len(inputs), self._wiring.arity, self._wiring.locate_input)

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 LIVE = "#"
 """Stands for a packed tensor's axis of live blocks."""
 
 
+@lru_cache(1024)
 def block_letters(pattern: str) -> str:
     return "".join(filter(str.isupper, pattern)).lower()
 
 
+@lru_cache(1024)
 def stored_axes(pattern: str) -> str:
     """A letter for each axis of the array, with `LIVE` before the first that is upper-case."""
     return re.sub("(?=[A-Z])", LIVE, pattern, count=1)

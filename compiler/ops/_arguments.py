@@ -19,6 +19,7 @@ from ..targets import Target
 
 _DTYPES: dict[tuple[type, Any], Any] = {}
 """Intent's dtype for each type and dtype of array that has been seen to hold floats."""
+_MASK_DTYPES: dict[tuple[type, Any], Any] = {}
 
 
 def float_array(value: Any, name: str, axes: str | None = None) -> tuple[arrays.Array, Any]:
@@ -42,6 +43,29 @@ def float_kind(value: Any, name: str) -> tuple[int, Any]:
     return array.ndim, dtype
 
 
+def shape_and_dtype(value: Any, name: str, axes: str) -> tuple[tuple[int, ...], Any]:
+    """Of four axes. Making a view takes as long as a small call, so this does without if it can."""
+    if (type(value) is np.ndarray or arrays.is_torch(value)) and value.ndim == 4:
+        return tuple(value.shape), float_kind(value, name)[1]
+    array, dtype = float_array(value, name, axes)
+    return array.shape, dtype
+
+
+def mask_kind(mask: Any) -> tuple[tuple[int, ...], Any]:
+    """The shape and the dtype of an array of bool or of floats."""
+    kind = type(mask), getattr(mask, "dtype", None)
+    if dtype := _MASK_DTYPES.get(kind):
+        return tuple(mask.shape), dtype
+    array = arrays.memory(mask, "mask")
+    element = "bool" if array.dtype == np.bool_ else arrays.own_element(mask, array)
+    if element is None or not arrays.is_array(mask):
+        raise BadTypeError("mask must be an array of bool, or of floats to add to the scores")
+    dtype = I.bool if element == "bool" else I.dtype(element)
+    if kind[0] is np.ndarray or arrays.is_torch(mask):
+        _MASK_DTYPES[kind] = dtype
+    return array.shape, dtype
+
+
 def accumulator(dtype: Any) -> Any:
     return I.f64 if dtype == I.f64 else I.f32
 
@@ -53,7 +77,8 @@ def factor_type(dtype: Any, beside: Any, target: str | None) -> Any:
     """
     if dtype not in (I.f16, I.bf16):
         return dtype
-    device = [] if isinstance(beside, arrays.Deferred) else [arrays.memory(beside, "q")]
+    is_on_host = isinstance(beside, arrays.Deferred) or getattr(beside, "is_cpu", False)
+    device = [] if is_on_host else [arrays.memory(beside, "q")]
     is_faster = target_for(device, find_target(target)).multiplies(
         "f16" if dtype == I.f16 else "bf16"
     )

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from .. import intent
-from ..errors import BadTypeError, Error, is_positive_integer
+from ..errors import Error, is_positive_integer
 from ..intent import language as I
-from ..runtime import arrays
-from ._arguments import accumulator, compiled, factor_type, float_array, float_kind
+from ._arguments import accumulator, compiled, factor_type, mask_kind, shape_and_dtype
 from ._live_blocks import live_blocks
 
 
@@ -193,28 +192,17 @@ def _sparse(T: Any, W: Any, block: int, is_causal: bool, has_window: bool, is_ra
     return attention
 
 
-def _shape_and_dtype(value: Any, name: str, axes: str) -> tuple[tuple[int, ...], Any]:
-    """Making a view takes as long as a small call, so this does without where it can."""
-    if (type(value) is np.ndarray or arrays.is_torch(value)) and value.ndim == 4:
-        return tuple(value.shape), float_kind(value, name)[1]
-    array, dtype = float_array(value, name, axes)
-    return array.shape, dtype
-
-
 def _read_mask(mask: Any, shape: tuple[int, ...]) -> tuple[Any, Any, bool]:
     """The mask with four axes, its dtype, and whether all queries share it."""
-    array = arrays.memory(mask, "mask")
-    element = "bool" if array.dtype == np.bool_ else arrays.own_element(mask, array)
-    if element is None or not arrays.is_array(mask):
-        raise BadTypeError("mask must be an array of bool, or of floats to add to the scores")
-    sizes = (*[1] * (4 - array.ndim), *array.shape)
+    given, dtype = mask_kind(mask)
+    sizes = (*[1] * (4 - len(given)), *given)
     fits = all(ours in (1, theirs) for ours, theirs in zip(sizes, shape, strict=False))
     if not fits or sizes[3:] != shape[3:]:
         raise Error(
-            f"mask has shape {array.shape}, but needs (batch, heads, queries, keys) = {shape}, "
+            f"mask has shape {given}, but needs (batch, heads, queries, keys) = {shape}, "
             "of which the first three may be 1 or left out"
         )
-    return mask if array.ndim == 4 else mask.reshape(sizes), element, sizes[2] == 1
+    return mask if len(given) == 4 else mask.reshape(sizes), dtype, sizes[2] == 1
 
 
 def attention(
@@ -245,8 +233,8 @@ def attention(
         raise Error(f"window must be a positive integer or None, not {window!r}")
     if scale is not None and not isinstance(scale, Real):
         raise Error(f"scale must be a number or None, not {scale!r}")
-    (batch, heads, count, depth), dtype = _shape_and_dtype(q, "q", "batch, heads, queries, depth")
-    (_, key_heads, length, _), _ = _shape_and_dtype(k, "k", "batch, heads, keys, depth")
+    (batch, heads, count, depth), dtype = shape_and_dtype(q, "q", "batch, heads, queries, depth")
+    (_, key_heads, length, _), _ = shape_and_dtype(k, "k", "batch, heads, keys, depth")
     if heads and (not key_heads or heads % key_heads):
         raise Error(f"q has {heads} heads, which is no multiple of the {key_heads} of k")
     factor = max(depth, 1) ** -0.5 if scale is None else float(scale)
@@ -256,9 +244,9 @@ def attention(
     if mask is not None:
         if layout is not None or block is not None:
             raise Error("attention takes a mask or a layout, not both")
-        mask, element, is_shared = _read_mask(mask, (batch, heads, count, length))
+        mask, mask_type, is_shared = _read_mask(mask, (batch, heads, count, length))
         rows = 1 if count == 1 else "queries"
-        form = I.bool if element == "bool" else I.dtype(element), 1 if is_shared else rows
+        form = mask_type, 1 if is_shared else rows
         kernel = compiled(_masked, *types, rows, *masks, *form, target=target)
         return kernel(q, k, v, factor * I.LOG2E, reach, mask)
     if layout is None and block is None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import intent
 from ..intent import language as I
-from ._arguments import accumulator, compiled, float_array
+from ._arguments import accumulator, compiled, shape_and_dtype
 
 
 @intent.fn
@@ -62,7 +62,7 @@ def linear_attention(q: Any, k: Any, v: Any, *, target: str | None = None) -> tu
     The axes are (batch, heads, tokens, depth). Gives the output, then the sum of f(k)^T v and the
     sum of f(k) over all tokens, both in f32 unless the inputs are f64.
     """
-    _, dtype = float_array(q, "q", "batch, heads, tokens, depth")
+    _, dtype = shape_and_dtype(q, "q", "batch, heads, tokens, depth")
     return compiled(_kernel, dtype, target=target)(q, k, v)
 
 

@@ -19,7 +19,7 @@ from ..passes.ein_to_graph import EinToGraph
 from ..passes.linalg_to_graph import LinalgToGraph
 from ..runtime import arrays
 from ..runtime.parameters import Slot, Symbols
-from ..runtime.programs import Program, bind_extents, sole_function, view_inputs
+from ..runtime.programs import Program, bind_extents, read_input, sole_function, view_inputs
 from .evaluator import Evaluator
 from .scalars import dtype_of
 
@@ -37,7 +37,11 @@ def _widened(function: FuncOp, views: Sequence[arrays.Array]) -> list[np.ndarray
 def _results(source: Program, inputs: Sequence[Any], chunk: int) -> list[np.ndarray]:
     views = view_inputs(source, inputs)
     shapes = [view.shape for view in views]
-    function = sole_function(source.module(source.input_types(shapes, [None] * len(views))))
+    types = source.input_types(shapes, [None] * len(views))
+    for number, (_, element) in enumerate(types):
+        if arrays.DTYPES[element] not in arrays.ELEMENTS:
+            views[number] = read_input(source, number, views[number], element)
+    function = sole_function(source.module(types))
     LinalgToGraph().run(function)
     EinToGraph().run(function)
     declared = [tensor_type(argument).shape for argument in function.args]

@@ -11,9 +11,10 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ..errors import BadTypeError, BadValueError, Error
+from ..errors import BadTypeError, BadValueError
 from ..targets.addresses import address
 from ..targets.devices import DeviceArray
+from . import torch_tensors
 
 Array = np.ndarray | DeviceArray
 Shape = tuple[int, ...]
@@ -32,6 +33,7 @@ DTYPES = {
 }
 ELEMENTS = {dtype: name for name, dtype in _FLOATS.items()}
 _LARGEST_HALF = 65504
+_MOST_OVERLAP_WORK = 10**6
 _LINE_BYTES, _WORTH_ALIGNING = 64, 2**16
 
 
@@ -56,8 +58,19 @@ def like(inputs: Sequence[Any], result: Array) -> Any:
 
 
 def will_write(value: Any) -> None:
+    """Tell those who depend on a tensor beforehand, since a kernel may write and then fail."""
     if isinstance(value, Deferred):
         value._memory(is_written=True)
+    elif is_torch(value):
+        sys.modules["torch"].autograd.graph.increment_version(value)
+
+
+def store(value: Any, array: Array, result: Array) -> None:
+    """Bring a result to the user's value, whose `memory` is `array`. Either may be a copy."""
+    if array is not result:
+        array[...] = result
+    if is_torch(value) and value.is_neg():
+        torch_tensors.write_back(value, like([value], array))
 
 
 def is_torch(value: object) -> bool:
@@ -74,25 +87,6 @@ def is_array(value: object) -> bool:
     return isinstance(value, Array) or hasattr(value, "__dlpack__") or _is_ttnn(value)
 
 
-def _detached(tensor: Any, role: str) -> Any:
-    if tensor.requires_grad and sys.modules["torch"].is_grad_enabled():
-        raise Error(f"{role} needs a gradient, which kopt does not compute: detach it")
-    return tensor.detach().resolve_neg() if tensor.requires_grad or tensor.is_neg() else tensor
-
-
-def _view_torch(tensor: Any, role: str) -> np.ndarray:
-    torch = sys.modules["torch"]
-    if not tensor.is_cpu:
-        raise BadTypeError(f"{role} is on {tensor.device}, but must be on the CPU")
-    tensor = _detached(tensor, role)
-    try:
-        if tensor.dtype == torch.bfloat16:  # NumPy has no such type of its own.
-            return tensor.view(torch.int16).numpy().view(DTYPES["bf16"])
-        return tensor.numpy()
-    except (RuntimeError, TypeError) as error:
-        raise BadTypeError(f"{role} is not a dense tensor of real numbers: {error}") from None
-
-
 def view(value: Any, role: str) -> np.ndarray:
     """An array of real numbers over the same memory, where there is any."""
     if type(value) in (np.ndarray, int, float):
@@ -102,7 +96,7 @@ def view(value: Any, role: str) -> np.ndarray:
     elif isinstance(value, Deferred):
         array = value._memory()
     elif is_torch(value):
-        array = _view_torch(value, role)
+        array = torch_tensors.view(value, role)
     elif not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
         try:
             array = np.from_dlpack(value)
@@ -124,12 +118,20 @@ def memory(value: Any, role: str) -> Array:
     if is_torch(value) and value.is_cuda:
         from ..targets.triton.tensors import TorchArray
 
-        return TorchArray.of(_detached(value, role), role)
+        return TorchArray.of(torch_tensors.plain(value, role), role)
     if _is_ttnn(value):
         from ..targets.tenstorrent.tensors import TtnnArray
 
         return TtnnArray.of(value, role)
     return value if isinstance(value, DeviceArray) else view(value, role)
+
+
+def on_host(array: Array, role: str) -> np.ndarray:
+    if isinstance(array, np.ndarray):
+        return array
+    if not is_torch(array.tensor):
+        raise BadTypeError(f"{role} must be on the host")
+    return view(array.tensor.cpu(), role)
 
 
 def own_element(value: Any, array: Array) -> str | None:
@@ -191,10 +193,33 @@ def is_row_major(array: Array) -> bool:
     return all(n == 1 or a == b for n, a, b in zip(shape, array.strides, dense, strict=True))
 
 
-def is_writable(array: Array) -> bool:
-    strides = zip(array.shape, array.strides, strict=True)
-    is_repeated = array.size and any(size > 1 and not stride for size, stride in strides)
-    return (isinstance(array, DeviceArray) or array.flags.writeable) and not is_repeated
+def _overlaps_itself(shape: Shape, strides: Sequence[int], itemsize: int) -> bool:
+    """Two positions that meet first differ on some axis, and one can be moved to 0 there."""
+    if 0 in shape:
+        return False
+    # Only addresses are compared, so this memory is never touched.
+    rest = np.lib.stride_tricks.as_strided(np.empty(1, f"V{itemsize}"), shape, strides)
+    for _ in shape:
+        try:
+            if np.shares_memory(rest[:1], rest[1:], _MOST_OVERLAP_WORK):  # pyright: ignore
+                return True
+        except np.exceptions.TooHardError:
+            return True
+        rest = rest[0, ...]
+    return False
+
+
+def write_problem(value: Any, array: Array) -> str | None:
+    """Why a value, whose `memory` is `array`, cannot take results."""
+    if isinstance(array, np.ndarray) and not array.flags.writeable:
+        return "is read-only"
+    if is_torch(value):
+        is_dense, strides = value.is_contiguous(), [n * array.itemsize for n in value.stride()]
+    else:
+        is_dense, strides = is_row_major(array), array.strides
+    if not is_dense and _overlaps_itself(array.shape, strides, array.itemsize):
+        return "overlaps itself, as a broadcast does"
+    return None
 
 
 def allocation(array: Any) -> int | None:
@@ -259,9 +284,3 @@ def to_torch(array: np.ndarray) -> Any:
 
 def none_one_or_tuple(values: Sequence[Any]) -> Any:
     return tuple(values) if len(values) > 1 else next(iter(values), None)
-
-
-def note_written(value: Any) -> None:
-    """Tell autograd that a tensor it may have saved has changed."""
-    if is_torch(value) and not value.is_inference():
-        sys.modules["torch"].autograd.graph.increment_version(value)

@@ -15,7 +15,7 @@ from . import arrays
 from .arrays import Array, Shape
 from .family import Family
 from .kernel import Kernel, enough_memory
-from .programs import InputType, Program, view_inputs
+from .programs import InputType, Program, read_input, view_inputs
 from .settings import target_for, thread_count
 from .shortcuts import REMEMBERED_SHAPES, Passed, Route
 from .variant import Pipeline, Recipe, Sizes, Variant
@@ -55,16 +55,14 @@ class Function(Kernel):
                 ]
             )
             tensors = [
-                Passed(view, number, take_number=partial(_take_number, number, view.dtype))
-                for number, view in enumerate(views)
+                Passed(view, n, take_number=partial(_take_number, self._program, n, each.element))
+                for n, (view, each) in enumerate(zip(views, types, strict=True))
             ]
             for number, result in enumerate(results, len(views)):
                 tensors.append(Passed(result, number if given else None, is_written=True))
             route = self._launch(variant, sizes, tensors, range(len(views), len(tensors)))
         for output, array, result in zip(outputs, given, results, strict=False):
-            if array is not result:
-                array[...] = result
-            arrays.note_written(output)
+            arrays.store(output, array, result)
         if not outputs:
             outputs = tuple(arrays.like(inputs, result) for result in results)
         return arrays.none_one_or_tuple(outputs), route
@@ -87,7 +85,10 @@ class Function(Kernel):
         views = view_inputs(self._program, inputs)
         shapes = tuple(view.shape for view in views)
         types = self._types(shapes, tuple(map(arrays.own_element, inputs, views)))
-        return types, [arrays.readable(x, t.element) for x, t in zip(views, types, strict=True)]
+        return types, [
+            read_input(self._program, number, view, each.element)
+            for number, (view, each) in enumerate(zip(views, types, strict=True))
+        ]
 
     def _fit(self, types: tuple[InputType, ...], views: list[Array]) -> tuple[Variant, Sizes]:
         target = target_for(views, self._pipeline.target)
@@ -114,13 +115,15 @@ class Function(Kernel):
             raise Error(f"{role} has shape {array.shape}, but the result has {shape}{hint}", where)
         if array.dtype != dtype:
             raise BadTypeError(f"{role} is {array.dtype}, but the result is {dtype}{hint}", where)
-        if not arrays.is_writable(array):
-            raise Error(f"{role} is read-only, or is broadcast{hint}", where)
+        if problem := arrays.write_problem(output, array):
+            raise Error(f"{role} {problem}{hint}", where)
         return array
 
 
-def _take_number(number: int, dtype: np.dtype, value: Any) -> np.ndarray:
-    return arrays.readable(arrays.view(value, f"input {number}"), dtype)
+def _take_number(program: Program, number: int, element: str, value: Any) -> Any:
+    if type(value) is float and (dtype := arrays.DTYPES[element]) in arrays.ELEMENTS:
+        return arrays.converted(value, dtype)
+    return read_input(program, number, arrays.view(value, f"input {number}"), element)
 
 
 def _is_exclusive(array: Array, everything: list[Array]) -> bool:

@@ -20,6 +20,7 @@ from .recall import compiling
 from .recording import recorder
 from .settings import thread_count
 from .shortcuts import DECLINED, Passed, Route, Shortcuts
+from .torch_tensors import untraced
 from .tuner import Tuner
 from .variant import Pipeline, Recipe, Sizes, Variant
 
@@ -79,6 +80,10 @@ class Kernel(ABC):
     def __deepcopy__(self, copies: object) -> Kernel:
         return self  # It never changes, and native code cannot be copied.
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What it has built stays behind, and is found again in the cache."""
+        return type(self), (self._program, self._pipeline)
+
     @property
     def target(self) -> str:
         return self._pipeline.target.name
@@ -127,12 +132,16 @@ class Kernel(ABC):
         if (result := self._shortcuts.follow(values, split, thread_count())) is DECLINED:
             if (record := recorder.get()) and any(isinstance(x, Deferred) for x in values):
                 return record(Kernel.run, output_shapes, (self, *arguments), {"out": out})
-            result, route = self._run(values, split)
-            if route:
-                self._shortcuts.add(route, values, split)
+            return untraced(Kernel._run_and_remember)(self, values, split)
         return result
 
     __call__ = run
+
+    def _run_and_remember(self, values: tuple[Any, ...], split: int | None) -> Any:
+        result, route = self._run(values, split)
+        if route:
+            self._shortcuts.add(route, values, split)
+        return result
 
     def _sized(
         self, family: Family, shapes: Sequence[Shape], threads: int

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import Location
 from .forms import ScanSizes
+from .integers import unsigned_elements
 from .parameters import Slot
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Outline(NamedTuple):
     slots: list[Slot]
     """Only a function that writes its arguments has these, and the scans."""
     scans: list[ScanSizes]
+    unsigned: frozenset[str] = frozenset()
 
 
 def outline_of(function: FuncOp) -> Outline:
@@ -41,7 +43,7 @@ def outline_of(function: FuncOp) -> Outline:
         for rank, element in [declared_type(argument)]
     ]
     if count := len(function.function_type.outputs):
-        return Outline(locate(function), arguments, count, [], [])
+        return Outline(locate(function), arguments, count, [], [], unsigned_elements(function))
     slots = list(map(Slot, function.args))
     return Outline(locate(function), arguments, 0, slots, _outermost_scans(function))
 

@@ -74,8 +74,8 @@ class Slot:
             self.refuse(f"has shape {array.shape}, but is declared as {self.shape}")
         if array.dtype != self.dtype and array.dtype.newbyteorder("=") != self.dtype:
             self.refuse(f"is {array.dtype}, but is declared as {self.dtype}", BadTypeError)
-        if self.is_written and not arrays.is_writable(array):
-            self.refuse("is written, but the array is read-only, or is broadcast")
+        if self.is_written and (problem := arrays.write_problem(value, array)):
+            self.refuse(f"is written, but the array {problem}")
         return array
 
     def take_number(self, value: Any) -> np.ndarray:

@@ -97,9 +97,7 @@ class Procedure(Kernel):
         for slot, (array, position, *_) in zip(self._slots, tensors, strict=True):
             results.append(arrays.like(values, array) if position is None else values[position])
             if slot.is_written and position is not None:
-                if taken[slot] is not array:
-                    taken[slot][...] = array
-                arrays.note_written(values[position])
+                arrays.store(values[position], taken[slot], array)
         result = arrays.none_one_or_tuple([results[number] for number in returned])
         # Whether arrays have one allocation cannot be told from their addresses.
         return result, None if self._program.allocations else route

@@ -13,8 +13,10 @@ from ..frontends.ilang.wiring import Wiring
 from ..frontends.intent.definitions import KernelDefinition
 from ..frontends.intent.snapshots import take_snapshot
 from . import arrays
-from .arrays import Shape
+from .arrays import Array, Shape
+from .integers import fitted
 from .outline import outline_of
+from .printed import Printed
 from .recall import compiling, recalled
 
 if TYPE_CHECKING:
@@ -36,6 +38,8 @@ class Program(Protocol):
     output_count: int
     has_signature: bool
     """Whether the user wrote the inputs out. If not, a value too many is no output, but a slip."""
+    unsigned: frozenset[str]
+    """The integer types that it reads only as unsigned."""
 
     def input_types(
         self, shapes: Sequence[Shape], elements: Sequence[str | None]
@@ -62,7 +66,7 @@ def sole_function(module: ModuleOp) -> FuncOp:
 
 
 class EinsumProgram:
-    has_signature = False
+    has_signature, unsigned = False, frozenset[str]()
 
     def __init__(self, wiring: Wiring) -> None:
         self._wiring, self._ranks = wiring, wiring.input_ranks()
@@ -113,6 +117,7 @@ class ModuleProgram:
         self._module, self.key = cache(partial(_verified, source)), key
         self.outline = recalled(key, lambda: outline_of(sole_function(self._module())))
         self.arity, self.output_count = len(self.outline.arguments), self.outline.output_count
+        self.unsigned = self.outline.unsigned
         self.allocations: dict[str, str] = {}
         """Parameters that name one allocation must be views of one."""
 
@@ -124,6 +129,10 @@ class ModuleProgram:
             return parse_module(text, origin)
 
         return ModuleProgram(parse, repr((origin, text)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with compiling:
+            return _reopened, (Printed.of(self._module()),)
 
     def may_share(self, overlapping: frozenset[int]) -> frozenset[int]:
         """Those of these arguments that `sharing` takes. The others are values, to be copied."""
@@ -158,12 +167,21 @@ class ModuleProgram:
         return self.outline.location
 
 
+def _reopened(printed: Printed) -> ModuleProgram:
+    return ModuleProgram(printed.parse, repr(printed))
+
+
 class IntentProgram(ModuleProgram):
     def __init__(self, kernel: KernelDefinition, constexprs: Mapping[str, object]) -> None:
         with compiling:
             self._kernel, self._constexprs, key = take_snapshot(kernel, constexprs)
         super().__init__(partial(self._traced, frozenset()), key)
         self.allocations = self._kernel.allocation_names()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with compiling:
+            modules = self._module(), self.sharing(frozenset(range(self.arity)))
+            return _TracedProgram, (*map(Printed.of, modules), self.allocations)
 
     def may_share(self, overlapping: frozenset[int]) -> frozenset[int]:
         return overlapping
@@ -179,9 +197,33 @@ class IntentProgram(ModuleProgram):
         return module
 
 
+class _TracedProgram(ModuleProgram):
+    """An unpickled Intent kernel. One trace, in which all arguments overlap, serves any that do."""
+
+    def __init__(self, apart: Printed, shared: Printed, allocations: dict[str, str]) -> None:
+        super().__init__(apart.parse, repr((apart, shared)))
+        self._apart, self._shared, self.allocations = apart, shared, allocations
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _TracedProgram, (self._apart, self._shared, self.allocations)
+
+    def may_share(self, overlapping: frozenset[int]) -> frozenset[int]:
+        return overlapping
+
+    def sharing(self, overlapping: frozenset[int]) -> ModuleOp:
+        return self._shared.parse() if overlapping else self.module()
+
+
 def view_inputs(program: Program, inputs: Sequence[Any]) -> list[Any]:
     check_arity(len(inputs), program.arity, program.locate_input)
     return [arrays.memory(value, f"input {number}") for number, value in enumerate(inputs)]
+
+
+def read_input(program: Program, number: int, array: Array, element: str) -> Array:
+    """An input as native code reads it, converted to its type if that loses no integer."""
+    if array.dtype != (dtype := arrays.DTYPES[element]) and dtype.kind in "bi":
+        array = fitted(array, element, f"input {number}", element in program.unsigned)
+    return arrays.readable(array, dtype)
 
 
 def bind_extents(

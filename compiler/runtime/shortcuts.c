@@ -11,7 +11,7 @@ typedef struct { const char *name; Function *function; int flags; const char *do
 enum { METH_FASTCALL = 0x80 };
 
 extern Object *PyExc_Exception;
-extern char PyLong_Type, PyTuple_Type;
+extern char PyLong_Type, PyTuple_Type, PyUnicode_Type;
 Object *Py_BuildValue(const char *, ...);
 void Py_DecRef(Object *), Py_IncRef(Object *);
 char *PyBytes_AsString(Object *);
@@ -25,6 +25,8 @@ void *PyEval_SaveThread(void), PyEval_RestoreThread(void *);
 long long PyLong_AsLongLong(Object *);
 Object *PyObject_CallFunction(Object *, const char *, ...);
 Object *PyObject_CallFunctionObjArgs(Object *, ...), *PyObject_CallNoArgs(Object *);
+Object *PyObject_GetAttr(Object *, Object *);
+int PyObject_IsTrue(Object *);
 Object *PyTuple_GetItem(Object *, ptrdiff_t), *PyTuple_New(ptrdiff_t);
 int PyTuple_SetItem(Object *, ptrdiff_t, Object *);
 ptrdiff_t PyTuple_Size(Object *);
@@ -42,9 +44,10 @@ typedef struct {
   int flags;
 } Array;
 
-/* The items of the tuple that both functions have as `self`, and those of a shortcut. */
+/* The items of the tuple that both functions have as `self`, of a shortcut, and of probes. */
 enum { ARRAY_TYPE, PROBES, SHORTCUTS, DECLINED };
-enum { TABLE, FIXED, NUMBERS, ALLOCATORS, FAIL, FINISH };
+enum { TABLE, FIXED, NUMBERS, ALLOCATORS, WILL_WRITE, FAIL, FINISH, IS_SOLE };
+enum { MODE, ADDRESS };
 
 typedef struct { int64_t first, second, least, beyond; } Distance;
 typedef struct { int64_t enter, count; Distance overlapping[]; } Table;
@@ -54,6 +57,7 @@ typedef int Enter(const void *fixed, char *const *addresses, int64_t *fault);
 enum { MOST_FACTS = 384, MOST_TENSORS = 64 };
 typedef struct {
   ptrdiff_t count;
+  Object *mode; /* The probe of a mode that is among the facts already. */
   int64_t facts[MOST_FACTS];
   char *addresses[MOST_TENSORS];
 } Signature;
@@ -86,14 +90,22 @@ static char *add_array(Signature *signature, const Array *array) {
   return array->data;
 }
 
-/* The first probe gives the address. A number has none. */
+/* A number has no probes, and no address. */
 static char *add_probed(Signature *signature, Object *value, Object *probes) {
   intptr_t address = 0;
   for (ptrdiff_t n = 0, count = PyTuple_Size(probes); n < count; n++) {
-    Object *fact = PyObject_CallFunctionObjArgs(PyTuple_GetItem(probes, n), value, NULL);
+    Object *probe = PyTuple_GetItem(probes, n), *fact;
+    if (n == MODE) {
+      if (probe == signature->mode) continue;
+      fact = PyObject_CallNoArgs(signature->mode = probe);
+    } else if (probe->type == &PyUnicode_Type) {
+      fact = PyObject_GetAttr(value, probe);
+    } else {
+      fact = PyObject_CallFunctionObjArgs(probe, value, NULL);
+    }
     if (!fact) break;
-    if (n) add_object(signature, fact);
-    else address = PyLong_AsLongLong(fact);
+    if (n == ADDRESS) address = PyLong_AsLongLong(fact);
+    else add_object(signature, fact);
     Py_DecRef(fact);
   }
   add(signature, address ? address % 8 : -1);
@@ -106,6 +118,7 @@ static Object *key_of(Signature *signature, Object *self, Object *const *argumen
   const ptrdiff_t values = PyTuple_Size(arguments[0]);
   if (values > MOST_TENSORS) return NULL;
   signature->count = 0;
+  signature->mode = NULL;
   for (ptrdiff_t n = 1; n < count; n++) add_object(signature, arguments[n]);
   for (ptrdiff_t n = 0; n < values; n++) {
     Object *value = PyTuple_GetItem(arguments[0], n), *probes;
@@ -162,11 +175,24 @@ static Object *new_arrays(Object *shortcut, Object *values, char **addresses) {
   return arrays;
 }
 
+static Object *finish(Object *shortcut, Object *values, Object *arrays) {
+  Object *function = PyTuple_GetItem(shortcut, FINISH);
+  return PyObject_IsTrue(PyTuple_GetItem(shortcut, IS_SOLE))
+             ? PyObject_CallFunctionObjArgs(function, PyTuple_GetItem(arrays, 0), NULL)
+             : PyObject_CallFunctionObjArgs(function, values, arrays, NULL);
+}
+
 static Object *launch(Object *self, Object *shortcut, Object *values, char **addresses) {
   const Table *table = (Table *)PyBytes_AsString(PyTuple_GetItem(shortcut, TABLE));
   const char *fixed = PyBytes_AsString(PyTuple_GetItem(shortcut, FIXED));
   Object *arrays = has_overlap(table, addresses) ? NULL : new_arrays(shortcut, values, addresses);
   if (!arrays) return decline(self);
+  Object *will_write = PyTuple_GetItem(shortcut, WILL_WRITE);
+  if (PyObject_IsTrue(will_write)) {
+    Object *done = PyObject_CallFunctionObjArgs(will_write, values, NULL);
+    if (!done) return Py_DecRef(arrays), NULL;
+    Py_DecRef(done);
+  }
   int64_t fault[3] = {0};
   void *thread = PyEval_SaveThread();
   const int site = ((Enter *)table->enter)(fixed, addresses, fault);
@@ -174,7 +200,7 @@ static Object *launch(Object *self, Object *shortcut, Object *values, char **add
   const long long index = fault[1], extent = fault[2];
   Object *result =
       site ? PyObject_CallFunction(PyTuple_GetItem(shortcut, FAIL), "iLL", site, index, extent)
-           : PyObject_CallFunctionObjArgs(PyTuple_GetItem(shortcut, FINISH), values, arrays, NULL);
+           : finish(shortcut, values, arrays);
   Py_DecRef(arrays);
   return result;
 }

@@ -12,7 +12,6 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
-from operator import attrgetter
 from pathlib import Path
 from struct import pack
 from typing import Any, NamedTuple, NoReturn
@@ -26,22 +25,23 @@ from ..targets.c import toolchain
 from . import arrays
 from .cache import cached_file
 from .recall import compiling
+from .torch_tensors import mode_reader
 
 REMEMBERED_SHAPES = 256
 DECLINED = object()
 
 _NUMBERS = frozenset([bool, int, float, *(np.dtype(code).type for code in "?bhilqBHILQefd")])
-_PROBES: dict[type, tuple[Callable[[Any], object], ...]] = dict.fromkeys(_NUMBERS, ())
-"""For each type besides NumPy's array, what gives a value's address, and then its other facts."""
+_PROBES: dict[type, tuple[Callable[..., object] | str, ...]] = dict.fromkeys(_NUMBERS, ())
+"""For each type besides NumPy's array: what gives the mode of its library, what gives a value's
+address, and then the functions and the attributes that give its other facts."""
 
 
 def _add_torch_probes() -> None:
     if (torch := sys.modules.get("torch")) and torch.Tensor not in _PROBES:
-        tensor, is_grad_enabled = torch.Tensor, torch.is_grad_enabled
+        tensor = torch.Tensor
         _PROBES[torch.nn.Parameter] = _PROBES[tensor] = (
-            *(tensor.data_ptr, tensor.stride, tensor.is_neg),
-            *map(attrgetter, ("shape", "dtype", "is_cpu")),
-            lambda value: value.requires_grad and is_grad_enabled(),
+            *(mode_reader(), tensor.data_ptr, tensor.stride, tensor.is_neg),
+            *("shape", "dtype", "is_cpu", "requires_grad"),
         )
 
 
@@ -77,8 +77,11 @@ class _Shortcut(NamedTuple):
     fixed: bytes
     numbers: tuple[tuple[int, Any], ...]
     allocators: tuple[Callable[[], np.ndarray], ...]
+    will_write: Callable[[Sequence[Any]], None] | None
     fail: Callable[[int, int, int], NoReturn]
-    finish: Callable[[Sequence[Any], Sequence[np.ndarray]], Any]
+    finish: Callable[..., Any]
+    """Makes the result from the values and the new arrays, or from the only one if `is_sole`."""
+    is_sole: bool
 
 
 class Shortcuts:
@@ -103,7 +106,8 @@ class Shortcuts:
             self.follow, self._describe = library.kopt_functions(state)
 
     def add(self, route: Route, values: tuple[Any, ...], split: int | None) -> None:
-        if self._describe is None:
+        is_unusual = any(map(arrays.is_torch, values)) and mode_reader()() is None
+        if self._describe is None or is_unusual:
             return
         _add_torch_probes()
         if (described := self._describe(values, split, route.threads)) is DECLINED:
@@ -156,9 +160,15 @@ def _shortcut(route: Route, values: Sequence[Any], addresses: Sequence[int]) -> 
         launch.fixed(route.threads, route.extents, passed, places),
         tuple(numbers),
         tuple(allocators),
+        partial(_will_write, written) if written else None,
         partial(_fail, launch, route.out_of_memory),
-        _finisher(values, written, [(places[n], passed[n].dtype) for n in route.returned]),
+        *_finisher(values, [(places[n], passed[n].dtype) for n in route.returned]),
     )
+
+
+def _will_write(positions: Sequence[int], values: Sequence[Any]) -> None:
+    for position in positions:
+        arrays.will_write(values[position])
 
 
 def _fail(launch: HostLaunch, out_of_memory: Callable[[], Error], site: int, *at: int) -> NoReturn:
@@ -166,22 +176,18 @@ def _fail(launch: HostLaunch, out_of_memory: Callable[[], Error], site: int, *at
 
 
 def _finisher(
-    values: Sequence[Any], written: Sequence[int], returned: Sequence[tuple[int, np.dtype]]
-) -> Callable[[Sequence[Any], Sequence[np.ndarray]], Any]:
-    """What makes a call's result from its values and its new arrays."""
+    values: Sequence[Any], returned: Sequence[tuple[int, np.dtype]]
+) -> tuple[Callable[..., Any], bool]:
     count, is_torch = len(values), any(map(arrays.is_torch, values))
     wrapped = [
         (place, arrays.torch_wrapper(dtype) if is_torch and place >= count else None)
         for place, dtype in returned
     ]
-    if not written and [place for place, _ in wrapped] == [count]:
-        ((_, wrap),) = wrapped
-        return (lambda _, new: wrap(new[0])) if wrap else (lambda _, new: new[0])
+    if [place for place, _ in wrapped] == [count]:
+        return wrapped[0][1] or np.asarray, True
 
     def finish(values: Sequence[Any], new: Sequence[np.ndarray]) -> Any:
-        for position in written:
-            arrays.note_written(values[position])
         held = [*values, *new]
         return arrays.none_one_or_tuple([f(held[n]) if f else held[n] for n, f in wrapped])
 
-    return finish
+    return finish, False
