@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
+import re
 import sys
+from functools import cache
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -23,6 +27,7 @@ _REFUSED = {
     "block_indices": "keys chosen by index",
     "head_mask": "a head mask",
 }
+_TEST_FOR_SDPA = re.compile(r"""(==|!=|\bin\b).*["']sdpa["']|["']sdpa["']\s*(==|!=|(not )?in\b)""")
 
 _operator = define_operator(
     "kopt::attention",
@@ -45,7 +50,8 @@ def _refusal(what: str) -> Error:
 def _check(module: Any, mask: Any, dropout: float, options: dict[str, Any]) -> None:
     if dropout:
         raise Error("kopt's attention has no dropout: call model.eval()")
-    asked = getattr(getattr(module, "config", None), "output_attentions", False)
+    _check_model(config := getattr(module, "config", None))
+    asked = getattr(config, "output_attentions", False)
     if options.get("output_attentions", asked):
         raise _refusal("output_attentions, since it never stores the weights")
     for name, what in _REFUSED.items():
@@ -90,19 +96,51 @@ def _attention(
     return _operator(*inputs, mask, scaling, causal).transpose(1, 2).contiguous(), None
 
 
+def _model_code(config_module: str) -> ModuleType | None:
+    name = config_module.replace(".configuration_", ".modeling_")
+    return sys.modules.get(name) if name != config_module else None
+
+
 @torch.compiler.assume_constant_result
-def _has_own_attention(config_module: str) -> bool:
+def _has_own_attention(config_module: str, config_name: str) -> bool:
     """A model that calls no registered attention, or cannot use `sdpa`, may misread its masks."""
-    code = sys.modules.get(config_module.replace(".configuration_", ".modeling_"))
-    names = vars(code) if code and ".configuration_" in config_module else {}
-    models = [each for each in names.values() if isinstance(each, type)]
-    abilities = [each._supports_sdpa for each in models if hasattr(each, "_supports_sdpa")]
-    return bool(abilities) and not (any(abilities) and "ALL_ATTENTION_FUNCTIONS" in names)
+    return _lacks_sdpa(_model_code(config_module), config_name)
+
+
+@cache
+def _lacks_sdpa(code: ModuleType | None, config_name: str) -> bool:
+    """One file may hold several towers, of which only some can use it."""
+    names = vars(code) if code else {}
+    models = [x for x in names.values() if isinstance(x, type) and hasattr(x, "_supports_sdpa")]
+    own = [x for x in models if getattr(x.config_class, "__name__", None) == config_name] or models
+    return bool(own) and not (
+        any(model._supports_sdpa for model in own) and "ALL_ATTENTION_FUNCTIONS" in names
+    )
+
+
+def _check_model(config: Any) -> None:
+    if _has_own_attention(type(config).__module__, type(config).__name__):
+        raise _refusal(f"{config.model_type} models")
+
+
+@torch.compiler.assume_constant_result
+def _needs_every_mask(config_module: str) -> bool:
+    """A model that asks whether its attention is `sdpa` expects no other to leave a mask out."""
+    return _may_test_for_sdpa(_model_code(config_module))
+
+
+@cache
+def _may_test_for_sdpa(code: ModuleType | None) -> bool:
+    try:
+        return code is None or bool(_TEST_FOR_SDPA.search(inspect.getsource(code)))
+    except (OSError, TypeError):
+        return True
 
 
 def _mask(*arguments: Any, config: Any = None, **options: Any) -> Any:
-    if _has_own_attention(type(config).__module__):
-        raise _refusal(f"{config.model_type} models")
+    _check_model(config)
+    if _needs_every_mask(type(config).__module__):
+        options |= {"allow_is_causal_skip": False, "allow_is_bidirectional_skip": False}
     return sdpa_mask(*arguments, config=config, **options)
 
 

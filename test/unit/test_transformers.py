@@ -17,6 +17,11 @@ MODELS = {
     "t5": SMALL | {"d_kv": 8, "d_ff": 48},
     "gemma2": DECODER | {"head_dim": 8},
     "bloom": SMALL,
+    "gemma4_text": DECODER
+    | {"num_hidden_layers": 4, "num_kv_shared_layers": 2, "head_dim": 8, "global_head_dim": 8}
+    | {"layer_types": ["sliding_attention", "full_attention"] * 2}
+    | {"vocab_size_per_layer_input": 99, "hidden_size_per_layer_input": 8},
+    "gemma4_audio": {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 4},
 }
 TOKENS = torch.randint(3, 99, (3, 19), generator=torch.Generator().manual_seed(0))
 RIGHT = (torch.arange(19) < torch.tensor([[19], [11], [2]])).long()
@@ -33,7 +38,7 @@ def _inference():
 def build(kind, attention="kopt", **changes):
     torch.manual_seed(0)
     config = AutoConfig.for_model(kind, **MODELS[kind], **changes)
-    auto = AutoModel if kind in ("bert", "t5") else AutoModelForCausalLM
+    auto = AutoModel if kind in ("bert", "t5", "gemma4_audio") else AutoModelForCausalLM
     return auto.from_config(config, attn_implementation=attention).eval()
 
 
@@ -65,6 +70,23 @@ def test_generation_from_a_saved_model(kind, cache, tmp_path):
         torch.testing.assert_close(a.logits, b.logits, rtol=1e-4, atol=1e-4)
 
 
+def test_a_model_that_drops_queries_unless_it_is_told_of_sdpa():
+    ours, theirs = build("gemma4_text"), build("gemma4_text", "eager")
+    a, b = (model(TOKENS, logits_to_keep=3).logits for model in (ours, theirs))
+    torch.testing.assert_close(a, b, rtol=1e-4, atol=1e-4)
+    options = {"max_new_tokens": 2, "cache_implementation": "static", "pad_token_id": 0}
+    options |= {"output_logits": True, "return_dict_in_generate": True}
+    a, b = (model.generate(TOKENS, **options).logits for model in (ours, theirs))
+    torch.testing.assert_close(a, b, rtol=1e-4, atol=1e-4)
+
+
+def test_other_models_get_no_mask_for_an_unpadded_prompt(monkeypatch):
+    calls, attend = [], kopt.ops.attention
+    monkeypatch.setattr(kopt.ops, "attention", lambda *x, **y: calls.append(y) or attend(*x, **y))
+    build("llama")(TOKENS)
+    assert [(call["mask"], call["causal"]) for call in calls] == [(None, True)] * 2
+
+
 def test_a_model_compiles_as_one_graph():
     model, inputs = build("llama"), {"attention_mask": RIGHT, "use_cache": False}
     traced = torch.compile(model, backend="eager", fullgraph=True)
@@ -80,6 +102,7 @@ def test_a_model_compiles_as_one_graph():
         (lambda: build("llama")(TOKENS, softcap=50.0), "soft cap"),
         (lambda: build("gemma2")(TOKENS), "gemma2 models"),
         (lambda: build("bloom")(TOKENS), "bloom models"),
+        (lambda: build("gemma4_audio")(torch.ones(1, 16, 128)), "gemma4_audio models"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused(call, cause):
