@@ -24,25 +24,43 @@ from kopt import Tensor, Variable, ops
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
+def read_json(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_text("utf-8"))
+
+
+def weight_files(folder: Path) -> list[str]:
+    """Those that `transformers` reads. Others beside them may be stale, or of another precision."""
+    index = folder / "model.safetensors.index.json"
+    if (folder / "model.safetensors").exists() or not index.exists():
+        return ["model.safetensors"]
+    return sorted(set(read_json(index)["weight_map"].values()))
+
+
 def find_model(name: str) -> Path:
     if Path(name).is_dir():
         return Path(name)
-    return Path(snapshot_download(name, allow_patterns=["*.json", "model*.safetensors"]))
+    folder = Path(snapshot_download(name, allow_patterns=["*.json", "model.safetensors"]))
+    return Path(snapshot_download(name, allow_patterns=["*.json", *weight_files(folder)]))
 
 
 def load_weights(folder: Path, dtype: Any) -> dict[str, Tensor]:
     weights: dict[str, Tensor] = {}
-    for path in folder.glob("model*.safetensors"):
-        with safe_open(path, "numpy") as file:
+    for path in weight_files(folder):
+        with safe_open(folder / path, "numpy") as file:
             weights |= {name: Tensor(file.get_tensor(name), dtype) for name in file.keys()}  # noqa: SIM118
-    if not weights:
-        raise FileNotFoundError(f"{folder} has no model.safetensors")
     return weights
+
+
+def end_tokens(folder: Path) -> list[int]:
+    for path in (folder / "generation_config.json", folder / "config.json"):
+        if path.exists() and (ends := read_json(path).get("eos_token_id")) is not None:
+            return np.ravel(ends).tolist()
+    return []
 
 
 def rotations(config: dict[str, Any], context: int, depth: int) -> Tensor:
     """For each position, the factors of a head's two halves, and those of the swapped halves."""
-    rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
+    rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
     if (kind := rope.get("rope_type", rope.get("type", "default"))) != "default":
         raise ValueError(f"this example has no {kind} scaling of positions")
     base = rope.get("rope_theta", config.get("rope_theta", 10_000))
@@ -55,10 +73,14 @@ class Llama:
     """One sequence, computed in f32. The weights stay as they are stored, unless `dtype` is set."""
 
     def __init__(self, folder: Path, context: int = 2048, dtype: Any = None) -> None:
-        self.config = config = json.loads((folder / "config.json").read_text("utf-8"))
+        self.config = config = read_json(folder / "config.json")
         if (config["model_type"], config["hidden_act"]) != ("llama", "silu"):
             raise ValueError(f"{folder} is no Llama model with SiLU")
+        if config.get("quantization_config") is not None:
+            raise ValueError(f"{folder} has a quantization_config, which this example cannot read")
         self.weights, self.context = load_weights(folder, dtype), context
+        if "lm_head.weight" not in self.weights and not config.get("tie_word_embeddings"):
+            raise ValueError(f"{folder} has no lm_head.weight, and does not tie it")
         heads = config["num_attention_heads"]
         self.depth = config.get("head_dim") or config["hidden_size"] // heads
         self.rotations = rotations(config, context, self.depth)
@@ -137,7 +159,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if not (prompt := tokenizer.encode(options.prompt).ids):
             raise ValueError("the prompt is empty")
         model, stream = Llama(folder, len(prompt) + count), DecodeStream(prompt, True)
-        ends = np.ravel(model.config.get("eos_token_id")).tolist()
+        ends = end_tokens(folder)
         tokens = islice(model.generate(prompt, options.temperature), count)
         print(options.prompt, end="", flush=True)
         for token in takewhile(lambda token: token not in ends, tokens):

@@ -3,6 +3,7 @@
 import json
 import os
 import runpy
+import shutil
 from itertools import islice
 from pathlib import Path
 
@@ -100,12 +101,35 @@ def test_text_is_streamed(folder, capsys):
     assert not capsys.readouterr().out.startswith(words)
 
 
+def edited(folder, copy, name, **changes):
+    path = shutil.copytree(folder, copy) / name
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+    return copy
+
+
+def test_a_folder_is_read_as_transformers_reads_it(folder, tmp_path):
+    rope = {"rope_type": "default", "rope_theta": 3.0}
+    copy = edited(folder, tmp_path / "copy", "config.json", rope_scaling=rope)
+    (copy / "model.fp16.safetensors").write_text("not in the index")
+    model, prompt = Llama(copy, 8), [7, 8, 9, 3]
+    logits = model.logits(model.read(Tensor(prompt), 0)).numpy()
+    assert np.abs(logits - reference(copy, prompt, 1)[0]).max() < 1e-3
+
+
+def test_text_ends_at_any_end_token_of_the_generation_config(folder, tmp_path, capsys):
+    first, second = reference(folder, [4, 5, 6], 2)[1]
+    copy = edited(folder, tmp_path / "copy", "generation_config.json", eos_token_id=[0, second])
+    main(["w4 w5 w6", "--model", str(copy), "--tokens", "5"])
+    assert capsys.readouterr().out == f"w4 w5 w6 w{first}\n"
+
+
 def test_mistakes_get_a_message(folder, tmp_path, capsys):
     save_model(tmp_path / "scaled", rope_parameters={"rope_type": "linear", "factor": 2.0})
     for model, prompt, cause in [
         (folder, "", "the prompt is empty"),
         (tmp_path, "w1", "tokenizer.json"),
         (tmp_path / "scaled", "w1", "no linear scaling"),
+        (edited(folder, tmp_path / "q", "config.json", quantization_config={}), "w1", "quantiz"),
     ]:
         with pytest.raises(SystemExit):
             main([prompt, "--model", str(model)])
