@@ -11,6 +11,8 @@ from types import FrameType
 from typing import Any
 
 _CONTEXT_COLUMNS = 100
+_NOT_THE_USERS = ("kopt.", "torch._dynamo.")
+"""The second wraps what `torch.compile` must not trace."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class BadValueError(Error, ValueError):
 def user_frame() -> tuple[FrameType, int]:
     """The innermost frame outside kopt, and its `stacklevel` as the caller would give it."""
     frame, level = sys._getframe(1), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("kopt."):
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_NOT_THE_USERS):
         frame, level = frame.f_back, level + 1
     return frame, level
 
