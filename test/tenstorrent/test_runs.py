@@ -67,8 +67,8 @@ def test_the_written_launcher_and_the_refusals(on_device):
 
 @pytest.mark.long
 def test_a_bf16_dst_and_a_lower_fidelity(on_device):
-    # Softmax builds this way too, but stops both simulators.
-    names, target = ["matmul", "reductions"], "tenstorrent{f32_accumulation=false fidelity=HiFi2}"
+    names = ["matmul", "reductions", "softmax", "attention_of_one_query"]
+    target = "tenstorrent{f32_accumulation=false fidelity=HiFi2}"
     assert_below(on_device("bf16", "small", *names, target=target), names, 2**-5)
 
 

@@ -33,7 +33,6 @@ _BINARY_NAMES = {
     **{name: name for name in ("add", "sub", "mul", "div", "eq", "ne", "lt", "le", "gt", "ge")},
     "pow": "power",
 }
-_DST_FORMAT = "DST_ACCUM_MODE ? DataFormat::Float32 : DataFormat::Float16_b"
 
 INITS = {
     **{name: Call(header, f"{name}_tile_init()") for name, header in _UNARY_HEADERS.items()},
@@ -42,9 +41,8 @@ INITS = {
     "floor": Call("eltwise_unary/rounding", "rounding_op_tile_init()"),
     "transpose": Call("transpose_dest", "transpose_dest_init<DST_ACCUM_MODE>()"),
     "scalar": Call(f"eltwise_unary/{_SCALAR}", "binop_with_scalar_tile_init()"),
-    "where": Call("eltwise_unary/where", "where_tile_init()"),
     "fill": Call("eltwise_unary/fill", "fill_tile_init()"),
-    OWN: Call(None, "kopt::vector_init()"),
+    **dict.fromkeys((OWN, "where"), Call(None, "kopt::vector_init()")),
     "copy": Call("tile_move_copy", "copy_init({})"),
     **dict.fromkeys(("matmul", "matmul_transposed"), Call("matmul", "matmul_init({}, {}, {})")),
 }
@@ -61,7 +59,7 @@ _TEXTS = {
     **{f"{n}_scalar": f"{n}_unary_tile({{}}, kopt::bits({{}}))" for n in ("add", "sub", "mul")},
     "erf": "erf_tile<false>({})",
     "transpose": "transpose_dest<DST_ACCUM_MODE>({})",
-    "where": f"where_tile<{_DST_FORMAT}>({{}}, {{}}, {{}}, {{}})",
+    "where": "kopt::where({}, {}, {}, {})",
     "fill": "fill_tile({}, {})",
     "move": "kopt::move({}, {})",
     "mask": "kopt::mask({}, {}, {}, {})",

@@ -55,6 +55,16 @@ template <Monoid M>
   }
 }
 
+[[gnu::noinline]] inline void where(uint32_t test, uint32_t yes, uint32_t no, uint32_t out) {
+#pragma GCC unroll 1
+  for (int n = 0; n < 32; ++n) {
+    vFloat chosen = dst_reg[no * 32 + n], other = dst_reg[yes * 32 + n];
+    v_if(magnitude(dst_reg[test * 32 + n]) != 0) { chosen = other; }
+    v_endif;
+    dst_reg[out * 32 + n] = chosen;
+  }
+}
+
 template <Monoid M>
 [[gnu::noinline]] void across() {
 #pragma GCC unroll 1
@@ -158,6 +168,11 @@ template <Monoid M>
 }
 
 inline void move(uint32_t from, uint32_t out) { MATH((vector::on(0, vector::move, from, out))); }
+
+// The API's own moves a bf16 DST in an integer format, which simulators lack.
+[[gnu::noinline]] inline void where(uint32_t test, uint32_t yes, uint32_t no, uint32_t out) {
+  MATH((vector::on(0, vector::where, test, yes, no, out)));
+}
 
 // Fills each row with its reduction.
 template <Monoid M>
