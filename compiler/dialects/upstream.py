@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from xdsl.dialects.arith import TruncFOp
 from xdsl.dialects.builtin import (
     AnyFloat,
     BytesAttr,
@@ -11,6 +12,8 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     LocationAttr,
     UnknownLoc,
+    bf16,
+    f16,
 )
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import IRDLOperation
@@ -19,40 +22,85 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
+from .assembly import require
 from .linalg import Linalg, Tensor
 
 _LIBERTIES = {"fastmath", "overflowFlags"}
 """Newer MLIR puts these flags on conversions too, which xDSL does not know."""
+_ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
+"""In the order of their numbers."""
+
+
+def _require_usual_rounding(op: Operation, mode: Attribute) -> None:
+    number = mode.value.data if isa(mode, IntegerAttr) else None
+    name = dict[int | None, str](enumerate(_ROUNDING_MODES)).get(number, mode)
+    require(number == 0, f"{op.name}: kopt rounds only {_ROUNDING_MODES[0]}, not {name}")
+    is_widened = not isinstance(op, TruncFOp) and {f16, bf16} & set(op.result_types)
+    require(
+        not is_widened, f"{op.name}: 16-bit arithmetic is done in f32, and takes no rounding mode"
+    )
+
+
+class _HexElement(Parser._TensorLiteralElement):
+    def to_type(self, parser: Any, type: Any) -> Any:
+        if not isa(type, AnyFloat):
+            return super().to_type(parser, type)
+        if self.span.text.startswith("-") or int(self.span.text, 16) >> type.bitwidth:
+            parser.raise_error(f"these are not the bits of an {type}", self.span)
+        bits = int(self.span.text, 16).to_bytes(type.compile_time_size, "little")
+        return next(type.iter_unpack(bits))
 
 
 class UpstreamParser(Parser):
+    _is_in_arithmetic = False
+    _written_mode: Attribute | None = None
+
     def parse_operation(self) -> Operation:
         op = super().parse_operation()
+        modes = [each.pop("roundingmode", None) for each in (op.properties, op.attributes)]
+        modes.append(self._written_mode)
+        self._is_in_arithmetic, self._written_mode = False, None
+        for mode in modes:
+            if mode is not None:
+                _require_usual_rounding(op, mode)
         if isinstance(op, IRDLOperation):
             for name in _LIBERTIES.difference(op.get_irdl_definition().properties):
                 op.properties.pop(name, None)
         return op
 
+    def parse_optional_unresolved_operand(self) -> Any:
+        """In the custom form, a rounding mode follows the last operand."""
+        operand = super().parse_optional_unresolved_operand()
+        if operand and self._is_in_arithmetic and self._current_token.text in _ROUNDING_MODES:
+            self._written_mode = IntegerAttr(_ROUNDING_MODES.index(self._consume_token().text), 32)
+        return operand
+
+    def _parse_tensor_literal_element(self) -> Any:
+        """A float's hex digits are its bits."""
+        element = super()._parse_tensor_literal_element()
+        if not element.span.text.lstrip("- ").lower().startswith("0x"):
+            return element
+        return _HexElement(element.is_negative, element.value, element.span)
+
     def parse_dense_int_or_fp_elements_attr(self, type: Any) -> DenseIntOrFPElementsAttr:
-        """`dense<c>` keeps one element whatever the shape. A float's hex digits are its bits."""
+        """`dense<c>` keeps one element whatever the shape."""
         start = self.pos
         self.parse_punctuation("<")
-        is_hex = self._current_token.text.startswith("0x")
-        number: Any = self.parse_optional_number(allow_boolean=True)
-        if number is None or type is not None:
-            self._resume_from(start)
+        is_number = self._parse_optional_bool_int_or_float() is not None
+        self._resume_from(start)
+        if not is_number or type is not None:
             return super().parse_dense_int_or_fp_elements_attr(type)
+        self.parse_punctuation("<")
+        literal = self._parse_tensor_literal_element()
         self.parse_punctuation(">")
         self.parse_punctuation(":")
         kind = self._parse_dense_literal_type()
         element: Any = kind.element_type
-        if not isa(element, AnyFloat):
-            data = element.pack([IntegerAttr(number, element).value.data])
-        elif is_hex:
-            data = int(number).to_bytes(element.compile_time_size, "little")
+        if isa(element, AnyFloat):
+            number = literal.to_type(self, element)
         else:
-            data = element.pack([number])
-        return DenseIntOrFPElementsAttr(kind, BytesAttr(data))
+            number = IntegerAttr(literal.value, element).value.data
+        return DenseIntOrFPElementsAttr(kind, BytesAttr(element.pack([number])))
 
     def parse_optional_str_literal(self) -> str | None:
         """Printers escape the bytes of a letter such as é, which xDSL would not read as text."""
@@ -80,6 +128,7 @@ class UpstreamParser(Parser):
         return UnknownLoc()
 
     def _get_op_by_name(self, name: str) -> type[Operation]:
+        self._is_in_arithmetic = name.startswith(("arith.", "math."))
         if found := self.ctx.get_optional_op(name, dialect_stack=self._parser_state.dialect_stack):
             return found
         prefix = name.partition(".")[0]

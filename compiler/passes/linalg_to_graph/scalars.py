@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from math import e, log2, log10
+from math import log
 from typing import Any
 
 from xdsl.dialects import arith, math
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, i1, i32
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, f32, f64, i1, i32
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ...dialects.assembly import require
@@ -19,6 +19,9 @@ from ...dialects.graph.scalar import Formula
 from ...dialects.text import locate
 from ...errors import Error
 from .terms import Term, TermBuilder, working_type
+
+_LEAST_NORMAL: dict[Attribute, float] = {f32: 2.0**-126, f64: 2.0**-1022}
+_WHOLE_IN_F32 = 2**24
 
 
 @contextmanager
@@ -46,8 +49,35 @@ def ceiling_division(a: SSAValue, b: SSAValue) -> Operation:
     return arith.SelectOp(is_exact, floor, arith.AddiOp(floor, constant(1, a.type)))
 
 
-def _logarithm(scale: float) -> Formula:
-    return lambda x: arith.MulfOp(math.LogOp(x), constant(scale, x.type))
+def _logarithm(base: int, power: Formula) -> Formula:
+    """n + log(x / base^n), with the nearest whole n, is exact on the powers of the base."""
+
+    def rough(x: SSAValue | Operation) -> Operation:
+        return arith.MulfOp(math.LogOp(x), constant(1 / log(base), SSAValue.get(x).type))
+
+    def formula(x: SSAValue) -> Operation:
+        most = int(-log(_LEAST_NORMAL[x.type]) / log(base))
+        n = math.FloorOp(arith.AddfOp(rough(x), constant(0.5, x.type)))
+        n = arith.MinimumfOp(arith.MaximumfOp(n, constant(-most, x.type)), constant(most, x.type))
+        # A negative power of 10 is no float, so its inverse is used.
+        scale, is_small = power(math.AbsFOp(n).result), arith.CmpfOp(n, constant(0, x.type), "olt")
+        near_one = arith.SelectOp(is_small, arith.MulfOp(x, scale), arith.DivfOp(x, scale))
+        return arith.AddfOp(n, rough(near_one))
+
+    return formula
+
+
+def _integer_power(x: SSAValue[Any], n: SSAValue) -> Operation:
+    """As a float, a large exponent is even, so the sign follows from the integer."""
+    power, known = math.PowFOp(x, arith.SIToFPOp(n, x.type)), constant_value(n)
+    if known is not None and abs(known) <= _WHOLE_IN_F32:
+        return power
+    zero, half = constant(0, x.type), arith.FloorDivSIOp(n, constant(2, n.type))
+    is_odd = arith.CmpiOp(arith.AddiOp(half, half), n, "ne")
+    inverse = arith.DivfOp(constant(1, x.type), x)  # It shows the sign of a zero.
+    is_negative = arith.CmpfOp(arith.MinimumfOp(x, inverse), zero, "olt")
+    negative = arith.NegfOp(math.AbsFOp(power))
+    return arith.SelectOp(arith.AndIOp(is_odd, is_negative), negative, power)
 
 
 _EXPANSIONS: dict[type[Operation], Formula] = {
@@ -58,11 +88,11 @@ _EXPANSIONS: dict[type[Operation], Formula] = {
     math.AbsIOp: lambda x: arith.MaxSIOp(x, _negated(x)),
     math.RsqrtOp: lambda x: arith.DivfOp(constant(1, x.type), math.SqrtOp(x)),
     math.FmaOp: lambda a, b, c: arith.AddfOp(arith.MulfOp(a, b), c),
-    math.FPowIOp: lambda x, n: math.PowFOp(x, arith.SIToFPOp(n, x.type)),
+    math.FPowIOp: _integer_power,
     math.CeilOp: lambda x: arith.NegfOp(math.FloorOp(arith.NegfOp(x))),
     math.TanOp: lambda x: arith.DivfOp(math.SinOp(x), math.CosOp(x)),
-    math.Log2Op: _logarithm(log2(e)),
-    math.Log10Op: _logarithm(log10(e)),
+    math.Log2Op: _logarithm(2, math.Exp2Op),
+    math.Log10Op: _logarithm(10, lambda n: math.PowFOp(constant(10, n.type), n)),
 }
 _NAMES = {
     **dict.fromkeys(("addf", "addi"), "added"),
