@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..dialects.frozen import frozen
 from ..errors import Error, is_positive_integer
 from ..frontends.sparse.layouts import Layout
-from ..frontends.sparse.tables import frozen
 from ..runtime import arrays
 
 Table = tuple[np.ndarray, np.ndarray]

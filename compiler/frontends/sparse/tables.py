@@ -7,6 +7,7 @@ from functools import lru_cache, reduce
 
 import numpy as np
 
+from ...dialects.frozen import frozen
 from ...dialects.sparse_patterns import Expression, block_letters
 from .layouts import Layout
 
@@ -15,11 +16,6 @@ Rows = dict[str | int, np.ndarray]
 
 _GROUP = -1
 _REMEMBERED_TABLES = 64
-
-
-def frozen(table: np.ndarray) -> np.ndarray:
-    """A copy that nothing can change, so that a device may keep its own."""
-    return np.ndarray(table.shape, table.dtype, table.tobytes())
 
 
 def _live_blocks(letters: Sequence[str], is_live: np.ndarray, name: int) -> Rows:

@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from ...dialects.frozen import is_frozen
 from ...errors import BadTypeError, Error, user_frame
 from ..base import Launch
 from ..interface import Interface
@@ -113,12 +114,10 @@ class _Launcher:
 
     def _check_key(self, sizes: Sequence[int], arrays: Sequence[Any]) -> Hashable:
         """All that the checks depend on, or None if that includes memory which may change."""
-        from .transfers import is_constant
-
         key: list[Hashable] = list(sizes)
         for value in (arrays[number] for number in getattr(self.module, "INDEXING", ())):
             if isinstance(value, TorchArray) or (
-                isinstance(value, np.ndarray) and not is_constant(value)
+                isinstance(value, np.ndarray) and not is_frozen(value)
             ):
                 return None
             key.append(id(value) if isinstance(value, np.ndarray) else value)

@@ -28,6 +28,7 @@ _FUNCTIONS: dict[type[Operation], str] = {
     arith.MinimumfOp: "minimum",
     arith.SelectOp: "tl.where",
     math.AbsFOp: "tl.abs",
+    math.FloorOp: "round_down",
     math.IPowIOp: "integer_power",
     math.PowFOp: "libdevice.pow",
 }

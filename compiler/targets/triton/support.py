@@ -67,6 +67,21 @@ def minimum(a, b):
 def multiply(a, b):
     return a * b
 """,
+    "round_down": '''
+@triton.jit
+def round_down(x):
+    """On NVIDIA's cards `tl.floor` takes a subnormal for 0."""
+    whole = tl.floor(x)
+    return tl.where(whole > x, whole - 1, whole)
+''',
+    "round_to_tf32": '''
+@triton.jit
+def round_to_tf32(x):
+    """To nearest, ties to even. Tensor cores would cut the last 13 bits off."""
+    bits = x.to(tl.int32, bitcast=True)
+    rounded = (bits + 0xFFF + ((bits >> 13) & 1)) & -0x2000
+    return tl.where(tl.abs(x) < 3.4011621e38, rounded.to(tl.float32, bitcast=True), x)
+''',
     "floor_divide": """
 @triton.jit
 def floor_divide(a, b):

@@ -204,6 +204,8 @@ class TilePrinter:
             held = self._padded(factor, depth)
             wide = ".to(tl.float32)" * (held.is_narrow and not narrow_factors(op))
             operands.append(self._matrix(held, groups + own) + wide)
+        if self.tf32 and element == f32 and not narrow_factors(op):
+            operands = [f"round_to_tf32({factor})" for factor in operands]
         axes = (*batch, *rows, *columns)
         if op.addend:
             addend = Tile(self.aligned(op.addend, axes), axes)

@@ -10,19 +10,12 @@ from weakref import finalize
 import numpy as np
 import torch
 
+from ...dialects.frozen import is_frozen
 from ..addresses import regions_of
 from .tensors import Window
 
 _ALIGNMENT = 16  # Triton loads vectors from addresses that are multiples of it.
 _constants: dict[tuple[int, Any], Window] = {}
-
-
-def is_constant(array: np.ndarray) -> bool:
-    """Whether nothing can change an array, as with the tables of a sparse layout.
-
-    It is not enough that it is read-only: its owner may lift that, or hold a writable view.
-    """
-    return isinstance(array.base, bytes)
 
 
 def _bytes_at(low: int, high: int) -> Any:
@@ -41,7 +34,7 @@ def upload(arrays: dict[int, np.ndarray], device: Any) -> dict[int, Window]:
             address = memory.data_ptr() + shift + array.ctypes.data - region.low
             window = Window.onto(memory, address, array, getattr(torch, array.dtype.name), device)
             windows[number] = window
-            if is_constant(array) and len(region.numbers) == 1:
+            if is_frozen(array) and len(region.numbers) == 1:
                 _constants[id(array), device] = window
                 finalize(array, _constants.pop, (id(array), device), None)
     return {number: window for number, window in windows.items() if window}

@@ -13,7 +13,7 @@
 // CHECK:          mask=i_mask[:, None] & j_mask[None, :]
 // CHECK:      def run(inputs, weights, out=None):
 
-// TF32:       tl.dot(inputs, weights, logits, input_precision="tf32")
+// TF32:       round_to_tf32(inputs), round_to_tf32(weights), logits, input_precision="tf32"
 func.func @project(%inputs: !graph.tensor<[rows, features], f32>,
     %weights: !graph.tensor<[features, classes], f32>) -> !graph.tensor<[rows, classes], f32> {
   %logits = graph.contract %inputs[i, k], %weights[k, j] -> [i, j]

@@ -1,4 +1,5 @@
 import os
+import pickle
 import subprocess
 import sys
 
@@ -138,6 +139,15 @@ def test_the_gpu_benchmark_computes_what_it_checks():
 
     for row in gpu.rows("cuda" if launcher.has_gpu() else "cpu", length=128, batch=1, heads=1):
         gpu.check(row, {"kopt": row.kopt})
+
+
+def test_an_unpickled_array_may_change_though_it_lies_in_bytes(to_card):
+    x, y = pickle.loads(pickle.dumps(np.ones((2, 2000), np.float32)[0], 4)), np.zeros(2000, "f")
+    kernel = kopt.compile(define(SHIFT), "triton")
+    for value in (1, 5):
+        x[:] = value
+        kernel(x, 1.0, y)
+        assert isinstance(x.base, bytes) and (y == value + 1).all()
 
 
 def test_a_read_only_array_may_still_change(to_card):

@@ -25,6 +25,7 @@ import kopt
 from kopt import Component as i
 from kopt import Tensor, ops, sparse
 from kopt.reference import evaluate
+from kopt.targets.triton import interpreter
 
 pytestmark = pytest.mark.filterwarnings("ignore:there is no GPU")
 
@@ -232,3 +233,30 @@ def test_names_stay_names():
     compiled, (x,) = kopt.compile(kernel), normal((5,))
     assert_close(compiled(x, 2.0), 4 * x * x)
     assert "running_total = " in compiled.source
+
+
+def test_tf32_factors_are_rounded_to_nearest_even():
+    step = 2.0**-10
+    given = [1 + 0.75 * step, 1 + 0.5 * step, -1 - 1.5 * step, 2 - 0.25 * step, np.inf, np.nan]
+    rounded = [1 + step, 1, -1 - 2 * step, 2, np.inf, np.nan]
+    a, b = np.zeros((2, 32, 32), np.float32)
+    a[:6, 0], b[0] = given, 1 + 0.75 * step
+    product = kopt.compile(MATMUL, "triton{tf32=true}")(a, b)
+    assert_close(product[:6, 0], np.multiply(rounded, 1 + step), 0, 0)
+
+
+def test_floor_sees_the_subnormals_that_a_card_flushes(monkeypatch):
+    def flushing(x):
+        return np.floor(np.where(abs(x) < 2.0**-126, x * 0, x))
+
+    builder = interpreter._builder
+    monkeypatch.setattr(builder, "create_floor", lambda x: builder.unary_op(x, flushing))
+    kernel = define(
+        """
+        @intent.kernel
+        def kernel(x: I.In[I.f32, ("N",)], y: I.Out[I.f32, ("N",)]):
+            y[:] = I.floor(x[:])
+        """
+    )
+    x = np.float32([-1e-40, 1e-40, -0.0, -1.5, 2, -np.inf, np.nan])
+    assert str(kopt.compile(kernel)(x)) == str(np.floor(x))
