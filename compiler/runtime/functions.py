@@ -15,7 +15,7 @@ from . import arrays
 from .arrays import Array, Shape
 from .family import Family
 from .kernel import Kernel, enough_memory
-from .programs import InputType, Program, view_inputs
+from .programs import InputType, Program, read_input, view_inputs
 from .settings import target_for, thread_count
 from .shortcuts import REMEMBERED_SHAPES, Passed, Route
 from .variant import Pipeline, Recipe, Sizes, Variant
@@ -26,7 +26,6 @@ class Function(Kernel):
         super().__init__(program, pipeline)
         self._family = cache(self._family_for)
         self._types = lru_cache(REMEMBERED_SHAPES)(program.input_types)
-        self._may_mistake_output = cache(program.may_mistake_output)
         self._sizes = lru_cache(REMEMBERED_SHAPES)(self._sized)
 
     def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]:
@@ -35,12 +34,6 @@ class Function(Kernel):
     def _run(self, values: tuple[Any, ...], split: int | None) -> tuple[Any, Route]:
         inputs, outputs = self._split(values, split)
         types, views = self._read(inputs)
-        if outputs and split is None and self._may_mistake_output(types):
-            raise Error(
-                f"the program takes {counted(len(inputs), 'input')}, got {len(values)} "
-                "(an output that is shaped like an input must be passed as out=)",
-                self._program.locate_input(len(inputs) - 1),
-            )
         variant, sizes = self._fit(types, views)
         dtypes = [arrays.DTYPES[buffer.element] for buffer in variant.interface.outputs]
         given = [
@@ -62,16 +55,14 @@ class Function(Kernel):
                 ]
             )
             tensors = [
-                Passed(view, number, take_number=partial(_take_number, number, view.dtype))
-                for number, view in enumerate(views)
+                Passed(view, n, take_number=partial(_take_number, self._program, n, each.element))
+                for n, (view, each) in enumerate(zip(views, types, strict=True))
             ]
             for number, result in enumerate(results, len(views)):
                 tensors.append(Passed(result, number if given else None, is_written=True))
             route = self._launch(variant, sizes, tensors, range(len(views), len(tensors)))
         for output, array, result in zip(outputs, given, results, strict=False):
-            if array is not result:
-                array[...] = result
-            arrays.note_written(output)
+            arrays.store(output, array, result)
         if not outputs:
             outputs = tuple(arrays.like(inputs, result) for result in results)
         return arrays.none_one_or_tuple(outputs), route
@@ -82,6 +73,10 @@ class Function(Kernel):
         arity, count = self._program.arity, self._program.output_count
         if split is None:
             split = arity if len(values) == arity + count else len(values)
+            if split < len(values) and not self._program.has_signature:
+                problem = f"the program takes {counted(arity, 'input')}, got {len(values)}"
+                where = self._program.locate_input(arity - 1)
+                raise Error(f"{problem} (outputs must be passed as out=)", where)
         elif len(values) - split != count:
             raise Error(f"the program has {counted(count, 'output')}, got {len(values) - split}")
         return values[:split], values[split:]
@@ -90,7 +85,10 @@ class Function(Kernel):
         views = view_inputs(self._program, inputs)
         shapes = tuple(view.shape for view in views)
         types = self._types(shapes, tuple(map(arrays.own_element, inputs, views)))
-        return types, [arrays.readable(x, t.element) for x, t in zip(views, types, strict=True)]
+        return types, [
+            read_input(self._program, number, view, each.element)
+            for number, (view, each) in enumerate(zip(views, types, strict=True))
+        ]
 
     def _fit(self, types: tuple[InputType, ...], views: list[Array]) -> tuple[Variant, Sizes]:
         target = target_for(views, self._pipeline.target)
@@ -117,13 +115,15 @@ class Function(Kernel):
             raise Error(f"{role} has shape {array.shape}, but the result has {shape}{hint}", where)
         if array.dtype != dtype:
             raise BadTypeError(f"{role} is {array.dtype}, but the result is {dtype}{hint}", where)
-        if not arrays.is_writable(array):
-            raise Error(f"{role} is read-only, or is broadcast{hint}", where)
+        if problem := arrays.write_problem(output, array):
+            raise Error(f"{role} {problem}{hint}", where)
         return array
 
 
-def _take_number(number: int, dtype: np.dtype, value: Any) -> np.ndarray:
-    return arrays.readable(arrays.view(value, f"input {number}"), dtype)
+def _take_number(program: Program, number: int, element: str, value: Any) -> Any:
+    if type(value) is float and (dtype := arrays.DTYPES[element]) in arrays.ELEMENTS:
+        return arrays.converted(value, dtype)
+    return read_input(program, number, arrays.view(value, f"input {number}"), element)
 
 
 def _is_exclusive(array: Array, everything: list[Array]) -> bool:
