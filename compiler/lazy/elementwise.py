@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from math import pi, sqrt
 from typing import Any, TypeVar
+
+import numpy as np
 
 from ..errors import BadTypeError, Error
 from ..frontends.common.formulas import COMPARISONS
 from ..frontends.common.shapes import broadcast
 from ..frontends.lazy.variables import Bound
 from ..frontends.lazy.views import Shape
+from .base import Number
 from .dtypes import as_dtype, dtypes, holds, kind_of, promoted
 from .movement import Movement
 
 T = TypeVar("T", bound="Elementwise")
 
 _ON_BOOL = {"+": "|", "*": "&"}
+_ROUNDING = ("+", "-", "*", "/", "**")
+_HALVES = (dtypes.float16, dtypes.bfloat16)
 
 
 def broadcast_shape(*shapes: Shape) -> Shape:
@@ -28,9 +32,9 @@ def broadcast_shape(*shapes: Shape) -> Shape:
 def _operators(symbol: str) -> tuple[Callable[..., Any], ...]:
     """The plain, the reflected and the in-place form."""
     return (
-        lambda self, other: self._binary(symbol, self._beside(symbol, other)),
-        lambda self, other: self._beside(symbol, other)._binary(symbol, self),
-        lambda self, other: self.assign(self._binary(symbol, self._operand(other))),
+        lambda self, other: self._operate(symbol, other),
+        lambda self, other: self._operate(symbol, other, is_reflected=True),
+        lambda self, other: self.assign(self._operate(symbol, other)),
     )
 
 
@@ -52,6 +56,14 @@ class Elementwise(Movement):
         if is_free and not holds(self.dtype, other):
             return self._scalar(other, dtypes.int64)
         return self._operand(other)
+
+    def _operate(self: T, symbol: str, other: Any, is_reflected: bool = False) -> T:
+        """Arithmetic does not round a number to 16 bits. A comparison does, as torch's does."""
+        is_number = isinstance(other, Number | np.generic)
+        if is_number and symbol in _ROUNDING and self.dtype in _HALVES:
+            return self.float()._operate(symbol, other, is_reflected).cast(self.dtype)
+        other = self._beside(symbol, other)
+        return other._binary(symbol, self) if is_reflected else self._binary(symbol, other)
 
     def _binary(self: T, symbol: str, other: T) -> T:
         dtype = promoted(self.dtype, other.dtype)
@@ -84,10 +96,10 @@ class Elementwise(Movement):
     sin, cos, tanh, erf = map(_of_floats, ("sin", "cos", "tanh", "erf"))
 
     def __eq__(self, other: Any) -> Any:
-        return self._binary("==", self._beside("==", other))
+        return self._operate("==", other)
 
     def __ne__(self, other: Any) -> Any:
-        return self._binary("!=", self._beside("!=", other))
+        return self._operate("!=", other)
 
     def pow(self, exponent: Any) -> Any:
         return self.square() if type(exponent) is int and exponent == 2 else self._power(exponent)
@@ -158,23 +170,5 @@ class Elementwise(Movement):
     def reciprocal(self) -> Any:
         return 1 / self
 
-    def rsqrt(self) -> Any:
-        return 1 / self.sqrt()
-
     def relu(self) -> Any:
         return self.maximum(0)
-
-    def leaky_relu(self, neg_slope: Any = 0.01) -> Any:
-        return (self < 0).where(self * neg_slope, self)
-
-    def sigmoid(self) -> Any:
-        return 1 / (1 + _of_floats("negative")(self).exp())
-
-    def silu(self) -> Any:
-        return self * self.sigmoid()
-
-    swish = silu
-
-    def gelu(self) -> Any:
-        """The approximation by tanh, as in tinygrad."""
-        return 0.5 * self * (1 + (sqrt(2 / pi) * (self + 0.044715 * self * self * self)).tanh())

@@ -2,24 +2,37 @@
 
 from __future__ import annotations
 
-from math import inf
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from ..errors import BadTypeError, Error
-from ..frontends.lazy.variables import Bound, as_size
-from ..frontends.lazy.views import count_of
+from ..frontends.lazy.variables import as_size
+from . import composite
 from .base import Number
 from .dtypes import accumulator, as_dtype, default_for, dtypes, holds, kind_of, promoted
 from .elementwise import Elementwise, broadcast_shape
 from .movement import as_shape
+from .randomness import stream, uniform
+from .realize import forbid_replay
 
 
 class Tensor(Elementwise):
     """A lazy tensor. A result is what eager execution gives, or else a `kopt.Error`."""
 
-    _random: ClassVar = np.random.default_rng()
+    rsqrt = composite.rsqrt
+    leaky_relu = composite.leaky_relu
+    sigmoid = composite.sigmoid
+    silu = swish = composite.silu
+    gelu = composite.gelu
+    mean = composite.mean
+    var = composite.var
+    std = composite.std
+    layernorm = composite.layernorm
+    softmax = composite.softmax
+    log_softmax = composite.log_softmax
+    linear = composite.linear
+    scaled_dot_product_attention = composite.scaled_dot_product_attention
 
     @staticmethod
     def full(shape: Any, fill_value: Any, dtype: Any = None) -> Tensor:
@@ -67,19 +80,22 @@ class Tensor(Elementwise):
 
     @staticmethod
     def manual_seed(seed: int = 0) -> None:
-        Tensor._random = np.random.default_rng(seed)
+        forbid_replay()
+        stream.seed(seed)
 
     @staticmethod
     def rand(*shape: Any, dtype: Any = dtypes.float32) -> Tensor:
-        """Uniform from 0 to 1. The numbers are NumPy's, and are drawn at once."""
-        return Tensor(Tensor._random.random(tuple(map(int, as_shape(shape))), np.float32), dtype)
+        """Uniform from 0 to below 1. The numbers are NumPy's, and are drawn at once."""
+        return Tensor(uniform(tuple(map(int, as_shape(shape))), as_dtype(dtype)), dtype)
 
     @staticmethod
     def randn(*shape: Any, dtype: Any = dtypes.float32) -> Tensor:
-        return Tensor(Tensor._random.standard_normal(tuple(map(int, as_shape(shape)))), dtype)
+        return Tensor(stream.generator.standard_normal(tuple(map(int, as_shape(shape)))), dtype)
 
     def _reduced(self, kind: str, axis: Any, keepdim: bool) -> Tensor:
         axes, working = self._axes(axis), accumulator(self.dtype)
+        if kind == "sum" and kind_of(working) < 2:
+            working = dtypes.int64
         if kind != "sum" and any(self.shape[each] == 0 for each in axes):
             raise Error(f"{kind} of an empty axis of {self.shape}")
         if kind != "sum" and self.dtype == dtypes.uint64:
@@ -110,25 +126,6 @@ class Tensor(Elementwise):
     def all(self, axis: Any = None, keepdim: bool = False) -> Tensor:
         return (self == 0).sum(axis, keepdim) == 0
 
-    def _wide(self) -> Tensor:
-        return self._as(promoted(self.dtype, dtypes.float32))
-
-    def _narrowed(self, result: Tensor) -> Tensor:
-        return result._as(self.dtype) if kind_of(self.dtype) == 2 else result
-
-    def _count(self, axis: Any) -> int | Bound:
-        return count_of([self.shape[each] for each in self._axes(axis)])
-
-    def mean(self, axis: Any = None, keepdim: bool = False) -> Tensor:
-        return self._narrowed(self._wide().sum(axis, keepdim) / self._count(axis))
-
-    def var(self, axis: Any = None, keepdim: bool = False, correction: int = 1) -> Tensor:
-        squares = (self._wide() - self._wide().mean(axis, keepdim=True)).square()
-        return self._narrowed(squares.sum(axis, keepdim) / (self._count(axis) - correction))
-
-    def std(self, axis: Any = None, keepdim: bool = False, correction: int = 1) -> Tensor:
-        return self.var(axis, keepdim, correction).sqrt()
-
     def _position(self, kind: str, axis: Any, keepdim: bool) -> Tensor:
         """NaN wins, and then the lowest position."""
         if axis is None:
@@ -137,26 +134,13 @@ class Tensor(Elementwise):
         axis = self._axis(axis)
         is_best = (self == self._reduced(kind, axis, keepdim=True)) | (self != self)
         positions = Tensor.arange(self.shape[axis]).reshape(-1, *[1] * (self.ndim - axis - 1))
-        return is_best.where(positions, self.shape[axis]).min(axis, keepdim)
+        return is_best.where(positions, self.shape[axis] - 1).min(axis, keepdim)
 
     def argmax(self, axis: Any = None, keepdim: bool = False) -> Tensor:
         return self._position("max", axis, keepdim)
 
     def argmin(self, axis: Any = None, keepdim: bool = False) -> Tensor:
         return self._position("min", axis, keepdim)
-
-    def softmax(self, axis: int = -1) -> Tensor:
-        x = self._wide()
-        weights = (x - x.max(axis, keepdim=True)).exp()
-        return self._narrowed(weights / weights.sum(axis, keepdim=True))
-
-    def log_softmax(self, axis: int = -1) -> Tensor:
-        shifted = (x := self._wide()) - x.max(axis, keepdim=True)
-        return self._narrowed(shifted - shifted.exp().sum(axis, keepdim=True).log())
-
-    def layernorm(self, axis: Any = -1, eps: Any = 1e-5) -> Tensor:
-        centred = (x := self._wide()) - x.mean(axis, keepdim=True)
-        return self._narrowed(centred * (centred.square().mean(axis, keepdim=True) + eps).rsqrt())
 
     def matmul(self, other: Any) -> Tensor:
         other = self._operand(other)
@@ -188,9 +172,6 @@ class Tensor(Elementwise):
     def __rmatmul__(self, other: Any) -> Tensor:
         return self._operand(other).matmul(self)
 
-    def linear(self, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-        return self @ weight if bias is None else self @ weight + bias
-
     def outer(self, other: Any) -> Tensor:
         if self.ndim != 1 or (other := self._operand(other)).ndim != 1:
             raise Error("an outer product takes two vectors")
@@ -205,18 +186,6 @@ class Tensor(Elementwise):
 
     def triu(self, diagonal: Any = 0) -> Tensor:
         return (self._diagonals() >= diagonal).where(self, False)
-
-    def scaled_dot_product_attention(
-        self, key: Tensor, value: Tensor, attn_mask: Tensor | None = None, is_causal: bool = False
-    ) -> Tensor:
-        """As torch's: a causal mask aligns the first query with the first key."""
-        scores = self._wide() @ key.transpose(-2, -1) * int(self.shape[-1]) ** -0.5
-        if is_causal:
-            scores = (scores._diagonals() <= 0).where(scores, -inf)
-        if attn_mask is not None:
-            is_bool = attn_mask.dtype == dtypes.bool
-            scores = attn_mask.where(scores, -inf) if is_bool else scores + attn_mask
-        return self._narrowed(scores.softmax() @ value)
 
     def _gathered(self, axis: int, positions: Any, places: list[Tensor]) -> Tensor:
         """`places` has the positions along the other axes, shaped to broadcast with these."""

@@ -69,7 +69,7 @@ def test_dtypes_mix_as_in_torch():
     results = [small + 10, small * half, small / 2, small.sum(), small.max(), half.sum(), ~small]
     assert [(str(each.dtype), each.tolist()) for each in results] == [
         *(("uint8", [4, 13]), ("bfloat16", [125, 6]), ("float32", [125, 1.5])),
-        *(("int32", 253), ("uint8", 250), ("bfloat16", 2.5), ("uint8", [5, 252])),
+        *(("int64", 253), ("uint8", 250), ("bfloat16", 2.5), ("uint8", [5, 252])),
     ]
 
 

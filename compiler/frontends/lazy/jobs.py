@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .firsts import first_as_map
 from .storage import Expression, Read, Site, Storage, Write
 from .variables import Size, is_one
 from .views import View
@@ -92,6 +93,8 @@ class Job:
         return self.inlined[storage], tuple(name for _, name in named)
 
     def _define(self, storage: Storage, expression: Expression) -> int:
+        if expression.kind == "first":
+            expression = first_as_map(expression, storage.shape)
         sizes = dict(zip(expression.axes, storage.shape, strict=True))
         for read, names in expression.operands[expression.kind == "gather" :]:
             sizes = dict(zip(names, read.view.shape, strict=True)) | sizes

@@ -44,11 +44,15 @@ class Expression(NamedTuple):
     """An operation whose operands and result name their axes by numbers, as in an einsum."""
 
     kind: str
-    """`map`, `sum`, `max`, `min`, `contract`, `iota` or `gather`."""
+    """`map`, `sum`, `max`, `min`, `contract`, `iota`, `gather` or `first`."""
     function: str
     operands: tuple[tuple[Read, tuple[int, ...]], ...]
     axes: tuple[int, ...]
     site: Site
+
+    @property
+    def is_reduction(self) -> bool:
+        return self.kind in ("sum", "max", "min", "contract")
 
 
 class Write(NamedTuple):
@@ -77,9 +81,7 @@ class Storage:
     def __post_init__(self) -> None:
         reads = [read for read, _ in self.definition.operands] if self.definition else []
         inlined = [read.storage for read in reads if read.storage.is_inlined(read)]
-        is_reduction = bool(
-            self.definition and self.definition.kind not in ("map", "iota", "gather")
-        )
+        is_reduction = bool(self.definition and self.definition.is_reduction)
         self.depth: int = 1 + max((storage.depth for storage in inlined), default=0)
         self.is_costly: bool = is_reduction or any(storage.is_costly for storage in inlined)
         # A long chain is cut, after a reduction that shrinks it if there is one.

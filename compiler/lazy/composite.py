@@ -1,0 +1,153 @@
+"""The ops of `Tensor` that are formulas of others. Each computes in f32 or f64, and rounds once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce, wraps
+from math import inf, pi, sqrt
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
+
+import numpy as np
+
+from ..frontends.lazy.variables import Size
+from ..frontends.lazy.views import count_of
+from .dtypes import dtypes, kind_of, promoted
+
+if TYPE_CHECKING:
+    from .tensor import Tensor
+
+_P = ParamSpec("_P")
+
+
+def _wide(x: Tensor) -> Tensor:
+    return x._as(promoted(x.dtype, dtypes.float32))
+
+
+def _rounded_once(
+    formula: Callable[Concatenate[Tensor, _P], Tensor],
+) -> Callable[Concatenate[Tensor, _P], Tensor]:
+    @wraps(formula)
+    def method(x: Tensor, /, *arguments: _P.args, **keywords: _P.kwargs) -> Tensor:
+        result = formula(_wide(x), *arguments, **keywords)
+        return result._as(x.dtype) if kind_of(x.dtype) == 2 else result
+
+    return method
+
+
+def _count(x: Tensor, axis: Any) -> Size:
+    return count_of([x.shape[each] for each in x._axes(axis)])
+
+
+def _first(x: Tensor, axis: Any) -> Tensor:
+    """The first element of each row. Unlike a slice, it needs no temporary for an expression."""
+    if _count(x, axis) == 0:
+        return x.sum(axis, keepdim=True)
+    axes = x._axes(axis)
+    sizes = {n: 1 if n in axes else size for n, size in enumerate(x.shape)}
+    return x._computed("first", "", x.dtype, sizes, (x, range(x.ndim)))
+
+
+def _peak(x: Tensor, axis: Any) -> Any:
+    return x.max(axis, keepdim=True) if _count(x, axis) else 0
+
+
+@_rounded_once
+def rsqrt(x: Tensor) -> Tensor:
+    return 1 / x.sqrt()
+
+
+@_rounded_once
+def leaky_relu(x: Tensor, neg_slope: Any = 0.01) -> Tensor:
+    return (x < 0).where(x * neg_slope, x)
+
+
+@_rounded_once
+def sigmoid(x: Tensor) -> Tensor:
+    return 1 / (1 + (-x).exp())
+
+
+@_rounded_once
+def silu(x: Tensor) -> Tensor:
+    return x / (1 + (-x).exp())
+
+
+@_rounded_once
+def gelu(x: Tensor) -> Tensor:
+    """The approximation by tanh, as in tinygrad."""
+    # (1 + tanh(y)) / 2 is sigmoid(2y), which does not cancel where y is negative.
+    return x / (1 + (-2 * sqrt(2 / pi) * (x + 0.044715 * x * x * x)).exp())
+
+
+@_rounded_once
+def mean(x: Tensor, axis: Any = None, keepdim: bool = False) -> Tensor:
+    return x.sum(axis, keepdim) / _count(x, axis)
+
+
+@_rounded_once
+def var(x: Tensor, axis: Any = None, keepdim: bool = False, correction: float = 1) -> Tensor:
+    # These differences are exact in a row that is constant, or whose mean dwarfs its spread.
+    shifted, freedom = x - _first(x, axis), _count(x, axis) - correction
+    squares = (shifted - shifted.mean(axis, keepdim=True)).square()
+    return squares.sum(axis, keepdim) / (freedom if freedom > 0 else 0)
+
+
+@_rounded_once
+def std(x: Tensor, axis: Any = None, keepdim: bool = False, correction: float = 1) -> Tensor:
+    return x.var(axis, keepdim, correction).sqrt()
+
+
+@_rounded_once
+def layernorm(x: Tensor, axis: Any = -1, eps: Any = 1e-5) -> Tensor:
+    first = _first(x, axis)
+    shifted = x - (first + (x - first).mean(axis, keepdim=True))
+    # What rounding left of the mean. It shows in each element, though hardly in a variance.
+    rest = shifted.mean(axis, keepdim=True)
+    variance = (shifted.square().mean(axis, keepdim=True) - rest.square()).relu()
+    return (shifted - rest) * (variance + eps).rsqrt()
+
+
+@_rounded_once
+def softmax(x: Tensor, axis: int = -1) -> Tensor:
+    weights = (x - _peak(x, axis)).exp()
+    return weights / weights.sum(axis, keepdim=True)
+
+
+@_rounded_once
+def log_softmax(x: Tensor, axis: int = -1) -> Tensor:
+    shifted = x - _peak(x, axis)
+    return shifted - shifted.exp().sum(axis, keepdim=True).log()
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    weight = x._operand(weight)
+    if bias is None:
+        return x @ weight
+    dtype = reduce(promoted, (x.dtype, weight.dtype, x._operand(bias).dtype))
+    return ((_wide(x) if kind_of(dtype) == 2 else x) @ weight + bias)._as(dtype)
+
+
+@_rounded_once
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    is_causal: bool = False,
+) -> Tensor:
+    """As torch's: a causal mask aligns the first query with the first key.
+
+    A query that sees no key gives zeros.
+    """
+    scores = query @ query._operand(key).mT * max(int(query.shape[-1]), 1) ** -0.5
+    if is_causal:
+        scores = (scores._diagonals() <= 0).where(scores, -inf)
+    if attn_mask is not None:
+        mask = query._operand(attn_mask)
+        scores = mask.where(scores, -inf) if mask.dtype == dtypes.bool else scores + mask
+    if scores.shape[-1] == 0:
+        return scores @ value
+    # With a finite shift, a row of -inf weighs nothing. Any other row weighs 1 or more.
+    shift = scores.max(-1, keepdim=True).maximum(float(np.finfo(scores.dtype).min))
+    weights = (scores - shift).exp()
+    total = weights.sum(-1, keepdim=True)
+    return weights @ value / (total == 0).where(1, total)
