@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from typing import Any, ClassVar, TypeVar
-from weakref import ref
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from ..frontends.lazy.variables import Bound, value_of
 from ..frontends.lazy.views import Shape, View
 from ..runtime import arrays
 from .dtypes import as_dtype, default_for, dtypes, holds, kind_of, promoted
+from .exports import is_exposed, note_export, read_copy
 from .realize import allocate, forbid_replay, lock, realize, save_readers, tracing
 
 T = TypeVar("T", bound="TensorBase")
@@ -24,8 +24,6 @@ class TensorBase(arrays.Deferred):
 
     _storage: Storage
     _view: View
-    _is_argument = False
-    """Whether it is, or is a view of, an argument of the jitted function that is running."""
 
     def __init__(self, data: Any, dtype: Any = None) -> None:
         """A copy of an array, of nested lists, or of a number."""
@@ -47,14 +45,9 @@ class TensorBase(arrays.Deferred):
         )
 
     @classmethod
-    def _of(
-        cls: type[T], storage: Storage, view: View | None = None, is_argument: bool = False
-    ) -> T:
+    def _of(cls: type[T], storage: Storage, view: View | None = None) -> T:
         tensor = cls.__new__(cls)
         tensor._storage, tensor._view = storage, view or View.whole(storage.shape)
-        tensor._is_argument = is_argument
-        if trace := tracing.get():
-            trace.made.append(ref(tensor))
         return tensor
 
     @classmethod
@@ -91,14 +84,12 @@ class TensorBase(arrays.Deferred):
         return cls._computed("map", function, dtype, dict(enumerate(shape)), *stretched)
 
     def _viewed(self: T, view: View) -> T:
-        return self._of(self._storage, view, self._is_argument)
+        return self._of(self._storage, view)
 
     def _read(self) -> Read:
-        if (trace := tracing.get()) and self._storage in trace.arguments and not self._is_argument:
-            trace.can_replay = (
-                False  # An argument is also captured, and the next call's may differ.
-            )
-        return Read(self._storage, self._storage.version, self._view)
+        if is_exposed(self._storage):
+            return read_copy(self._storage, self._view)
+        return self._storage.read(self._view)
 
     def _operand(self: T, value: Any) -> T:
         """A tensor, or a number, which takes this one's dtype unless it is of a wider kind."""
@@ -137,19 +128,26 @@ class TensorBase(arrays.Deferred):
 
     def assign(self: T, value: Any) -> T:
         """Write a value, broadcast, into this tensor and so into its base. Nothing runs yet."""
-        source, storage = self._operand(value), self._storage
+        self._write(self._operand(value))
+        if is_exposed(self._storage):  # The other library's reads and writes come after it.
+            forbid_replay()
+            self.realize()
+        return self
+
+    def _write(self, source: TensorBase, is_defining: bool = False) -> None:
         if kind_of(source.dtype) > kind_of(self.dtype):
             raise BadTypeError(f"cannot assign {source.dtype} to {self.dtype}: cast it first")
-        view = source._view
+        storage, view = self._storage, source._view
         while len(view.shape) > self.ndim and view.shape[0] == 1:
             view = view.arranged(range(1, len(view.shape)))
-        read = source._viewed(view.expanded(self.shape))._read()
-        if read != self._read():
-            storage.writes.append(Write(self._view, read, caller(), next(clock)))
-            waiting.add(storage)
-            if trace := tracing.get():
-                trace.written.add(storage)
-        return self
+        view = view.expanded(self.shape)
+        if source._storage is storage and view == self._view:
+            return
+        read, version = source._viewed(view)._read(), storage.version + 1
+        waiting.add(storage)  # First, so that an interrupt leaves no write that nobody knows of.
+        if trace := tracing.get():
+            trace.written.add(storage)
+        storage.writes.append(Write(self._view, read, caller(), next(clock), version, is_defining))
 
     def contiguous(self: T) -> T:
         """End a kernel here. A whole, dense tensor keeps its storage, and any other is copied."""
@@ -157,8 +155,8 @@ class TensorBase(arrays.Deferred):
             self._viewed(self._view) if self._view.covers(self._storage.shape) else self._copy()
         )
         if result._storage.definition:
-            result._storage.is_boundary = True
             waiting.add(result._storage)
+            result._storage.is_boundary = True
         return result
 
     def realize(self: T, *others: TensorBase) -> T:
@@ -202,12 +200,19 @@ class TensorBase(arrays.Deferred):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self._memory().astype(dtype or self.dtype)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For `pickle` and `copy`, which take its values and nothing that is recorded."""
+        forbid_replay()
+        return vars(self.realize()) | {"_view": self._view.at({})}
+
     def __dlpack__(self, **options: Any) -> Any:
-        """Its own memory, unless it is flipped. What is still lazy is not told of writes to it."""
+        """Its own memory, unless it is flipped."""
         array = self._memory()
         # A negative stride makes torch abort the process.
         if min(array.strides, default=0) < 0 and options.get("copy") is not False:
             array = array.copy()
+        elif not options.get("copy"):
+            note_export(self._storage, array)
         return array.__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:

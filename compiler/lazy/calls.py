@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..frontends.lazy.variables import Bindings, Bound, value_of
 from ..frontends.lazy.views import View
 from ..runtime.kernel import Kernel
 from ..runtime.recording import ShapeRule, recorder
+from .launches import BoundAction
 from .realize import Trace, realize
 from .tensor import Tensor
 from .trees import leaves_of, map_leaves
@@ -34,6 +35,12 @@ class Call:
     views: list[View]
     made: list[int]
     """Which of the results are new."""
+    overwritten: Sequence[int] = ()
+    """None, since a user's kernel may never end, and Ctrl-C has to stop it."""
+
+    @cached_property
+    def _is_flat(self) -> bool:
+        return not any(type(value) in (tuple, list, dict) for value in self.arguments[0])
 
     def outline(self, bindings: Bindings) -> Any:
         def describe(leaf: Any) -> Any:
@@ -45,15 +52,16 @@ class Call:
     def operand(view: View, memory: np.ndarray) -> Any:
         return view.onto(memory)
 
-    def bind(self, operands: list[Any], threads: int) -> Callable[[Bindings], Sequence[np.ndarray]]:
-        return partial(self._call, operands)
+    def bind(self, operands: list[Any], threads: int) -> BoundAction:
+        return BoundAction(partial(self._call, operands))
 
     def _call(self, operands: list[Any], bindings: Bindings) -> Sequence[np.ndarray]:
         def fill(leaf: Any) -> Any:
             return operands[leaf.number] if type(leaf) is _Operand else value_of(leaf, bindings)
 
-        arguments, keywords = map_leaves(fill, self.arguments)
-        results = leaves_of(self.function(*arguments, **keywords))
+        positional, keywords = self.arguments
+        positional = map(fill, positional) if self._is_flat else map_leaves(fill, positional)
+        results = leaves_of(self.function(*positional, **(keywords and map_leaves(fill, keywords))))
         return [results[number].reshape(-1) for number in self.made]
 
 
@@ -68,7 +76,7 @@ def record_call(
     tensors = [leaf for leaf in given if isinstance(leaf, Tensor)]
     if not tensors or not all(isinstance(leaf, _UNCHANGING) for leaf in given):
         trace.can_replay = False
-    storages = [tensor._read().storage for tensor in tensors]
+    storages = [tensor._storage for tensor in tensors]
     realize(storages)
     versions = [storage.done for storage in storages]
     positional, named = map_leaves(lambda leaf: value_of(leaf, {}), call)

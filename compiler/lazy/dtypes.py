@@ -22,6 +22,7 @@ class dtypes:
 
 
 _ALL = {value for value in vars(dtypes).values() if isinstance(value, np.dtype)}
+_LIMITS = {each: (np.iinfo(each).min, np.iinfo(each).max) for each in _ALL if each.kind in "iu"}
 
 
 def as_dtype(value: Any) -> np.dtype:
@@ -41,9 +42,10 @@ def kind_of(dtype: np.dtype) -> int:
 
 def holds(dtype: np.dtype, *numbers: Any) -> bool:
     """Whether no number is outside the range of an integer dtype."""
-    return kind_of(dtype) != 1 or all(
-        np.iinfo(dtype).min <= number <= np.iinfo(dtype).max for number in numbers
-    )
+    if kind_of(dtype) != 1:
+        return True
+    low, high = _LIMITS[dtype]
+    return all(low <= number <= high for number in numbers)
 
 
 def default_for(number: Any) -> np.dtype:

@@ -159,7 +159,7 @@ class Movement(TensorBase):
                 raise Error(f"padding cannot be negative, as in {padding}")
             inside[axis], shape[axis] = (before, before + shape[axis]), before + shape[axis] + after
         result = self._mapped("cast", self.dtype, tuple(shape), self._operand(value))
-        result.shrink(inside).assign(self)
+        result.shrink(inside)._write(self, is_defining=True)
         return result
 
     def cat(self: T, *others: T, dim: int = 0) -> T:
@@ -177,7 +177,8 @@ class Movement(TensorBase):
         shape = (*self.shape[:axis], total, *self.shape[axis + 1 :])
         result, start = self._mapped("cast", dtype, shape, self._scalar(0, dtype)), 0
         for part in parts:
-            result._viewed(result._view.sliced(axis, start, part.shape[axis])).assign(part)
+            place = result._viewed(result._view.sliced(axis, start, part.shape[axis]))
+            place._write(part, is_defining=True)
             start += part.shape[axis]
         return result
 

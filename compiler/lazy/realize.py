@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from math import prod
 from typing import Any, Protocol, TypeVar, cast
-from weakref import ref
 
 import numpy as np
 
@@ -29,18 +29,24 @@ from ..runtime.programs import sole_function
 from ..runtime.settings import find_target, thread_count
 from ..runtime.size_classes import SizeClass
 from ..runtime.variant import Pipeline, Recipe
-from .launches import Launch
+from .failures import RunError, abandon
+from .interrupts import uninterrupted
+from .launches import BoundAction, Launch
 
 _T = TypeVar("_T")
 _REMEMBERED, _LARGEST_GROUP = 1024, 8
 _remembered = OrderedDict[Hashable, Any]()
 lock = threading.RLock()
+# A child has no other threads, so it must not inherit a write that one of them has half done.
+os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
 
 
 class Action(Protocol):
     """A launch, or a call to a kernel or an op."""
 
     views: list[View]
+    overwritten: Sequence[int]
+    """The views that must be written wholly or not at all."""
 
     def outline(self, bindings: Bindings) -> Any:
         """What it does, apart from its views."""
@@ -48,26 +54,21 @@ class Action(Protocol):
     @staticmethod
     def operand(view: View, memory: np.ndarray) -> Any: ...
 
-    def bind(self, operands: list[Any], threads: int) -> Callable[[Bindings], Sequence[np.ndarray]]:
-        """A function that does it, and gives the memory of the storages that it makes.
-
-        The caller keeps the operands alive.
-        """
-        ...
+    def bind(self, operands: list[Any], threads: int) -> BoundAction: ...
 
 
 @dataclass
 class Trace:
     """What happens during one call of a jitted function."""
 
-    arguments: set[Storage]
     began: int = field(default_factory=clock.__next__)
     actions: list[tuple[Action, list[Storage]]] = field(default_factory=list)
     """Each with the storages of its views, and then those that it makes."""
     written: set[Storage] = field(default_factory=set)
-    made: list[ref[Any]] = field(default_factory=list)
-    """The tensors, views included."""
+    exported: set[Storage] = field(default_factory=set)
+    """Those that it used as they lie, although another library shares them."""
     can_replay: bool = True
+    reaches_arrays: bool = False
     is_in_call: bool = False
     """Whether a call that is being recorded is what reads memory, and not the function."""
 
@@ -84,7 +85,7 @@ def allocate(shape: Shape, dtype: np.dtype, bindings: Bindings) -> np.ndarray:
     try:
         return arrays.empty((prod(value_of(size, bindings) for size in shape),), dtype)
     except MemoryError:
-        raise Error(f"out of memory for a tensor of shape {shape}") from None
+        raise RunError(f"out of memory for a tensor of shape {shape}") from None
 
 
 def _memoised(key: Hashable, make: Callable[[], _T]) -> _T:
@@ -127,7 +128,7 @@ def _describe(jobs: Sequence[Job]) -> tuple[tuple[Assign, ...], list[tuple[Stora
     for job in jobs:
         repeats = len(job.view.varying) < len(job.view.shape) and 0 not in job.view.shape
         accesses = [access(job.storage, job.version, job.view, "repeats" * repeats)]
-        for storage, version, view in job.reads:
+        for storage, version, view, _ in job.reads:
             is_apart = (
                 storage is job.storage and view != job.view and _is_apart(view, job.view, storage)
             )
@@ -158,8 +159,8 @@ def _can_join(group: Sequence[Job], job: Job) -> bool:
     jobs = [*group, job]
     if len(jobs) > _LARGEST_GROUP or not all(each.version and each.view.is_fixed for each in jobs):
         return False
-    # A gather may fail halfway, and the others would then run twice.
-    if any(step.kind == "gather" for each in jobs for step in each.steps):
+    # Before a gather, which may fail halfway, every target of the program is saved.
+    if any(each.is_cancelled or any(s.kind == "gather" for s in each.steps) for each in jobs):
         return False
     if _is_traced(job) != _is_traced(group[0]):
         return False
@@ -189,7 +190,21 @@ def _unit_axis(view: View) -> int | None:
     return adjacent[-1] if adjacent else None
 
 
+def _commit(group: Sequence[Job], memories: Mapping[Storage, np.ndarray | None]) -> None:
+    for job in group:
+        storage = job.storage
+        storage.memory, storage.definition, storage.done = memories[storage], None, job.version
+        del storage.writes[: bool(job.version)]
+        for inlined in job.inlined:
+            inlined.was_inlined = True
+        if not storage.writes:
+            waiting.discard(storage)
+
+
 def _run(group: Sequence[Job]) -> None:
+    if group[0].is_cancelled:
+        uninterrupted(_commit, group, {job.storage: job.storage.memory for job in group})
+        return
     (assigns, accesses), target = _describe(group), find_target(None)
     storages, views = [storage for storage, _ in accesses], [view for _, view in accesses]
     unit_axes = tuple(map(_unit_axis, views))
@@ -205,19 +220,14 @@ def _run(group: Sequence[Job]) -> None:
         _, variant = family.member(SizeClass())
 
     sites = [site for job in group for site in job.sites]
-    launch = Launch(variant, views, sites)
+    targets = {
+        each.arguments[0] for each, job in zip(assigns, group, strict=True) if job.overwrites
+    }
+    launch = Launch(variant, views, sites, sorted(targets))
     memories = {
         s: allocate(s.shape, s.dtype, {}) if s.memory is None else s.memory for s in storages
     }
-    launch.run(map(memories.__getitem__, storages))
-    for job in group:
-        storage = job.storage
-        storage.memory, storage.definition, storage.done = memories[storage], None, job.version
-        del storage.writes[: bool(job.version)]
-        for inlined in job.inlined:
-            inlined.was_inlined = True
-        if not storage.writes:
-            waiting.discard(storage)
+    launch.run(map(memories.__getitem__, storages), partial(_commit, group, memories))
     if (trace := tracing.get()) and _is_traced(group[0]):
         trace.actions.append((launch, storages))
 
@@ -225,7 +235,7 @@ def _run(group: Sequence[Job]) -> None:
 def _endangered(overwritten: set[Storage], running: set[Storage]) -> list[Storage]:
     """The other waiting storages that read what is about to be overwritten, and could be saved."""
     found: list[Storage] = []
-    for storage in sorted(set(waiting) - running, key=lambda storage: storage.born):
+    for storage in sorted({*waiting.listed()} - running, key=lambda storage: storage.born):
         reads = [read for job in find_jobs([storage]) for read in job.reads]
         if any(read.storage in overwritten for read in reads) and all(
             r.version >= r.storage.done for r in reads
@@ -237,8 +247,12 @@ def _endangered(overwritten: set[Storage], running: set[Storage]) -> list[Storag
 def save_readers(overwritten: set[Storage]) -> None:
     """Before a write that is not a job. What cannot be saved is refused when it is used."""
     for storage in _endangered(overwritten, set()) if waiting else ():
-        with suppress(Error):
+        try:
             realize([storage])
+        except RunError:
+            raise  # A write was cancelled, which must not go unsaid.
+        except Error:
+            continue
 
 
 def _with_saved(storages: Sequence[Storage], others: list[Storage], began: int) -> list[Job]:
@@ -253,8 +267,22 @@ def _with_saved(storages: Sequence[Storage], others: list[Storage], began: int) 
     return jobs
 
 
+def _run_all(groups: list[list[Job]]) -> None:
+    while groups:
+        group = groups.pop(0)
+        try:
+            _run(group)
+        except RunError:
+            if len(group) == 1:
+                uninterrupted(abandon, group[0], [job for later in groups for job in later])
+                raise
+            groups[:0] = [[job] for job in group]  # Only the one that fails is lost.
+
+
 def realize(storages: Sequence[Storage]) -> None:
     """A refusal comes before any kernel runs."""
+    if not [storage for storage in storages if storage.writes or storage.definition]:
+        return
     with lock:
         trace = tracing.get()
         began = trace.began if trace else -1
@@ -267,12 +295,10 @@ def realize(storages: Sequence[Storage]) -> None:
         if others := _endangered(overwritten, {*storages}) if overwritten else []:
             jobs = _with_saved(storages, others, began) or jobs
         groups = _grouped(jobs)
-        spared = list(map(ref, others))
         del jobs, others  # A finished job must let go of its temporaries.
         try:
-            while groups:
-                _run(groups.pop(0))
-        except Error:
-            # What fails while it runs must not be saved again, and so fail other tensors.
-            waiting.difference_update([*storages, *(s for each in spared if (s := each()))])
+            _run_all(groups)
+        except BaseException:
+            if trace:  # The function may catch it, and go on without some of its kernels.
+                trace.can_replay = False
             raise

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from math import prod
 from typing import Any, NamedTuple
@@ -13,6 +13,9 @@ import numpy as np
 from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.variables import Bindings, Bound, value_of
 from ..frontends.lazy.views import Shape, View
+from ..targets.addresses import address
+from .interrupts import Gate
+from .launches import BoundAction
 from .realize import Action, allocate
 
 _LARGEST_KEPT = 2**18
@@ -46,8 +49,10 @@ class _Step:
     """None where the memory or the view differs between replays."""
     varying: list[tuple[int, int, int]] = field(default_factory=list)
     """For each such operand its position, its slot and the number of its view."""
-    bound: Callable[[Bindings], Sequence[np.ndarray]] | None = None
-    """The action, if there is no such operand."""
+    keeps_layout: bool = True
+    """Whether those differ only in their addresses."""
+    bound: BoundAction | None = None
+    """The action, once no replay has to bind it again."""
     allocated: list[tuple[int, Fresh]] = field(default_factory=list)
     released: list[int] = field(default_factory=list)
 
@@ -82,9 +87,11 @@ class Replay:
                 if not is_known:
                     number, _ = views.setdefault(_identity(view), (len(views), view))
                     step.varying.append((position, slot, number))
+                    step.keeps_layout &= view._replace(offset=0).is_fixed
             if not step.varying:
                 step.bound = action.bind(step.operands, threads)
         self._views = [view for _, view in views.values()]
+        self._overwrites = any(action.overwritten for action, _ in actions)
 
     def _plan_memory(
         self,
@@ -118,16 +125,35 @@ class Replay:
 
     def run(self, arguments: Sequence[Storage], bindings: Bindings) -> list[Any]:
         """Gives the memory of each slot that is returned."""
+        gate = Gate()
+        if self._overwrites:
+            return gate.installed(self._run, arguments, bindings, gate)
+        return self._run(arguments, bindings, gate)
+
+    def _run(self, arguments: Sequence[Storage], bindings: Bindings, gate: Gate) -> list[Any]:
         memories = self._memories.copy()
         memories[: len(arguments)] = [each.memory for each in arguments]
-        views = [view.at(bindings) for view in self._views]
+        views: list[Any] = [view.at(bindings) for view in self._views]
         for step in self._steps:
             for slot, fresh in step.allocated:
                 memories[slot] = fresh.memory(bindings)
-            action, operands = step.action, step.operands.copy()
-            for position, slot, number in step.varying:
-                operands[position] = action.operand(views[number], memories[slot])
-            if made := (step.bound or action.bind(operands, self.threads))(bindings):
+            action, bound = step.action, step.bound
+            if bound is None:
+                operands = step.operands.copy()
+                for position, slot, number in step.varying:
+                    operands[position] = action.operand(views[number], memories[slot])
+                bound = action.bind(operands, self.threads)
+                if step.keeps_layout and bound.addresses is not None:
+                    step.bound = bound
+            elif addresses := bound.addresses:
+                for position, slot, number in step.varying:
+                    memory = memories[slot]
+                    addresses[position] = address(memory) + views[number].offset * memory.itemsize
+            if (
+                made := gate.shut(bound.run, bindings)
+                if action.overwritten
+                else bound.run(bindings)
+            ):
                 for slot, memory in zip(step.made, made, strict=True):
                     if memories[slot] is None:
                         memories[slot] = memory

@@ -222,3 +222,7 @@ class Tensor(Elementwise):
             self._along(size, self.ndim - n - 1) for n, size in enumerate(index.shape) if n != axis
         ]
         return self._gathered(axis, index, places)
+
+
+OWN_MEMBERS = {id(member): member for base in Tensor.__mro__ for member in vars(base).values()}
+"""`kopt.jit` watches any other, which a user has added."""

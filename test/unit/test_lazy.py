@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from replays import counted, of_formula
 
 import kopt
 from kopt import Tensor, Variable, dtypes, intent, jit
@@ -165,11 +166,10 @@ def test_a_graph_seen_before_builds_no_ir_at_any_size(built):
 
 
 def test_decoding_replays_and_writes_only_the_new_row(built, target):
-    cache, calls = Tensor(np.full((40, 7), np.nan, np.float32)), []
+    cache = Tensor(np.full((40, 7), np.nan, np.float32))
 
-    @jit
+    @counted
     def decode(row, position):
-        calls.append(None)
         cache[position : position + 1] = row
         seen = cache[: position + 1]
         return (row @ seen.T).softmax() @ seen + position
@@ -184,7 +184,7 @@ def test_decoding_replays_and_writes_only_the_new_row(built, target):
         np.testing.assert_allclose(
             result.numpy()[0], weights / weights.sum() @ rows[: at + 1] + at, 1e-5, 1e-5
         )
-    assert len(calls) <= 3 and not built
+    assert decode.plain_calls <= 3 and not built
     assert np.isnan(cache.numpy()[12:]).all()
 
 
@@ -275,12 +275,12 @@ def test_a_captured_result_is_not_taken_for_the_argument():
 
 
 def test_writes_waiting_on_a_captured_tensor_run_first_and_are_not_replayed():
-    rate, total, calls = Tensor([0]), Tensor([0]), []
-    f = jit(lambda: calls.append(None) or total.assign(total + rate))
+    rate, total = Tensor([0]), Tensor([0])
+    f = counted(lambda: total.assign(total + rate))
     for _ in range(5):
         rate += 1
         f()
-    assert (f().item(), rate.item(), len(calls)) == (20, 5, 2)
+    assert (f().item(), rate.item(), f.plain_calls) == (20, 5, 2)
 
 
 @pytest.mark.parametrize(
@@ -293,20 +293,28 @@ def test_writes_waiting_on_a_captured_tensor_run_first_and_are_not_replayed():
     ],
 )
 def test_a_reshape_keeps_its_variable(formula, built):
-    x, calls = np.arange(32, dtype=np.float32).reshape(8, 4), []
-    f = jit(lambda x, n: calls.append(None) or eval(formula))
+    x, f = np.arange(32, dtype=np.float32).reshape(8, 4), of_formula("x, n", formula)
     for at in range(8):
         got = f(Tensor(x), Variable("at", 0, 7).bind(at) + 1)
         np.testing.assert_array_equal(got.numpy(), eval(formula, {"x": x, "n": at + 1}))
         built[:] = built if at else []
-    assert len(calls) <= 4 and not built
+    assert f.plain_calls <= 4 and not built
 
 
 @pytest.mark.parametrize(
-    "formula", ["n / 2", "0.5**n", "7 % n", "abs(2 - n)", "(6 * n + 3) // 3", "(n * n + 1) // n"]
+    "formula",
+    [
+        "float(f'{n}.5')",
+        "n / 2",
+        "0.5**n",
+        "7 % n",
+        "abs(2 - n)",
+        "(6 * n + 3) // 3",
+        "(n * n + 1) // n",
+    ],
 )
 def test_a_variable_acts_as_its_integer(formula):
-    f = jit(lambda n: Tensor.ones(1) * eval(formula))
+    f = of_formula("n", f"Tensor.ones(1) * ({formula})", Tensor=Tensor)
     for n in (1, 1, 1, 2, 3, 4):
         assert f(Variable("n", 1, 4).bind(n)).item() == eval(formula)
 

@@ -5,6 +5,7 @@ import weakref
 
 import numpy as np
 import pytest
+from replays import counted, of_formula
 from support import MATMUL, as_tuple, assert_close, normal
 
 import kopt
@@ -13,11 +14,6 @@ from kopt.intent import language as I
 from kopt.lazy.launches import Launch
 
 LENGTH = Variable("length", 1, 9)
-
-
-def counted(function):
-    calls = []
-    return jit(lambda *arguments: calls.append(None) or function(*arguments)), calls
 
 
 @pytest.mark.parametrize(
@@ -32,13 +28,13 @@ def counted(function):
 )
 def test_an_op_is_replayed_at_any_length(formula, monkeypatch):
     monkeypatch.setenv("KOPT_TARGET", "numpy")
-    function, calls = counted(lambda x, n: eval(formula))
+    function = of_formula("x, n", formula, ops=ops)
     inputs = dict(zip([2, 3, 4, 9, 5, 2, 7, 1], normal(*[(1, 2, 9, 4)] * 8), strict=True))
     results = {n: function(Tensor(x), LENGTH.bind(n)) for n, x in inputs.items()}
     for n, x in inputs.items():
         actual = tuple(each.numpy() for each in as_tuple(results[n]))
         assert_close(actual, eval(formula, {"ops": ops, "x": x, "n": n}))
-    assert len(calls) <= 4
+    assert function.plain_calls <= 4
 
 
 @intent.kernel
@@ -58,7 +54,7 @@ def test_compiled_kernels_are_replayed_with_their_writes(target):
         matmul.run(x, x.T, out=square)
         return old + before[:n] + total[:n]
 
-    (x,), (function, calls) = normal((9, 4)), counted(step)
+    (x,), function = normal((9, 4)), counted(step)
     total, square, expected = Tensor.zeros(9), Tensor.zeros(9, 9), np.zeros(9)
     for n in (2, 3, 9, 4, 7):
         old, waiting = expected.copy(), (total + 1).contiguous()
@@ -67,7 +63,7 @@ def test_compiled_kernels_are_replayed_with_their_writes(target):
         assert_close(result.numpy(), (2 * old + expected)[:n])
         assert_close((total.numpy(), square.numpy()), (expected, x @ x.T * n * n))
         assert_close(waiting.numpy(), old + 1)
-    assert len(calls) == 2
+    assert function.plain_calls == 2
 
 
 def test_an_array_that_python_may_change_keeps_a_call_plain():
@@ -82,12 +78,12 @@ def test_an_array_that_python_may_change_keeps_a_call_plain():
 
 
 def test_a_replayed_op_still_checks_its_arguments():
-    function, calls = counted(lambda x, n: ops.rms_norm(x[:n], x[:3], target="numpy"))
+    function = counted(lambda x, n: ops.rms_norm(x[:n], x[:3], target="numpy"))
     for _ in range(3):
         function(Tensor.ones(9), LENGTH.bind(3))
     with pytest.raises(kopt.Error, match="width"):
         function(Tensor.ones(9), LENGTH.bind(4))
-    assert len(calls) == 2
+    assert function.plain_calls == 2
 
 
 @pytest.mark.parametrize("size", [5, 100_000])
@@ -98,12 +94,12 @@ def test_temporaries_are_reused_only_when_they_are_dead(size):
             parts.append((parts[-1] + parts[len(parts) // 3]).contiguous())
         return (parts[-1] + parts[0]).contiguous(), parts[2]
 
-    function, calls = counted(chain)
+    function = counted(chain)
     results = [function(Tensor.full(size, n)) for n in range(5)]
     for n, result in enumerate(results):
         for actual, expected in zip(result, chain(Tensor.full(size, n)), strict=True):
             np.testing.assert_array_equal(actual.numpy(), expected.numpy())
-    assert len(calls) == 2
+    assert function.plain_calls == 2
 
 
 def test_a_replay_follows_the_thread_count(monkeypatch):

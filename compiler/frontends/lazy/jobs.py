@@ -37,6 +37,8 @@ class Job:
 
     def __init__(self, storage: Storage, version: int) -> None:
         self.storage, self.version = storage, version
+        self.overwrites = self.is_cancelled = False
+        """Whether it changes a tensor that has a value already, or would have."""
         self.reads: list[Read] = []
         self.inlined: dict[Storage, int] = {}
         self.sites: list[Site] = []
@@ -53,6 +55,7 @@ class Job:
 
     def _write(self, write: Write) -> None:
         self.site, self.born, self.view = write.site, write.born, write.view.without_ones()
+        self.overwrites, self.is_cancelled = not write.is_defining, write.is_cancelled
         axes = tuple(range(len(write.view.shape)))
         copy = Expression("map", "cast", ((write.value, axes),), axes, write.site)
         self._compute(copy, self.storage.dtype, dict(enumerate(write.view.shape)))
@@ -63,7 +66,7 @@ class Job:
         return len(self._steps) - 1
 
     def _read(self, read: Read) -> int:
-        if read not in self._read_steps:
+        if (read := read.resolved()) not in self._read_steps:
             axes = tuple(range(len(read.view.shape)))
             self._read_steps[read] = self._add(
                 Step("read", len(self.reads), read.storage.dtype, (), axes), self.site

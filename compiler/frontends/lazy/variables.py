@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import count
-from math import prod
 from numbers import Integral
 from typing import Any
 
@@ -34,10 +33,12 @@ class Bound:
         return Bound(Polynomial.variable(number := next(_numbers)), {number: value})
 
     def at(self, bindings: Bindings) -> int:
-        return sum(
-            factor * prod(bindings.get(number, self.bindings[number]) for number in monomial)
-            for monomial, factor in self.form.terms
-        )
+        total = 0
+        for monomial, term in self.form.terms:
+            for number in monomial:
+                term *= bindings[number] if number in bindings else self.bindings[number]
+            total += term
+        return total
 
     def _decide(self, test: Callable[..., Any], *others: Any) -> Any:
         outcome = test(self.at({}), *others)
@@ -136,7 +137,11 @@ class Bound:
         return self._decide(int)
 
     def __repr__(self) -> str:
-        return str(self.at({}))
+        return str(int(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process numbers its own variables alike."""
+        return Bound.fresh, (int(self),)
 
 
 Size = int | Bound

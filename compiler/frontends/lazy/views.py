@@ -58,7 +58,7 @@ class View(NamedTuple):
 
     @property
     def is_fixed(self) -> bool:
-        return all(isinstance(n, int) for n in (*self.shape, *self.strides, self.offset))
+        return Bound not in map(type, (*self.shape, *self.strides, self.offset))
 
     def covers(self, storage: Shape) -> bool:
         """Whether it has all of a storage, in order."""
@@ -138,10 +138,15 @@ class View(NamedTuple):
 
     def at(self, bindings: Bindings) -> View:
         """With numbers for the variables."""
-        if self.is_fixed:
-            return self
-        shape, strides = (tuple(value_of(n, bindings) for n in each) for each in self[:2])
-        return View.of(shape, strides, value_of(self.offset, bindings), None)
+        if Bound not in map(type, self.shape + self.strides):
+            if type(self.offset) is not Bound:
+                return self
+            return View(self.shape, self.strides, self.offset.at(bindings), None)
+        shape = tuple([value_of(size, bindings) for size in self.shape])
+        strides = [
+            0 if n == 1 else value_of(self.strides[a], bindings) for a, n in enumerate(shape)
+        ]
+        return View(shape, tuple(strides), value_of(self.offset, bindings), None)
 
     def onto(self, memory: np.ndarray) -> np.ndarray:
         """For a view that is fixed."""
@@ -150,4 +155,4 @@ class View(NamedTuple):
         if 0 in shape:
             return np.empty(shape, memory.dtype)
         offset, strides = view.offset * item, [stride * item for stride in view.strides]
-        return np.ndarray(shape, memory.dtype, memory.view(np.uint8), offset, strides)
+        return np.ndarray(shape, memory.dtype, memory, offset, strides)
