@@ -28,12 +28,18 @@ def _is_tuple(value: Any) -> bool:
     return isinstance(value, tuple) and not hasattr(value, "__dict__")
 
 
+def is_individual(value: Any) -> bool:
+    """Whether it is an object such as a model, and not a value that a call may make anew."""
+    own_hash = type(value).__hash__
+    return own_hash is object.__hash__ or (own_hash is None and hasattr(value, "__dict__"))
+
+
 def _bucket(value: Any) -> Hashable:
     """It keeps the recordings of different objects apart. Their reach decides if one fits."""
     try:
-        return hash(value)
+        return id(value) if is_individual(value) else hash(value)
     except TypeError:
-        return id(value) if hasattr(value, "__dict__") else None
+        return None
 
 
 class Arguments:

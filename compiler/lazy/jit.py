@@ -14,7 +14,7 @@ from weakref import ref
 from ..frontends.lazy.variables import Bound, Guard, guards, value_of
 from ..runtime.recording import recorder
 from ..runtime.settings import target_settings
-from .arguments import Arguments
+from .arguments import Arguments, is_individual
 from .calls import record_call
 from .exports import detach_readers
 from .libraries import CONTENTS
@@ -148,10 +148,9 @@ class jit:
     def _shelf(self, signature: Hashable, objects: list[Any]) -> _Shelf:
         if (shelf := self._shelves.pop(signature, None)) is None:
             shelf, forget = _Shelf([]), partial(self._shelves.pop, signature)
-            for each in objects:
-                if type(each).__hash__ in (object.__hash__, None):
-                    with suppress(TypeError):
-                        shelf.owners.append(ref(each, forget))
+            for each in filter(is_individual, objects):
+                with suppress(TypeError):
+                    shelf.owners.append(ref(each, forget))
         self._shelves[signature] = shelf
         for oldest in list(self._shelves)[:-_SIGNATURES]:
             self._shelves.pop(oldest, None)

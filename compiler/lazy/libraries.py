@@ -62,7 +62,7 @@ WIDENING: dict[int, frozenset[str]] = {
     for names, functions in (
         ([ANY_NAME], (getattr, hasattr, setattr, delattr, vars, dir)),
         ([ANY_NAME], (operator.attrgetter, operator.methodcaller)),
-        ([IDENTITIES], (id, hash)),
+        ([IDENTITIES], (id,)),
         (CONSTRUCTORS, (type,)),
     )
     for each in functions

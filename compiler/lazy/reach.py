@@ -10,7 +10,7 @@ from __future__ import annotations
 import marshal
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -295,7 +295,7 @@ def _reader(kind: type) -> Callable[[Reach, Any], Any]:
         return Reach._dict if kind is dict else Reach._module
     if reader := next((reader for kinds, reader in _READERS if issubclass(kind, kinds)), None):
         return reader
-    if kind in CONTENTS and not kind.__dictoffset__:
+    if kind is cached_property or (kind in CONTENTS and not kind.__dictoffset__):
         return Reach._container
     for base in kind.__mro__:
         if base in CONTENTS:

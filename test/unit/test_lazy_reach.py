@@ -1,6 +1,7 @@
 """`kopt.jit` replays while what a function reaches is unchanged, and no longer."""
 
 import copy
+import dataclasses
 import gc
 import pickle
 import textwrap
@@ -57,6 +58,14 @@ CHANGES = {
     "property": (
         "Box.twice = property(lambda self: 2 * self.rate)\ndef f(): return box.twice",
         "box.rate = 3.0",
+    ),
+    "cached property, among all attributes": (
+        """
+        class C:
+            gain = functools.cached_property(lambda self: 2.0)
+        c = C()
+        def f(): return sum(getattr(c, name) for name in ["gain"])""",
+        "c.gain = 3.0",
     ),
     "operator": (
         "Box.__getitem__ = lambda self, n: self.rate\ndef f(): return box[0]",
@@ -179,6 +188,17 @@ def test_states_that_take_turns_are_both_replayed_and_unused_attributes_do_not_c
         model.is_training, model.step = step % 2 == 0, step
         assert model(Tensor([1.0])).item() == 2 + step % 2
     assert Model.__call__.plain_calls == 4
+
+
+def test_arguments_that_are_new_but_equal_are_replayed():
+    @dataclasses.dataclass(frozen=True)
+    class Settings:
+        rate: float
+
+    function = counted(lambda x, settings, gains: x * (settings.rate * gains[0]))
+    for rate in (2.0, 2.0, 2.0, 2.0, 3.0):
+        assert function(Tensor([1.0]), Settings(rate), np.ones(1)).item() == rate
+    assert function.plain_calls == 3
 
 
 def test_a_method_that_is_added_to_tensor_is_followed(monkeypatch):
