@@ -12,7 +12,7 @@ import torch
 from hugging_face import AutoConfig, AutoModelForCausalLM, load_model
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from kopt import Tensor
+from kopt import Tensor, jit
 from kopt.compat.tinygrad import GlobalCounters
 from kopt.runtime.variant import Recipe
 from kopt.tools.bench import decoder
@@ -86,7 +86,7 @@ def test_a_step_is_replayed_with_few_launches(folder, monkeypatch):
     model = Llama(folder, 20)
     tokens = model.generate([1, 2, 3])
     list(islice(tokens, 2))
-    monkeypatch.setattr(model, "read", None)
+    monkeypatch.setattr(jit, "_record", None)
     GlobalCounters.reset()
     assert len(list(tokens)) == 16
     assert GlobalCounters.kernel_count == 16 * (8 * LAYERS + 2)  # Besides those of the ops.

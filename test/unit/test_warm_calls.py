@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 from ml_dtypes import bfloat16
+from replays import counted
 from support import SOFTMAX, assert_close, normal, softmax
 
 import kopt
@@ -185,18 +186,17 @@ def test_autograd_sees_each_write():
 
 
 def test_jit_replays_calls_to_kernels():
-    traced, total = [], kopt.Tensor(np.zeros(3, np.float32))
+    total = kopt.Tensor(np.zeros(3, np.float32))
 
-    @kopt.jit
+    @counted
     def step(x):
-        traced.append(None)
         SHIFT(NEGATE(x * 2), 1, 3.0, total)
         return total + 1
 
     for number in range(5):
         assert step(kopt.Tensor(np.full(3, number, np.float32))).tolist() == [2 - 6 * number] * 3
         assert total.tolist() == [1 - 6 * number] * 3
-    assert len(traced) < 4
+    assert step.plain_calls < 4
 
 
 _WORKERS = """
