@@ -26,8 +26,9 @@ def _sole_consumer(op: tile.MapOp) -> tile.BodyOp | None:
         return None
     if consumer.reduced and has_reads(op.body):
         return None  # A gather's vectors run along its rows, which a reduction's may not.
-    iterated = {*consumer.spans, *consumer.reduced}
-    return consumer if set(tile.all_axes(op.inputs)) == iterated else None
+    repeated = {*consumer.spans, *consumer.reduced}.difference(tile.all_axes(op.inputs))
+    is_once = all(tile.span_of(span).size == 1 and span not in op.spans for span in repeated)
+    return consumer if is_once else None
 
 
 def _merge(producer: tile.MapOp, consumer: tile.BodyOp) -> None:

@@ -11,12 +11,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from xdsl.dialects import arith
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph, tile
 from ..dialects.graph import Extent, IndexedOp, Loop
 from ..dialects.graph.arithmetic import NumberAttr, number_attr
+from ..dialects.graph.attributes import FLOAT_TYPES
 from ..dialects.graph.scalar import yielded
 from ..dialects.layout import FEW_ROWS
 from .slices import Evaluation, merge_requests
@@ -76,6 +79,13 @@ def _map(
         else:
             body.block.erase_arg(element)
     return tile.MapOp(inputs, spans, body)
+
+
+def _term(a: SSAValue, b: SSAValue) -> Operation:
+    """Nothing else sees a contraction's products, so each may be fused with its sum."""
+    if a.type not in FLOAT_TYPES:
+        return arith.MuliOp(a, b)
+    return arith.MulfOp(a, b, arith.FastMathFlagsAttr([FastMathFlag.ALLOW_CONTRACT]))
 
 
 def loads_of(values: Iterable[SSAValue]) -> list[tile.LoadOp]:
@@ -215,8 +225,7 @@ class Tiler:
             is_wide = {span: tile.span_of(span).size > FEW_ROWS for span in free}
             computed = tile.DotOp(inputs, sorted(kept, key=lambda s: (s in free, is_wide.get(s))))
         else:
-            multiply = graph.Monoid.MUL.op(op.result.element)
-            computed = tile.ReduceOp(inputs, kept, multiply, graph.Monoid.ADD)
+            computed = tile.ReduceOp(inputs, kept, _term, graph.Monoid.ADD)
         return [_emit(block, computed, op.result.value.name_hint)]
 
     def _combine(

@@ -18,15 +18,17 @@ from ..machines import Machine
 
 def _runs(fold: tile.FoldOp, machine: Machine) -> tuple[int, int] | None:
     """The length of a run and the number of levels, unless the fold is short or exact."""
-    products = (op for op in fold.walk() if isinstance(op, tile.DotOp))
+    products = [op for op in fold.walk() if isinstance(op, tile.DotOp)]
     narrow = {ELEMENT_BYTES[narrow_factors(op) or tile.element(op.result)] for op in products}
     machine = machine.by_factor_bytes.get(max(narrow, default=0), machine)
     extent, size, _ = tile.span_of(fold.span)
     longest = tile.span_of(fold.within).size if fold.within else largest_extent(extent, fold)
-    levels = machine.levels
-    while levels and longest is not None and longest <= size * machine.run * 16 ** (levels - 1):
+    levels, run = machine.levels, machine.run
+    if products and size == 1:  # Each step is a whole block, and a shallow one.
+        run *= 4
+    while levels and longest is not None and longest <= size * run * 16 ** (levels - 1):
         levels -= 1
-    return (machine.run, levels) if levels and rounds(fold.combine) else None
+    return (run, levels) if levels and rounds(fold.combine) else None
 
 
 def _chunk(fold: tile.FoldOp, machine: Machine) -> tile.ForOp:
@@ -53,7 +55,7 @@ def _chunk(fold: tile.FoldOp, machine: Machine) -> tile.ForOp:
 
 def _is_running_product(loop: tile.ForOp) -> bool:
     """Whether all that a loop does with its one tile is to add products to it, from zero."""
-    if len(loop.carried) != 1 or not loop.carried[0].has_one_use() or loop.runs:
+    if len(loop.carried) != 1 or not loop.carried[0].has_one_use():
         return False
     start, update = loop.initial[0].owner, loop.updated[0].owner
     if not isinstance(start, tile.MapOp) or uniform_value(start.body) != 0:

@@ -55,7 +55,7 @@ class KernelEmitter(ElementLoops):
     def _share(self) -> Iterator[None]:
         """A loop over the points of the grid that this worker gets. OpenMP's cannot be left."""
         out, grid = self.out, self.root.grid
-        points = f"kopt_take(team, {tile_count(self.root, self.names)}, threads, &point_, &end_)"
+        points = f"kopt_take(team, {tile_count(self.root, self.names)}, &point_, &end_)"
         with out.block(f"for (int64_t point_, end_; {points};) {{", "}"):
             outer, step = "point_", ""
             for span in reversed(grid):

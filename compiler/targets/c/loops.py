@@ -138,7 +138,7 @@ class ElementLoops(CStatements):
         with self._loops(op.spans, result.adjacent) as at:
             self.out.line(f"{result.at(at)} = {start};")
         if vector and self._goes_down(op, vector):
-            self._reduce_down(op, merge, vector)
+            self._reduce_down(op, vector)
             return
         with self._rows(op, vector) as at:
             total, elements = result.at(at), self._elements(op, at, vector)
@@ -146,14 +146,12 @@ class ElementLoops(CStatements):
                 head = f"{C_TYPES[result.element]}, {total}, {start}, {merge}, {at[vector]}"
                 with self.out.block(f"KOPT_REDUCE({head}, {self._length(vector)},"):
                     self._prefetch(op, at)
-                    self.out.line(f"{self.scalars.body(op.body, elements)});")
+                    self.out.line(f"{self.scalars.merged(op, 'so_far_', elements)});")
                 return
             with (
                 self._loops([vector]) if vector and has_reads(op.body) else self._loops([], vector)
             ):
-                self.out.line(
-                    f"{total} = {merge}({total}, {self.scalars.body(op.body, elements)});"
-                )
+                self.out.line(f"{total} = {self.scalars.merged(op, total, elements)};")
 
     def _goes_down(self, op: tile.ReduceOp, vector: SSAValue) -> bool:
         """Whether to reduce a strip at a time. Tiles in memory are better read row by row."""
@@ -165,15 +163,15 @@ class ElementLoops(CStatements):
             and all(tile.span_of(s).size > 1 for s in (vector, op.reduced[-1]))
         )
 
-    def _reduce_down(self, op: tile.ReduceOp, merge: str, vector: SSAValue) -> None:
+    def _reduce_down(self, op: tile.ReduceOp, vector: SSAValue) -> None:
         result, down = self.views[op.result], op.reduced[-1]
         with self._rows(op, down, vector) as at:
             row = result.address({span: index for span, index in at.items() if span is not vector})
             loops = ", ".join(f"{at[span]}, {self._length(span)}" for span in (vector, down))
-            head = f"KOPT_REDUCE_DOWN({C_TYPES[result.element]}, {row}, {merge}, {loops},"
+            head = f"KOPT_REDUCE_DOWN({C_TYPES[result.element]}, {row}, {loops},"
             with self.out.block(head):
                 elements = [self.views[value].at(at) for value in op.inputs]
-                self.out.line(f"{self.scalars.body(op.body, elements)});")
+                self.out.line(f"{self.scalars.merged(op, 'so_far_', elements)});")
 
     def _prefetch(self, op: tile.ReduceOp, at: Indices) -> None:
         calls: list[str] = []

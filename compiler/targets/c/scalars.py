@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import IndexType, bf16, f16, f32, f64, i1, i64
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
-from ...dialects import graph
+from ...dialects import graph, tile
 from ...dialects.graph import ELEMENT_BYTES, Monoid, tensor_type
 from ...dialects.graph.arithmetic import BINARY_INTEGER
 from ...dialects.graph.attributes import FLOAT_TYPES
@@ -110,14 +110,29 @@ class CScalars(ScalarPrinter):
             operand = self.unsigned(operand, result if source in FLOAT_TYPES else source)
         return f"({C_TYPES[result]})({operand})"
 
+    def _all_but_last(
+        self, body: Region, elements: Sequence[str] | dict[SSAValue, str]
+    ) -> list[str]:
+        """Like `body`, but it gives the operands of the last step."""
+        known, last = known_values(body, elements), yielded(body)[0].owner
+        assert isinstance(last, Operation)
+        ops = [op for op in body.block.ops if op.results and op is not last]
+        self.write([op for op in ops if op.results[0] not in known], known, last.operands[0])
+        return [known.get(operand) or self.text(operand) for operand in last.operands]
+
     def narrow_body(self, body: Region, elements: Sequence[str] | dict[SSAValue, str]) -> str:
-        """Like `body`, but without its last step, which widens."""
-        known = known_values(body, elements)
-        widening = yielded(body)[0].owner
-        assert isinstance(widening, arith.ExtFOp)
-        ops = [op for op in body.block.ops if op.results and op is not widening]
-        self.write([op for op in ops if op.results[0] not in known], known, widening.input)
-        return known.get(widening.input) or self.text(widening.input)
+        """Without its last step, which widens."""
+        return self._all_but_last(body, elements)[0]
+
+    def merged(self, op: tile.ReduceOp, total: str, elements: Sequence[str]) -> str:
+        """A total with one more term."""
+        last, element = yielded(op.body)[0].owner, tile.element(op.result)
+        is_own = isinstance(last, arith.MulfOp) and last.parent is op.body.block
+        if is_own and op.monoid is Monoid.ADD and FastMathFlag.ALLOW_CONTRACT in last.fastmath.data:  # pyright: ignore[reportAttributeAccessIssue]
+            return (
+                f"KOPT_FMA_{element}({', '.join(self._all_but_last(op.body, elements))}, {total})"
+            )
+        return f"{merge_function(op.monoid, element)}({total}, {self.body(op.body, elements)})"
 
     def element(self, op: graph.ElementOp, indices: Sequence[str], valid: str | None = None) -> str:
         """Write the checks of an element's indices, and give the element."""

@@ -6,7 +6,7 @@
 
 // A grid is a parallel loop nest, whose last tiles are short.
 // CHECK-LABEL: static void kernel_0(
-// CHECK:         kopt_take(team, kopt_tiles(m, 3) * kopt_tiles(n, 16),
+// CHECK:         kopt_take(team, kopt_tiles(m, 3) * kopt_tiles(n, 16), &
 // CHECK:           for (; point_ < end_; point_++, ([[K:\w+]] += 16) < n ? 0 : ([[K]] = 0, [[I:\w+]] += 3)) {
 // CHECK-NEXT:        KOPT_POLL(
 // CHECK:             kopt_min(3, m - [[I]])

@@ -1,5 +1,5 @@
-/* Merge the last argument, for each i below n, into `result`. Four vectors of partial results
- * hide the latency of `merge`. `ahead` runs once for each such step, to prefetch. */
+/* The last argument merges a term into `so_far_`, for each i below n. Four vectors of partial results
+ * hide its latency. `ahead` runs once for each such step, to prefetch. */
 #define KOPT_REDUCE(type, result, identity, merge, i, n, ahead, ...)                              \
   do {                                                                                            \
     enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type), LANES = 4 * WIDTH };                         \
@@ -13,7 +13,7 @@
       for (uint64_t s_ = n_ / LANES; s_; s_--) {                                                  \
         ahead;                                                                                    \
         KOPT_UNROLL for (int v_ = 0; v_ < 4; v_++, at_ += WIDTH)                                  \
-          KOPT_STEP(lanes_[v_], merge, i, __VA_ARGS__);                                           \
+          KOPT_STEP(lanes_[v_], i, __VA_ARGS__);                                                  \
       }                                                                                           \
       KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++)                                                \
         rest_[l_] = merge(merge(lanes_[0][l_], lanes_[1][l_]),                                    \
@@ -21,7 +21,7 @@
     }                                                                                             \
     if (n_ >= WIDTH) {                                                                            \
       _Pragma("GCC unroll 1") for (uint64_t s_ = n_ % LANES / WIDTH; s_; s_--, at_ += WIDTH)      \
-        KOPT_STEP(rest_, merge, i, __VA_ARGS__);                                                  \
+        KOPT_STEP(rest_, i, __VA_ARGS__);                                                         \
       KOPT_UNROLL for (int half_ = WIDTH / 2; half_; half_ /= 2)                                  \
         KOPT_SIMD for (int l_ = 0; l_ < half_; l_++)                                              \
           rest_[l_] = merge(rest_[l_], rest_[l_ + half_]);                                        \
@@ -29,18 +29,20 @@
     }                                                                                             \
     _Pragma("GCC unroll 1") for (uint64_t s_ = n_ % WIDTH; s_; s_--, at_++) {                     \
       const int64_t i = at_;                                                                      \
-      sum_ = merge(sum_, ({ __VA_ARGS__; }));                                                     \
+      const type so_far_ = sum_;                                                                  \
+      sum_ = ({ __VA_ARGS__; });                                                                  \
     }                                                                                             \
     result = merge(result, sum_);                                                                 \
   } while (0)
-#define KOPT_STEP(lanes, merge, i, ...)                                                           \
+#define KOPT_STEP(lanes, i, ...)                                                                  \
   KOPT_SIMD for (int64_t l_ = 0; l_ < WIDTH; l_++) {                                              \
     const int64_t i = at_ + l_;                                                                   \
-    lanes[l_] = merge(lanes[l_], ({ __VA_ARGS__; }));                                             \
+    const __typeof__(lanes[0]) so_far_ = lanes[l_];                                               \
+    lanes[l_] = ({ __VA_ARGS__; });                                                               \
   }
 
 /* The same for each i below n, down the rows j below m. The totals of a strip stay in registers. */
-#define KOPT_REDUCE_DOWN(type, result, merge, i, n, j, m, ...)                                    \
+#define KOPT_REDUCE_DOWN(type, result, i, n, j, m, ...)                                           \
   do {                                                                                            \
     enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type), LANES = 4 * WIDTH };                         \
     int64_t first_ = 0;                                                                           \
@@ -51,14 +53,16 @@
       for (int64_t j = 0; j < (m); j++) {                                                         \
         int64_t at_ = first_;                                                                     \
         KOPT_UNROLL for (int v_ = 0; v_ < 4; v_++, at_ += WIDTH)                                  \
-          KOPT_STEP(lanes_[v_], merge, i, __VA_ARGS__);                                           \
+          KOPT_STEP(lanes_[v_], i, __VA_ARGS__);                                                  \
       }                                                                                           \
       KOPT_UNROLL for (int v_ = 0; v_ < 4; v_++)                                                  \
         KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++) (result)[first_ + v_ * WIDTH + l_] = lanes_[v_][l_]; \
     }                                                                                             \
     for (int64_t j = 0; j < (m) && first_ < (n); j++)                                             \
-      KOPT_SIMD for (int64_t i = first_; i < (n); i++)                                            \
-        (result)[i] = merge((result)[i], ({ __VA_ARGS__; }));                                     \
+      KOPT_SIMD for (int64_t i = first_; i < (n); i++) {                                          \
+        const type so_far_ = (result)[i];                                                         \
+        (result)[i] = ({ __VA_ARGS__; });                                                         \
+      }                                                                                           \
   } while (0)
 #define KOPT_ADD(a, b) ((a) + (b))
 #define KOPT_MUL(a, b) ((a) * (b))
