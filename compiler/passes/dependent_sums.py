@@ -195,10 +195,8 @@ class _Matcher:
     def _keeps_range(self) -> bool:
         """Bounded weights keep one more factor in range. Two may need what was moved out."""
         others = [x for side in self.total.sides for x in side if not x.is_weight]
-        return len(others) < 2 or all(
-            factor.divides and isinstance(factor.access.value.owner, ReduceOp)
-            for factor in self.total.moved_out
-        )
+        moved = [(x.divides, type(x.access.value.owner)) for x in self.total.moved_out]
+        return len(others) < 2 or moved in ([], [(True, ReduceOp)])
 
     def _is_constant(self, access: Access) -> bool:
         return set(access.indices).isdisjoint(self.total.op.reduced)

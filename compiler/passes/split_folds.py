@@ -147,7 +147,7 @@ def _follows_from_workers(op: Operation | Block) -> bool:
     if not isinstance(op, Operation) or op.regions:
         return False
     return isinstance(op, graph.WorkersOp) or (
-        isinstance(op, arith.SignlessIntegerBinaryOperation)
+        isinstance(op, arith.SignlessIntegerBinaryOperation | arith.SelectOp | arith.CmpiOp)
         and any(_follows_from_workers(value.owner) for value in op.operands)
     )
 

@@ -111,7 +111,7 @@ def extreme_scales(rng, room):
         is_in_range = _is_near(eval(in_numpy, {"w": w, "y": y}), exact, 64)
 
     def properties():
-        got = eval(formula, {"w": Tensor(w), "y": Tensor(y)}).numpy()
+        got = eval(formula, {"w": Tensor(w).abs(), "y": Tensor(y)}).numpy()
         return {"it has the formula's range": _is_near(got, exact, 64) | ~is_in_range}
 
     return _case(f"{formula}\n{shape}, w near 2**{powers[0]} and y near 2**{powers[1]}", properties)

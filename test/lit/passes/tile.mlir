@@ -32,7 +32,8 @@ func.func @matrix_product_is_a_fold_of_dots(%a: !matrix, %b: !right) -> !product
 }
 
 // CHECK-LABEL: @matrix_times_vector_is_no_dot(
-// CHECK:         tile.reduce add arith.mulf {{.*}} -> [%i]
+// CHECK:         tile.reduce add {{.*}} -> [%i]
+// CHECK-NEXT:      arith.mulf {{.*}} fastmath<contract>
 func.func @matrix_times_vector_is_no_dot(%a: !matrix, %v: !column) -> !row {
   %y = graph.contract %a[i, k], %v[k] -> [i]
   func.return %y : !row

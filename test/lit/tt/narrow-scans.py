@@ -5,7 +5,7 @@ from kopt.intent import language as I
 
 
 # CHECK-LABEL: @kernel(
-# CHECK-SAME:    {{.*}}
+# CHECK:         graph.scan
 # CHECK-NOT:     f64
 # CHECK:         } summarizes{{$}}
 # The user's own f64 stays, to be refused.
