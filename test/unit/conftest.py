@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 
 import pytest
 
@@ -16,6 +17,11 @@ def _own_settings(tmp_path_factory):
         patch.setenv("KOPT_CACHE", str(shared / "cache"))
         patch.setenv("KOPT_TUNING", str(tmp_path_factory.mktemp("tuning")))
         yield
+
+
+def pytest_configure():
+    """A shell starts its background jobs with Ctrl-C ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():

@@ -46,7 +46,7 @@ _EXACT = Machine(
     panel=128,
     copies_panels=False,
     scan_parts=32,
-    run=64,
+    run=128,
     levels=2,
     is_padded=True,
 )

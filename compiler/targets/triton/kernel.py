@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import count
 
 from xdsl.dialects import arith
@@ -225,7 +226,7 @@ class KernelEmitter(TritonStatements):
                 self.statement(each)
                 self.printed.add(each)
         self.printed.update(live.skips)
-        levels = op.runs and Levels(self.printer, op, op.runs, self._is_long(op, op.runs))
+        levels = op.runs and Levels(self.printer, op, op.runs, partial(self._exceeds, op))
         with self._loop(op, op.span, op.within, live), ExitStack() as skips:
             for each in op.body.block.ops:
                 if isinstance(each, tile.SkipOp) and each not in self.printed:
@@ -239,13 +240,13 @@ class KernelEmitter(TritonStatements):
         if levels:
             levels.total()
 
-    def _is_long(self, op: tile.ForOp, runs: tile.Runs) -> str | None:
+    def _exceeds(self, op: tile.ForOp, iterations: int) -> str | None:
         """The parameter that says whether a loop has several runs, if the host can tell."""
         extent, size, _ = tile.span_of(op.span)
         if not self._is_the_hosts(extent):
             return None
         name = self.names.fresh(f"LONG_{op.span.name_hint or ''}".upper())
-        return self.long.setdefault((str(extent), size * runs.length), name)
+        return self.long.setdefault((str(extent), size * iterations), name)
 
     def _update(self, op: tile.ForOp) -> None:
         homes = [self.printer.tiles[carried] for carried in op.carried]

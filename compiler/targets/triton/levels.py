@@ -1,8 +1,8 @@
-"""The runs of a long loop, which are set aside in variables. Short calls compile none of this."""
+"""The runs of a long loop, set aside in variables. A call compiles the levels that it reaches."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 
 from xdsl.dialects.builtin import i64
@@ -15,10 +15,17 @@ from .tiles import Tile, TilePrinter
 
 class Levels:
     def __init__(
-        self, printer: TilePrinter, loop: tile.ForOp, runs: tile.Runs, is_long: str | None
+        self,
+        printer: TilePrinter,
+        loop: tile.ForOp,
+        runs: tile.Runs,
+        exceeds: Callable[[int], str | None],
     ) -> None:
-        """Print what goes before the loop."""
-        self.printer, self.loop, self.runs, self.is_long = printer, loop, runs, is_long
+        """Print what goes before the loop. `exceeds` names the constant, if the host has one,
+        that says whether the loop has more than so many iterations."""
+        self.printer, self.loop, self.runs = printer, loop, runs
+        self.periods = [runs.length * 16**height for height in range(runs.levels)]
+        self.reached = [exceeds(period) for period in self.periods]
         self.out, names = printer.out, printer.names
         self.carried = [printer.tiles[each] for each in loop.carried]
         self.done = names.fresh(f"{names[loop.span]}_done")
@@ -26,13 +33,15 @@ class Levels:
             [Tile(names.fresh(f"{each.name}_aside"), each.axes) for each in self.carried]
             for _ in range(runs.levels)
         ]
-        with self._if_long():
-            self.out.line(f"{self.done} = {typed(0, i64)}")
-            for level in self.aside:
+        for height, level in enumerate(self.aside):
+            with self._if_reached(height):
+                if not height:
+                    self.out.line(f"{self.done} = {typed(0, i64)}")
                 self._clear(level)
 
-    def _if_long(self) -> AbstractContextManager[None]:
-        return self.out.block(f"if {self.is_long}:") if self.is_long else nullcontext()
+    def _if_reached(self, height: int) -> AbstractContextManager[None]:
+        flag = self.reached[height]
+        return self.out.block(f"if {flag}:") if flag else nullcontext()
 
     def _clear(self, summary: Sequence[Tile]) -> None:
         elements = map(tile.element, self.loop.carried)
@@ -53,16 +62,18 @@ class Levels:
 
     def count(self) -> None:
         """At the end of an iteration."""
-        with self._if_long(), ExitStack() as branches:
-            self.out.line(f"{self.done} += 1")
+        with ExitStack() as branches:
             for height, level in enumerate(self.aside):
+                branches.enter_context(self._if_reached(height))
+                if not height:
+                    self.out.line(f"{self.done} += 1")
                 below = self.aside[height - 1] if height else self.carried
-                is_full = f"{self.done} % {self.runs.length * 16**height} == 0"
+                is_full = f"{self.done} % {self.periods[height]} == 0"
                 branches.enter_context(self.out.block(f"if {is_full}:"))
                 self._merge(level, below, level)
                 self._clear(below)
 
     def total(self) -> None:
-        with self._if_long():
-            for level in self.aside:
+        for height, level in enumerate(self.aside):
+            with self._if_reached(height):
                 self._merge(level, self.carried, self.carried)
