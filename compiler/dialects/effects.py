@@ -10,15 +10,22 @@ from .graph.arithmetic import SCALAR_OPS
 
 COMPUTING_OPS = (
     *SCALAR_OPS,
-    *(graph.IndexedOp, graph.ViewOp, graph.WorkersOp),
-    *(tile.ComputeOp, tile.LoadOp, tile.IotaOp, tile.BoundOp),
+    *(graph.IndexedOp, graph.Movement, graph.ViewOp, graph.WorkersOp),
+    *(tile.ComputeOp, tile.LoadOp, tile.GatherOp, tile.IotaOp, tile.BoundOp),
 )
 """Ops that do nothing but give results."""
 
 
 def memories_read(op: Operation) -> set[object]:
     """The writable memory that an op, or any op inside it, reads."""
-    readers = (graph.LoadOp, graph.ReadOp, graph.AtomicOp, tile.LoadOp)
+    readers = (
+        graph.LoadOp,
+        graph.ReadOp,
+        graph.AtomicOp,
+        graph.GatherOp,
+        tile.LoadOp,
+        tile.GatherOp,
+    )
     tensors = (each.operands[0] for each in op.walk() if isinstance(each, readers))
     return {memory_of(tensor) for tensor in tensors if is_writable(tensor)}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from enum import Enum
+from math import inf
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -155,7 +156,9 @@ def unit_stride_axis(tensor: SSAValue) -> int | None:
     """The axis whose elements are adjacent in memory: the last, unless an argument says not."""
     if isinstance(view := tensor.owner, ViewOp):
         adjacent = unit_stride_axis(view.source), 1
-        return next((axis for axis, kept in enumerate(view.kept_axes) if kept == adjacent), None)
+        axes = [axis for axis, kept in enumerate(view.kept_axes) if kept == adjacent]
+        sizes = [inf if isinstance(n, str) else n for n in view.result.type.shape]
+        return max(reversed(axes), key=sizes.__getitem__, default=None)  # A sliding window has two.
     rank, stated = declared_type(tensor)[0], _attribute(tensor, _UNIT_STRIDE)
     if stated is None:
         return rank - 1 if rank else None

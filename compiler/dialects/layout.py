@@ -73,6 +73,14 @@ def has_whole_vectors(factor: SSAValue, columns: SSAValue) -> bool:
     return is_whole and not is_shifted and is_own_buffer(load.source)
 
 
+def is_window(op: object) -> bool:
+    """Whether a gather's tile is just a strided part of a tensor that stays as it is."""
+    if not isinstance(op, tile.GatherOp) or op.padded or op.guard:
+        return False
+    is_even = all(tile.span_of(span).size == 1 for span in tile.all_axes(op.inputs))
+    return is_even and not is_overwritten(op.source, op, op.result)
+
+
 def widened_load(value: SSAValue) -> SSAValue | None:
     """The loaded tile that a map does nothing to but widen, if its memory stays for the readers."""
     op = value.owner
@@ -81,7 +89,9 @@ def widened_load(value: SSAValue) -> SSAValue | None:
     load, last = op.inputs[0].owner, yielded(op.body)[0].owner
     is_plain = isinstance(last, arith.ExtFOp) and last.input is op.body.block.args[0]
     is_whole = is_plain and set(op.spans) == set(tile.axes(op.inputs[0]))
-    if not is_whole or not isinstance(load, tile.LoadOp):
+    if not is_whole or not isinstance(load, tile.LoadOp | tile.GatherOp):
+        return None
+    if isinstance(load, tile.GatherOp) and not is_window(load):
         return None
     return None if is_overwritten(load.source, load, load.result, value) else load.result
 

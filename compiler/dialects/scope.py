@@ -6,6 +6,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from . import graph, tile
+from .graph.attributes import ExtentsAttr
 from .nesting import function_around
 
 
@@ -22,6 +23,14 @@ def symbols_used(op: Operation) -> list[str]:
     else:
         tensors = [each for each in op.result_types if isinstance(each, graph.TensorType)]
         extents = [extent for tensor in tensors for extent in tensor.shape]
+        if isinstance(op, graph.CutOp):
+            extents += [step.data for step in op.steps]
+        for attribute in op.properties.values():
+            if isinstance(attribute, graph.IndicesAttr):
+                terms = (x for each in attribute.data for x in each if isinstance(x, graph.Affine))
+                extents += [symbol for term in terms for symbol in term.symbols]
+            elif isinstance(attribute, ExtentsAttr):
+                extents += [extent for _, extent in attribute.data]
     return [extent for extent in extents if isinstance(extent, str)]
 
 

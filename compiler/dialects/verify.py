@@ -11,6 +11,7 @@ from xdsl.utils.exceptions import VerifyException
 from ..errors import Error
 from . import graph, lazy, linalg, sparse, tile, verify_linalg
 from .assembly import require
+from .effects import memories_read
 from .ein.ops import ExprOp
 from .function import (
     Mark,
@@ -36,13 +37,14 @@ _STATEMENTS = (
     *SCALAR_OPS,
     *(graph.AllocOp, graph.ViewOp, graph.WriteOp, graph.AtomicOp, graph.BindOp, graph.WorkersOp),
     *(graph.IndexedOp, graph.StoreOp, graph.ChunkedOp, graph.ParallelOp, sparse.EinsumOp),
+    graph.Movement,
     *(scf.ForOp, scf.IfOp, scf.WhileOp, cf.AssertOp, tile.KernelOp),
 )
 _TILES = (tile.TileOp, tile.StoreOp, tile.BoundOp, tile.SkipOp, graph.YieldOp)
 _CHILDREN: dict[type[Operation], tuple[type[Operation], ...]] = {
     builtin.ModuleOp: (func.FuncOp,),
     func.FuncOp: (*_STATEMENTS, ExprOp, lazy.AssignOp, func.ReturnOp),
-    lazy.AssignOp: (graph.IndexedOp, graph.YieldOp),
+    lazy.AssignOp: (*SCALAR_OPS, graph.IndexedOp, graph.Movement, graph.YieldOp),
     scf.ForOp: (*_STATEMENTS, scf.YieldOp),
     scf.IfOp: (*_STATEMENTS, scf.YieldOp),
     scf.WhileOp: (*_STATEMENTS, scf.YieldOp, scf.ConditionOp),
@@ -159,7 +161,12 @@ def _verify_memory(op: Operation) -> None:
         is_constant = not any(map(is_writable, (*op.inputs, *op.tables)))
         require(is_constant, "the operands and the tables cannot be writable memory")
     values = [op.value] if isinstance(op, graph.StoreOp) else op.operands
-    takes_values = isinstance(op, graph.IndexedOp | graph.ChunkedOp | graph.YieldOp | graph.StoreOp)
+    values = op.inputs if isinstance(op, graph.GatherOp) else values
+    takes_values = isinstance(
+        op, graph.IndexedOp | graph.Movement | graph.ChunkedOp | graph.YieldOp | graph.StoreOp
+    )
+    if isinstance(op, graph.FoldOp):
+        require(not memories_read(op), "a fold cannot gather from writable memory")
     # Tiling leaves fused ops reading buffers that nothing writes again.
     if takes_values and not isinstance(op, graph.LoadOp):
         require(not any(map(_is_overwritten, values)), "writable memory is read by graph.load")

@@ -27,7 +27,6 @@ from ..runtime import arrays
 from ..runtime.family import Family
 from ..runtime.programs import sole_function
 from ..runtime.settings import find_target, thread_count
-from ..runtime.size_classes import SizeClass
 from ..runtime.variant import Pipeline, Recipe
 from .failures import RunError, abandon
 from .interrupts import uninterrupted
@@ -217,7 +216,7 @@ def _run(group: Sequence[Job]) -> None:
     if all(isinstance(size, int) for shape in shapes for size in shape):
         _, variant = family.choose(cast("list[arrays.Shape]", shapes), thread_count())
     else:  # A replay gives the variables other values.
-        _, variant = family.member(SizeClass())
+        variant = family.general
 
     sites = [site for job in group for site in job.sites]
     targets = {

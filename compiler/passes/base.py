@@ -3,33 +3,50 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from itertools import count
+from itertools import count, islice
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWalker, RewritePattern
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.exceptions import VerifyException
 
 from ..dialects import tile
-from ..dialects.function import functions
+from ..dialects.effects import memories_read
+from ..dialects.function import functions, memory_of
 from ..dialects.graph import (
     Access,
+    BindOp,
+    ChunkedOp,
+    ContractOp,
     FoldOp,
+    GatherOp,
     IndexedOp,
+    LoadOp,
     MapOp,
+    ParallelOp,
     Place,
+    ReduceOp,
     Schedule,
     StoreOp,
     TensorType,
 )
+from ..dialects.graph.arithmetic import NumberAttr, number_attr
 from ..dialects.graph.indexed import default_indices
 from ..dialects.graph.scalar import identity, is_copy
-from ..dialects.nesting import function_around
+from ..dialects.nesting import function_around, inner_blocks
 from ..dialects.text import locate
 from ..errors import Error
+
+REASON = "kopt.reason"
+"""The attribute, never printed, in which an op keeps its note."""
+
+_MOST_SOURCES = 48
+MAX_COPIES = 4
+"""How often a map may be evaluated before it is cheaper to store it."""
 
 
 class FunctionPass(ModulePass):
@@ -50,6 +67,12 @@ class FunctionPass(ModulePass):
     def run(self, function: FuncOp) -> None: ...
 
 
+def rewrite(function: FuncOp, *patterns: RewritePattern) -> None:
+    """Offer each op to the patterns once."""
+    applier = GreedyRewritePatternApplier(list(patterns), dce_enabled=False)
+    PatternRewriteWalker(applier, apply_recursively=False).rewrite_region(function.body)
+
+
 def whole(value: SSAValue) -> Access:
     """A tensor under the index names that its producer gives it, if it has one."""
     if isinstance(op := value.owner, IndexedOp):
@@ -60,7 +83,34 @@ def whole(value: SSAValue) -> Access:
 def fusable_map(value: SSAValue) -> MapOp | None:
     """The map that makes `value`, unless a schedule puts a kernel boundary after it."""
     op = value.owner
-    return op if isinstance(op, MapOp) and op.schedule.place is not Place.KERNEL else None
+    is_stored = isinstance(op, MapOp) and op.schedule.place in (Place.KERNEL, Place.JOINED)
+    return op if isinstance(op, MapOp) and op.is_plain and not is_stored else None
+
+
+def sources_of(access: Access) -> list[Access]:
+    """A tensor, and the nearest of those with all its indices that maps and loads make it of."""
+    found = [access]
+    for value, indices in islice(found, _MOST_SOURCES):
+        op = fusable_map(value)
+        operands = op.accesses_under(indices) if op else []
+        if isinstance(load := value.owner, LoadOp):
+            operands = [Access(load.inputs[0], indices)]
+        found += [
+            x for x in dict.fromkeys(operands) if len(x.indices) == len(indices) and x not in found
+        ]
+    return found
+
+
+def finishes_reduction(value: SSAValue) -> bool:
+    """Whether it comes of a reduction, by maps of which each is the only reader of the last."""
+    pending = [value]
+    while pending:
+        if isinstance(op := pending.pop().owner, IndexedOp) and op.reduced:
+            return True
+        if isinstance(op, MapOp):
+            whole = (x for x, indices in op.accesses if len(indices) == len(op.kept))
+            pending += dict.fromkeys(x for x in whole if users(x) == {op})
+    return False
 
 
 def fresh_name(stem: str, taken: set[str]) -> str:
@@ -71,8 +121,15 @@ def fresh_name(stem: str, taken: set[str]) -> str:
 
 
 def symbols_around(op: Operation) -> set[str]:
-    types = [value.type for each in function_around(op).walk() for value in each.operands]
-    return {str(n) for each in types if isinstance(each, TensorType) for n in each.shape}
+    function = function_around(op)
+    types = [value.type for block in inner_blocks(function) for value in block.args]
+    symbols = {str(n) for each in types if isinstance(each, TensorType) for n in each.shape}
+    for each in function.walk():
+        if isinstance(each, BindOp):
+            symbols.add(each.symbol.data)
+        elif isinstance(each, FoldOp | ChunkedOp):
+            symbols.add(each.chunk.data)
+    return symbols
 
 
 def users(value: SSAValue) -> set[Operation]:
@@ -88,24 +145,83 @@ def tensor_ops(around: Operation) -> list[IndexedOp]:
 def is_stored_whole(op: IndexedOp) -> bool:
     """Whether an op ends a kernel, by its schedule or since a user needs its result in memory."""
     sliced = (IndexedOp, StoreOp, tile.LoadOp)
-    return op.schedule.place is Place.KERNEL or not all(
-        isinstance(user, sliced) for output in op.outputs for user in users(output)
+    return op.schedule.place in (Place.KERNEL, Place.JOINED) or not all(
+        isinstance(use.operation, sliced) and (use.index or not isinstance(use.operation, GatherOp))
+        for output in op.outputs
+        for use in output.uses
     )
 
 
-def sole_store(op: Operation | None) -> StoreOp | None:
-    """The store whose kernel this op is: it is a copy that goes straight to the store's memory."""
-    if isinstance(op, MapOp) and op.schedule.place is Place.KERNEL and is_copy(op.body):
-        store = op.next_op
-        return store if isinstance(store, StoreOp) and users(op.outputs[0]) == {store} else None
-    return None
+def _is_only_written(memory: SSAValue, around: Operation) -> bool:
+    return memory_of(memory) not in memories_read(around)
+
+
+def direct_stores(op: IndexedOp) -> list[StoreOp]:
+    """The stores that follow an op and take all its results, if it can fill their memory itself."""
+    if op.schedule.place not in (Place.KERNEL, Place.JOINED):
+        return []
+    stores: list[StoreOp] = []
+    for output in op.outputs:
+        store = (stores[-1] if stores else op).next_op
+        if not isinstance(store, StoreOp) or users(output) != {store} or store.value is not output:
+            return []
+        stores.append(store)
+    if isinstance(op, MapOp) and is_copy(op.body):
+        return stores
+    around = op.parent_op()
+    is_part = isinstance(around, ParallelOp) and all(
+        _is_only_written(x.memory, around) for x in stores
+    )
+    return stores if is_part else []
+
+
+def group_of(op: IndexedOp) -> list[IndexedOp]:
+    """The ops that share a kernel's loops with this one, and store results. The root is last."""
+    group: list[IndexedOp] = [op]
+
+    def neighbour(step: str, start: Operation) -> Operation | None:
+        other = getattr(start, step)
+        return neighbour(step, other) if isinstance(other, StoreOp) else other
+
+    while group[-1].schedule.place is Place.JOINED:
+        root = neighbour("next_op", group[-1])
+        is_placed = isinstance(root, IndexedOp) and root.schedule.place in (
+            Place.KERNEL,
+            Place.JOINED,
+        )
+        if not is_placed:
+            raise Error("a joined op must be followed by the op whose kernel it joins", locate(op))
+        group.append(root)  # pyright: ignore[reportArgumentType]
+    while isinstance(other := neighbour("prev_op", group[0]), IndexedOp):
+        if other.schedule.place is not Place.JOINED:
+            break
+        group.insert(0, other)
+    return group
+
+
+def copy_before(user: Operation, position: int, place: Place = Place.KERNEL) -> MapOp:
+    """Give an operand a kernel of its own."""
+    source = whole(user.operands[position])
+    Rewriter.insert_op(op := MapOp([source], source.indices, identity), InsertPoint.before(user))
+    op.set_schedule(Schedule(place))
+    user.operands[position] = op.outputs[0]
+    return op
 
 
 def give_stores_kernels(function: FuncOp) -> None:
     for store in [op for op in function.walk() if isinstance(op, StoreOp)]:
-        if sole_store(store.prev_op) is not store:
-            source = whole(store.value)
-            copy = MapOp([source], source.indices, identity)
-            copy.set_schedule(Schedule(Place.KERNEL))
-            Rewriter.insert_op(copy, InsertPoint.before(store))
-            store.operands[0] = copy.outputs[0]
+        if not isinstance(op := store.value.owner, IndexedOp) or store not in direct_stores(op):
+            copy_before(store, 0)
+
+
+def identities_of(op: IndexedOp) -> list[NumberAttr]:
+    if isinstance(op, FoldOp):
+        return list(op.identities.data)
+    assert isinstance(op, ReduceOp | ContractOp)
+    return [number_attr(op.monoid.identity(op.result.element), op.result.element)]
+
+
+def note(op: Operation | Block, reason: str) -> None:
+    """Say why an op is stored, or has a slower form, for `explain`."""
+    assert isinstance(op, Operation)
+    op.attributes[REASON] = StringAttr(reason)

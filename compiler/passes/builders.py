@@ -10,7 +10,17 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialects import graph
-from ..dialects.graph import Access, IndexedOp, Indices, MapOp, Place, Schedule
+from ..dialects.graph import (
+    Access,
+    Cut,
+    IndexedOp,
+    Indices,
+    MapOp,
+    Place,
+    Schedule,
+    TensorType,
+    tensor_type,
+)
 from ..dialects.graph.arithmetic import extent_value as index
 from ..dialects.graph.scalar import Formula, attach
 
@@ -90,3 +100,19 @@ class BlockBuilder:
         yield self.block.args[0]
         body, self.block = self.block, outer
         attach(make(body), outer)
+
+
+class BufferBuilder(BlockBuilder):
+    def allocate(self, like: Sequence[SSAValue], *leading: graph.Extent) -> list[SSAValue]:
+        types = [TensorType.of((*leading, *t.shape), t.element) for t in map(tensor_type, like)]
+        return [self.add(graph.AllocOp(t), x.name_hint) for t, x in zip(types, like, strict=True)]
+
+    def load(self, buffers: Sequence[SSAValue]) -> list[SSAValue]:
+        return [self.add(graph.LoadOp(buffer), buffer.name_hint) for buffer in buffers]
+
+    def store(self, values: Sequence[SSAValue], buffers: Sequence[SSAValue]) -> None:
+        self.block.add_ops(list(map(graph.StoreOp, values, buffers)))
+
+    def rows(self, buffers: Sequence[SSAValue], row: SSAValue) -> list[SSAValue]:
+        cuts = ([Cut(row), *[None] * (len(tensor_type(b).shape) - 1)] for b in buffers)
+        return [self.add(graph.ViewOp(*view)) for view in zip(buffers, cuts, strict=True)]

@@ -8,20 +8,21 @@ from dataclasses import dataclass
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import i1, i32
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Region, SSAValue
+from xdsl.ir import Operation, Region, SSAValue, Use
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.exceptions import VerifyException
 
 from ..dialects import graph, intent
-from ..dialects.effects import is_pure
+from ..dialects.assembly import require
+from ..dialects.effects import is_pure, memories_read
 from ..dialects.graph import Access, Extent, Indices, tensor_type
 from ..dialects.graph.arithmetic import NumberAttr, constant, number_attr
 from ..dialects.graph.scalar import uniform_value, yielded
 from ..dialects.scope import free_symbols, free_values
-from .base import FunctionPass, whole
+from ..dialects.text import locate
+from .base import FunctionPass, note, whole
 from .builders import GraphBuilder
 from .cleanup import erase_unused
-from .form import Form
 
 
 def _hoist_invariants(op: graph.ChunkedOp) -> None:
@@ -81,17 +82,30 @@ def _named_by_extent(shape: Sequence[Extent]) -> Indices:
     )
 
 
-def _as_fold(op: intent.RegionFoldOp) -> graph.FoldOp | None:
-    """The fold that does the same, if there is one that can be tiled."""
+def _is_sliced(use: Use) -> bool:
+    """A table that is gathered from stays outside, and whole."""
+    return bool(use.index) or not isinstance(use.operation, graph.GatherOp | graph.ReadOp)
+
+
+def _sliced_operands(op: Operation) -> Sequence[SSAValue]:
+    return op.inputs if isinstance(op, graph.GatherOp) else op.operands
+
+
+def _as_fold(op: intent.RegionFoldOp) -> graph.FoldOp | str:
+    """The fold that does the same, or why there is none that can be tiled."""
     identities = [value for value in map(_as_identity, op.identity) if value is not None]
-    if len(identities) < len(op.identity) or not all(map(_is_whole_tensor_work, op.stages)):
-        return None
+    if len(identities) < len(op.identity):
+        return "its identity is not one constant for each part"
+    for inner in (inner for stage in op.stages for inner in stage.block.ops):
+        if not isinstance(inner, graph.IndexedOp | graph.YieldOp):
+            where = locate(inner)
+            return f"it has a {inner.name}" + (f" at {where.origin}:{where.line}" if where else "")
     summarize, combine = op.stages
     sources = [
         Access(source, _named_by_extent(tensor_type(part).shape))
         for source, part in zip(op.sources, summarize.block.args, strict=True)
     ]
-    used = dict.fromkeys(value for inner in summarize.block.ops for value in inner.operands)
+    used = dict.fromkeys(x for inner in summarize.block.ops for x in _sliced_operands(inner))
     outside = [value for value in used if not summarize.is_ancestor(value.owner)]
     # The identity's own axes give the extents of results that no other operand has.
     covered = {i for value in outside for i in _named_by_extent(tensor_type(value).shape)}
@@ -106,7 +120,9 @@ def _as_fold(op: intent.RegionFoldOp) -> graph.FoldOp | None:
     for value in outside:
         argument = body.block.insert_arg(value.type, len(body.block.args))
         argument.name_hint = value.name_hint
-        value.replace_uses_with_if(argument, lambda use: body.is_ancestor(use.operation))
+        value.replace_uses_with_if(
+            argument, lambda use: body.is_ancestor(use.operation) and _is_sliced(use)
+        )
     outputs = [_named_by_extent(tensor_type(value).shape) for value in op.identity]
     chunk = op.chunk.data
     merge = combine.clone()
@@ -116,13 +132,14 @@ def _as_fold(op: intent.RegionFoldOp) -> graph.FoldOp | None:
     fold = graph.FoldOp(sources, outputs, f"i{chunk}", chunk, identities, body, merge)
     try:
         fold.verify_()
-    except VerifyException:
+        require(not memories_read(fold), "it gathers from memory that the kernel writes")
+    except VerifyException as error:
         fold.erase(safe_erase=False)
-        return None
+        return str(error)
     return fold
 
 
-def _replace_by_fold(op: intent.RegionFoldOp, fold: graph.FoldOp) -> None:
+def _replace_by_fold(op: graph.ChunkedOp, fold: graph.FoldOp) -> None:
     builder = GraphBuilder()
     results = [
         _to_flag(builder, new) if _is_flag(old) else new
@@ -131,18 +148,11 @@ def _replace_by_fold(op: intent.RegionFoldOp, fold: graph.FoldOp) -> None:
     Rewriter.replace_op(op, [fold, *builder.ops], results)
 
 
-def _is_whole_tensor_work(stage: Region) -> bool:
-    return all(isinstance(op, graph.IndexedOp | graph.YieldOp) for op in stage.block.ops)
-
-
 @dataclass(frozen=True)
 class IntentToGraph(FunctionPass):
     """Lower Intent's region operations to folds that can be tiled, or else to scans."""
 
     name = "intent-to-graph"
-
-    form: Form = "sequential"
-    """In the parallel form every fold is a scan, so that its axis is split among the workers."""
 
     def run(self, function: FuncOp) -> None:
         regional = (intent.RegionFoldOp, intent.RegionScanOp)
@@ -154,13 +164,15 @@ class IntentToGraph(FunctionPass):
             erase_unused(function)
 
     def _lower(self, op: graph.ChunkedOp) -> None:
-        is_sequential = self.form == "sequential"
-        if is_sequential and isinstance(op, intent.RegionFoldOp) and (fold := _as_fold(op)):
+        fold = _as_fold(op) if isinstance(op, intent.RegionFoldOp) else None
+        if isinstance(fold, graph.FoldOp):
             _replace_by_fold(op, fold)
             return
         stages = [Rewriter.move_region_contents_to_new_regions(stage) for stage in op.stages]
         scan = graph.ScanOp(
             op.cut_sources, op.chunk.data, op.identity, op.initial, stages, bool(op.summarizes)
         )
-        scan.widened = op.widened
+        scan.widened, scan.location = op.widened, op.location
+        if fold:
+            note(scan, f"this fold is not tiled, but goes slice by slice, since {fold}")
         Rewriter.replace_op(op, scan)

@@ -14,14 +14,17 @@ from ..errors import Error
 from .alias_analysis import AliasAnalysis
 from .chunk_scans import ChunkScans
 from .ein_to_graph import EinToGraph
+from .expand_gathers import ExpandGathers
+from .fold_movement import FoldMovement
 from .form import Form
 from .fuse import Fuse
 from .hoist_tiles import HoistTiles
 from .intent_to_graph import IntentToGraph
+from .join_results import JoinResults
 from .lazy_to_graph import LazyToGraph
 from .linalg_to_graph import LinalgToGraph
+from .machines import machine_of
 from .merge_grids import MergeGrids
-from .merge_kernels import MergeKernels
 from .merge_maps import MergeMaps
 from .pack_operands import PackOperands
 from .plan_buffers import PlanBuffers
@@ -40,11 +43,11 @@ from .tt import TT_PASSES
 Observer = Callable[[ModulePass, ModuleOp], None]
 
 
-def to_graph(target: str = "c", form: Form = "sequential") -> tuple[ModulePass, ...]:
+def to_graph(target: str = "c") -> tuple[ModulePass, ...]:
     return (
         LinalgToGraph(),
         EinToGraph(),
-        IntentToGraph(form),
+        IntentToGraph(),
         SparseToGraph(target),
         AliasAnalysis(annotate=True),
         LazyToGraph(),
@@ -52,24 +55,29 @@ def to_graph(target: str = "c", form: Form = "sequential") -> tuple[ModulePass, 
 
 
 def lowering(
-    target: str, own: Sequence[ModulePass], chunk: int | None = None, form: Form = "sequential"
+    target: str, own: Sequence[ModulePass], chunk: int | None = None, form: Form | None = None
 ) -> tuple[ModulePass, ...]:
     """From any stage to `tile`, with a target's own passes near the end."""
-    is_parallel = form == "parallel"
     return (
-        *to_graph(target, form),
+        *to_graph(target),
+        Simplify(target),
+        FoldMovement(target),
+        Specialize(target=target),
+        FoldMovement(target, unroll=True),
         ChunkScans(chunk, form, target),
         Simplify(target),
         StreamReductions(),
+        JoinResults(target),
         AliasAnalysis(),
         SchedulePass(target),
+        SplitFolds(form, target),
         TilePass(),
         Fuse(),
+        *[ExpandGathers()] * (not machine_of(target).prints_gathers),
         SkipTiles(),
-        MergeKernels(),
-        *[SpreadGrids()] * is_parallel,
         MergeGrids(),
-        *[SplitFolds(target=target)] * is_parallel,
+        SpreadGrids(),
+        MergeGrids(),
         ChunkScans(target=target),
         MergeMaps(),
         *own,
@@ -77,10 +85,8 @@ def lowering(
     )
 
 
-_EVERY = lowering("c", [PackOperands(), HoistTiles(), SeparateHost()], form="parallel")
-PASSES: dict[str, type[ModulePass]] = {
-    each.name: each for each in (*map(type, _EVERY), Specialize, *TT_PASSES)
-}
+_EVERY = lowering("numpy", [PackOperands(), HoistTiles(), SeparateHost()])
+PASSES: dict[str, type[ModulePass]] = {each.name: each for each in (*map(type, _EVERY), *TT_PASSES)}
 
 
 def run_passes(

@@ -17,7 +17,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph, sparse
-from ..dialects.graph import Access, Cut, Extent, Place, Schedule, tensor_type
+from ..dialects.graph import Access, Affine, Cut, Extent, Place, Schedule, tensor_type
 from ..dialects.graph.arithmetic import constant
 from ..dialects.graph.arithmetic import extent_value as index
 from ..dialects.graph.attributes import ACCUMULATOR_TYPES, FLOAT_TYPES
@@ -79,7 +79,7 @@ class _Lowering(BlockBuilder):
             if any(own):
                 tensor.value = self.add(graph.ViewOp(tensor.value, own), tensor.value.name_hint)
                 tensor.axes = "".join(
-                    letter if cut is None else letter.upper() * (cut.extent is not None)
+                    letter if cut is None else letter.upper() * len(cut.runs)
                     for letter, cut in zip(tensor.axes, own, strict=True)
                 )
 
@@ -88,7 +88,7 @@ class _Lowering(BlockBuilder):
             at = self.read(self.op.tables[1], group, column, "block")
             if isinstance(key, str):
                 start = self.add(arith.MuliOp(at, index(self.blocks[key])), key)
-                self.narrow({key: Cut(start, self.blocks[key])}, *tensors)
+                self.narrow({key: Cut.of(start, self.blocks[key])}, *tensors)
             elif not tensors:
                 self.narrow({LIVE: Cut(at)}, self.tensors[key])
 
@@ -120,7 +120,7 @@ class _Lowering(BlockBuilder):
         strips = self.bind("strips", ceil_div(length, index(width)))
         strip = loops.enter_context(self.parallel(strips, "strip"))
         start = self.add(arith.MuliOp(strip, index(width)), letter)
-        self.narrow({letter: Cut(start, self.bind("width", arith.SubiOp(length, start), width))})
+        self.narrow({letter: Cut.of(start, self.bind("width", arith.SubiOp(length, start), width))})
 
     def copy_panel(self, tensor: _Tensor, lanes: str, first_group: SSAValue) -> None:
         self.enter_group(first_group, tensor)
@@ -133,7 +133,7 @@ class _Lowering(BlockBuilder):
         tensor.value = self.add(copy, "panel")
 
     def term_columns(self, first: SSAValue, stop: SSAValue) -> dict[str | int, Access]:
-        terms = Cut(first, self.bind("terms", arith.SubiOp(stop, first)))
+        terms = Cut.of(first, self.bind("terms", arith.SubiOp(stop, first)))
         return {
             key: Access(
                 self.add(graph.ViewOp(self.op.tables[2], [terms, Cut(index(column))])), (_TERM,)
@@ -149,27 +149,17 @@ class _Lowering(BlockBuilder):
             source = Access(tensor.value, letters)
             return self.mapped([source], letters, lambda x: _converted(x, self.working))
         shape = dict(zip(tensor.axes.lower(), tensor_type(tensor.value).shape, strict=True))
-        positions = [
-            Access(self.add(graph.IotaOp(self.blocks.get(letter, shape[letter]))), (letter,))
-            for letter in letters
-        ]
-
-        def gather(*elements: SSAValue) -> SSAValue | Operation:
-            block = dict(zip(columns, elements, strict=False))
-            within = dict(zip(letters, elements[len(columns) :], strict=True))
-            indices: list[SSAValue] = []
-            for letter in tensor.axes:
-                at = block[number] if letter == LIVE else within[letter.lower()]
-                if letter in block:
-                    at = arith.AddiOp(
-                        arith.MuliOp(block[letter], index(self.blocks[letter])), at
-                    ).result
-                indices.append(at)
-            return _converted(graph.ReadOp(tensor.value, indices).result, self.working)
-
-        return self.mapped(
-            [*columns.values(), *positions], (*[_TERM] * bool(columns), *letters), gather
-        )
+        subscripts: list[Affine] = []
+        for letter in tensor.axes:
+            at = Affine.of(columns[number] if letter == LIVE else letter.lower())
+            if letter in columns:
+                at += Affine.of(columns[letter]) * Affine.size(self.blocks[letter])
+            subscripts.append(at)
+        extents = {x.indices[0]: tensor_type(x.value).shape[0] for x in columns.values()}
+        extents |= {letter: self.blocks.get(letter, shape[letter]) for letter in letters}
+        blocks = graph.GatherOp(tensor.value, subscripts, tuple(extents), extents)
+        self.add(blocks, "blocks")
+        return self.mapped([blocks.result], blocks.kept, lambda x: _converted(x, self.working))
 
     def mapped(
         self, sources: list[Access], indices: graph.Indices, formula: graph.scalar.Formula

@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import DictionaryAttr, IntAttr, IntegerAttr
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntAttr, IntegerAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 from xdsl.rewriter import Rewriter
 
 from ..dialects import graph, intent, tile
-from ..dialects.function import is_ein
+from ..dialects.function import is_ein, is_writable
 from ..dialects.graph.arithmetic import extent_value
+from ..dialects.graph.attributes import extent_attr
+from ..dialects.layout import FEW_ROWS
 from ..dialects.nesting import function_around, inner_blocks
 from ..dialects.scope import largest_extent
 from ..errors import Error
 from .base import FunctionPass
+from .fold_movement.few_terms import has_few_terms
+from .machines import Machine, machine_of
+from .sizes import ONE, Amount, Sizes
 
 _LIKELY = "kopt.likely_at_most"
+_HEAD_STEP, _LARGEST_HEAD, _DEEP = 16, 256, 32
 
 
 def likely_bound(extent: graph.Extent, op: Operation) -> int | None:
@@ -35,24 +41,67 @@ def _with_sizes(kind: Attribute, sizes: Mapping[graph.Extent, int]) -> Attribute
     if isinstance(kind, tile.SpanType):
         span = kind.data
         return tile.SpanType(span._replace(extent=sizes.get(span.extent, span.extent)))
+    if isinstance(kind, graph.ExtentsAttr):
+        return graph.ExtentsAttr(tuple((index, sizes.get(n, n)) for index, n in kind.data))
+    if isinstance(kind, graph.IndicesAttr):
+        sized = ((graph.Affine.of(x).sized(sizes).plain for x in each) for each in kind.data)
+        return graph.IndicesAttr(tuple(map(tuple, sized)))
     return kind
+
+
+def _chosen(
+    function: FuncOp, machine: Machine, known: set[graph.Extent]
+) -> tuple[dict[graph.Extent, int], dict[graph.Extent, int]]:
+    """The sizes to compile in, and the bounds to schedule for. Few calls differ in them."""
+    typical, fixed, few = Sizes(function), dict[graph.Extent, int](), dict[graph.Extent, int]()
+    ops = [op for op in function.walk() if isinstance(op, graph.IndexedOp)]
+    inputs = [graph.tensor_type(x).shape for x in function.args if not is_writable(x)]
+    last = {shape[-1] for shape in inputs if shape} - {n for shape in inputs for n in shape[:-1]}
+
+    def fix(extent: graph.Extent, holds: Callable[[Amount], Amount]) -> None:
+        if isinstance(extent, str) and extent in known and extent not in fixed:
+            size = typical.of(extent, function)
+            fixed.update({extent: number} if (number := (size * holds(size)).decide()) else {})
+
+    for op in ops:
+        if op.reduced and has_few_terms(op, typical, machine):
+            for index in op.reduced:
+                fix(op.extents[index], lambda _: ONE)
+    products = [op for op in ops if isinstance(op, graph.ContractOp) and op.is_matrix_product]
+    for op in products if machine.specializes else ():
+        rows, columns, depth = (op.extents[x[-1]] for x in (*op.free, op.reduced))
+        for extent in [n for n in (rows, columns, depth) if n in last] if products[1:] else ():
+            fix(extent, lambda n: (n.apply("%", _HEAD_STEP) <= 0) & (n <= _LARGEST_HEAD))
+        is_deep = typical.of(depth, op) >= _DEEP
+        for side in (rows, columns):
+            size = typical.of(side, op)
+            if is_deep & (size >= 1) & (size <= FEW_ROWS):
+                few.update({side: FEW_ROWS} if isinstance(side, str) and side in known else {})
+                break
+    return fixed, few
 
 
 @dataclass(frozen=True)
 class Specialize(FunctionPass):
-    """Give the arguments' symbols numbers, or likely bounds: `sizes="depth=64 rows<=8"`."""
+    """Give the arguments' symbols numbers, or likely bounds: `sizes="depth=64 rows<=8"`.
+
+    By default it takes from the typical call the sizes of heads, of few rows and of few terms.
+    """
 
     name = "specialize"
 
     sizes: str = ""
+    target: str = "c"
 
     def run(self, function: FuncOp) -> None:
         # Region folds take axes of equal extents for one, so they must be lowered first.
         if is_ein(function) or any(isinstance(op, intent.RegionFoldOp) for op in function.walk()):
             return
         known = {n for value in function.args for n in graph.tensor_type(value).shape}
-        sizes = self._parsed("=", known)
-        if likely := self._parsed("<=", known):
+        sizes, likely = self._parsed("=", known), self._parsed("<=", known)
+        if not self.sizes:
+            sizes, likely = _chosen(function, machine_of(self.target), known)
+        if likely:
             bounds = {str(symbol): IntegerAttr(size, 64) for symbol, size in likely.items()}
             function.attributes[_LIKELY] = DictionaryAttr(bounds)
         for op in list(function.walk()) if sizes else ():
@@ -60,7 +109,11 @@ class Specialize(FunctionPass):
             for value in (*op.results, *arguments):
                 if (kind := _with_sizes(value.type, sizes)) != value.type:
                     Rewriter.replace_value_with_new_type(value, kind)
-            if isinstance(op, graph.ParallelOp) and op.extent in sizes:
+            op.properties = {key: _with_sizes(x, sizes) for key, x in op.properties.items()}
+            if isinstance(op, graph.CutOp):
+                steps = (sizes.get(step.data) or step.data for step in op.steps)
+                op.steps = ArrayAttr(map(extent_attr, steps))
+            elif isinstance(op, graph.ParallelOp) and op.extent in sizes:
                 op.count = IntAttr(sizes[op.extent])
             elif isinstance(op, graph.ExtentOp) and op.symbol.data in sizes:
                 number = extent_value(sizes[op.symbol.data]).owner

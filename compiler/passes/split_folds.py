@@ -1,173 +1,247 @@
-"""Share a kernel's fold among workers, for when its grid has too few points to occupy them.
+"""Give a kernel's reductions an axis of parts, for when its grid cannot occupy the workers.
 
-One kernel summarises a part of the axis at each point of a larger grid. In the original kernel,
-the fold then only merges those summaries.
+A parallel loop summarises each part, with all the work that was fused into the reduction. What is
+left in its place merges the summaries, in order.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import islice
 
 from xdsl.dialects import arith
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ..dialects import graph, tile
-from ..dialects.effects import is_pure, memories_read
-from ..dialects.function import memories_written
+from ..dialects import graph
+from ..dialects.graph import Access, FoldOp, IndexedOp, Loop, Monoid, Place, Schedule, tensor_type
 from ..dialects.graph.arithmetic import extent_value as index
-from ..dialects.graph.scalar import attach
-from ..dialects.scope import free_values
-from ..dialects.tile.positions import is_counter
-from .base import FunctionPass, fresh_name, symbols_around
-from .builders import BlockBuilder, ceil_div
+from .base import (
+    FunctionPass,
+    direct_stores,
+    fresh_name,
+    group_of,
+    identities_of,
+    note,
+    symbols_around,
+    tensor_ops,
+)
+from .builders import BufferBuilder, GraphBuilder, ceil_div
 from .cleanup import erase_unused
+from .form import Form
 from .machines import Machine, machine_of
+from .parts import Parts, counts_parts, parallel_loops, wants_parts
+from .schedule import SchedulePass
+from .schedule.boundaries import Kernel, draw_boundaries
+from .sizes import ONE, Amount, Sizes
+from .windows import Slices
 
 _PARTS_PER_WORKER = 2
+_LONGEST_RUN = 256
+"""The most tiles that are added to memory in a row."""
 
 
-def _first_fold(kernel: tile.KernelOp) -> tile.FoldOp | None:
-    """If all before it can be repeated, and what it reads stays as it is."""
-    if not memories_written(kernel).isdisjoint(memories_read(kernel)):
-        return None
-    first = next((op for op in kernel.body.block.ops if not _is_repeatable(op)), None)
-    return first if isinstance(first, tile.FoldOp) else None
-
-
-def _is_repeatable(op: Operation) -> bool:
-    return isinstance(op, tile.ComputeOp | tile.LoadOp) or is_pure(op)
-
-
-def _windows(
-    builder: BlockBuilder, buffers: list[SSAValue], counters: list[SSAValue]
-) -> list[SSAValue]:
-    """The buffers at the counters' positions, which are their first axes."""
-    if not counters:
-        return buffers
-    cuts = [graph.Cut(builder.add(tile.FirstOp(span), span.name_hint)) for span in counters]
-    rest = [None] * (len(graph.tensor_type(buffers[0]).shape) - len(cuts))
-    return [builder.add(graph.ViewOp(each, [*cuts, *rest]), each.name_hint) for each in buffers]
-
-
-def _summarize_part(
-    kernel: tile.KernelOp, fold: tile.FoldOp, parts: str, step: SSAValue, buffers: list[SSAValue]
-) -> tile.KernelOp:
-    builder, given = BlockBuilder(), dict[SSAValue, SSAValue]()
-    builder.block = block = Block(arg_types=[*kernel.body.block.arg_types])
-    for old, new in zip(kernel.grid, block.args, strict=True):
-        given[old], new.name_hint = new, old.name_hint
-    part = block.insert_arg(tile.SpanType(tile.Span(parts, 1)), len(block.args))
-    part.name_hint = "part"
-    start = builder.add(arith.MuliOp(tile.FirstOp(part), step), "start")
-    stop = builder.add(arith.AddiOp(start, step), "stop")
-    for op in kernel.body.block.ops:
-        block.add_op(copy := op.clone(given))
-        if op is fold:
-            break
-    assert isinstance(copy, tile.FoldOp)  # pyright: ignore[reportPossiblyUnboundVariable]
-    header, first = Block(), tile.FirstOp(copy.span)
-    is_outside = arith.OrIOp(arith.CmpiOp(first, start, "slt"), arith.CmpiOp(first, stop, "sge"))
-    attach(tile.SkipOp(is_outside.result), header)
-    Rewriter.inline_block(header, InsertPoint.at_start(copy.summarize.block))
-    counters = [given[span] for span in kernel.grid if is_counter(span)]
-    spans = [part, *(given[span] for span in kernel.grid if not is_counter(span))]
-    for summary, window in zip(copy.summaries, _windows(builder, buffers, counters), strict=True):
-        spread = builder.add(tile.MapOp([summary], spans), summary.name_hint)
-        block.add_op(tile.StoreOp(spread, window, spans))
-    return tile.KernelOp(Region(block))
-
-
-def _merge_parts(
-    kernel: tile.KernelOp, fold: tile.FoldOp, parts: str, buffers: list[SSAValue]
-) -> None:
-    counters = [span for span in kernel.grid if is_counter(span)]
-    spans = [span for span in kernel.grid if span not in counters]
-    builder = BlockBuilder()
-    windows = _windows(builder, buffers, list(counters))
-    Rewriter.inline_block(builder.block, InsertPoint.before(fold))
-    builder.block = body = Block(arg_types=[tile.SpanType(tile.Span(parts, 1))])
-    body.args[0].name_hint = "part"
-    summaries: list[SSAValue] = []
-    for window, summary in zip(windows, fold.summaries, strict=True):
-        stored = builder.add(tile.LoadOp(window, [body.args[0], *spans]), summary.name_hint)
-        # It is the same all along the spans that the summary lacks, so any element will do.
-        kept = tile.ReduceOp([stored], tile.axes(summary), monoid=graph.Monoid.MAX)
-        summaries.append(builder.add(kept, summary.name_hint))
-    body.add_op(graph.YieldOp(*summaries))
-    combine = Rewriter.move_region_contents_to_new_regions(fold.combine)
-    Rewriter.replace_op(fold, tile.FoldOp(None, fold.identities.data, Region(body), combine))
-
-
-def _whole_levels(tiles: SSAValue, machine: Machine) -> SSAValue:
-    """The largest unit of levels that is no more than this, so that parts merge as levels do."""
-    unit = index(machine.run)
-    for level in range(1, machine.levels):
-        larger = index(machine.run * 16**level)
-        unit = arith.SelectOp(arith.CmpiOp(larger, tiles, "sle"), larger, unit).result
-    return unit
-
-
-def _split(kernel: tile.KernelOp, fold: tile.FoldOp, machine: Machine) -> None:
-    extent, size, _ = tile.span_of(fold.span)
-    builder, grid = BlockBuilder(), [tile.span_of(span) for span in kernel.grid]
-    points = reduce(arith.MuliOp, (ceil_div(index(n), index(by)) for n, by, _ in grid), index(1))
-    busy = arith.MuliOp(graph.WorkersOp(), index(_PARTS_PER_WORKER))
-    wanted = ceil_div(busy, builder.add(arith.MaxSIOp(points, index(1)), "points"))
-    length = builder.add(index(extent))
-    tiles = ceil_div(length, builder.add(arith.MuliOp(wanted, index(size))))
-    each = builder.add(arith.MaxSIOp(tiles, index(1)))
-    each = _whole_levels(each, machine) if machine.splits_by_levels else each
-    step = builder.add(arith.MuliOp(each, index(size)), "step")
-    parts = fresh_name("parts", symbols_around(kernel))
-    builder.block.add_op(graph.BindOp(parts, builder.add(ceil_div(length, step))))
-    counters = [tile.span_of(span).extent for span in kernel.grid if is_counter(span)]
-    others = [tile.span_of(span).extent for span in kernel.grid if not is_counter(span)]
-    buffers = [
-        builder.add(
-            graph.AllocOp(graph.TensorType.of((*counters, parts, *others), tile.element(summary))),
-            f"{summary.name_hint or 'summary'}_parts",
-        )
-        for summary in fold.summaries
-    ]
-    builder.block.add_op(_summarize_part(kernel, fold, parts, step, buffers))
-    Rewriter.inline_block(builder.block, InsertPoint.before(kernel))
-    _merge_parts(kernel, fold, parts, buffers)
-
-
-def _is_split(fold: tile.FoldOp) -> bool:
-    """Whether it goes through a part, or through the parts, already."""
-    sized = (value.owner for value in free_values(fold))
-    return tile.span_of(fold.span).size == 1 or any(map(_follows_from_workers, sized))
-
-
-def _follows_from_workers(op: Operation | Block) -> bool:
-    if not isinstance(op, Operation) or op.regions:
-        return False
-    return isinstance(op, graph.WorkersOp) or (
-        isinstance(op, arith.SignlessIntegerBinaryOperation | arith.SelectOp | arith.CmpiOp)
-        and any(_follows_from_workers(value.owner) for value in op.operands)
+def _merge(op: IndexedOp, summaries: Sequence[SSAValue], taken: set[str]) -> FoldOp:
+    """The fold that gives an op's results from those of its parts."""
+    part, one = fresh_name("part", set(op.extents)), fresh_name("one", taken)
+    outputs = op.output_indices.data
+    sources = [Access(each, (part, *names)) for each, names in zip(summaries, outputs, strict=True)]
+    summarize, builder = (
+        Block(arg_types=[graph.chunk_type(x, part, one) for x in sources]),
+        GraphBuilder(),
     )
+    # The maximum of one element is that element.
+    each = [
+        builder.add("summary", graph.ReduceOp(Monoid.MAX, Access(x, source.indices), names)).value
+        for x, source, names in zip(summarize.args, sources, outputs, strict=True)
+    ]
+    summarize.add_ops([*builder.ops, graph.YieldOp(*each)])
+    if isinstance(op, FoldOp):
+        combine = op.combine.clone()
+    else:
+        assert isinstance(op, graph.ReduceOp | graph.ContractOp)
+        combine = Region(Block(arg_types=[*op.result_types] * 2))
+        halves = [Access(half, op.kept) for half in combine.block.args]
+        total = graph.MapOp(halves, op.kept, op.monoid.op(op.result.element))
+        combine.block.add_ops([total, graph.YieldOp(total.outputs[0])])
+    fold = FoldOp(sources, outputs, part, one, identities_of(op), Region(summarize), combine)
+    fold.each, fold.location = UnitAttr(), op.location
+    place = Place.FUSED if op.schedule.place is Place.FUSED else Place.KERNEL
+    fold.set_schedule(Schedule(place, loops=(Loop(part, 1),)))
+    return fold
+
+
+def _reopen(op: IndexedOp) -> None:
+    """Its tiles along what it reduces decide the last bits, and so they stay."""
+    loops = tuple(loop for loop in op.schedule.loops or () if loop.index in op.reduced)
+    op.set_schedule(Schedule(loops=loops or None))
+
+
+@dataclass
+class _Split:
+    """Some ops of one kernel, of which one at least reduces the index that is cut."""
+
+    ops: list[IndexedOp]
+    along: Loop
+    kernel: Kernel
+
+    @property
+    def extent(self) -> graph.Extent:
+        return self.ops[0].extents[self.along.index]
+
+    @property
+    def grid(self) -> list[tuple[graph.Extent, int]]:
+        root = self.kernel.root
+        return [(root.extents[index], size or 1) for index, size in root.schedule.grid or ()]
+
+    @property
+    def accumulates(self) -> bool:
+        return len(self.ops) > 1
+
+    def pays(self, sizes: Sizes, machine: Machine) -> Amount:
+        """What is added to memory has parts whatever the workers, so that they change no bit."""
+        root = self.kernel.root
+        points = reduce(Amount.__mul__, (sizes.of(n, root).tiles(by) for n, by in self.grid), ONE)
+        if self.accumulates:
+            tiles = sizes.of(self.extent, root).tiles(self.along.size or 1)
+            points *= sizes.product((x.extent for x in parallel_loops(root) or ()), root)
+            return (tiles > _LONGEST_RUN) + (points <= machine.shares - 1) > 0
+        axis = next(x.axes[self.along.index] for x in self.kernel.members if x.op is self.ops[0])
+        held = (x.op.outputs[0] for x in self.kernel.members if axis in x.result_axes)
+        read = (value for value, axes in self.kernel.reads if axis in axes)
+        shapes = dict.fromkeys(tensor_type(x).shape for x in (*read, *held) if self._is_outer(x))
+        return wants_parts(root, points, self.extent, shapes, sizes)
+
+    @staticmethod
+    def _is_outer(value: SSAValue) -> bool:
+        return not isinstance(value.owner.parent_op(), FoldOp)
+
+    def _parts(self, builder: BufferBuilder, machine: Machine, taken: set[str]) -> Parts:
+        around = [(loop.extent, 1) for loop in parallel_loops(self.kernel.root) or ()]
+        counts = (ceil_div(index(extent), index(by)) for extent, by in around + self.grid)
+        points = arith.MaxSIOp(reduce(arith.MuliOp, counts, index(1)), index(1))
+        busy = arith.MuliOp(graph.WorkersOp(), index(_PARTS_PER_WORKER))
+        shares = ceil_div(index(machine.shares) if self.accumulates else busy, builder.add(points))
+        parts = Parts(builder, self.extent, self.along.size or 1, shares)
+        if self.accumulates:
+            parts.units = builder.add(arith.MinSIOp(parts.units, index(_LONGEST_RUN)), "units")
+        elif machine.splits_by_levels:
+            parts.align(machine.run, machine.levels)
+        parts.bind(fresh_name("parts", taken))
+        return parts
+
+    def apply(self, machine: Machine) -> None:
+        builder, name, taken = BufferBuilder(), self.along.index, symbols_around(self.kernel.root)
+        parts = self._parts(builder, machine, taken)
+        stores = [store for op in self.ops if name in op.kept for store in direct_stores(op)]
+        homes = {store.value: store.memory for store in stores}
+        for op in self.ops:
+            if op.outputs[0] not in homes:
+                new = (builder.allocate if name in op.kept else parts.summaries)(op.outputs)
+                homes.update(zip(op.outputs, new, strict=True))
+        with builder.parallel(parts.symbol, "part") as part:
+            (first, stop), length = parts.bounds(part), fresh_name("length", taken)
+            builder.block.add_op(graph.BindOp(length, builder.add(arith.SubiOp(stop, first))))
+            fused = {member.op for member in self.kernel.members}
+            self._summarize(
+                builder, Slices(builder.block, first, length, fused.__contains__), part, homes
+            )
+        for op in self.ops:
+            results = builder.load([homes[value] for value in op.outputs])
+            if name in op.reduced:
+                builder.block.add_op(merge := _merge(op, results, taken))
+                results = merge.outputs
+            for old, new in zip(op.outputs, results, strict=True):
+                new.name_hint = old.name_hint
+                old.replace_all_uses_with(new)
+        Rewriter.inline_block(builder.block, InsertPoint.before(self.ops[0]))
+        for op in (*stores, *self.ops):
+            Rewriter.erase_op(op)
+
+    def _summarize(
+        self,
+        builder: BufferBuilder,
+        slices: Slices,
+        part: SSAValue,
+        homes: dict[SSAValue, SSAValue],
+    ) -> None:
+        name, places = self.along.index, dict[SSAValue, SSAValue]()
+        for value, names in (result for op in self.ops for result in op.produced):
+            home = homes[value]
+            is_cut = name in names
+            places[value] = (
+                slices.of(home, names.index(name)) if is_cut else builder.rows([home], part)[0]
+            )
+        ops = [slices.of_operands(op, name) for op in self.ops]
+        for each in builder.block.ops:
+            if isinstance(each, IndexedOp):
+                _reopen(each)
+        for new, old in zip(ops, self.ops, strict=True):
+            place = Place.KERNEL if new is ops[-1] else Place.JOINED
+            new.set_schedule(replace(new.schedule, place=place))
+            for ours, theirs in zip(new.outputs, old.outputs, strict=True):
+                ours.name_hint = theirs.name_hint
+            new.detach()
+            builder.block.add_op(new)
+            builder.store(new.outputs, [places[value] for value in old.outputs])
+        for value in (homes[x] for op in self.ops if name in op.reduced for x in op.outputs):
+            note(value.owner, "workers share out a reduction, and each part leaves a summary")
+
+
+def _candidates(kernel: Kernel) -> Iterator[_Split]:
+    root, outer = kernel.root, set(kernel.axes.values())
+    loops = parallel_loops(root)
+    if loops is None or any(counts_parts(loop.extent, loop) for loop in loops):
+        return
+    if (group := group_of(root))[1:]:
+        added = {index for op in group[:-1] for index in op.reduced if index in root.kept}
+        everywhere = (x for x in root.schedule.loops or () if x.index in added & set(root.shared))
+        yield from (_Split(group, loop, kernel) for loop in islice(everywhere, 1))
+        return
+    for member in kernel.members:
+        op, written = member.op, member.op.schedule.loops or ()
+        is_reduced = [loop.index in op.reduced for loop in written]
+        is_own = op.parent is root.parent and op.schedule.place is not Place.STAGED
+        if (
+            is_own
+            and any(is_reduced)
+            and is_reduced == sorted(is_reduced)
+            and member.result_axes <= outer
+        ):
+            along = written[is_reduced.index(True)]
+            is_short = isinstance(n := op.extents[along.index], int) and n <= (along.size or 1)
+            if not is_short and not (isinstance(op, FoldOp) and op.each):
+                yield _Split([op], along, kernel)
 
 
 @dataclass(frozen=True)
 class SplitFolds(FunctionPass):
-    """Give the parts of each kernel's first fold to workers, and merge their summaries."""
+    """Give the parts of each long reduction to workers, and merge their summaries."""
 
     name = "split-folds"
 
-    kernels: tuple[int, ...] | None = None
-    """Only these, counted from 0."""
+    form: Form | None = None
+    """By default only where the typical call would leave workers idle."""
     target: str = "c"
 
     def run(self, function: FuncOp) -> None:
-        for number, kernel in enumerate(list(tile.kernels(function))):
-            fold = _first_fold(kernel) if self.kernels is None or number in self.kernels else None
-            if fold is None or _is_split(fold):
-                continue
-            extent, size, _ = tile.span_of(fold.span)
-            if isinstance(extent, str) or extent > size:
-                _split(kernel, fold, machine_of(self.target))
-        erase_unused(function)
+        ops = tensor_ops(function)
+        if not any(op.reduced for op in ops) or not any(op.schedule.grid is not None for op in ops):
+            return
+        machine, sizes, is_changed = machine_of(self.target), Sizes(function), False
+        for kernel in draw_boundaries(function):
+            for split in list(_candidates(kernel)):
+                if split.accumulates:
+                    is_wanted = split.pays(sizes, machine).decide(unknown=True)
+                else:
+                    is_wanted = self.form == "parallel" if self.form else split.pays(sizes, machine)
+                if is_wanted and split.ops[0].parent:
+                    split.apply(machine)
+                    is_changed = True
+        if is_changed:
+            erase_unused(function)
+            SchedulePass(self.target).run(function)

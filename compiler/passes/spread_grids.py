@@ -18,10 +18,15 @@ from ..dialects.scope import free_symbols, free_values
 from ..dialects.tile.positions import is_counter
 from .base import FunctionPass
 from .cleanup import erase_unused
+from .parts import counts_parts
 
 
 def _is_parallel_loop(op: Operation) -> bool:
-    return isinstance(op, tile.KernelOp) and any(tile.kernels(op))
+    """Whether it goes through the parts of an axis."""
+    extents = (
+        [tile.span_of(span).extent for span in op.grid] if isinstance(op, tile.KernelOp) else []
+    )
+    return any(counts_parts(extent, op) for extent in extents)
 
 
 def _hoist_sizes(kernel: tile.KernelOp) -> None:
@@ -103,4 +108,4 @@ class SpreadGrids(FunctionPass):
                 map(_is_parallel_loop, kernel.body.block.ops)
             ):
                 _spread(kernel)
-        erase_unused(function)
+                erase_unused(function)

@@ -15,10 +15,20 @@ from ..dialects import graph, tile
 from ..dialects.function import is_ein, return_op
 from ..dialects.graph.arithmetic import extent_value
 from ..dialects.graph.scalar import attach, identity
-from .base import FunctionPass, give_stores_kernels, is_stored_whole, sole_store, tensor_ops, whole
+from ..dialects.text import locate
+from ..errors import Error
+from .base import (
+    FunctionPass,
+    direct_stores,
+    give_stores_kernels,
+    group_of,
+    is_stored_whole,
+    tensor_ops,
+    whole,
+)
 from .builders import GraphBuilder
 from .cleanup import erase_unused
-from .tiler import Tiler, complete_loops, span_type
+from .tiler import Spans, Tiler, complete_loops, span_type
 
 
 def _copy_aliased_outputs(function: FuncOp) -> None:
@@ -45,10 +55,78 @@ def _results_lacking_axes(op: graph.IndexedOp) -> list[tuple[tuple[str, ...], li
     ]
 
 
+def _destinations(op: graph.IndexedOp) -> tuple[list[graph.AllocOp], list[SSAValue]]:
+    if stores := direct_stores(op):
+        return [], [store.memory for store in stores]
+    allocs = [graph.AllocOp(result.type) for result in op.outputs]
+    for alloc, result in zip(allocs, op.outputs, strict=True):
+        alloc.buffer.name_hint, alloc.attributes = result.name_hint, dict(op.attributes)
+    return allocs, [alloc.buffer for alloc in allocs]
+
+
+def _only_once(block: Block, is_repeat: SSAValue) -> Block:
+    """The body of a loop of one trip, which may be skipped."""
+    once = Block(arg_types=[tile.SpanType(tile.Span(1, 1))])
+    once.args[0].name_hint = "once"
+    attach(tile.SkipOp(is_repeat), once)
+    block.add_op(tile.ForOp(None, [], Region(once)))
+    return once
+
+
+@dataclass
+class _Joined:
+    """An op in another's loops. Where it reduces along one of those, it adds to its buffers."""
+
+    op: graph.IndexedOp
+    root: graph.IndexedOp
+    buffers: list[SSAValue]
+
+    def __post_init__(self) -> None:
+        op, root = self.op, self.root
+        self.tiler = Tiler(
+            op, range(len(op.outputs)), frozenset(filter(None, [root.schedule.lanes]))
+        )
+        self.lacking = [index for index in root.kept + root.reduced if index not in op.extents]
+        self.accumulates = any(index in root.extents for index in op.reduced)
+        extents = [root.extents[index] for index in self.lacking]
+        is_fitting = (
+            all(isinstance(n, int) and n for n in extents)
+            and set(root.reduced).isdisjoint(self.lacking)
+            and all(root.extents.get(index, n) == n for index, n in op.extents.items())
+            and all(index in op.kept for index, _ in root.schedule.grid or ())
+            and op.kept == op.shared
+            and not set(op.outputs) & set(root.inputs)
+        )
+        if not is_fitting:
+            raise Error("this op cannot share the loops of the kernel that it joins", locate(op))
+
+    def start(self, block: Block, spans: Spans) -> None:
+        if self.accumulates:
+            sized = (*(self.op.schedule.loops or ()), *(self.root.schedule.loops or ()))
+            first = {loop.index: loop for loop in reversed(sized)}.values()
+            loops = complete_loops(self.op, first, [i for i in self.op.kept if i not in spans])
+            self.tiler.reset(
+                block, spans, sorted(loops, key=lambda x: self.op.kept.index(x.index)), self.buffers
+            )
+
+    def step(self, block: Block, spans: Spans) -> None:
+        lacking = [spans[index] for index in self.lacking]
+        if repeating := [x for x in lacking if int(tile.span_of(x).extent) > tile.span_of(x).size]:
+            firsts = reduce(arith.AddiOp, map(tile.FirstOp, repeating))
+            block = _only_once(block, arith.CmpiOp(firsts, extent_value(0), "ne").result)
+        own = [index for index in self.op.kept + self.op.reduced if index not in spans]
+        loops = complete_loops(self.op, self.op.schedule.loops or (), own)
+        self.tiler.nest(block, spans, loops, self.buffers, self.accumulates)
+
+
 def _make_kernel(op: graph.IndexedOp) -> None:
+    group = group_of(op)
+    homes = {each: _destinations(each) for each in group}
+    joined = [_Joined(each, op, homes[each][1]) for each in group[:-1]]
     schedule, extents = op.schedule, op.extents
     named = {loop.index for loop in (*(schedule.grid or ()), *(schedule.loops or ()))}
     parallel = [index for index in op.shared if index not in named and schedule.grid is None]
+    parallel = [index for index in parallel if all(index in each.op.kept for each in joined)]
     grid = complete_loops(
         op, schedule.grid or (), [x.index for x in schedule.grid or ()] + parallel
     )
@@ -61,31 +139,32 @@ def _make_kernel(op: graph.IndexedOp) -> None:
     spans: dict[str, SSAValue] = {}
     for loop, span in zip(grid, body.args, strict=True):
         span.name_hint, spans[loop.index] = loop.index, span
-    store = sole_store(op)
-    allocs = [] if store else [graph.AllocOp(result.type) for result in op.outputs]
-    buffers = [store.memory] if store else [alloc.buffer for alloc in allocs]
-    loops = complete_loops(op, schedule.loops or (), sequential)
+    buffers, loops = homes[op][1], complete_loops(op, schedule.loops or (), sequential)
+
+    def join(block: Block, inner: Spans) -> None:
+        for each in joined:
+            each.step(block, inner)
 
     def fill(block: Block, results: Sequence[int]) -> None:
-        tiler = Tiler(op, results, frozenset(filter(None, [schedule.lanes])))
+        tiler = Tiler(op, results, frozenset(filter(None, [schedule.lanes])), join)
         own = set(op.reduced).union(*(output.indices for output in tiler.outputs))
         tiler.nest(
             block, spans, [x for x in loops if x.index in own], [buffers[n] for n in results]
         )
 
+    for each in joined:
+        each.start(body, spans)
     fill(body, range(len(buffers)))
     for lacking, results in _results_lacking_axes(op):
         sizes = [extent_value(extents[index]) for index in lacking]
         is_filled = arith.CmpiOp(reduce(arith.MinSIOp, sizes), extent_value(0), "sgt")
-        once = Block(arg_types=[tile.SpanType(tile.Span(1, 1))])
-        once.args[0].name_hint = "once"
-        attach(tile.SkipOp(is_filled.result), once)
-        fill(once, results)
-        body.add_op(tile.ForOp(None, [], Region(once)))
-    if store:
-        Rewriter.erase_op(store)
-    results = [None] if store else buffers
-    Rewriter.replace_op(op, [*allocs, tile.KernelOp(Region(body))], results)
+        fill(_only_once(body, is_filled.result), results)
+    allocs = [alloc for each in group for alloc in homes[each][0]]
+    Rewriter.insert_op([*allocs, tile.KernelOp(Region(body))], InsertPoint.before(group[0]))
+    for each in group:
+        for store in direct_stores(each):
+            Rewriter.erase_op(store)
+        Rewriter.replace_op(each, [], homes[each][1])
 
 
 def _make_grid(op: graph.ParallelOp) -> None:
@@ -110,6 +189,8 @@ class TilePass(FunctionPass):
         erase_unused(function)
         give_stores_kernels(function)
         for op in [op for op in tensor_ops(function) if is_stored_whole(op)]:
-            _make_kernel(op)
+            if group_of(op)[-1] is op:
+                _make_kernel(op)
+
         for op in [op for op in function.walk() if isinstance(op, graph.ParallelOp)]:
             _make_grid(op)

@@ -7,7 +7,7 @@ each such load by the computation of that slice, which leaves loads of the produ
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,11 +17,13 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph, tile
+from ..dialects.function import unit_stride_axis
 from ..dialects.graph import Extent, IndexedOp, Loop
-from ..dialects.graph.arithmetic import NumberAttr, number_attr
+from ..dialects.graph.arithmetic import NumberAttr, extent_value
 from ..dialects.graph.attributes import FLOAT_TYPES
-from ..dialects.graph.scalar import yielded
+from ..dialects.graph.scalar import attach, yielded
 from ..dialects.layout import FEW_ROWS
+from .base import identities_of
 from .slices import Evaluation, merge_requests
 
 _DEFAULT_SIZE = 32
@@ -81,6 +83,18 @@ def _map(
     return tile.MapOp(inputs, spans, body)
 
 
+def _gather(op: graph.GatherOp, given: Mapping[Any, SSAValue], spans: list[SSAValue]) -> Operation:
+    """Its rows run along the source's memory, as a load's do."""
+    subscripts = [each.substituted(given.__getitem__) for each in op.subscripts]
+    unit = unit_stride_axis(op.source)
+    along = [] if unit is None else subscripts[unit].variables
+    order = sorted(spans, key=lambda span: span in along and tile.span_of(span).size > 1)
+    guard = op.guard and given[op.guard]
+    gather = tile.GatherOp(op.source, subscripts, order, guard, bool(op.padded))
+    gather.location = op.location
+    return gather
+
+
 def _term(a: SSAValue, b: SSAValue) -> Operation:
     """Nothing else sees a contraction's products, so each may be fused with its sum."""
     if a.type not in FLOAT_TYPES:
@@ -110,6 +124,8 @@ class Tiler:
     op: IndexedOp
     results: Sequence[int]
     lanes: frozenset[str] = frozenset()
+    joined: Callable[[Block, Spans], None] = lambda *_: None
+    """Adds the work of other ops, inside all of this one's loops."""
 
     @property
     def outputs(self) -> list[graph.Access]:
@@ -118,11 +134,8 @@ class Tiler:
 
     @property
     def identities(self) -> list[NumberAttr]:
-        if isinstance(self.op, graph.FoldOp):
-            return [self.op.identities.data[number] for number in self.results]
-        assert isinstance(self.op, graph.ReduceOp | graph.ContractOp)
-        element = self.op.result.element
-        return [number_attr(self.op.monoid.identity(element), element)]
+        identities = identities_of(self.op)
+        return [identities[number] for number in self.results]
 
     def _open_loop(self, loop: Loop, spans: Spans) -> tuple[Block, Spans]:
         extent, within = self.op.extents[loop.index], spans.get(loop.index)
@@ -147,18 +160,18 @@ class Tiler:
             self._store(block, tiles, buffers, spans)
             return
         if loops[0].index in self.op.reduced and not is_accumulating:
-            self._reset(block, spans, [x for x in loops if x.index in self.op.kept], buffers)
+            self.reset(block, spans, [x for x in loops if x.index in self.op.kept], buffers)
             is_accumulating = True
         body, inner = self._open_loop(loops[0], spans)
         self.nest(body, inner, loops[1:], buffers, is_accumulating)
         block.add_op(tile.ForOp(spans.get(loops[0].index), [], Region(body)))
 
-    def _reset(
+    def reset(
         self, block: Block, spans: Spans, loops: Sequence[Loop], buffers: Sequence[SSAValue]
     ) -> None:
         if loops:
             body, inner = self._open_loop(loops[0], spans)
-            self._reset(body, inner, loops[1:], buffers)
+            self.reset(body, inner, loops[1:], buffers)
             block.add_op(tile.ForOp(spans.get(loops[0].index), [], Region(body)))
             return
         starts = [
@@ -186,7 +199,9 @@ class Tiler:
     def compute(self, block: Block, spans: Spans, loops: Sequence[Loop]) -> list[SSAValue]:
         """The result tiles, with one `tile.fold` for each of the reduced `loops`."""
         if not loops:
-            return self._summarize(block, spans)
+            tiles = self._summarize(block, spans)
+            self.joined(block, spans)
+            return tiles
         body, inner = self._open_loop(loops[0], spans)
         body.add_op(graph.YieldOp(*self.compute(body, inner, loops[1:])))
         fold = tile.FoldOp(spans.get(loops[0].index), self.identities, Region(body))
@@ -216,7 +231,9 @@ class Tiler:
         inputs = [_load(block, *need) for need in needs]
         if isinstance(op, graph.LoadOp):
             return inputs
-        if isinstance(op, graph.IotaOp):
+        if isinstance(op, graph.GatherOp):
+            computed = _gather(op, {**spans, **dict(zip(op.accesses, inputs, strict=True))}, kept)
+        elif isinstance(op, graph.IotaOp):
             computed = tile.IotaOp(kept[0])
         elif isinstance(op, graph.ReduceOp):
             computed = tile.ReduceOp(inputs, kept, monoid=op.monoid)
@@ -263,6 +280,12 @@ class Tiler:
             if isinstance(op, IndexedOp):
                 fuse_in_place(op, loads_of(op.outputs), scope, given)
         _replace_loads(loads_of(states), states)
+        for op in [op for op in scope.walk() if isinstance(op, graph.ExtentOp)]:
+            if span := given.get(op.symbol.data):
+                steps = arith.SubiOp(tile.LastOp(span), tile.FirstOp(span))
+                attach(length := arith.AddiOp(steps, extent_value(1)), header := Block())
+                prepend(header, scope)
+                Rewriter.replace_op(op, [], [length.result])
         tiles = list(results.values)
         Rewriter.erase_op(results)
         Rewriter.inline_block(scope, InsertPoint.at_end(block))

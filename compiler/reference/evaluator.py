@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -16,18 +17,13 @@ from ..dialects.graph.arithmetic import PURE_SCALAR_OPS
 from ..dialects.graph.scalar import yielded
 from ..dialects.text import locate
 from ..errors import Error
+from .movement import check_range, moved, window
 from .scalars import FUNCTIONS, dtype_of, evaluate_scalar
 
 
 def _arranged(array: Any, indices: Sequence[str], order: Sequence[str]) -> np.ndarray:
     array = np.transpose(array, [indices.index(index) for index in order if index in indices])
     return np.expand_dims(array, [n for n, index in enumerate(order) if index not in indices])
-
-
-def _check_range(op: Operation, indices: Sequence[Any], shape: Sequence[int]) -> None:
-    for index, size in zip(map(np.asarray, indices), shape, strict=True):
-        for outside in index[(index < 0) | (index >= size)]:
-            raise Error(f"index {outside} is out of range for an axis of size {size}", locate(op))
 
 
 class Evaluator:
@@ -54,12 +50,17 @@ class Evaluator:
                 return self._fold(op, operands)
             case graph.ChunkedOp():
                 return self._scan(op)
+            case graph.GatherOp():
+                return [self._gather(op)]
             case graph.IndexedOp():
                 return [self._indexed(op, operands)]
             case graph.ElementOp():
                 return self._element(op)
-            case graph.ViewOp():
+            case graph.CutOp():
                 return [self._view(op)]
+            case graph.Movement():
+                shape = list(map(self.size, tensor_type(op.results[0]).shape))
+                return [moved(op, operands, shape)]
             case graph.AllocOp():
                 shape, element = op.buffer.type.data
                 return [np.zeros(list(map(self.size, shape)), dtype_of(element))]
@@ -96,19 +97,47 @@ class Evaluator:
             case _:
                 raise Error(f"the reference evaluates ein and graph, not {op.name}", locate(op))
 
-    def _view(self, op: graph.ViewOp) -> np.ndarray:
-        source, terms = self.values[op.source], list[Any]()
-        for cut, size in zip(op.cuts, source.shape, strict=True):
-            if cut is None:
-                terms.append(slice(None))
-                continue
-            start = int(self.values[cut.start])
-            count = 1 if cut.extent is None else self.size(cut.extent)
-            taken = range(start, start + count * cut.step, cut.step)
-            _check_range(op, [[taken[0], taken[-1]] if taken else []], [size])
-            window = slice(start, None if taken.stop < 0 else taken.stop, cut.step)
-            terms.append(start if cut.extent is None else window if taken else slice(0))
-        return source[(*terms, ...)]
+    def _view(self, op: graph.CutOp) -> np.ndarray:
+        array = self.values[op.source]
+        for axis, cut in reversed(list(enumerate(op.cuts))):
+            if cut:
+                runs = [(self.size(count), self.size(step)) for count, step in cut.runs]
+                array = window(op, array, axis, int(self.values[cut.start]), runs)
+        return array
+
+    def _positions(self, op: graph.IndexedOp, subscripts: Sequence[Any]) -> list[np.ndarray]:
+        """The value of each subscript, all over an op's indices."""
+        order = (*op.kept, *op.reduced)
+        shape = [self.size(op.extents[index]) for index in order]
+
+        def value(x: Any) -> Any:
+            if isinstance(x, graph.Access):
+                return _arranged(self.values[x.value], x.indices, order)
+            return 1 if x is None else _arranged(np.arange(shape[order.index(x)]), [x], order)
+
+        def total(subscript: graph.Affine) -> Any:
+            terms = subscript.terms.items()
+            return sum(value(x) * n * prod(map(self.size, symbols)) for (x, symbols), n in terms)
+
+        return [np.broadcast_to(total(graph.Affine.of(each)), shape) for each in subscripts]
+
+    def _gather(self, op: graph.GatherOp) -> np.ndarray:
+        source, positions = self.values[op.source], self._positions(op, op.subscripts)
+        (valid,) = self._positions(op, [op.guard or graph.Affine.size(1)])
+        valid = valid != 0
+        for at, size in zip(positions, source.shape, strict=True) if op.padded else ():
+            valid = valid & (at >= 0) & (at < size)
+        check_range(op, live := [at[valid] for at in positions], source.shape)
+        result = np.zeros(np.shape(valid), source.dtype)
+        result[valid] = source[tuple(live)]
+        return result
+
+    def _operand(self, op: graph.IndexedOp, array: Any, terms: Sequence[Any]) -> np.ndarray:
+        if op.is_plain:
+            return _arranged(array, terms, (*op.kept, *op.reduced))
+        *positions, zeros = self._positions(op, [*terms, graph.Affine({})])
+        check_range(op, positions, array.shape)
+        return np.broadcast_to(array[tuple(positions)], zeros.shape)
 
     def _element(self, op: graph.ElementOp) -> list[Any]:
         array, indices = self.values[op.tensor], [self.values[index] for index in op.indices]
@@ -116,11 +145,11 @@ class Evaluator:
             *indices, valid, fill = np.broadcast_arrays(
                 *indices, self.values[op.valid], self.values[op.fill]
             )
-            _check_range(op, live := [index[valid] for index in indices], array.shape)
+            check_range(op, live := [index[valid] for index in indices], array.shape)
             result = fill.copy()
             result[valid] = array[tuple(live)]
             return [result]
-        _check_range(op, indices, array.shape)
+        check_range(op, indices, array.shape)
         old = np.array(array[tuple(indices)])
         if isinstance(op, graph.WriteOp):
             array[tuple(indices)] = self.values[op.value]
@@ -136,11 +165,11 @@ class Evaluator:
             return operands[0].copy()
         order = (*op.kept, *op.reduced)
         indices = op.input_indices.data
-        arranged = [_arranged(*operand, order) for operand in zip(operands, indices, strict=True)]
+        arranged = [self._operand(op, *operand) for operand in zip(operands, indices, strict=True)]
         if isinstance(op, graph.MapOp):
             whole = np.broadcast_arrays(*arranged)
             (elements,) = self.region(op.body, *whole)
-            return np.array(np.broadcast_to(elements, whole[0].shape if whole else ()))
+            return np.array(np.broadcast_to(elements, [self.size(op.extents[i]) for i in order]))
         assert isinstance(op, graph.ReduceOp | graph.ContractOp)
         terms = arranged[0] * arranged[1] if isinstance(op, graph.ContractOp) else arranged[0]
         axes, element = tuple(range(len(op.kept), len(order))), op.result.element
@@ -155,8 +184,10 @@ class Evaluator:
             np.full(list(map(self.size, result.type.shape)), start.value.data, dtype_of(start.type))
             for result, start in zip(op.outputs, op.identities, strict=True)
         ]
-        for first in range(0, self.size(op.extents[op.axis.data]), self.chunk):
-            cut = {op.axis.data: slice(first, first + self.chunk)}
+        length, step = self.size(op.extents[op.axis.data]), 1 if op.each else self.chunk
+        for first in range(0, length, step):
+            self.sizes[op.chunk.data] = min(step, length - first)
+            cut = {op.axis.data: slice(first, first + step)}
             parts = [x[tuple(cut.get(i, slice(None)) for i in names)] for x, names in sources]
             summary = self.region(op.combine, *summary, *self.region(op.summarize, *parts))
         return summary

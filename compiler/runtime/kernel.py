@@ -148,7 +148,12 @@ class Kernel(ABC):
     ) -> tuple[Variant, Sizes]:
         recipe, variant = family.choose(shapes, threads)
         self._recipes[variant] = recipe
-        return variant, variant.sizes(self._program, shapes)
+        try:
+            return variant, variant.sizes(self._program, shapes)
+        except Error as error:
+            refusal = error
+        family.general.sizes(self._program, shapes)  # It knows which axes must be equal.
+        raise refusal
 
     def _launch(
         self, variant: Variant, sizes: Sizes, tensors: Sequence[Passed], returned: Sequence[int]

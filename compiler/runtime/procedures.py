@@ -10,7 +10,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from ..errors import Error, counted
-from ..targets.base import Form, Target
+from ..targets.base import Target
 from . import arrays
 from .arrays import Array, Shape
 from .family import Family
@@ -55,7 +55,7 @@ class Procedure(Kernel):
 
     def __init__(self, program: ModuleProgram, pipeline: Pipeline) -> None:
         super().__init__(program, pipeline)
-        self._slots, self._scans = program.outline.slots, program.outline.scans
+        self._slots = program.outline.slots
         self._outputs = [n for n, slot in enumerate(self._slots) if slot.role == "out"]
         self._inputs = [n for n in range(len(self._slots)) if n not in self._outputs]
         order = self._inputs + self._outputs
@@ -215,23 +215,13 @@ class Procedure(Kernel):
             layout[1] if layout else len(shape) - 1 if shape else None
             for layout, shape in zip(layouts, shapes, strict=True)
         )
-        family = partial(self._family, unit_axes, overlapping, target)
-        wishes = [x.wants_splitting(symbols.values, target.workers(threads)) for x in self._scans]
-        form = self._pipeline.form
-        if form is None and wishes and all(wishes):
-            # A fold that can be tiled is split more cheaply as it is.
-            has_split_fold = family(None).choose(shapes, threads).recipe.pipeline.size_class.split
-            form = None if has_split_fold else "parallel"
-        return _Call(*self._sized(family(form), shapes, threads), shapes)
+        family = self._family(unit_axes, overlapping, target)
+        return _Call(*self._sized(family, shapes, threads), shapes)
 
     def _family_for(
-        self,
-        unit_axes: tuple[int | None, ...],
-        overlapping: frozenset[int],
-        target: Target,
-        form: Form | None,
+        self, unit_axes: tuple[int | None, ...], overlapping: frozenset[int], target: Target
     ) -> Family:
         key = self._program.key and f"{sorted(overlapping)} {self._program.key}"
-        pipeline = replace(self._pipeline, target=target, form=form)
+        pipeline = replace(self._pipeline, target=target)
         module = partial(self._program.sharing, overlapping)
         return Family(Recipe(module, key, pipeline, unit_axes))

@@ -92,7 +92,12 @@ class Search:
 
     def _climb(self, sizes: Mapping[str, int]) -> None:
         recipe, survey, before = self._recipe, Survey(), self._elapsed()
-        Variant(recipe.module(), replace(recipe.pipeline, observer=survey), recipe.unit_axes)
+        Variant(
+            recipe.module(),
+            replace(recipe.pipeline, observer=survey),
+            recipe.unit_axes,
+            recipe.call,
+        )
         self._longest_attempt = max(self._longest_attempt, self._elapsed() - before)
         for chunk in _CHUNKS if survey.has_scan and recipe.pipeline.chunk is None else ():
             if self._has_time():

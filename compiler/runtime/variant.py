@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import Error
+from ..passes.guards import Call, Departure, Guards, asked
 from ..targets.base import Form, Launch, Target
 from .arrays import Shape
 from .cache import cached_file
 from .programs import Program, bind_extents, sole_function
 from .recall import compiling, recalled
-from .size_classes import SizeClass, folds_of
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -50,22 +50,20 @@ class Pipeline:
     """With this, a kernel's calls search for `chunk` and `tiles`."""
     tiles: tuple[tuple[str, int], ...] = ()
     """Sizes to put in place of those that the `schedule` pass picks, by their loops' names."""
-    size_class: SizeClass = field(default_factory=SizeClass)
 
     @property
     def key(self) -> str | None:
         """Equal only for pipelines that lower alike. None if it is watched, or runs users' code."""
         if self.first or self.observer or not type(self.target).__module__.startswith("kopt."):
             return None
-        return repr((self.target.fingerprint(), self.chunk, self.form, self.tiles, self.size_class))
+        return repr((self.target.fingerprint(), self.chunk, self.form, self.tiles))
 
     def run(self, module: ModuleOp) -> None:
         from ..passes.pipelines import run_passes
 
         run_passes(module, self.first, self.observer)
         self._refuse_other_targets_ops(module)
-        passes = self.target.passes(self.chunk, self.form or "sequential")
-        passes = list(self.size_class.added_to(passes, self.target.name))
+        passes = self.target.passes(self.chunk, self.form)
         run_passes(module, passes, self._resize_and_observe if self.tiles else self.observer)
 
     def _refuse_other_targets_ops(self, module: ModuleOp) -> None:
@@ -88,19 +86,32 @@ class Pipeline:
 
 class Variant:
     def __init__(
-        self, module: ModuleOp, pipeline: Pipeline, unit_axes: UnitAxes | None = None
+        self,
+        module: ModuleOp,
+        pipeline: Pipeline,
+        unit_axes: UnitAxes | None = None,
+        call: Call | None = None,
     ) -> None:
         with compiling:
             from ..dialects.function import set_unit_stride_axes
             from ..passes.pipelines import run_passes
+            from ..passes.sizes import set_typical_call
             from ..targets.describe import interface_of
 
             function = sole_function(module)
             if unit_axes is not None:
                 set_unit_stride_axes(function, unit_axes)
-            pipeline.run(module)
+            if call:
+                set_typical_call(function, call)
+            self.guards: Guards = {}
+            """What a call must have in common with the typical one."""
+            earlier = asked.set(self.guards if call else None)
+            try:
+                pipeline.run(module)
+            finally:
+                asked.reset(earlier)
             self.target = pipeline.target
-            self.interface, self.folds = interface_of(function), folds_of(function)
+            self.interface = interface_of(function)
             run_passes(module, self.target.final_passes(), pipeline.observer)
             self.source = self.target.emit(function)
         self._launch: Launch | None = None
@@ -131,11 +142,23 @@ class Recipe:
     """Equal only for equal modules, locations included."""
     pipeline: Pipeline
     unit_axes: UnitAxes | None = None
+    call: Call | None = None
 
     def rescheduled(self, choice: Choice) -> Recipe:
         chunk = self.pipeline.chunk or choice.chunk
         return replace(self, pipeline=replace(self.pipeline, chunk=chunk, tiles=choice.tiles))
 
+    def _build(self) -> Variant:
+        return Variant(self.module(), self.pipeline, self.unit_axes, self.call)
+
     def variant(self) -> Variant:
+        """The cache is a tree: a variant that the call departs from leads to the next."""
         key = self.key and (passes := self.pipeline.key) and f"{passes} {self.unit_axes} {self.key}"
-        return recalled(key, lambda: Variant(self.module(), self.pipeline, self.unit_axes))
+        if not self.call:
+            return recalled(key and f"general {key}", self._build)
+        path: list[Departure] = []
+        while True:
+            variant = recalled(key and f"{path} {key}", self._build)
+            if not (departure := self.call.departure(variant.guards)):
+                return variant
+            path.append(departure)

@@ -69,14 +69,12 @@ class Target(ABC):
     name: ClassVar[str]
     prints_one_file: ClassVar[bool] = False
     """Whether a source's text can be built as it is, though it also comes as several files."""
-    has_size_classes: ClassVar[bool] = False
-    """Whether calls get variants for their head sizes, for few rows and for narrow grids."""
 
     is_default: bool = field(default=False, kw_only=True)
     """Nobody asked for it, so it gives way to the target of a device's tensors."""
 
     @abstractmethod
-    def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
+    def passes(self, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
         """From any stage to planned `tile`, from which the interface is read."""
 
     def final_passes(self) -> Sequence[ModulePass]:

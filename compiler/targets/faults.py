@@ -6,7 +6,7 @@ from xdsl.dialects import cf
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from ..dialects import graph
+from ..dialects import graph, tile
 from ..dialects.text import locate
 from .interface import Site
 
@@ -14,6 +14,8 @@ from .interface import Site
 def _can_fail(op: Operation) -> bool:
     if isinstance(op, graph.ElementOp):
         return bool(op.indices)
+    if isinstance(op, tile.GatherOp):
+        return not op.padded
     return isinstance(op, cf.AssertOp) or (isinstance(op, graph.ViewOp) and bool(op.starts))
 
 

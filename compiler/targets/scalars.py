@@ -42,12 +42,6 @@ def grouped(expression: str) -> str:
     return expression
 
 
-def known_values(body: Region, given: Sequence[str] | dict[SSAValue, str]) -> dict[SSAValue, str]:
-    if isinstance(given, dict):
-        return given
-    return dict(zip(body.block.args, given, strict=True))
-
-
 class ScalarPrinter(ABC):
     """A value that is read once is written where it is read, until the line grows long."""
 
@@ -94,28 +88,21 @@ class ScalarPrinter(ABC):
             expression = self.expression(op, list(map(self.text, op.operands)))
             self.define(self.names[value], value.type, expression)
 
-    def body(self, body: Region, elements: Sequence[str] | dict[SSAValue, str]) -> str:
-        """Write the definitions that a body needs, and give the expression of its result.
-
-        `elements` has the arguments' text, or that of all values which are written already.
-        """
-        known = known_values(body, elements)
+    def body(self, body: Region, elements: Sequence[str]) -> str:
+        """Write the definitions that a body needs, and give the expression of its result."""
+        known: dict[SSAValue, str] = dict(zip(body.block.args, elements, strict=True))
         (result,) = yielded(body)
-        self.write(
-            [op for op in list(body.block.ops)[:-1] if op.results[0] not in known], known, result
-        )
+        self.write(list(body.block.ops)[:-1], known, result)
         return known.get(result) or self.text(result)
 
-    def write(
-        self, ops: Sequence[Operation], known: dict[SSAValue, str], keep: SSAValue | None
-    ) -> None:
-        """Add the text of these ops to `known`. With no last value to `keep`, each gets a name."""
+    def write(self, ops: Sequence[Operation], known: dict[SSAValue, str], keep: SSAValue) -> None:
+        """Add the text of these ops to `known`. However long that of `keep` is, it gets no name."""
         for op in (op for op in ops if op.operands):
             (value,) = op.results
             known[value] = self.expression(op, [known.get(x) or self.text(x) for x in op.operands])
             is_long = len(known[value]) > _MAX_INLINE and value is not keep
             is_checked = isinstance(value.get_user_of_unique_use(), ReadOp)
-            if keep is None or value.has_more_than_one_use() or is_long or is_checked:
+            if value.has_more_than_one_use() or is_long or is_checked:
                 name = self.names.fresh(value.name_hint)
                 self.define(name, value.type, known[value])
                 known[value] = name

@@ -2,10 +2,12 @@
 
 from xdsl.ir import Dialect
 
+from .affine import Affine
 from .arithmetic import ExtentOp, Monoid, SpecialOp
 from .attributes import (
     ELEMENT_BYTES,
     Extent,
+    ExtentsAttr,
     Indices,
     IndicesAttr,
     Loop,
@@ -17,8 +19,10 @@ from .attributes import (
 )
 from .control import AtomicOp, BindOp, ParallelOp, WorkersOp
 from .fold import FoldOp, chunk_type, slices_read
+from .gather import GatherOp
 from .indexed import Access, IndexedOp
-from .memory import AllocOp, Cut, ElementOp, ReadOp, StoreOp, ViewOp, WriteOp, root_of
+from .memory import AllocOp, Cut, CutOp, ElementOp, ReadOp, Run, StoreOp, ViewOp, WriteOp, root_of
+from .movement import ConcatOp, Movement, PadOp, ReshapeOp, ScatterAddOp, SliceOp
 from .ops import ContractOp, IotaOp, LoadOp, MapOp, ReduceOp
 from .scalar import YieldOp
 from .scan import ChunkedOp, ScanOp
@@ -26,30 +30,41 @@ from .scan import ChunkedOp, ScanOp
 __all__ = [
     "ELEMENT_BYTES",
     "Access",
+    "Affine",
     "AllocOp",
     "AtomicOp",
     "BindOp",
     "ChunkedOp",
+    "ConcatOp",
     "ContractOp",
     "Cut",
+    "CutOp",
     "ElementOp",
     "Extent",
     "ExtentOp",
     "FoldOp",
+    "GatherOp",
     "Graph",
     "IndexedOp",
     "Indices",
+    "IndicesAttr",
     "IotaOp",
     "LoadOp",
     "Loop",
     "MapOp",
     "Monoid",
+    "Movement",
+    "PadOp",
     "ParallelOp",
     "Place",
     "ReadOp",
     "ReduceOp",
+    "ReshapeOp",
+    "Run",
     "ScanOp",
+    "ScatterAddOp",
     "Schedule",
+    "SliceOp",
     "SpecialOp",
     "StoreOp",
     "TensorType",
@@ -67,8 +82,9 @@ Graph = Dialect(
     "graph",
     [
         *(MapOp, IotaOp, ReduceOp, ContractOp, FoldOp, ScanOp),
+        *(SliceOp, PadOp, ConcatOp, ReshapeOp, GatherOp, ScatterAddOp),
         *(AllocOp, ViewOp, LoadOp, StoreOp, ReadOp, WriteOp, AtomicOp),
         *(ParallelOp, BindOp, ExtentOp, WorkersOp, SpecialOp, YieldOp),
     ],
-    [TensorType, IndicesAttr, ScheduleAttr],
+    [TensorType, IndicesAttr, ExtentsAttr, ScheduleAttr],
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import (
     IndexType,
@@ -28,6 +28,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ..assembly import require
 from ..limits import MAX_EXTENT, MAX_RANK
+from .affine import Affine
 
 Extent = int | str
 """A size, or the symbol of a size that the function's arguments give at run time."""
@@ -67,6 +68,14 @@ def parse_indices(parser: AttrParser) -> Indices:
     return tuple(
         parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parser.parse_identifier)
     )
+
+
+def parse_terms(parser: AttrParser) -> tuple[Any, ...]:
+    """`[i, 2 * j + 1]`: names, and `Affine`s for what is more than a name."""
+    terms = parser.parse_comma_separated_list(
+        parser.Delimiter.SQUARE, lambda: Affine.parse(parser, parser.parse_identifier)
+    )
+    return tuple(term.plain for term in terms)
 
 
 def bracketed(items: Iterable[object]) -> str:
@@ -124,11 +133,39 @@ class IndicesAttr(Data[tuple[Indices, ...]]):
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> tuple[Indices, ...]:
         return tuple(
-            parser.parse_comma_separated_list(parser.Delimiter.ANGLE, lambda: parse_indices(parser))
+            parser.parse_comma_separated_list(parser.Delimiter.ANGLE, lambda: parse_terms(parser))
         )
 
     def print_parameter(self, printer: Printer) -> None:
         printer.print_string(f"<{', '.join(map(bracketed, self.data))}>")
+
+
+@irdl_attr_definition
+class ExtentsAttr(Data[tuple[tuple[str, Extent], ...]]):
+    """The extents of the indices that no operand has plainly: `#graph.extents<(i: m, a: 3)>`."""
+
+    name = "graph.extents"
+
+    @staticmethod
+    def parse_list(parser: AttrParser) -> tuple[tuple[str, Extent], ...]:
+        def parse_one() -> tuple[str, Extent]:
+            index = parser.parse_identifier()
+            parser.parse_punctuation(":")
+            return index, parse_extent(parser)
+
+        return tuple(parser.parse_comma_separated_list(parser.Delimiter.PAREN, parse_one))
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> tuple[tuple[str, Extent], ...]:
+        with parser.in_angle_brackets():
+            return cls.parse_list(parser)
+
+    @property
+    def text(self) -> str:
+        return f"({', '.join(f'{index}: {extent}' for index, extent in self.data)})"
+
+    def print_parameter(self, printer: Printer) -> None:
+        printer.print_string(f"<{self.text}>")
 
 
 class Place(Enum):
@@ -140,6 +177,8 @@ class Place(Enum):
     """Tile by tile, inside each kernel that uses it."""
     STAGED = "staged"
     """By each worker of a kernel that uses it, for all of that worker's share at once."""
+    JOINED = "joined"
+    """Into a whole buffer, by the next op's kernel. Indices of one name share their loops."""
 
 
 class Loop(NamedTuple):

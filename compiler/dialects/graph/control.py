@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from xdsl.dialects.builtin import IndexType, IntAttr, StringAttr
+from xdsl.dialects.builtin import IndexType, IntAttr, StringAttr, UnitAttr
 from xdsl.ir import Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
@@ -39,13 +39,15 @@ from .memory import ElementOp, Writes
 class BindOp(IRDLOperation):
     """Name a run-time size, for the rest of the block: `graph.bind n = %size max 64`.
 
-    A negative size is 0, and one beyond `max` is `max`.
+    A negative size is 0, and one beyond `max` is `max`. A last word `parts` says that it counts the
+    parts into which an axis was cut, so that workers should share a loop over it.
     """
 
     name = "graph.bind"
 
     symbol = prop_def(StringAttr)
     limit = opt_prop_def(IntAttr)
+    parts = opt_prop_def(UnitAttr)
     size = operand_def(IndexType)
 
     def __init__(self, symbol: str, size: SSAValue, limit: int | None = None) -> None:
@@ -63,13 +65,15 @@ class BindOp(IRDLOperation):
         symbol = parser.parse_identifier()
         parser.parse_punctuation("=")
         size = parse_value(parser)
-        return cls(
-            symbol, size, parse_size(parser) if parser.parse_optional_keyword("max") else None
-        )
+        op = cls(symbol, size, parse_size(parser) if parser.parse_optional_keyword("max") else None)
+        op.parts = UnitAttr() if parser.parse_optional_keyword("parts") else None
+        return op
 
     def print(self, printer: Printer) -> None:
         limit = f" max {self.limit.data}" if self.limit else ""
-        print_parts(printer, f" {self.symbol.data} = ", self.size, limit)
+        print_parts(
+            printer, f" {self.symbol.data} = ", self.size, limit, " parts" * bool(self.parts)
+        )
 
 
 @irdl_op_definition

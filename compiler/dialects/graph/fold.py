@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from xdsl.dialects.builtin import ArrayAttr, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, StringAttr, UnitAttr
 from xdsl.ir import Region, SSAValue
-from xdsl.irdl import irdl_op_definition, prop_def, region_def, traits_def
+from xdsl.irdl import irdl_op_definition, opt_prop_def, prop_def, region_def, traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import Pure
+from xdsl.traits import RecursiveMemoryEffect
 
 from ..assembly import parse_region, print_parts, print_region, require
 from .arithmetic import ExtentOp, NumberAttr
 from .attributes import ACCUMULATOR_TYPES, Indices, TensorType, tensor_type
+from .gather import GatherOp
 from .indexed import Access, Axis, IndexedOp, result_type
 from .memory import ReadOp
 from .ops import ContractOp, MapOp, ReduceOp
@@ -72,7 +73,8 @@ class FoldOp(IndexedOp):
 
     The compiler picks the slices, so `combine` must be associative, with `identity` as its
     identity. In `summarize`, the cut axis has the extent named after `as`. That region may hold
-    maps, reductions and contractions, and `combine` only maps.
+    maps, reductions, contractions and gathers, and `combine` only maps. With `as one each`, every
+    slice has one element.
 
     ```
     %total = graph.fold %x[i, j] -> [i] over j as chunk identity(0.0 : f32) summarize(%part) {
@@ -89,11 +91,12 @@ class FoldOp(IndexedOp):
 
     axis = prop_def(StringAttr)
     chunk = prop_def(StringAttr)
+    each = opt_prop_def(UnitAttr)
     identities = prop_def(ArrayAttr[NumberAttr])
     summarize = region_def("single_block")
     combine = region_def("single_block")
 
-    traits = traits_def(Pure())
+    traits = traits_def(RecursiveMemoryEffect())
 
     def __init__(
         self,
@@ -142,6 +145,7 @@ class FoldOp(IndexedOp):
         require(elements, "expected at least one result")
         require(all(e in ACCUMULATOR_TYPES for e in elements), "results must have 32 or 64 bits")
         self.verify_indices(elements)
+        require(self.is_plain, "a fold reads whole axes")
         axis, chunk = self.axis.data, self.chunk.data
         require(axis in self.extents, f"the folded index {axis} is in no operand")
         require(axis not in self.kept, f"the folded index {axis} cannot be in a result")
@@ -156,7 +160,7 @@ class FoldOp(IndexedOp):
             == tuple(chunk_type(source, self.axis.data, chunk) for source in self.accesses),
             "summarize takes a slice of each operand",
         )
-        self._verify_region(self.summarize, "summarize", (MapOp, ReduceOp, ContractOp))
+        self._verify_region(self.summarize, "summarize", (MapOp, ReduceOp, ContractOp, GatherOp))
         for op in self.summarize.block.ops:
             if isinstance(op, IndexedOp):
                 uses = list(op.extents.values()).count(chunk)
@@ -183,22 +187,31 @@ class FoldOp(IndexedOp):
         for op in list(region.block.ops)[:-1]:
             require(isinstance(op, allowed), f"{op.name} is not supported in {name}")
         for op in region.walk():
-            require(not isinstance(op, ReadOp), f"{op.name} is not supported in {name}")
             require(
-                not isinstance(op, ExtentOp) or op.symbol != self.chunk,
+                not isinstance(op, ExtentOp) or op.symbol != self.chunk or region is self.summarize,
                 f"{name} cannot use the length of a slice",
             )
-            for value in op.operands:
-                is_own = not isinstance(value.type, TensorType) or region.is_ancestor(value.owner)
-                require(is_own, f"{name} takes tensors only as its arguments")
+            require(not isinstance(op, IndexedOp) or op.is_plain, f"{name} reads whole axes")
+            is_lookup = isinstance(op, ReadOp | GatherOp)
+            for position, value in enumerate(op.operands):
+                if isinstance(value.type, TensorType):
+                    is_table = is_lookup and not position
+                    require(
+                        region.is_ancestor(value.owner) != is_table,
+                        f"{name} gathers only from tensors outside it"
+                        if is_table
+                        else f"{name} takes tensors only as its arguments",
+                    )
 
     @classmethod
     def parse(cls, parser: Parser) -> FoldOp:
-        sources, outputs, schedule = cls.parse_signature(parser)
+        sources, outputs, over, schedule = cls.parse_signature(parser)
         parser.parse_keyword("over")
         axis = parser.parse_identifier()
         parser.parse_keyword("as")
         chunk = parser.parse_identifier()
+        require(not over, "a fold reads whole axes")
+        is_each = parser.parse_optional_keyword("each")
         identities = parse_identities(parser)
         require(len(identities) == len(outputs), "expected one identity for each result")
         states = [
@@ -210,12 +223,15 @@ class FoldOp(IndexedOp):
         parser.parse_keyword("combine")
         combine = parse_region(parser, states * 2)
         op = cls(sources, outputs, axis, chunk, identities, summarize, combine)
+        op.each = UnitAttr() if is_each else None
         op.set_schedule(schedule)
         return op
 
     def print(self, printer: Printer) -> None:
         self.print_signature(printer)
-        print_parts(printer, f" over {self.axis.data} as {self.chunk.data}")
+        print_parts(
+            printer, f" over {self.axis.data} as {self.chunk.data}", " each" * bool(self.each)
+        )
         print_identities(printer, self.identities)
         printer.print_string(" summarize")
         print_region(printer, self.summarize)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import AnyFloat, IndexType
-from xdsl.ir import SSAValue
+from xdsl.dialects.builtin import AnyFloat, IndexType, bf16, f16, f32, i1
+from xdsl.ir import Attribute, SSAValue
 from xdsl.utils.hints import isa
 
 from ..assembly import require
+from .affine import Affine
 from .arithmetic import constant, extent_value
 from .attributes import Extent
 from .scalar import Formula
@@ -46,3 +49,36 @@ def zero_if_empty(total: SSAValue, extent: Extent) -> SSAValue:
         return total if extent else constant(0, total.type)
     is_empty = arith.CmpiOp(extent_value(extent), extent_value(0), "eq")
     return arith.SelectOp(is_empty, constant(0, total.type), total).result
+
+
+def zero(element: Attribute) -> SSAValue:
+    return converted(constant(0, f32 if element in (f16, bf16) else element), element)
+
+
+def affine_value(subscript: Affine, value_of: Callable[[Any], SSAValue]) -> SSAValue:
+    total: SSAValue | None = None
+    for (variable, symbols), number in subscript.terms.items():
+        is_subtracted = number < 0 and total is not None
+        number = -number if is_subtracted else number
+        factors = [] if variable is None else [value_of(variable)]
+        factors += map(extent_value, [*symbols, *[number] * (number != 1)])
+        term = SSAValue.get(reduce(arith.MuliOp, factors or [extent_value(1)]))
+        merge = arith.SubiOp if is_subtracted else arith.AddiOp
+        total = term if total is None else merge(total, term).result
+    return extent_value(0) if total is None else total
+
+
+def is_within(positions: Sequence[SSAValue], extents: Sequence[Extent]) -> SSAValue:
+    tests = [
+        arith.CmpiOp(position, extent_value(bound), predicate)
+        for position, extent in zip(positions, extents, strict=True)
+        for bound, predicate in ((0, "sge"), (extent, "slt"))
+    ]
+    return SSAValue.get(reduce(arith.AndIOp, tests)) if tests else constant(True, i1)
+
+
+def selected(condition: SSAValue, chosen: SSAValue, otherwise: SSAValue) -> SSAValue:
+    """Of any type: 16-bit floats are only stored, so they are chosen in f32."""
+    wide = f32 if chosen.type in (f16, bf16) else chosen.type
+    choice = arith.SelectOp(condition, converted(chosen, wide), converted(otherwise, wide))
+    return converted(choice.result, chosen.type)

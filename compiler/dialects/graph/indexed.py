@@ -6,16 +6,19 @@ from __future__ import annotations
 
 from abc import ABC
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from xdsl.ir import Attribute, Region, SSAValue
 from xdsl.irdl import IRDLOperation, opt_prop_def, prop_def, var_operand_def, var_result_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
 
 from ..assembly import at_value, parse_some, parse_value, print_parts, require
+from .affine import Affine
 from .attributes import (
     Extent,
+    ExtentsAttr,
     Indices,
     IndicesAttr,
     Schedule,
@@ -23,6 +26,7 @@ from .attributes import (
     TensorType,
     bracketed,
     parse_indices,
+    parse_terms,
     tensor_type,
 )
 
@@ -31,7 +35,10 @@ Axis = TypeVar("Axis")
 
 
 class Access(NamedTuple):
-    """A tensor with a name for each axis: `%x[i, j]`."""
+    """A tensor with a name for each axis: `%x[i, j]`.
+
+    Until `fold-movement`, an `Affine` may stand in place of a name: `%x[2 * i + a, j]`.
+    """
 
     value: SSAValue
     indices: Indices
@@ -41,24 +48,38 @@ class Access(NamedTuple):
         return tensor_type(self.value).element
 
 
-def _extents_of(accesses: Sequence[Access]) -> dict[str, Extent]:
+Extents = Mapping[str, Extent]
+
+
+def _extents_of(accesses: Sequence[Access], declared: Extents) -> dict[str, Extent]:
     extents: dict[str, Extent] = {}
-    for value, indices in accesses:
+    for value, terms in accesses:
         shape = tensor_type(value).shape
-        require(
-            len(shape) == len(indices),
-            f"{bracketed(indices)} cannot index an operand of shape {bracketed(shape)}",
-        )
-        require(len(set(indices)) == len(indices), f"{bracketed(indices)} repeats an index")
-        for index, extent in zip(indices, shape, strict=True):
-            known = extents.setdefault(index, extent)
-            require(known == extent, f"index {index} has two extents, {known} and {extent}")
+        if len(shape) != len(terms):
+            problem = f"{bracketed(terms)} cannot index an operand of shape {bracketed(shape)}"
+            raise VerifyException(problem)
+        for index, extent in zip(terms, shape, strict=True):
+            if isinstance(index, str) and (known := extents.setdefault(index, extent)) != extent:
+                raise VerifyException(f"index {index} has two extents, {known} and {extent}")
+    for index, extent in declared.items():
+        known = extents.setdefault(index, extent)
+        require(known == extent, f"index {index} has two extents, {known} and {extent}")
     return extents
 
 
-def result_type(accesses: Sequence[Access], indices: Indices, element: Attribute) -> TensorType:
-    extents = _extents_of(accesses)
-    require(len(set(indices)) == len(indices), f"{bracketed(indices)} repeats an index")
+def result_type(
+    accesses: Sequence[Access],
+    indices: Indices,
+    element: Attribute,
+    declared: Extents | None = None,
+) -> TensorType:
+    extents = _extents_of(accesses, declared or {})
+    for terms in (*(access.indices for access in accesses), indices):
+        names = [term for term in terms if isinstance(term, str)]
+        if len(set(names)) < len(names):
+            raise VerifyException(f"{bracketed(terms)} repeats an index")
+        for index in (x for term in terms if isinstance(term, Affine) for x in term.variables):
+            require(index in extents, f"index {index} needs an extent, as in over({index}: 4)")
     for index in indices:
         require(index in extents, f"result index {index} is in no operand")
     return TensorType.of((extents[index] for index in indices), element)
@@ -75,6 +96,7 @@ class IndexedOp(IRDLOperation, ABC):
     outputs = var_result_def(TensorType)
     input_indices = prop_def(IndicesAttr)
     output_indices = prop_def(IndicesAttr)
+    over = opt_prop_def(ExtentsAttr)
     schedule_attr = opt_prop_def(ScheduleAttr, prop_name="schedule")
 
     def __init__(
@@ -83,11 +105,16 @@ class IndexedOp(IRDLOperation, ABC):
         outputs: Sequence[tuple[Indices, Attribute]],
         properties: Mapping[str, Attribute] | None = None,
         regions: Sequence[Region] = (),
+        over: Extents | None = None,
+        others: Sequence[SSAValue] = (),
     ) -> None:
+        named = {index for access in accesses for index in access.indices}
+        unnamed = tuple(pair for pair in (over or {}).items() if pair[0] not in named)
         super().__init__(
-            operands=[[access.value for access in accesses]],
-            result_types=[[result_type(accesses, *output) for output in outputs]],
+            operands=[*others, [access.value for access in accesses]],
+            result_types=[[result_type(accesses, *output, over) for output in outputs]],
             properties={
+                "over": ExtentsAttr(unnamed) if unnamed else None,
                 "input_indices": IndicesAttr(tuple(access.indices for access in accesses)),
                 "output_indices": IndicesAttr(tuple(indices for indices, _ in outputs)),
                 **(properties or {}),
@@ -110,7 +137,22 @@ class IndexedOp(IRDLOperation, ABC):
 
     @property
     def extents(self) -> dict[str, Extent]:
-        return _extents_of(self.accesses)
+        return _extents_of(self.accesses, self.declared)
+
+    @property
+    def declared(self) -> dict[str, Extent]:
+        return dict(self.over.data) if self.over else {}
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its operands are read by names alone, and have every index."""
+        terms = (term for each in self.input_indices.data for term in each)
+        return not self.over and all(isinstance(term, str) for term in terms)
+
+    def set_accesses(self, accesses: Sequence[Access]) -> None:
+        others = self.operands[: len(self.operands) - len(self.inputs)]
+        self.operands = [*others, *(access.value for access in accesses)]
+        self.input_indices = IndicesAttr(tuple(access.indices for access in accesses))
 
     @property
     def kept(self) -> Indices:
@@ -141,8 +183,15 @@ class IndexedOp(IRDLOperation, ABC):
         return dict(zip(indices, axes, strict=True))
 
     def needs(self, axes: Mapping[str, Axis]) -> list[tuple[SSAValue, tuple[Axis, ...]]]:
-        """The slice of each operand that is read for these slices of all the indices."""
-        return [(value, tuple(axes[i] for i in indices)) for value, indices in self.accesses]
+        """The window of each operand that is read for these slices of all the indices.
+
+        An affine term needs `Affine`s for the slices, and gives one.
+        """
+
+        def window(term: Any) -> Any:
+            return axes[term] if isinstance(term, str) else term.substituted(axes.__getitem__)
+
+        return [(value, tuple(map(window, terms))) for value, terms in self.accesses]
 
     def verify_indices(self, elements: Sequence[Attribute]) -> None:
         require(len(self.inputs) == len(self.input_indices.data), "each operand needs indices")
@@ -151,7 +200,7 @@ class IndexedOp(IRDLOperation, ABC):
             f"expected {len(elements)} results, each with its indices",
         )
         for (value, indices), element in zip(self.produced, elements, strict=True):
-            expected = result_type(self.accesses, indices, element)
+            expected = result_type(self.accesses, indices, element, self.declared)
             require(value.type == expected, "a result's type does not follow from its indices")
         self.verify_schedule()
 
@@ -173,23 +222,34 @@ class IndexedOp(IRDLOperation, ABC):
         require(lanes is None or lanes in kept, f"lanes index {lanes} must be a result index")
 
     @staticmethod
-    def parse_signature(parser: Parser) -> tuple[list[Access], list[Indices], Schedule]:
-        """`%a[i, k], %b[k, j] -> [i, j] schedule<...>`."""
+    def parse_signature(parser: Parser) -> tuple[list[Access], list[Indices], Extents, Schedule]:
+        """`%a[i, k], %b[k + j] -> [i, j] over(j: n) schedule<...>`."""
         accesses: list[Access] = []
         if at_value(parser):
-            accesses = parse_some(
-                parser, lambda: Access(parse_value(parser), parse_indices(parser))
-            )
+            accesses = parse_some(parser, lambda: Access(parse_value(parser), parse_terms(parser)))
+        return accesses, *IndexedOp.parse_results(parser)
+
+    @staticmethod
+    def parse_results(parser: Parser) -> tuple[list[Indices], Extents, Schedule]:
         parser.parse_punctuation("->")
         outputs = parse_some(parser, lambda: parse_indices(parser))
-        return accesses, outputs, IndexedOp.parse_schedule(parser)
+        # A fold's own `over` has no parenthesis.
+        is_declared = parser.lexer.input.content.startswith("over(", parser.pos)
+        over = (
+            ExtentsAttr.parse_list(parser) if is_declared and parser.parse_keyword("over") else ()
+        )
+        return outputs, dict(over), IndexedOp.parse_schedule(parser)
 
     def print_signature(self, printer: Printer) -> None:
         printer.print_string(" " if self.inputs else "")
         printer.print_list(
             self.accesses, lambda a: print_parts(printer, a.value, bracketed(a.indices))
         )
+        self.print_results(printer)
+
+    def print_results(self, printer: Printer) -> None:
         printer.print_string(f" -> {', '.join(map(bracketed, self.output_indices.data))}")
+        printer.print_string(f" over{self.over.text}" if self.over else "")
         self.print_schedule(printer)
 
     @staticmethod

@@ -7,9 +7,9 @@ either. Tensor ops read such memory only through `graph.load`. Each access check
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from xdsl.dialects.builtin import ArrayAttr, IndexType, IntAttr, i1
+from xdsl.dialects.builtin import ArrayAttr, IndexType, IntAttr, StringAttr, i1
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
@@ -29,7 +29,14 @@ from xdsl.traits import MemoryAllocEffect, MemoryReadEffect, MemoryWriteEffect, 
 
 from ..assembly import parse_subscripts, parse_value, print_parts, require
 from ..limits import MAX_EXTENT
-from .attributes import Extent, TensorType, parse_extent, parse_size, tensor_type
+from .attributes import (
+    Extent,
+    TensorType,
+    extent_attr,
+    parse_extent,
+    parse_size,
+    tensor_type,
+)
 
 
 @irdl_op_definition
@@ -62,92 +69,103 @@ class AllocOp(IRDLOperation):
         print_parts(printer, slot, " : ", self.buffer.type)
 
 
+class Run(NamedTuple):
+    """`extent` positions, `step` apart."""
+
+    extent: Extent
+    step: Extent = 1
+
+
 class Cut(NamedTuple):
-    """`extent` positions of an axis, `step` apart. With no extent, one, and the axis is dropped."""
+    """A window of an axis, with an axis of its own for each run. With none it is one position."""
 
     start: SSAValue
-    extent: Extent | None = None
-    step: int = 1
+    runs: tuple[Run, ...] = ()
+
+    @staticmethod
+    def of(start: SSAValue, extent: Extent, step: Extent = 1) -> Cut:
+        return Cut(start, (Run(extent, step),))
+
+    @property
+    def reaches(self) -> list[list[Run]]:
+        """The runs that lead from the start to the lowest position, and to the highest, if any."""
+        falling = [run for run in self.runs if isinstance(run.step, int) and run.step < 0]
+        return list(filter(None, (falling, [run for run in self.runs if run not in falling])))
 
 
-@irdl_op_definition
-class ViewOp(IRDLOperation):
-    """A window of a tensor, without a copy: `%v = graph.view %x[%i, :, %at +: n by 2]`.
+_Op = TypeVar("_Op", bound="CutOp")
 
-    These terms are one position, a whole axis, and `n` positions 2 apart.
-    """
 
-    name = "graph.view"
+class CutOp(IRDLOperation):
+    """An op with a `Cut`, or None for all of it, for each axis of its source."""
 
     source = operand_def(TensorType)
     starts = var_operand_def(IndexType)
     axes = prop_def(ArrayAttr[IntAttr])
-    steps = prop_def(ArrayAttr[IntAttr])
-    """For each of the cut `axes`. A step of 0 drops the axis."""
+    steps = prop_def(ArrayAttr[IntAttr | StringAttr])
+    """For each of the cut `axes`, which come once for each run. A step of 0 drops the axis."""
     result = result_def(TensorType)
-
-    traits = traits_def(Pure())
 
     def __init__(self, source: SSAValue, cuts: Sequence[Cut | None]) -> None:
         whole = tensor_type(source)
         require(len(cuts) == len(whole.shape), "expected one term for each axis")
-        extents = [cut.extent if cut else n for cut, n in zip(cuts, whole.shape, strict=True)]
+        runs = [cut.runs if cut else [Run(n)] for cut, n in zip(cuts, whole.shape, strict=True)]
         made = {axis: cut for axis, cut in enumerate(cuts) if cut}
-        steps = [0 if cut.extent is None else cut.step for cut in made.values()]
+        steps = [(axis, run.step) for axis, cut in made.items() for run in cut.runs or [Run(1, 0)]]
         super().__init__(
             operands=[source, [cut.start for cut in made.values()]],
             properties={
-                "axes": ArrayAttr(map(IntAttr, made)),
-                "steps": ArrayAttr(map(IntAttr, steps)),
+                "axes": ArrayAttr(IntAttr(axis) for axis, _ in steps),
+                "steps": ArrayAttr(extent_attr(step) for _, step in steps),
             },
-            result_types=[TensorType.of((n for n in extents if n is not None), whole.element)],
+            result_types=[TensorType.of((n for each in runs for n, _ in each), whole.element)],
         )
 
     @property
     def cuts(self) -> list[Cut | None]:
-        """For each axis of the source; None where the view has all of it."""
-        made = {
-            axis.data: (start, step.data)
-            for axis, start, step in zip(self.axes, self.starts, self.steps, strict=True)
-        }
-        extents = iter(self.result.type.shape)
+        steps: dict[int, list[Extent]] = {}
+        for axis, step in zip(self.axes, self.steps, strict=True):
+            steps.setdefault(axis.data, []).extend(filter(None, [step.data]))
+        starts, extents = dict(zip(steps, self.starts, strict=True)), iter(self.result.type.shape)
         cuts: list[Cut | None] = []
         for axis in range(len(tensor_type(self.source).shape)):
-            start, step = made.get(axis, (None, 1))
-            extent = next(extents, None) if step else None
-            cuts.append(start and Cut(start, extent, step or 1))
+            runs = tuple(Run(next(extents, 0), step) for step in steps.get(axis, [1]))
+            cuts.append(Cut(starts[axis], runs) if axis in starts else None)
         return cuts
 
     @property
-    def kept_axes(self) -> list[tuple[int, int]]:
+    def kept_axes(self) -> list[tuple[int, Extent]]:
         """The source's axis, and the step along it, for each axis of the result."""
         return [
-            (axis, cut.step if cut else 1)
+            (axis, run.step)
             for axis, cut in enumerate(self.cuts)
-            if cut is None or cut.extent is not None
+            for run in (cut.runs if cut else [Run(0)])
         ]
 
     def verify_(self) -> None:
-        require(len(self.axes) == len(self.starts) == len(self.steps), "each cut needs a start")
-        require(all(abs(step.data) <= MAX_EXTENT for step in self.steps), "a step is too large")
-        rebuilt = ViewOp(self.source, self.cuts)
+        is_matched = len(self.axes) == len(self.steps) and len(set(self.axes)) == len(self.starts)
+        require(is_matched, "each cut needs a start")
+        numbers = (step.data for step in self.steps if isinstance(step, IntAttr))
+        require(all(abs(step) <= MAX_EXTENT for step in numbers), "a step is too large")
+        rebuilt = type(self)(self.source, self.cuts)
         is_same = rebuilt.result.type == self.result.type and rebuilt.properties == self.properties
         rebuilt.erase()
         require(is_same, "the result's type does not follow from the cuts")
 
     @classmethod
-    def parse(cls, parser: Parser) -> ViewOp:
+    def parse(cls: type[_Op], parser: Parser) -> _Op:
         def parse_cut() -> Cut | None:
             if parser.parse_optional_punctuation(":"):
                 return None
-            start = parse_value(parser)
-            if not parser.parse_optional_punctuation("+"):
-                return Cut(start)
-            parser.parse_punctuation(":")
-            extent = parse_extent(parser)
-            step = parser.parse_integer(False) if parser.parse_optional_keyword("by") else 1
-            require(step, "a step cannot be 0")
-            return Cut(start, extent, step)
+            start, runs = parse_value(parser), list[Run]()
+            while parser.parse_optional_punctuation("+"):
+                parser.parse_punctuation(":")
+                extent, step = parse_extent(parser), 1
+                if parser.parse_optional_keyword("by"):
+                    step = parser.parse_optional_identifier() or parser.parse_integer(False)
+                require(step, "a step cannot be 0")
+                runs.append(Run(extent, step))
+            return Cut(start, tuple(runs))
 
         source = parse_value(parser)
         return cls(source, parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parse_cut))
@@ -155,12 +173,25 @@ class ViewOp(IRDLOperation):
     def print(self, printer: Printer) -> None:
         def print_cut(cut: Cut | None) -> None:
             print_parts(printer, cut.start if cut else ":")
-            if cut and cut.extent is not None:
-                printer.print_string(f" +: {cut.extent}" + f" by {cut.step}" * (cut.step != 1))
+            for extent, step in cut.runs if cut else ():
+                printer.print_string(f" +: {extent}" + f" by {step}" * (step != 1))
 
         print_parts(printer, " ", self.source)
         with printer.in_square_brackets():
             printer.print_list(self.cuts, print_cut)
+
+
+@irdl_op_definition
+class ViewOp(CutOp):
+    """A window of memory, without a copy: `%v = graph.view %x[%i, :, %at +: n by 2]`.
+
+    These terms are one position, a whole axis, and `n` positions 2 apart. One axis may become
+    several, as in `%at +: rows by width +: width`.
+    """
+
+    name = "graph.view"
+
+    traits = traits_def(Pure())
 
 
 def root_of(tensor: SSAValue) -> SSAValue:

@@ -24,14 +24,14 @@ from .attributes import (
     TensorType,
     parse_extent,
 )
-from .indexed import Access, IndexedOp, default_indices
+from .indexed import Access, Extents, IndexedOp, default_indices
 from .scalar import Formula
 
 
-def _parse_single(parser: Parser) -> tuple[list[Access], Indices, Schedule]:
-    accesses, outputs, schedule = IndexedOp.parse_signature(parser)
+def _parse_single(parser: Parser) -> tuple[list[Access], Indices, Extents, Schedule]:
+    accesses, outputs, over, schedule = IndexedOp.parse_signature(parser)
     require(len(outputs) == 1, f"expected the indices of 1 result, got {len(outputs)}")
-    return accesses, outputs[0], schedule
+    return accesses, outputs[0], over, schedule
 
 
 @irdl_op_definition
@@ -54,11 +54,17 @@ class MapOp(IndexedOp):
     traits = traits_def(RecursiveMemoryEffect())
 
     def __init__(
-        self, accesses: Sequence[Access], indices: Indices, body: Region | Formula
+        self,
+        accesses: Sequence[Access],
+        indices: Indices,
+        body: Region | Formula,
+        over: Extents | None = None,
     ) -> None:
         if not isinstance(body, Region):
             body = scalar.build_body([access.element for access in accesses], body)
-        super().__init__(accesses, [(indices, scalar.result_element(body))], regions=[body])
+        super().__init__(
+            accesses, [(indices, scalar.result_element(body))], regions=[body], over=over
+        )
 
     @property
     def function(self) -> Operation | None:
@@ -80,9 +86,9 @@ class MapOp(IndexedOp):
     @classmethod
     def parse(cls, parser: Parser) -> MapOp:
         function = scalar.parse_function(parser)
-        accesses, indices, schedule = _parse_single(parser)
+        accesses, indices, over, schedule = _parse_single(parser)
         body = scalar.parse_body(parser, function, [access.element for access in accesses])
-        op = cls(accesses, indices, body)
+        op = cls(accesses, indices, body, over)
         op.set_schedule(schedule)
         return op
 
@@ -144,6 +150,7 @@ class LoadOp(IndexedOp):
     def verify_(self) -> None:
         require(len(self.inputs) == 1, f"expected 1 operand, got {len(self.inputs)}")
         self.verify_indices([self.accesses[0].element])
+        require(self.is_plain, "a load reads whole axes")
         require(self.input_indices == self.output_indices, "a load keeps the order of the axes")
 
     @classmethod
@@ -173,7 +180,7 @@ class ReduceOp(IndexedOp):
     """Reduce by a monoid, in any order: `%peak = graph.reduce max %x[i, j] -> [i]`.
 
     The monoids are `add`, `mul`, `max` and `min`. They take 32 or 64 bits, and order integers as
-    signed.
+    signed. Affine indices make a pooling of it: `%x[2 * i + a] -> [i] over(i: m, a: 3)`.
     """
 
     name = "graph.reduce"
@@ -182,8 +189,12 @@ class ReduceOp(IndexedOp):
 
     traits = traits_def(Pure())
 
-    def __init__(self, monoid: Monoid, source: Access, indices: Indices) -> None:
-        super().__init__([source], [(indices, source.element)], {"kind": StringAttr(monoid.value)})
+    def __init__(
+        self, monoid: Monoid, source: Access, indices: Indices, over: Extents | None = None
+    ) -> None:
+        super().__init__(
+            [source], [(indices, source.element)], {"kind": StringAttr(monoid.value)}, over=over
+        )
 
     @property
     def monoid(self) -> Monoid:
@@ -196,9 +207,9 @@ class ReduceOp(IndexedOp):
     @classmethod
     def parse(cls, parser: Parser) -> ReduceOp:
         monoid = Monoid.named(parser.parse_identifier())
-        accesses, indices, schedule = _parse_single(parser)
+        accesses, indices, over, schedule = _parse_single(parser)
         require(len(accesses) == 1, f"expected 1 operand, got {len(accesses)}")
-        op = cls(monoid, accesses[0], indices)
+        op = cls(monoid, accesses[0], indices, over)
         op.set_schedule(schedule)
         return op
 
@@ -215,8 +226,10 @@ class ContractOp(IndexedOp):
 
     traits = traits_def(Pure())
 
-    def __init__(self, left: Access, right: Access, indices: Indices) -> None:
-        super().__init__([left, right], [(indices, left.element)])
+    def __init__(
+        self, left: Access, right: Access, indices: Indices, over: Extents | None = None
+    ) -> None:
+        super().__init__([left, right], [(indices, left.element)], over=over)
 
     @property
     def monoid(self) -> Monoid:
@@ -241,9 +254,9 @@ class ContractOp(IndexedOp):
 
     @classmethod
     def parse(cls, parser: Parser) -> ContractOp:
-        accesses, indices, schedule = _parse_single(parser)
+        accesses, indices, over, schedule = _parse_single(parser)
         require(len(accesses) == 2, f"expected 2 operands, got {len(accesses)}")
-        op = cls(accesses[0], accesses[1], indices)
+        op = cls(accesses[0], accesses[1], indices, over)
         op.set_schedule(schedule)
         return op
 

@@ -4,7 +4,7 @@ from xdsl.ir import Dialect
 
 from .compute import BodyOp, ComputeOp, DotOp, MapOp, ReduceOp, fill
 from .loops import FoldOp, ForOp, KernelOp, Runs, SkipOp, kernels
-from .memory import LoadOp, StoreOp, enclosing_kernel
+from .memory import GatherOp, LoadOp, StoreOp, enclosing_kernel
 from .positions import BoundOp, FirstOp, IotaOp, LastOp
 from .values import (
     Span,
@@ -27,6 +27,7 @@ __all__ = [
     "FirstOp",
     "FoldOp",
     "ForOp",
+    "GatherOp",
     "IotaOp",
     "KernelOp",
     "LastOp",
@@ -55,7 +56,7 @@ __all__ = [
 Tile = Dialect(
     "tile",
     [
-        *(KernelOp, ForOp, FoldOp, SkipOp, LoadOp, StoreOp),
+        *(KernelOp, ForOp, FoldOp, SkipOp, LoadOp, GatherOp, StoreOp),
         *(MapOp, ReduceOp, DotOp, IotaOp, FirstOp, LastOp),
     ],
     [SpanType],

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from xdsl.dialects import builtin
+from xdsl.dialects.builtin import IndexType, UnitAttr, i1
 from xdsl.ir import Operation, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
     operand_def,
+    opt_prop_def,
+    prop_def,
     result_def,
     traits_def,
     var_operand_def,
@@ -19,12 +22,13 @@ from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
 
 from ..assembly import parse_subscripts, parse_value, print_parts, require
-from ..graph import TensorType, tensor_type
+from ..graph import Affine, IndicesAttr, TensorType, tensor_type
 from ..graph.attributes import bracketed
+from ..graph.gather import operand_name, print_subscripts
 from ..graph.memory import Writes
 from .loops import KernelOp
 from .positions import is_counter
-from .values import Spans, SpanType, TileOp, axes, element, lineage, span_of, tile_type
+from .values import Spans, SpanType, TileOp, all_axes, axes, element, lineage, span_of, tile_type
 
 
 def _verify_window(tensor: SSAValue, spans: Sequence[SSAValue]) -> None:
@@ -74,6 +78,100 @@ class LoadOp(TileOp):
 
     def print(self, printer: Printer) -> None:
         print_parts(printer, " ", self.source, "[", self.spans, "]")
+
+
+@irdl_op_definition
+class GatherOp(TileOp):
+    """Pick elements by affine subscripts of spans and of `index` tiles, as `graph.gather` does.
+
+    `%t = tile.gather padded %x[%ids, 2 * %j + 1] if %valid -> [%i, %j]`
+    """
+
+    name = "tile.gather"
+
+    source = operand_def(TensorType)
+    operands_after = var_operand_def()
+    """The tiles, then the result's spans."""
+    terms = prop_def(IndicesAttr)
+    padded = opt_prop_def(UnitAttr)
+    result = result_def(builtin.TensorType)
+
+    traits = traits_def(MemoryReadEffect())
+
+    def __init__(
+        self,
+        source: SSAValue,
+        subscripts: Sequence[Affine],
+        spans: Sequence[SSAValue],
+        guard: SSAValue | None = None,
+        is_padded: bool = False,
+    ) -> None:
+        variables = dict.fromkeys(x for subscript in subscripts for x in subscript.variables)
+        operands = [*(x for x in variables if x not in spans), *filter(None, [guard]), *spans]
+        terms = (x.substituted(lambda x: operand_name(operands.index(x))).plain for x in subscripts)
+        super().__init__(
+            operands=[source, operands],
+            properties={
+                "terms": IndicesAttr((tuple(terms),)),
+                "padded": UnitAttr() if is_padded else None,
+            },
+            result_types=[tile_type(spans, tensor_type(source).element)],
+        )
+
+    @property
+    def spans(self) -> Spans:
+        return tuple(x for x in self.operands_after if isinstance(x.type, SpanType))
+
+    @property
+    def inputs(self) -> list[SSAValue]:
+        return [x for x in self.operands_after if not isinstance(x.type, SpanType)]
+
+    @property
+    def guard(self) -> SSAValue | None:
+        return next((x for x in self.inputs if element(x) == i1), None)
+
+    @property
+    def subscripts(self) -> list[Affine]:
+        named = {operand_name(n): x for n, x in enumerate(self.operands_after)}
+        return [Affine.of(x).substituted(named.__getitem__) for x in self.terms.data[0]]
+
+    def axes_of(self, tile: SSAValue) -> Spans:
+        return self.spans
+
+    def verify_(self) -> None:
+        source = tensor_type(self.source)
+        require(len(self.subscripts) == len(source.shape), "expected one subscript for each axis")
+        require(set(all_axes(self.inputs)) <= set(self.spans), "a gather keeps every span")
+        used = {x for subscript in self.subscripts for x in subscript.variables}
+        positions = [x for x in self.inputs if x in used or x is not self.guard]
+        require(
+            all(element(x) == IndexType() for x in positions), "a subscript's tile holds `index`"
+        )
+        expected = tile_type(self.spans, source.element)
+        require(self.result.type == expected, "the result's type does not follow from its spans")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> GatherOp:
+        is_padded, source = bool(parser.parse_optional_keyword("padded")), parse_value(parser)
+        subscripts = parser.parse_comma_separated_list(
+            parser.Delimiter.SQUARE, lambda: Affine.parse(parser, lambda: parse_value(parser))
+        )
+        guard = parse_value(parser) if parser.parse_optional_keyword("if") else None
+        parser.parse_punctuation("->")
+        spans = parse_subscripts(parser)
+        for each in (x for subscript in subscripts for x in subscript.variables):
+            require(
+                each in spans or not isinstance(each.type, SpanType), "a gather keeps every span"
+            )
+        require(not guard or element(guard) == i1, "a guard holds i1")
+        return cls(source, subscripts, spans, guard, is_padded)
+
+    def print(self, printer: Printer) -> None:
+        print_parts(printer, " padded " if self.padded else " ", self.source)
+        print_subscripts(printer, self.subscripts)
+        print_parts(
+            printer, *((" if ", self.guard) if self.guard else ()), " -> [", self.spans, "]"
+        )
 
 
 @irdl_op_definition

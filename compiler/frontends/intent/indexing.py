@@ -7,12 +7,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from xdsl.ir import SSAValue
-
 from ...dialects import graph
 from ...dialects.function import is_writable
-from ...dialects.graph import Cut
-from ..common.dtypes import BOOL, INDEX
+from ...dialects.graph import Access, Cut
+from ..common.dtypes import BOOL, INDEX, DType
 from ..common.polynomials import Size, floor_quotient
 from ..common.refusal import Refusal
 from ..common.shapes import subscript_terms, without_ellipsis
@@ -126,7 +124,7 @@ def window(b: Builder, array: Array, terms: Sequence[Term]) -> Tensor:
             cuts[axis] = None
         else:
             assert isinstance(term.step, int)
-            cuts[axis] = Cut(b.index(term.start), b.extent(term.length), term.step)
+            cuts[axis] = Cut.of(b.index(term.start), b.extent(term.length), term.step)
     value = array.value
     if any(cuts.values()):
         value = b.emit(graph.ViewOp(value, [cuts[axis] for axis in sorted(cuts)]))
@@ -172,20 +170,38 @@ def read(b: Builder, array: Array, terms: Sequence[Term], valid: Any = True, fil
         return Tensor(part.dtype, part.shape, value, part.axes)
     array = _with_checked_axes(b, array, terms)
     shape, places = coordinates(b, terms)
-    operands: list[tuple[Operand, Any]] = [(each, INDEX) for each in _in_ir_order(array, places)]
-    rank = len(operands)
+    places = _in_ir_order(array, places)
     if valid is not True:
         fill = False if array.dtype == BOOL and fill == 0 else fill
-        operands.append((pointwise.with_dtype(b, valid, BOOL, "valid"), BOOL))
-        operands.append((pointwise.with_dtype(b, fill, array.dtype, "fill"), array.dtype))
+        valid = pointwise.with_dtype(b, valid, BOOL, "valid")
+        fill = pointwise.with_dtype(b, fill, array.dtype, "fill")
+    if is_element and not isinstance(valid, Tensor) and not isinstance(fill, Tensor):
+        operands: list[tuple[Operand, Any]] = [(each, INDEX) for each in places]
+        operands += [] if valid is True else [(valid, BOOL), (fill, array.dtype)]
+        rank = len(places)
+        return pointwise.apply(
+            b, lambda *x: graph.ReadOp(array.value, x[:rank], *x[rank:]), array.dtype, *operands
+        )
+    gathered = _gather(
+        b, array, places, valid, pointwise.broadcast_shape(b, shape, shape_of(valid))
+    )
+    return gathered if valid is True else pointwise.select(b, valid, gathered, fill)
 
-    def gather(*given: SSAValue) -> graph.ReadOp:
-        return graph.ReadOp(array.value, given[:rank], *given[rank:])
 
-    if is_element:
-        return pointwise.apply(b, gather, array.dtype, *operands)
-    shape = pointwise.broadcast_shape(b, shape, *(shape_of(value) for value, _ in operands))
-    return pointwise.mapped(b, gather, array.dtype, operands, shape)
+def _gather(
+    b: Builder, array: Array, places: Sequence[Operand], valid: Any, shape: Shape
+) -> Tensor:
+    names = pointwise.axis_names(len(shape))
+
+    def access(value: Operand, dtype: DType) -> Access:
+        held = value if isinstance(value, Tensor) else pointwise.laid_out(b, value, dtype, ())
+        return Access(held.value, held.indices(names[len(shape) - len(held.shape) :]))
+
+    extents = {name: b.extent(size) for name, size in zip(names, shape, strict=True) if size != 1}
+    subscripts = [access(each, INDEX) for each in places]
+    guard = None if valid is True else access(valid, BOOL)
+    op = graph.GatherOp(array.value, subscripts, tuple(extents), extents, guard)
+    return Tensor.in_order(array.dtype, shape, b.emit(op))
 
 
 def writable(b: Builder, target: Any) -> View:

@@ -18,7 +18,7 @@ from ...dialects.effects import memories_read
 from ...dialects.function import memories_written, memory_of
 from ...dialects.graph import IndexedOp, Place
 from ...dialects.recursion import recursively
-from ..base import is_stored_whole, users
+from ..base import direct_stores, group_of, is_stored_whole, users
 
 _Question = tuple[SSAValue, bool]
 
@@ -31,7 +31,7 @@ def _pin(op: IndexedOp) -> None:
 class _Snapshot:
     """A load, and the ops of its block from the first that overwrites what it read."""
 
-    load: graph.LoadOp
+    load: IndexedOp
     writer: Operation
     late: set[Operation]
     reductions: list[IndexedOp] = field(default_factory=list)
@@ -55,10 +55,17 @@ class _Snapshot:
         self, user: Operation, value: SSAValue, is_elementwise: bool
     ) -> Generator[_Question, bool, bool]:
         if user is self.writer and isinstance(user, graph.StoreOp):
-            return is_elementwise and user.memory is self.load.inputs[0]
-        if not isinstance(user, IndexedOp) or is_stored_whole(user):
+            return is_elementwise and user.memory is self.load.operands[0]
+        if not isinstance(user, IndexedOp):
             return not self.is_late(user)
         is_elementwise &= isinstance(user, graph.MapOp) and user.keeps_positions_of(value)
+        if is_stored_whole(user):
+            for store in (store for each in group_of(user) for store in direct_stores(each)):
+                if store is self.writer:
+                    copy = store.value.owner
+                    is_alike = isinstance(copy, IndexedOp) and copy.kept == user.kept
+                    return is_elementwise and is_alike and store.memory is self.load.operands[0]
+            return not self.is_late(user)
         for result in user.outputs:
             if not (yield result, is_elementwise):
                 break
@@ -71,8 +78,8 @@ class _Snapshot:
         return True
 
 
-def _protect(load: graph.LoadOp) -> None:
-    memory, late = memory_of(load.inputs[0]), list[Operation]()
+def _protect(load: graph.LoadOp | graph.GatherOp) -> None:
+    memory, late = memory_of(load.operands[0]), list[Operation]()
     op = load.next_op
     while op:
         if late or memory in memories_written(op):
@@ -80,7 +87,7 @@ def _protect(load: graph.LoadOp) -> None:
         op = op.next_op
     if late:
         snapshot = _Snapshot(load, late[0], set(late))
-        is_safe = snapshot.is_safe(load.outputs[0], is_elementwise=True)
+        is_safe = snapshot.is_safe(load.outputs[0], isinstance(load, graph.LoadOp))
         for pinned in snapshot.reductions if is_safe else [load]:
             _pin(pinned)
 
@@ -93,5 +100,6 @@ def protect_snapshots(function: FuncOp) -> None:
         if isinstance(op, graph.MapOp) and memories_read(op):
             _pin(op)
     for op in open_ops:
-        if isinstance(op, graph.LoadOp) and not is_stored_whole(op):
-            _protect(op)
+        is_read = isinstance(op, graph.LoadOp | graph.GatherOp) and memories_read(op)
+        if is_read and not is_stored_whole(op):
+            _protect(op)  # pyright: ignore[reportArgumentType]

@@ -6,23 +6,30 @@ tiled like any other. A `graph.fold` is tiled first, and its `tile.fold` becomes
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from xdsl.dialects import scf
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
 
 from ...dialects import graph, tile
 from ...dialects.graph.arithmetic import rounds
 from ...dialects.limits import MAX_EXTENT
+from ...dialects.nesting import function_around
 from ...errors import Error
 from ..base import FunctionPass
 from ..cleanup import erase_unused
 from ..form import Form
 from ..machines import machine_of
+from ..parts import wants_parts
+from ..sizes import ONE, Amount, Sizes
 from .folds import chunk_fold
 from .scans import chunk_scan
 
 _QUADRATIC_CHUNK, _STEPPED_CHUNK, _ROWS_CHUNK, _ELEMENTS_CHUNK = 64, 128, 256, 4096
+_ROWS_PER_WORKER = 64
 
 
 def _pick_chunk(scan: graph.ScanOp) -> int:
@@ -37,6 +44,17 @@ def _pick_chunk(scan: graph.ScanOp) -> int:
     return _ROWS_CHUNK if any(len(shape) > 1 for shape in sliced) else _ELEMENTS_CHUNK
 
 
+def _wants_parts(scan: graph.ScanOp, sizes: Sizes) -> Amount:
+    """Workers can also share the rows that all parts of a fold's summary have."""
+    shapes = [graph.tensor_type(part).shape for part in scan.identity]
+    rows = [
+        sizes.of(n, scan) for n in shapes[0] if all(n in x for x in shapes) and not scan.initial
+    ]
+    points = reduce(lambda a, b: a.apply("min", b), rows).tiles(_ROWS_PER_WORKER) if rows else ONE
+    sources = (graph.tensor_type(source).shape for source in scan.sources)
+    return wants_parts(scan, points, scan.extent, sources, sizes)
+
+
 @dataclass(frozen=True)
 class ChunkScans(FunctionPass):
     """Turn each fold and scan into a loop over chunks, of which the last is short."""
@@ -44,18 +62,34 @@ class ChunkScans(FunctionPass):
     name = "chunk-scans"
 
     chunk: int | None = None
-    form: Form = "sequential"
+    form: Form | None = None
+    """By default a scan is parallel where the typical call would leave workers idle."""
     target: str = "c"
+
+    def _shared(self, scans: list[graph.ScanOp], sizes: Sizes) -> list[graph.ScanOp]:
+        """The scans of one loop agree, since it may have to give them its workers."""
+        if self.form:
+            return scans if self.form == "parallel" else []
+        by_loop: dict[Operation | None, list[graph.ScanOp]] = defaultdict(list)
+        for scan in scans:
+            by_loop[function_around(scan).regions[0].block.find_ancestor_op_in_block(scan)].append(
+                scan
+            )
+        wanting = (x for x in by_loop.values() if all(_wants_parts(scan, sizes) for scan in x))
+        return [scan for each in wanting for scan in each]
 
     def run(self, function: FuncOp) -> None:
         if self.chunk is not None and not 1 <= self.chunk <= MAX_EXTENT:
             raise Error(f"a chunk has from 1 to {MAX_EXTENT} elements, not {self.chunk}")
-        is_parallel, machine = self.form == "parallel", machine_of(self.target)
+        machine, is_outermost = machine_of(self.target), True
         while scans := _outermost_scans(function):
+            shared = self._shared(scans, Sizes(function)) if is_outermost else []
             for scan in scans:
-                chunk_scan(scan, self.chunk or _pick_chunk(scan), is_parallel, machine.scan_parts)
+                chunk_scan(
+                    scan, self.chunk or _pick_chunk(scan), scan in shared, machine.scan_parts
+                )
             erase_unused(function)
-            is_parallel = False  # The scans that are left run inside a worker.
+            is_outermost = False  # The scans that are left run inside a worker.
         for op in list(function.walk(region_first=True)):
             if isinstance(op, tile.FoldOp):
                 chunk_fold(op, machine)

@@ -7,11 +7,9 @@ from collections.abc import Callable, Sequence
 from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
-from ...dialects import graph
-from ...dialects.graph import Cut, TensorType, tensor_type
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.formulas import remainder
-from ..builders import BlockBuilder
+from ..builders import BufferBuilder
 
 RUN, _LEVELS = 16, 4
 
@@ -20,22 +18,6 @@ Merge = Callable[[Values, Values], Values]
 """From a state or a summary, and the summary that follows it."""
 
 _modulo = remainder(arith.FloorDivSIOp)
-
-
-class BufferBuilder(BlockBuilder):
-    def allocate(self, like: Values, *leading: graph.Extent) -> list[SSAValue]:
-        types = [TensorType.of((*leading, *t.shape), t.element) for t in map(tensor_type, like)]
-        return [self.add(graph.AllocOp(t), x.name_hint) for t, x in zip(types, like, strict=True)]
-
-    def load(self, buffers: Values) -> list[SSAValue]:
-        return [self.add(graph.LoadOp(buffer), buffer.name_hint) for buffer in buffers]
-
-    def store(self, values: Values, buffers: Values) -> None:
-        self.block.add_ops(list(map(graph.StoreOp, values, buffers)))
-
-    def rows(self, buffers: Values, row: SSAValue) -> list[SSAValue]:
-        cuts = ([Cut(row), *[None] * (len(tensor_type(b).shape) - 1)] for b in buffers)
-        return [self.add(graph.ViewOp(*view)) for view in zip(buffers, cuts, strict=True)]
 
 
 class Running:

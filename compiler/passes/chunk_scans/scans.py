@@ -13,7 +13,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from xdsl.dialects import arith
-from xdsl.dialects.func import FuncOp
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -23,9 +23,11 @@ from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.arithmetic import rounds
 from ...dialects.graph.scalar import attach, yielded
 from ..base import users
-from ..builders import ceil_div, counting_loop
-from .running import RUN, BufferBuilder, InLevels, Merge, Running, Values
-from .slicing import Slicer, find_tail
+from ..builders import BufferBuilder, ceil_div, counting_loop
+from ..parts import Parts, parallel_loops
+from ..windows import Slices
+from .running import RUN, InLevels, Merge, Running, Values
+from .tails import find_tail, is_sliceable
 
 _SEGMENTS = 2
 """In each part. With one, two workers would have a single segment to summarise between them."""
@@ -43,17 +45,9 @@ def _make_sequential(op: Operation) -> None:
             Rewriter.erase_op(parent)
 
 
-def _parallel_loops(op: Operation) -> list[graph.ParallelOp] | None:
-    """The loops around an op, if all are parallel."""
-    loops: list[graph.ParallelOp] = []
-    while isinstance(parent := op.parent_op(), graph.ParallelOp):
-        loops.append(op := parent)
-    return loops if isinstance(parent, FuncOp) else None
-
-
 class _Chunk(NamedTuple):
     number: SSAValue
-    slicer: Slicer
+    slices: Slices
     parts: list[SSAValue]
     """The sources' slices."""
 
@@ -95,9 +89,9 @@ class _Chunker(BufferBuilder):
             start = self.add(arith.AddiOp(first, arith.MuliOp(number, index(self.chunk))), "start")
             rest = self.add(arith.SubiOp(stop, start), "rest")
             self.block.add_op(graph.BindOp(self.symbol, rest, self.chunk))
-            slicer = Slicer(self.block, start, self.symbol)
-            parts = [slicer.slice(*source) for source in self.scan.cut_sources]
-            yield _Chunk(number, slicer, parts)
+            slices = Slices(self.block, start, self.symbol, is_sliceable)
+            parts = [slices.of(*source) for source in self.scan.cut_sources]
+            yield _Chunk(number, slices, parts)
             for part in parts:
                 # Several ops read it, and a chunk of it stays in the cache.
                 if isinstance(op := part.owner, graph.MapOp) and len(users(part)) > 1:
@@ -112,15 +106,14 @@ class _Chunker(BufferBuilder):
     def walk(self, first: SSAValue, stop: SSAValue, state: Values) -> None:
         """Emit the outputs from `first` to `stop`, and leave the state that follows in `state`."""
         running = self.running(state, self.advance)
-        with self.chunks(first, stop) as (number, slicer, parts):
+        with self.chunks(first, stop) as (number, slices, parts):
             emitted = self.call(3, *parts, *running.state()) if self.scan.initial else []
             outputs, summary = emitted[: len(self.emitted)], emitted[len(self.emitted) :]
-            slicer.built.update(
-                zip(zip(self.emitted, self.axes, strict=True), outputs, strict=True)
-            )
-            self.store(outputs, list(map(slicer.slice, self.whole, self.axes)))
+            for given in zip(self.emitted, self.axes, outputs, strict=True):
+                slices.give(*given)
+            self.store(outputs, list(map(slices.of, self.whole, self.axes)))
             for store, axis in self.tail.stores.items() if self.tail else ():
-                self.store([slicer.slice(store.value, axis)], [slicer.slice(store.memory, axis)])
+                self.store([slices.of(store.value, axis)], [slices.of(store.memory, axis)])
             running.take(summary or self.call(0, *parts), number)
         running.finish()
 
@@ -129,20 +122,14 @@ class _Chunker(BufferBuilder):
         self.walk(self.add(index(0)), self.add(index(self.scan.extent)), final)
 
     def shared(self, final: Values, workers: SSAValue | Operation) -> None:
-        length, has_outputs = self.add(index(self.scan.extent)), bool(self.emitted)
+        has_outputs = bool(self.emitted)
         parts = self.add(arith.MaxSIOp(workers, index(2)), "parts")
         last = self.add(arith.SubiOp(parts, index(1)), "last")
-        per_round = arith.MuliOp(parts, index(_SEGMENTS * self.chunk))
-        step = self.add(arith.MuliOp(ceil_div(length, per_round), index(self.chunk)), "segment")
         count = self.add(arith.MuliOp(last if has_outputs else parts, index(_SEGMENTS)), "segments")
-        segments = f"{self.symbol}_segments"
-        self.block.add_op(graph.BindOp(segments, count))
-        summaries = self.allocate(self.scan.identity, segments)
-
-        def bounds(number: SSAValue, width: int) -> tuple[SSAValue, SSAValue]:
-            ends = (number, arith.AddiOp(number, index(width)))
-            first, stop = (self.add(arith.MinSIOp(arith.MuliOp(n, step), length)) for n in ends)
-            return first, stop
+        shares = arith.MuliOp(parts, index(_SEGMENTS))
+        segments = Parts(self, self.scan.extent, self.chunk, shares)
+        segments.bind(f"{self.symbol}_segments", count)
+        summaries = segments.summaries(self.scan.identity)
 
         def catch_up(state: Values, stop: SSAValue) -> None:
             self.store(self.scan.state, state)
@@ -150,20 +137,21 @@ class _Chunker(BufferBuilder):
                 summary = self.load(self.rows(summaries, segment))
                 self.store(self.advance(self.load(state), summary), state)
 
-        with self.parallel(segments, "segment") as segment:
+        with self.parallel(segments.symbol, "segment") as segment:
             self.store(self.scan.identity, summary := self.rows(summaries, segment))
             running = self.running(summary, self.merge)
-            with self.chunks(*bounds(segment, 1)) as (number, _, slices):
+            with self.chunks(*segments.bounds(segment)) as (number, _, slices):
                 running.take(self.call(0, *slices), number)
             running.finish()
         if not has_outputs:
             catch_up(final, count)
             return
-        self.block.add_op(graph.BindOp(symbol := f"{self.symbol}_parts", parts))
-        with self.parallel(symbol, "part") as part:
+        self.block.add_op(bind := graph.BindOp(f"{self.symbol}_parts", parts))
+        bind.parts = UnitAttr()
+        with self.parallel(bind.symbol.data, "part") as part:
             first = self.add(arith.MuliOp(part, index(_SEGMENTS)), "first")
             catch_up(state := self.allocate(final), first)
-            self.walk(*bounds(first, _SEGMENTS), state)
+            self.walk(*segments.bounds(first, _SEGMENTS), state)
             with self.only_if(arith.CmpiOp(part, last, "eq")):
                 self.store(self.load(state), final)
 
@@ -173,7 +161,7 @@ def chunk_scan(scan: graph.ScanOp, chunk: int, is_parallel: bool, most_parts: in
     final = chunker.allocate(scan.outputs[scan.emitted_count :])
     if not is_parallel:
         chunker.sequential(final)
-    elif most_parts and (loops := _parallel_loops(scan)):
+    elif most_parts and (loops := parallel_loops(scan)):
         outer = reduce(arith.MuliOp, (index(loop.extent) for loop in loops))
         each = ceil_div(graph.WorkersOp(), arith.MaxSIOp(outer, index(1)))
         chunker.shared(final, arith.MinSIOp(each, index(most_parts)))

@@ -60,6 +60,18 @@ class Machine:
     """Whether workers take whole runs of a sum, so that their number changes no bit."""
     has_doubles: bool = False
     """Whether a product in f64 is worth its range, where factors have to be regrouped."""
+    widest: int = 0
+    """In place of `recomputed`, for an axis that is longer than that."""
+    shares: int = 0
+    """Into how many pieces a kernel that adds to memory is cut. With 0 there are no such kernels."""
+    few_terms: int = 8
+    """A reduction of no more is written out."""
+    prints_gathers: bool = False
+    """Whether its emitter takes a `tile.gather` as it is."""
+    masks_loads: bool = True
+    """Whether a load can leave out some elements."""
+    specializes: bool = False
+    """Whether code gains enough from the sizes of heads, and from few rows, to be built for them."""
     is_padded: bool = False
     """Whether a tile's edges are rounded up to powers of two, and it costs all that it holds."""
     by_factor_bytes: Mapping[int, Machine] = field(default_factory=dict)

@@ -19,6 +19,10 @@ _WIDE = Machine(
     along=ProductTile(rows=8, lanes=32, depth=4096),
     whole_depth=256,
     splits_by_levels=True,
+    specializes=True,
+    prints_gathers=True,
+    widest=2048,
+    shares=16,
     has_doubles=True,
 )
 CPU = replace(
@@ -37,6 +41,7 @@ NUMPY = Machine(
     square=256,
     share=256,
     tile_elements=2**18,
+    shares=1,
     has_doubles=True,
 )
 """Larger tiles, since each op on one is a call from Python."""

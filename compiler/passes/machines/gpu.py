@@ -48,6 +48,7 @@ _EXACT = Machine(
     scan_parts=32,
     run=128,
     levels=2,
+    specializes=True,
     is_padded=True,
 )
 """Products that no tensor core does keep their factors in registers, so their depth is small."""

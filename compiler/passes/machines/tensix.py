@@ -17,4 +17,6 @@ TENSIX = Machine(
     tile_elements=2**13,
     run=256,
     levels=1,
+    few_terms=0,
+    masks_loads=False,
 )

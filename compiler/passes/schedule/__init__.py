@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
 
+from ...dialects.function import is_ein
 from ..base import FunctionPass, give_stores_kernels
 from ..machines import machine_of
+from ..sizes import Sizes
 from .boundaries import draw_boundaries
 from .loops import arrange_loops
 from .sizes import choose_tiles
@@ -20,8 +22,10 @@ class SchedulePass(FunctionPass):
     target: str = "c"
 
     def run(self, function: FuncOp) -> None:
-        machine = machine_of(self.target)
+        if is_ein(function):
+            return
+        machine, sizes = machine_of(self.target), Sizes(function)
         give_stores_kernels(function)
         for kernel in draw_boundaries(function):
             if kernel.root.schedule.grid is None:
-                arrange_loops(kernel, choose_tiles(kernel, machine), machine)
+                arrange_loops(kernel, choose_tiles(kernel, machine, sizes), machine)

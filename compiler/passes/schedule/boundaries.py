@@ -1,7 +1,8 @@
 """Where kernels end.
 
 From the outputs back, each op is asked for slices by the kernels that read it. A map is repeated
-in each of them. A reduction is fused only if that computes no element of it twice.
+in each of them. A reduction is fused only if that computes no element of it twice, unless it gives
+pairs that outgrow the inputs and outputs: those are computed again wherever they are read.
 """
 
 from __future__ import annotations
@@ -10,26 +11,37 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from ...dialects.graph import ContractOp, FoldOp, IndexedOp, IotaOp, MapOp, Place, slices_read
+from ...dialects.graph import (
+    ContractOp,
+    Extent,
+    FoldOp,
+    GatherOp,
+    IndexedOp,
+    IotaOp,
+    MapOp,
+    Place,
+    slices_read,
+    tensor_type,
+)
 from ...dialects.graph.scalar import has_reads, uniform_value
 from ...dialects.narrow import narrow_type
-from ..base import is_stored_whole, tensor_ops, users
+from ..base import MAX_COPIES, group_of, is_stored_whole, note, tensor_ops, users
+from ..sizes import ZERO, Sizes
 from ..slices import Evaluation, merge_requests
 
-MAX_COPIES = 4
-"""How often a map may be evaluated before it is cheaper to store it."""
-REASON = "kopt.reason"
-"""The attribute, never printed, in which an op keeps why it was not fused."""
+_NARROW, _BEYOND_CACHE = 128, 2**18
+"""So many pairs are not stored for a reader whose other axes are so short that one tile has them."""
+_DEEP = 1024
 
 
 @dataclass(eq=False)
 class Axis:
     """A loop over tiles in a planned kernel."""
 
+    extent: Extent
     is_reduced: bool = False
     inside: frozenset[Axis] = frozenset()
     """The loops around a reduced axis, but for those along which recomputing is accepted."""
@@ -60,6 +72,8 @@ class Kernel:
     members: list[Member] = field(default_factory=list)
     recomputed: set[Axis] = field(default_factory=set)
     """Axes that only some results of a fold have: the rest is computed again for each tile."""
+    repeating: list[Axis] = field(default_factory=list)
+    """Axes for each tile of which pairs are computed again."""
     reads: list[tuple[SSAValue, tuple[Axis, ...]]] = field(default_factory=list)
 
     @property
@@ -70,12 +84,12 @@ class Kernel:
         """Add an op, and give the slices that it needs."""
         op, axes = evaluation.op, dict(evaluation.axes)
         around = {axes[index] for index in op.shared}
-        self.recomputed.update(set(axes.values()) - around)
+        self.recomputed.update({axes[index] for index in op.kept if index in axes} - around)
         inside = frozenset(around.union(*(axis.inside for axis in around)))
-        axes |= {index: Axis(True, inside) for index in op.reduced}
+        axes = {index: Axis(op.extents[index], True, inside) for index in op.reduced} | axes
         self.members.append(Member(op, axes))
         # A gather's rows lie along memory as a read's do, and its tables are small beside them.
-        if isinstance(op, IotaOp) or (isinstance(op, MapOp) and has_reads(op.body)):
+        if isinstance(op, IotaOp | GatherOp) or (isinstance(op, MapOp) and has_reads(op.body)):
             self.reads.append((op.outputs[0], tuple(axes[index] for index in op.kept)))
         if not isinstance(op, FoldOp):
             return op.needs(axes)
@@ -90,7 +104,8 @@ class Kernel:
         def reduce_axis(op: IndexedOp, index: str) -> Axis:
             is_cut = op.extents[index] == fold.chunk.data
             return loops.setdefault(
-                (op, index), chunk if is_cut else Axis(True, chunk.inside | {chunk})
+                (op, index),
+                chunk if is_cut else Axis(op.extents[index], True, chunk.inside | {chunk}),
             )
 
         wanted = {n: tuple(axes[i] for i in fold.output_indices.data[n]) for n in results}
@@ -105,6 +120,13 @@ class Kernel:
             for source, part in zip(fold.inputs, fold.summarize.block.args, strict=True)
             for needed in slices.get(part, ())
         ]
+
+    def lacked(self, evaluation: Evaluation[Axis]) -> list[Axis]:
+        """The loops around an evaluation that it does not go along, in order."""
+        own = set(evaluation.axes.values())
+        around = frozenset().union(*(axis.inside for axis in own))
+        everything = dict.fromkeys(axis for each in self.members for axis in each.axes.values())
+        return [axis for axis in everything if axis in around and axis not in own]
 
     def objection(self, evaluation: Evaluation[Axis]) -> str | None:
         """Make room for expensive work, or say why the loops cannot be ordered not to repeat it."""
@@ -166,8 +188,29 @@ def _objection(readers: list[tuple[Kernel, Evaluation[Axis]]], is_expensive: boo
     return readers[0][0].objection(readers[0][1]) if is_expensive else None
 
 
+def _is_recomputed(
+    op: IndexedOp, readers: list[tuple[Kernel, Evaluation[Axis]]], sizes: Sizes
+) -> bool:
+    """Whether an op gives pairs that are best not stored, though its readers may repeat it."""
+    if not any(sizes.is_pairs(tensor_type(value).shape, op) for value in op.outputs):
+        return False
+    (kernel, evaluation), is_outgrown = readers[0], any(sizes.outgrows(x, op) for x in op.outputs)
+    lacked = kernel.lacked(evaluation)
+    is_once = len(readers) == 1 and op.parent is kernel.root.parent and lacked
+    is_narrow = sizes.product((axis.extent for axis in lacked), op) <= _NARROW if is_once else ZERO
+    if not is_outgrown:
+        return bool(
+            is_narrow & (sizes.product(tensor_type(op.outputs[0]).shape, op) >= _BEYOND_CACHE)
+        )
+    # Each element of a product of pairs with pairs takes a pass over them, and so do its readers'.
+    is_cubic = _multiplies_matrices(op) and any(sizes.outgrows(x, op) for x in op.inputs)
+    is_deep = sizes.product(map(op.extents.__getitem__, op.reduced), op) >= _DEEP
+    return not (is_cubic and is_deep and not is_narrow)
+
+
 def draw_boundaries(function: FuncOp) -> list[Kernel]:
     """Give every op that has no place one, and return the kernels, last first."""
+    sizes = Sizes(function)
     ops = tensor_ops(function)
     expensive = _expensive_ops(ops)
     requests: dict[object, dict[Kernel, list[tuple[SSAValue, tuple[Axis, ...]]]]] = defaultdict(
@@ -185,22 +228,34 @@ def draw_boundaries(function: FuncOp) -> list[Kernel]:
             for kernel, asked in requests[op].items()
             for evaluation in merge_requests(op, asked)
         ]
-        place = Place.KERNEL if is_stored_whole(op) else op.schedule.place
+        place, asked = op.schedule.place, set(range(len(op.outputs)))
+        if place is not Place.JOINED and is_stored_whole(op):
+            place = Place.KERNEL
         if place is None and not evaluations:
             continue
         if place is None:
-            reason = None
-            if not _is_free(op) and (reason := _objection(evaluations, op in expensive)):
-                op.attributes[REASON] = StringAttr(reason)
+            reason = None if _is_free(op) else _objection(evaluations, op in expensive)
+            if reason and _is_recomputed(op, evaluations, sizes):
+                reason = None
+            elif reason:
+                note(op, reason)
             place = Place.KERNEL if reason else Place.FUSED
         op.set_schedule(replace(op.schedule, place=place))
         if place is Place.KERNEL:
-            axes = {index: Axis() for index in op.kept}
+            axes = {index: Axis(op.extents[index]) for index in op.kept}
             kernels.append(Kernel(op, axes, set(axes.values())))
-            add(kernels[-1], Evaluation(op, axes, asked=set(range(len(op.outputs)))))
+            add(kernels[-1], Evaluation(op, axes, asked=asked))
+        elif place is Place.JOINED:
+            group_of(op)
+            shared = kernels[-1].members[0].axes
+            axes = {index: Axis(op.extents[index]) for index in op.kept}
+            axes |= {index: shared[index] for index in op.extents if index in shared}
+            add(kernels[-1], Evaluation(op, axes, asked=asked))
         else:
             del requests[op]
+            is_pairs = sizes.is_pairs(tensor_type(op.outputs[0]).shape, op) and not _is_free(op)
             for kernel, evaluation in evaluations:
+                kernel.repeating += kernel.lacked(evaluation) if is_pairs else ()
                 add(kernel, evaluation)
     for readers in requests.values():
         for kernel, reads in readers.items():

@@ -13,11 +13,16 @@ from .sizes import Tiles
 
 def arrange_loops(kernel: Kernel, tiles: Tiles, machine: Machine) -> None:
     root, *fused = kernel.members
-    loops = _all_loops(root, tiles)
-    if root.op.schedule.loops is None:
+    loops, parallel = _all_loops(root, tiles), {root.axes[index] for index in root.op.shared}
+    for member in [member for member in fused if member.op.schedule.place is Place.JOINED]:
+        own = (loop for loop in _all_loops(member, tiles) if loop.index not in root.axes)
+        member.op.set_schedule(Schedule(Place.JOINED, loops=tuple(own) or None))
+        parallel &= member.result_axes
+        fused.remove(member)
+        loops.sort(key=lambda loop: root.axes[loop.index] not in parallel)
+    if all(loop.index in root.op.reduced for loop in root.op.schedule.loops or ()):
         loops.sort(key=lambda loop: root.axes[loop.index] not in kernel.outer)
     order = list(dict.fromkeys(root.axes[index] for index, _ in loops if index in root.op.kept))
-    parallel = {root.axes[index] for index in root.op.shared}
     for member in fused:
         op = member.op
         if isinstance(fold := op.parent_op(), FoldOp) and op.schedule.loops is None:

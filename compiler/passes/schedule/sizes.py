@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from math import prod
 
 from ...dialects.function import unit_stride_axis
-from ...dialects.graph import ELEMENT_BYTES, ContractOp, FoldOp
+from ...dialects.graph import ELEMENT_BYTES, ContractOp, FoldOp, Place
 from ...dialects.layout import FEW_ROWS
 from ...dialects.narrow import narrow_factors
 from ..machines import Machine
+from ..sizes import Sizes
 from ..specialize import likely_bound
 from .boundaries import Axis, Kernel, Member
+
+_LONG = 16
 
 
 @dataclass
@@ -21,7 +24,7 @@ class Tiles:
     lanes: Axis | None
 
 
-def choose_tiles(kernel: Kernel, machine: Machine) -> Tiles:
+def choose_tiles(kernel: Kernel, machine: Machine, typical: Sizes) -> Tiles:
     sizes: dict[Axis, int] = {}
     for op, axes in kernel.members:
         written = {axes.get(index): size for index, size in op.schedule.loops or () if size}
@@ -30,11 +33,16 @@ def choose_tiles(kernel: Kernel, machine: Machine) -> Tiles:
     products = [member for member in kernel.members if member.is_product]
     machine = machine.by_factor_bytes.get(max(map(_factor_bytes, products), default=0), machine)
     written_lanes = kernel.axes.get(kernel.root.schedule.lanes or "")
+    pairs = _pairs(kernel)
     lanes = written_lanes or _lanes(kernel, products, machine)
     if products:
-        sizes = dict.fromkeys(_recomputed_edge(kernel), machine.recomputed) | sizes
+        edges = dict.fromkeys([*_recomputed_edge(kernel), *kernel.repeating[-1:]])
+        sizes = {axis: _widest(axis, kernel, machine, typical) for axis in edges} | sizes
+    elif pairs:
+        lanes = lanes or _long_result_axis(kernel, pairs, typical)
+        sizes = _pair_sizes(kernel, pairs, lanes, machine) | sizes
     for product in products:
-        sizes = _product_sizes(kernel, product, lanes, machine) | sizes
+        sizes = _product_sizes(kernel, product, lanes, machine, bool(pairs)) | sizes
     sizes = _streaming_sizes(kernel, machine, has_product=bool(products)) | sizes
     sizes = {axis: 1 for member in kernel.members for axis in member.axes.values()} | sizes
     for op, axes in kernel.members:
@@ -46,6 +54,42 @@ def choose_tiles(kernel: Kernel, machine: Machine) -> Tiles:
     depths = {product.axes[product.op.reduced[-1]] for product in products if _few_rows(product)}
     _shrink_to_fit(kernel, sizes, written_axes or depths, machine)
     return Tiles(sizes, lanes)
+
+
+def _pairs(kernel: Kernel) -> list[Axis]:
+    """The axes of what a kernel computes that is larger than all that it reads and writes."""
+    stored = [x for x in kernel.members if x.op.schedule.place in (Place.KERNEL, Place.JOINED)]
+    held = [set(axes) for _, axes in kernel.reads] + [member.result_axes for member in stored]
+    larger = (x for x in kernel.members if not any(x.result_axes <= each for each in held))
+    return list(dict.fromkeys(x.axes[i] for x in larger for i in x.op.kept if i in x.axes))
+
+
+def _long_result_axis(kernel: Kernel, pairs: list[Axis], typical: Sizes) -> Axis | None:
+    """With the lanes along one, a reduction of pairs adds whole vectors, and never across one."""
+    candidates = (axis for axis in reversed(kernel.axes.values()) if axis in pairs)
+    is_long = (
+        (axis, (typical.of(axis.extent, kernel.root) >= _LONG).decide(unknown=True))
+        for axis in candidates
+        if axis not in kernel.repeating
+    )
+    return next((axis for axis, holds in is_long if holds), None)
+
+
+def _pair_sizes(
+    kernel: Kernel, pairs: list[Axis], lanes: Axis | None, machine: Machine
+) -> dict[Axis, int]:
+    sizes = dict.fromkeys(kernel.repeating, FEW_ROWS)
+    reduced = [axis for axis in pairs if axis.is_reduced]
+    innermost = [axis for axis in reduced if not any(axis in other.inside for other in reduced)]
+    if lanes:
+        return sizes | dict.fromkeys([lanes, *innermost], machine.square)
+    return dict.fromkeys(pairs, machine.rows) | sizes | dict.fromkeys(innermost, machine.strip)
+
+
+def _widest(axis: Axis, kernel: Kernel, machine: Machine, typical: Sizes) -> int:
+    """For an axis along which each further tile repeats a product."""
+    is_wide = machine.widest and typical.of(axis.extent, kernel.root) > machine.recomputed
+    return machine.widest if is_wide else machine.recomputed
 
 
 def _factor_bytes(product: Member) -> int:
@@ -87,7 +131,7 @@ def _recomputed_edge(kernel: Kernel) -> list[Axis]:
 
 
 def _product_sizes(
-    kernel: Kernel, product: Member, lanes: Axis | None, machine: Machine
+    kernel: Kernel, product: Member, lanes: Axis | None, machine: Machine, has_pairs: bool
 ) -> dict[Axis, int]:
     tile = machine.product
     reductions = [member for member in kernel.members if member.op.reduced]
@@ -96,11 +140,14 @@ def _product_sizes(
     ) and all(
         member.is_product and member.result_axes == product.result_axes for member in reductions
     )
+    is_alone &= not has_pairs
     rows, columns = (side[-1] for side in _free_axes(product))
     few, index = _few_rows(product) if machine.across else None, product.op.reduced[-1]
     summed, extent = product.axes[index], product.op.extents[index]
     if rows is lanes or columns is few:
         rows, columns = columns, rows
+    others = (set(axes) for _, axes in kernel.reads)
+    few = few if not has_pairs or any({columns, summed} <= axes for axes in others) else None
     if few and machine.across and machine.along:
         reads = ((axes, unit_stride_axis(value)) for value, axes in kernel.reads if summed in axes)
         is_across = any(unit is not None and axes[unit] is columns for axes, unit in reads)

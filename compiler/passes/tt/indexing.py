@@ -149,7 +149,7 @@ class Indexing:
             for span, inner in steps.items():
                 steps[span] = [0] * len(view.cuts)
                 for (axis, stride), step in zip(view.kept_axes, inner, strict=True):
-                    steps[span][axis] = stride * step
+                    steps[span][axis] += stride * step  # pyright: ignore
         return {span: tuple(each) for span, each in steps.items() if any(each)}
 
     def layout(self, op: Access) -> Layout:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from xdsl.dialects import arith
@@ -155,16 +156,22 @@ class Integers:
         starts = [self.scalar(cut.start, view) if cut else 0 for cut in view.cuts]
         for cut, start, size in zip(view.cuts, starts, tensor_type(view.source).shape, strict=True):
             if cut:
-                length = 1 if cut.extent is None else self.extent(cut.extent)
-                with self.builder.when(self.builder.compare("sgt", length, 0)):
-                    self._check(view, start, [(length, cut.step)], size)
+                if any(isinstance(step, str) for _, step in cut.runs):
+                    refuse(view, "a window's step must be a number")
+                sides = [(self.extent(length), int(step)) for length, step in cut.runs]
+                with ExitStack() as guards:
+                    for length, _ in sides:
+                        guards.enter_context(
+                            self.builder.when(self.builder.compare("sgt", length, 0))
+                        )
+                    self._check(view, start, sides, size)
         return starts
 
     def _resolve(self, tensor: SSAValue, origin: list[Scalar]) -> tuple[SSAValue, list[Scalar]]:
         while isinstance(view := tensor.owner, graph.ViewOp):
             outer = list(self.starts(view))
             for (axis, step), index in zip(view.kept_axes, origin, strict=True):
-                outer[axis] = self.builder.plus(outer[axis], self.builder.times(index, step))
+                outer[axis] = self.builder.plus(outer[axis], self.builder.times(index, int(step)))
             tensor, origin = view.source, outer
         return self.buffers.get(tensor, tensor), origin
 

@@ -32,7 +32,8 @@ def _screen(op: Operation) -> None:
         refuse(op, f"the vector unit has no {op.function.data}")
     if isinstance(op, arith.FPToSIOp | arith.FPToUIOp | arith.BitcastOp):
         refuse(op, "the vector unit has no such function")
-    if isinstance(op, graph.ReadOp) and op.valid:
+    is_masked = isinstance(op, graph.GatherOp) and (op.padded or op.guard)
+    if is_masked or (isinstance(op, graph.ReadOp) and op.valid):
         refuse(op, "a read cannot have a condition")
     if isinstance(op, Writes) and tt.is_table(op.destination):
         refuse(op, "it cannot store integers")

@@ -173,7 +173,7 @@ class WorkCounter:
                 return Work(flops=times(2))
             case tile.ReduceOp() if tile.element(op.result) in FLOAT_TYPES:
                 return Work(flops=times(1))
-            case tile.LoadOp():
+            case tile.LoadOp() | tile.GatherOp():
                 return Work(loaded=times(size(op.source), op.spans))
             case tile.StoreOp():
                 return Work(stored=times(size(op.buffer), op.spans))

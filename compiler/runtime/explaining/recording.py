@@ -18,8 +18,7 @@ from ...dialects import graph, tile
 from ...dialects.graph import IndexedOp, Place
 from ...dialects.nesting import inner_ops
 from ...dialects.text import locate
-from ...passes.base import is_stored_whole, sole_store, tensor_ops, users
-from ...passes.schedule.boundaries import REASON
+from ...passes.base import REASON, direct_stores, group_of, is_stored_whole, tensor_ops, users
 from ...passes.tile import TilePass
 from ..programs import sole_function
 from ..variant import Pipeline
@@ -117,19 +116,19 @@ class Recorder:
                 yield Origin(lines, ["it is a parallel loop, and a worker does all of one step"])
             elif not isinstance(op, IndexedOp):
                 yield from self._future_kernels(op)
-            elif is_stored_whole(op):
+            elif is_stored_whole(op) and group_of(op)[-1] is op:
                 lines = [line for member in self._members(op) for line in self._lines(member)]
-                yield Origin(lines, [self._reason(op)])
+                yield Origin(lines, list(map(self._reason, group_of(op))))
 
     def _members(self, root: IndexedOp) -> list[Operation]:
-        members, pending = set[Operation](), list[Operation]([root])
+        members, pending = set[Operation](), list[Operation](group_of(root))
         while pending:
             members.add(op := pending.pop())
             producers = {value.owner for value in op.operands}
             fused = (x for x in producers if isinstance(x, IndexedOp) and not is_stored_whole(x))
             pending += [each for each in fused if each not in members]
-        store = [root.next_op] if root.next_op and sole_store(root) else []
-        return sorted([*members, *store], key=self._starts.__getitem__)
+        stores = [store for op in group_of(root) for store in direct_stores(op)]
+        return sorted([*members, *stores], key=self._starts.__getitem__)
 
     def _line(self, op: Operation) -> str:
         start = self._starts[op]
@@ -149,7 +148,7 @@ class Recorder:
         name = self._line(op).partition(" = ")[0]
         readers = {user for output in op.outputs for user in users(output)}
         whole = sorted(x.name for x in readers if not isinstance(x, IndexedOp | graph.StoreOp))
-        if sole_store(op):
+        if direct_stores(op):
             return "it writes memory, which orders it among the other reads and writes"
         if any(isinstance(each, ReturnOp) for each in readers):
             return f"{name} is a result"

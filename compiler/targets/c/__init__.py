@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class C(Target):
     name = "c"
-    has_size_classes = prints_one_file = True
+    prints_one_file = True
 
     bf16: bool = has_bf16_products()
     """Multiply bf16 factors as they are. By default, if the processor has instructions for that."""
 
-    def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
+    def passes(self, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
         from ...passes.hoist_tiles import HoistTiles
         from ...passes.pack_operands import PackOperands
         from ...passes.pipelines import lowering

@@ -23,7 +23,11 @@ def _cost(op: Operation) -> float:
     if isinstance(op, tile.DotOp):
         return _PER_PRODUCT
     is_slow = any(each.dialect_name() == math.Math.name for each in op.walk())
-    return _PER_FUNCTION if is_slow else isinstance(op, tile.ComputeOp | graph.ElementOp)
+    return (
+        _PER_FUNCTION
+        if is_slow
+        else isinstance(op, tile.ComputeOp | tile.GatherOp | graph.ElementOp)
+    )
 
 
 def iteration_cost(block: Block) -> int:

@@ -1,102 +1,111 @@
-"""Gathers whose indices rise by 1 along some spans, so that one check covers a row or a tile."""
+"""Print gathers. One check covers all the spans along which the subscripts advance evenly."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from contextlib import nullcontext
 
-from xdsl.dialects import arith
+from xdsl.dialects.builtin import IndexType
 from xdsl.ir import SSAValue
 
-from ...dialects import graph, tile
-from ...dialects.effects import is_overwritten
-from ...dialects.graph import tensor_type
-from ...dialects.graph.scalar import yielded
+from ...dialects import tile
+from ...dialects.graph import Affine, tensor_type
+from ...dialects.layout import adjacent_span
 from ..scalars import grouped
-from .scalars import CScalars
-from .storage import Positions, View, times
+from .loops import ElementLoops, Indices
+from .storage import View, times
 from .tensors import strides_of
 
 
-class _Ramp(NamedTuple):
-    span: SSAValue
-    first: list[str | SSAValue]
-    """The terms of its first element."""
+class GatherLoops(ElementLoops):
+    def _affine(self, subscript: Affine, at: Indices) -> str:
+        def element(variable: SSAValue) -> str:
+            if not isinstance(variable.type, tile.SpanType):
+                return grouped(self.views[variable].at(at))
+            first = f"{self.names[variable]}_at"
+            return f"({first} + {at[variable]})" if variable in at else first
 
+        terms: list[str] = []
+        for (variable, symbols), number in subscript.terms.items():
+            factors = [
+                *([element(variable)] if variable else []),
+                *(self.names[n] for n in symbols),
+            ]
+            factors += [self.scalars.literal(number, IndexType())] * (number != 1)
+            terms.append(" * ".join(factors) or "1")
+        return " + ".join(terms) or "0"
 
-class Gather:
-    """Sorts a body's values into those that are constant along some spans, ramps, and the rest."""
+    def _starts(self, op: tile.GatherOp, at: Indices) -> list[str]:
+        starts = [self.names.fresh("at") for _ in op.subscripts]
+        for name, subscript in zip(starts, op.subscripts, strict=True):
+            self.scalars.define(name, IndexType(), self._affine(subscript, at))
+        return starts
 
-    def __init__(
-        self, op: tile.MapOp, spans: Sequence[SSAValue], views: Mapping[SSAValue, View]
-    ) -> None:
-        self.op, self.ops = op, list(op.body.block.ops)[:-1]
-        self.varying: set[SSAValue] = set()
-        self.ramps: dict[SSAValue, _Ramp] = {}
-        self.known: dict[SSAValue, str] = {}
-        """The text of the values that `hoist` has written."""
-        for element, operand in zip(op.body.block.args, op.inputs, strict=True):
-            if along := [span for span in tile.axes(operand) if span in spans]:
-                self.varying.add(element)
-                if isinstance(view := views[operand], Positions):
-                    self.ramps[element] = _Ramp(along[0], [view.pointer])
-        for each in self.ops:
-            varying = [operand for operand in each.operands if operand in self.varying]
-            self.varying.update(each.results if varying else ())
-            if isinstance(each, arith.AddiOp) and len(varying) == 1 and varying[0] in self.ramps:
-                span, first = self.ramps[varying[0]]
-                other = each.rhs if varying[0] is each.lhs else each.lhs
-                self.ramps[each.result] = _Ramp(span, [*first, other])
-        reads = (each for each in self.ops if isinstance(each, graph.ReadOp))
-        self.reads = [read for read in reads if read.result in self.varying]
+    def _check(self, op: tile.GatherOp, starts: Sequence[str], spans: Sequence[SSAValue]) -> None:
+        shape = tensor_type(op.source).shape
+        for start, subscript, extent in zip(starts, op.subscripts, shape, strict=True):
+            steps = [
+                (span, subscript.factor(span)) for span in spans if span in subscript.variables
+            ]
+            reaches = [
+                [
+                    (self._length(span), f"{end}(0, {text})" if step.number is None else text)
+                    for span, step in steps
+                    for text in [self._affine(step, {})]
+                    if step.number is None or (step.number < 0) == (end == "kopt_min")
+                ]
+                for end in ("kopt_min", "kopt_max")
+            ]
+            self.check_window(op, start, list(filter(None, reaches)), extent)
 
-    @property
-    def is_regular(self) -> bool:
-        irregular = self.varying - set(self.ramps)
-        return all(irregular.isdisjoint((*read.indices, read.valid)) for read in self.reads)
+    def _part(self, op: tile.GatherOp, starts: Sequence[str], spans: Sequence[SSAValue]) -> View:
+        """The source from these subscripts on, along some spans."""
+        axes = list(zip(op.subscripts, strides_of(op.source, self.names), strict=True))
+        offsets = map(times, starts, (stride for _, stride in axes))
+        strides: dict[SSAValue, str | int] = {}
+        for span in spans:
+            steps = [
+                str(stride) if step == "1" else times(grouped(step), stride)
+                for subscript, stride in axes
+                if (step := self._affine(subscript.factor(span), {})) != "0"
+            ]
+            total = " + ".join(steps) or "0"
+            strides[span] = int(total) if total.isdecimal() else grouped(total)
+        pointer = f"({' + '.join([self.names[op.source], *offsets])})"
+        return View(pointer, tile.element(op.result), strides, is_scratch=False)
 
-    def is_window(self, is_narrow: bool) -> bool:
-        """Whether the tile, or what it is widened from, is just a part of a tensor that stays."""
-        if len(self.reads) != 1 or not self.is_regular:
-            return False
-        (read,) = self.reads
-        spans = [self.ramps[index].span for index in read.indices if index in self.ramps]
-        (value,) = yielded(self.op.body)
-        if is_narrow and isinstance(value.owner, arith.ExtFOp):
-            value = value.owner.input
-        is_plain = read.result is value and not read.valid and len(set(spans)) == len(spans)
-        return is_plain and not is_overwritten(read.tensor, self.op, self.op.result)
+    def _gather_in_place(self, op: tile.GatherOp) -> View:
+        starts = self._starts(op, {})
+        self._check(op, starts, [span for span in op.spans if tile.span_of(span).size > 1])
+        return self._part(op, starts, op.spans)
 
-    def _first(self, scalars: CScalars, value: SSAValue) -> str:
-        terms = self.ramps[value].first if value in self.ramps else [value]
-        return " + ".join(
-            term if isinstance(term, str) else self.known.get(term) or scalars.text(term)
-            for term in terms
+    def _gather(self, op: tile.GatherOp, result: View) -> None:
+        vector = adjacent_span(op.result)
+        is_even = (
+            vector and vector not in tile.all_axes(op.inputs) and tile.span_of(vector).size > 1
         )
-
-    def hoist(
-        self, scalars: CScalars, elements: Sequence[str], length: Callable[[SSAValue], str]
-    ) -> None:
-        """Write what is constant along the spans, and the checks."""
-        self.known.update(zip(self.op.body.block.args, elements, strict=True))
-        fixed = [op for op in self.ops if self.varying.isdisjoint(op.results)]
-        scalars.write(fixed, self.known, keep=None)
-        for read in self.reads:
-            guard = f"if ({self._first(scalars, read.valid)}) " if read.valid else ""
-            for index, extent in zip(read.indices, tensor_type(read.tensor).shape, strict=True):
-                start = f"{scalars.sites[read]}, {self._first(scalars, index)}"
-                if ramp := self.ramps.get(index):
-                    check = f"KOPT_CHECK_WINDOW({start}, {length(ramp.span)}, 1"
-                else:
-                    check = f"KOPT_CHECK({start}"
-                scalars.out.line(f"{guard}{check}, {scalars.names[extent]});")
-        scalars.checked.update(self.reads)
-
-    def window(self, scalars: CScalars) -> View:
-        """After `hoist`, the tile where it lies."""
-        (read,) = self.reads
-        axes = list(zip(read.indices, strides_of(read.tensor, scalars.names), strict=True))
-        offsets = [times(grouped(self._first(scalars, index)), stride) for index, stride in axes]
-        strides = {self.ramps[index].span: stride for index, stride in axes if index in self.ramps}
-        pointer = f"({' + '.join([scalars.names[read.tensor], *offsets])})"
-        return View(pointer, read.result.type, {s: strides.get(s, 0) for s in self.op.spans}, False)
+        along = [vector] if vector and is_even else []
+        with self._loops([span for span in op.spans if span not in along]) as at:
+            starts, (first, stop) = self._starts(op, at), map(self.names.fresh, ("first", "stop"))
+            length = self._length(along[0]) if along else "1"
+            guard = op.guard and self.views[op.guard].at(at)
+            self.out.line(
+                f"int64_t {first} = 0, {stop} = {f'{guard} ? {length} : 0' if guard else length};"
+            )
+            if op.padded:
+                shape = tensor_type(op.source).shape
+                for start, subscript, extent in zip(starts, op.subscripts, shape, strict=True):
+                    step = self._affine(subscript.factor(along[0]), {}) if along else 0
+                    self.out.line(
+                        f"kopt_clip(&{first}, &{stop}, {start}, {step}, {self.names[extent]});"
+                    )
+            else:
+                with self.out.block(f"if ({stop}) {{", "}") if guard else nullcontext():
+                    self._check(op, starts, along)
+            i = self.names[along[0]] if along else "l_"
+            at |= dict.fromkeys(along, i)
+            parts = [(first, stop, self._part(op, starts, along).at(at))]
+            parts += [("0", first, "0"), (stop, length, "0")] if op.padded or guard else []
+            for begin, end, value in parts:
+                header = f"for (int64_t {i} = {begin}; {i} < {end}; {i}++)"
+                self.out.line(f"{'KOPT_SIMD ' * len(along)}{header} {result.at(at)} = {value};")

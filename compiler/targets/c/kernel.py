@@ -6,19 +6,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 
-from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import tile
 from ...dialects.effects import is_overwritten
 from ...dialects.function import memory_of
-from ...dialects.graph.scalar import has_reads, is_copy, yielded
-from ...dialects.layout import widened_load
+from ...dialects.graph.scalar import has_reads, is_copy
+from ...dialects.layout import is_window, widened_load
 from ...dialects.narrow import narrow_type
 from ..writer import Names, Writer
-from .gathers import Gather
-from .loops import ElementLoops
+from .gathers import GatherLoops
 from .prefetch import tiles_ahead
 from .products import Product, stays_narrow
 from .statements import Resources
@@ -32,7 +30,7 @@ def tile_count(kernel: tile.KernelOp, names: Names) -> str:
     return " * ".join(f"kopt_tiles({names[span.extent]}, {span.size})" for span in spans)
 
 
-class KernelEmitter(ElementLoops):
+class KernelEmitter(GatherLoops):
     """Prints the loops over tiles, and decides where each tile lives."""
 
     def __init__(
@@ -113,6 +111,8 @@ class KernelEmitter(ElementLoops):
                 self.out.line(f"if ({self.text(op.condition)}) continue;")
             case tile.LoadOp():
                 self._load(op)
+            case tile.GatherOp():
+                self.views[op.result] = self._gathered(op)
             case tile.StoreOp():
                 if self._direct_store(op.tile) is not op:
                     self._copy(self.views[op.tile], self._window(op.buffer, op.spans, "to"))
@@ -270,49 +270,22 @@ class KernelEmitter(ElementLoops):
         if narrow and (loaded := widened_load(op.result)):
             self.views[op.result] = self.views[loaded]
             return
-        if in_place := self._shifted_positions(op) or self._gathered_window(op, bool(narrow)):
-            self.views[op.result] = in_place
-            return
         result = self._new_tile(op.result, narrow) if narrow else self._destination(op)
         self.views[op.result] = result
         if is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans):
             self._copy(self.views[op.inputs[0]], result)
         elif has_reads(op.body):
-            self._gather(op, result)
+            self._read_each(op, result)
         else:
             self._put_off(op, result, self._direct_store(op.result))
 
-    def _gathered_window(self, op: tile.MapOp, is_narrow: bool) -> View | None:
-        """A product reads its first factor with any strides, and one in pairs its second too."""
-        readers = [use.operation for use in op.result.uses]
-        if not has_reads(op.body) or not all(
-            isinstance(dot, tile.DotOp)
-            and (is_narrow or op.result not in (dot.factors[1], dot.addend))
-            for dot in readers
-        ):
-            return None
-        gather = Gather(op, [span for span in op.spans if tile.span_of(span).size > 1], self.views)
-        if not gather.is_window(is_narrow):
-            return None
-        gather.hoist(
-            self.scalars, [self.views[operand].at({}) for operand in op.inputs], self._length
-        )
-        return gather.window(self.scalars)
-
-    def _shifted_positions(self, op: tile.MapOp) -> Positions | None:
-        """An iota plus a scalar takes no memory either."""
-        add = yielded(op.body)[0].owner
-        if (
-            len(op.inputs) != 1
-            or not isinstance(add, arith.AddiOp)
-            or self._direct_store(op.result)
-        ):
-            return None
-        view, shift = self.views[op.inputs[0]], add.rhs
-        is_shift = add.lhs is op.body.block.args[0] and not op.is_ancestor(shift.owner)
-        if isinstance(view, Positions) and is_shift and tile.axes(op.inputs[0]) == tuple(op.spans):
-            return replace(view, pointer=f"{view.pointer} + {self.text(shift)}")
-        return None
+    def _gathered(self, op: tile.GatherOp) -> View:
+        """A product reads only its first factor with any strides."""
+        dots = (use.operation for use in op.result.uses if isinstance(use.operation, tile.DotOp))
+        if is_window(op) and not any(op.result is dot.factors[1] for dot in dots):
+            return self._gather_in_place(op)
+        self._gather(op, result := self._new_tile(op.result))
+        return result
 
     def _dot(self, op: tile.DotOp) -> None:
         product = Product(op, self.bf16)

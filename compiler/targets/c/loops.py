@@ -12,7 +12,6 @@ from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.graph.scalar import has_reads
 from ...dialects.layout import vector_span
 from ..writer import Names, Writer
-from .gathers import Gather
 from .prefetch import plan_fetches
 from .runs import Run
 from .scalars import merge_function
@@ -95,9 +94,7 @@ class ElementLoops(CStatements):
         with self._loops([span for span in (*op.spans, *op.reduced) if span not in inner]) as at:
             yield at | {s: self.names[s] for s in inner if s and tile.span_of(s).size > 1}
 
-    def _assign(
-        self, op: tile.MapOp, result: View, at: Indices, known: list[str] | dict[SSAValue, str]
-    ) -> None:
+    def _assign(self, op: tile.MapOp, result: View, at: Indices, known: list[str]) -> None:
         is_narrow = result.element != tile.element(op.result)
         text = (self.scalars.narrow_body if is_narrow else self.scalars.body)(op.body, known)
         self.out.line(f"{result.at(at)} = {text};")
@@ -119,17 +116,9 @@ class ElementLoops(CStatements):
                 for (op, result), known in zip(maps, elements, strict=True):
                     self._assign(op, result, at, known)
 
-    def _gather(self, op: tile.MapOp, result: View) -> None:
-        vector = vector_span(op)
-        with self._rows(op, vector) as at:
-            elements = self._elements(op, at, vector)
-            if vector and (rows := Gather(op, [vector], self.views)).is_regular:
-                rows.hoist(self.scalars, elements, self._length)
-                with self._loops([], vector):
-                    self._assign(op, result, at, rows.known)
-            else:
-                with self._loops([vector] if vector else []):
-                    self._assign(op, result, at, elements)
+    def _read_each(self, op: tile.MapOp, result: View) -> None:
+        with self._loops(op.spans) as at:
+            self._assign(op, result, at, self._elements(op, at, None))
 
     def _reduce(self, op: tile.ReduceOp) -> None:
         result = self.views[op.result]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import isinf, isnan
 
 import numpy as np
@@ -16,8 +16,7 @@ from ...dialects.graph import ELEMENT_BYTES, Monoid, tensor_type
 from ...dialects.graph.arithmetic import BINARY_INTEGER
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.graph.scalar import yielded
-from ..scalars import ScalarPrinter, grouped, known_values
-from ..writer import Names, Writer
+from ..scalars import ScalarPrinter, grouped
 from .storage import times
 from .support import C_TYPES, unsigned_type
 from .tensors import strides_of
@@ -47,11 +46,6 @@ def merge_function(monoid: Monoid, element: Attribute) -> str:
 
 class CScalars(ScalarPrinter):
     workers = "threads"
-
-    def __init__(self, names: Names, out: Writer, sites: Mapping[Operation, int]) -> None:
-        super().__init__(names, out, sites)
-        self.checked: set[Operation] = set()
-        """The reads whose checks stand before their loop."""
 
     def literal(self, value: float, of: Attribute) -> str:
         if of not in FLOAT_TYPES:
@@ -110,17 +104,16 @@ class CScalars(ScalarPrinter):
             operand = self.unsigned(operand, result if source in FLOAT_TYPES else source)
         return f"({C_TYPES[result]})({operand})"
 
-    def _all_but_last(
-        self, body: Region, elements: Sequence[str] | dict[SSAValue, str]
-    ) -> list[str]:
+    def _all_but_last(self, body: Region, elements: Sequence[str]) -> list[str]:
         """Like `body`, but it gives the operands of the last step."""
-        known, last = known_values(body, elements), yielded(body)[0].owner
+        known: dict[SSAValue, str] = dict(zip(body.block.args, elements, strict=True))
+        last = yielded(body)[0].owner
         assert isinstance(last, Operation)
         ops = [op for op in body.block.ops if op.results and op is not last]
-        self.write([op for op in ops if op.results[0] not in known], known, last.operands[0])
+        self.write(ops, known, last.operands[0])
         return [known.get(operand) or self.text(operand) for operand in last.operands]
 
-    def narrow_body(self, body: Region, elements: Sequence[str] | dict[SSAValue, str]) -> str:
+    def narrow_body(self, body: Region, elements: Sequence[str]) -> str:
         """Without its last step, which widens."""
         return self._all_but_last(body, elements)[0]
 
@@ -136,7 +129,7 @@ class CScalars(ScalarPrinter):
 
     def element(self, op: graph.ElementOp, indices: Sequence[str], valid: str | None = None) -> str:
         """Write the checks of an element's indices, and give the element."""
-        shape = () if op in self.checked else tensor_type(op.tensor).shape
+        shape = tensor_type(op.tensor).shape
         for index, extent in zip(indices, shape, strict=False):
             check = f"KOPT_CHECK({self.sites[op]}, {index}, {self.names[extent]});"
             self.out.line(f"if ({valid}) {check}" if valid else check)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
 from math import prod
 
 from xdsl.dialects import cf, scf
@@ -87,18 +88,32 @@ class CStatements(StatementEmitter):
         self.out.line(f"{kind} *const {name} = kopt_reserve({slot}, {size});")
         self.out.line(f"if (!{name}) KOPT_FAIL(KOPT_NO_MEMORY, 0, 0);")
 
+    def check_window(
+        self,
+        op: Operation,
+        start: str,
+        reaches: Sequence[Sequence[tuple[str, str]]],
+        extent: graph.Extent,
+    ) -> None:
+        """Check a start, and each end that some counts and steps lead to from it."""
+        ends = [
+            reduce(lambda at, run: f"kopt_last({at}, {run[0]}, {run[1]})", runs, start)
+            for runs in reaches
+        ]
+        site, size = self.resources.sites[op], self.names[extent]
+        checks = " ".join(f"KOPT_CHECK({site}, {at}, {size});" for at in (start, *ends))
+        is_filled = " && ".join(count for runs in reaches for count, _ in runs)
+        self.out.line(f"if ({is_filled}) {{ {checks} }}" if reaches else checks)
+
     def view(self, op: graph.ViewOp) -> None:
         source, name = tensor_type(op.source), self.names[op.result]
         strides, terms = strides_of(op.source, self.names), [self.names[op.source]]
         for cut, extent, stride in zip(op.cuts, source.shape, strides, strict=True):
             if cut is None:
                 continue
-            site, start, size = self.resources.sites[op], self.text(cut.start), self.names[extent]
-            if cut.extent is None:
-                self.out.line(f"KOPT_CHECK({site}, {start}, {size});")
-            else:
-                window = f"{start}, {self.names[cut.extent]}, {cut.step}"
-                self.out.line(f"KOPT_CHECK_WINDOW({site}, {window}, {size});")
+            start = self.text(cut.start)
+            runs = [[(self.names[n], self.names[by]) for n, by in each] for each in cut.reaches]
+            self.check_window(op, start, runs, extent)
             terms.append(times(start, stride))
         qualifier = "" if is_writable(op.source) else "const "
         self.out.line(
@@ -107,7 +122,9 @@ class CStatements(StatementEmitter):
         own = strides_of(op.result, self.names)
         for axis in buffer_of(op.result).strided_axes:
             outer, step = op.kept_axes[axis]
-            self.out.line(f"const int64_t {own[axis]} = {times(str(strides[outer]), step)};")
+            self.out.line(
+                f"const int64_t {own[axis]} = {times(str(strides[outer]), self.names[step])};"
+            )
 
     def write(self, op: graph.WriteOp) -> None:
         element = self.scalars.element(op, list(map(self.text, op.indices)))

@@ -56,6 +56,7 @@ _PARTS = {
     "team": ("kopt_team", _ONCE),
     "levels": ("kopt_levels_due", _ONCE),
     "fault": ("KOPT_CHECK|KOPT_FAIL", _ONCE),
+    "clip": ("kopt_clip", _ONCE),
     "buffers": ("kopt_buffer", _ONCE),
     "select": (r"kopt_(?:select|max[a-z]+|min[a-z]+)_$F", _ARITHMETIC),
     "within": ("kopt_within_$F", _ARITHMETIC),

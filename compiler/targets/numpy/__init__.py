@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class NumPy(Target):
     name = "numpy"
 
-    def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
+    def passes(self, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
         from ...passes.pipelines import lowering
 
         return lowering(self.name, (), chunk, form)

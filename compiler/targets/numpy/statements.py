@@ -33,18 +33,22 @@ class NumpyStatements(StatementEmitter):
         self.define(op.buffer, f"np.empty({self.layout(op.buffer)})")
 
     def view(self, op: graph.ViewOp) -> None:
-        terms: list[str] = []
-        for cut, extent in zip(op.cuts, tensor_type(op.source).shape, strict=True):
+        terms, source = list[str](), self.names[op.source]
+        cuts = list(zip(op.cuts, tensor_type(op.source).shape, strict=True))
+        for number, (cut, extent) in reversed(list(enumerate(cuts))):
             if cut is None:
-                terms.append(":")
+                terms[:0] = [":"]
                 continue
-            axis = f"{self.scalars.sites[op]}, {self.names[extent]}, int({self.text(cut.start)})"
-            if cut.extent is None:
-                terms.append(f"position({axis})")
+            site, start = self.scalars.sites[op], f"int({self.text(cut.start)})"
+            runs = [", ".join(self.names[n] for n in run) for run in cut.runs]
+            axis = ", ".join([str(site), self.names[extent], start, *runs])
+            if runs[1:]:
+                source = f"spread({source}, {number}, {axis})"
+                terms[:0] = ":" * len(runs)
             else:
-                terms.append(f"window({axis}, {self.names[cut.extent]}, {cut.step})")
+                terms[:0] = [f"window({axis})" if runs else f"position({axis})"]
         terms += [] if op.result.type.shape else ["..."]
-        self.define(op.result, f"{self.names[op.source]}[{', '.join(terms)}]")
+        self.define(op.result, f"{source}[{', '.join(terms)}]")
 
     def write(self, op: graph.WriteOp) -> None:
         element = self.scalars.element(op, list(map(self.text, op.indices)))

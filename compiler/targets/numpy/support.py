@@ -12,6 +12,20 @@ def gather(site, array, indices, valid, fill):
     result[valid] = array[checked(site, array, *(index[valid] for index in indices))]
     return result[()]
 """,
+    "spread": '''
+def spread(array, axis, site, extent, start, *runs):
+    """A view in which one axis has become several. `runs` has a count and a step for each."""
+    counts, steps = runs[::2], runs[1::2]
+    reaches = [(count - 1) * step for count, step in zip(counts, steps)]
+    for end in (min, max) if all(counts) else ():
+        position(site, extent, start + sum(end(0, reach) for reach in reaches))
+    shape, strides = list(array.shape), list(array.strides)
+    shape[axis : axis + 1] = counts
+    strides[axis : axis + 1] = [step * strides[axis] for step in steps]
+    first = array[(slice(None),) * axis + (slice(start, None),)]
+    bits = np.lib.stride_tricks.as_strided(first.view(f"u{array.itemsize}"), shape, strides)
+    return bits.view(array.dtype)
+''',
     "window": '''
 def window(site, extent, start, count, step):
     """The slice of `count` positions from `start`, all of which must exist."""

@@ -28,7 +28,7 @@ class Tenstorrent(Target):
     f32_accumulation: bool = True
     interpret: bool = False
 
-    def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
+    def passes(self, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
         from ...passes.chunk_scans import ChunkScans
         from ...passes.fuse import Fuse
         from ...passes.pipelines import lowering

@@ -17,12 +17,11 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Triton(Target):
     name = "triton"
-    has_size_classes = True
 
     tf32: bool = False
     """Let tensor cores round the factors of f32 products to 10 bits."""
 
-    def passes(self, chunk: int | None, form: Form) -> Sequence[ModulePass]:
+    def passes(self, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
         from ...passes.hoist_tiles import HoistTiles
         from ...passes.pipelines import lowering
         from ...passes.separate_host import SeparateHost

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 from xdsl.ir import Operation, SSAValue
 
@@ -69,6 +70,14 @@ class Memory:
         self.out.line(f"{name} = is_inside({', '.join(arguments)})")
         return name
 
+    def _reach(self, run: graph.Run) -> str:
+        steps = f"{self.names[run.extent]} - 1"
+        if isinstance(run.step, str):
+            steps = f"min({steps}, {2**60} // max(1, {self.names[run.step]}))"
+        elif abs(run.step) > _SAFE_STEP:
+            steps = f"min({steps}, {2**60 // abs(run.step)})"
+        return steps if run.step == 1 else product([steps, self.names[run.step]])
+
     def view(self, op: graph.ViewOp, text: Callable[[SSAValue], str]) -> None:
         source = self.tensors[op.source]
         if isinstance(source, Variable):
@@ -76,27 +85,25 @@ class Memory:
             return
         checks: list[str] = []
         for cut, extent in zip(op.cuts, tensor_type(op.source).shape, strict=True):
-            if cut is None or (cut.extent is None and is_in_range(cut.start, extent)):
+            if cut is None or (not cut.runs and is_in_range(cut.start, extent)):
                 continue
             start, size = text(cut.start), self.names[extent]
-            if cut.extent is None:
+            if not cut.runs:
                 checks.append(self._check(op, start, size, None))
-                continue
-            count = self.names[cut.extent]
-            steps = f"{count} - 1"
-            if abs(cut.step) > _SAFE_STEP:
-                steps = f"min({steps}, {2**62 // abs(cut.step)})"
-            last = total([start, steps if cut.step == 1 else product([steps, cut.step])])
-            checks.append(self.names.fresh("inside"))
-            window = f"{self.sites[op]}, {start}, {last}, {count}, {size}"
-            self.out.line(f"{checks[-1]} = window_is_inside(fault, {window})")
+            counts = [self.names[n] for n, _ in cut.runs]
+            for runs in cut.reaches:
+                last = total([start, *map(self._reach, runs)])
+                count = reduce(lambda a, b: f"min({a}, {b})", counts)
+                checks.append(self.names.fresh("inside"))
+                window = f"{self.sites[op]}, {start}, {last}, {count}, {size}"
+                self.out.line(f"{checks[-1]} = window_is_inside(fault, {window})")
         if holds := all_of(checks):
             self.require(holds)
         stem = op.result.name_hint or graph.root_of(op.source).name_hint
         address = source.at(text(cut.start) if cut else "0" for cut in op.cuts)
         self.tensors[op.result] = Pointer(
             self.out.offer(self.names.fresh(f"{stem or ''}_ptr"), address),
-            [product([source.strides[axis], step]) for axis, step in op.kept_axes],
+            [product([source.strides[axis], self.names[step]]) for axis, step in op.kept_axes],
             all_of([source.is_valid, *checks]),
         )
 

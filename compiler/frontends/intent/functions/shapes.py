@@ -6,6 +6,7 @@ from typing import Any
 
 from xdsl.dialects import arith
 
+from ....dialects import graph
 from ....dialects.graph.scalar import identity
 from ...common.dtypes import BOOL, INDEX
 from ...common.polynomials import Size, exact_quotient, product
@@ -164,25 +165,9 @@ def reshaped(b: Builder, value: Tensor, shape: Shape) -> Tensor:
 
 
 def _regrouped(b: Builder, source: Tensor, shape: Shape) -> Tensor:
-    """Only the axes between those that agree at both ends go through a flat position."""
-    old, new, first, last = source.shape, shape, 0, 0
-    while first < min(len(old), len(new)) - 1 and old[first] == new[first]:
-        first += 1
-    while first + last < min(len(old), len(new)) - 1 and old[-1 - last] == new[-1 - last]:
-        last += 1
-    middle = new[first : len(new) - last]
-    flat: Any = pointwise.laid_out(b, 0, INDEX, middle) if not middle else 0
-    _, places = indexing.coordinates(b, [Range(0, size) for size in middle])
-    for size, place in zip(middle, places, strict=True):
-        flat = binary(b, "+", binary(b, "*", flat, Scalar.of_size(size)), place)
-    terms: list[Any] = []
-    for size in reversed(old[first + 1 : len(old) - last]):
-        terms.insert(0, binary(b, "%", flat, Scalar.of_size(size)))
-        flat = binary(b, "//", flat, Scalar.of_size(size))
-    if not old:
-        return pointwise.laid_out(b, source, source.dtype, shape)
-    whole = indexing.whole(source)
-    return indexing.read(b, source, [*whole[:first], flat, *terms, *whole[len(old) - last :]])
+    ordered = pointwise.laid_out(b, source, source.dtype, source.shape).value
+    op = graph.ReshapeOp(ordered, list(map(b.extent, shape)))
+    return Tensor.in_order(source.dtype, shape, b.emit(op))
 
 
 @builtin("reshape")

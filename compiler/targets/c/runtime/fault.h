@@ -6,11 +6,6 @@
   } while (0)
 #define KOPT_CHECK(site, index, extent)                                                           \
   if (__builtin_expect((uint64_t)(index) >= (uint64_t)(extent), 0)) KOPT_FAIL(site, index, extent)
-#define KOPT_CHECK_WINDOW(site, start, count, step, extent)                                       \
-  do if (count) {                                                                                 \
-    KOPT_CHECK(site, start, extent);                                                              \
-    KOPT_CHECK(site, kopt_last(start, count, step), extent);                                      \
-  } while (0)
 enum { KOPT_NO_MEMORY = -1 };
 
 KOPT_ROUTINE __attribute__((cold)) void kopt_report(int64_t *fault, int64_t site, int64_t index,

@@ -1,66 +1,21 @@
-"""Moving a scan's producers and consumers into its loop, so that none is computed whole."""
+"""The stores that a scan's outputs end in, which move into its loop with all that leads to them."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from xdsl.dialects import arith
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from ...dialects import graph
 from ...dialects.effects import is_pure, memories_read
 from ...dialects.function import memories_written
-from ...dialects.graph import Access, Cut, tensor_type
-from ...dialects.graph.indexed import result_type
 from ...dialects.scope import free_symbols, free_values
 
 
-def _is_sliceable(op: object) -> bool:
-    return (
-        isinstance(op, graph.MapOp | graph.ReduceOp | graph.ContractOp)
-        and op.schedule.loops is None
-        and op.schedule.place is None
-        and is_pure(op)
-    )
-
-
-@dataclass
-class Slicer:
-    """Builds, at the end of a block, one chunk of a tensor from chunks of its operands."""
-
-    block: Block
-    start: SSAValue
-    chunk: str
-    built: dict[tuple[SSAValue, int], SSAValue] = field(default_factory=dict)
-
-    def slice(self, tensor: SSAValue, axis: int) -> SSAValue:
-        if (tensor, axis) not in self.built:
-            op = self._rebuild(tensor, axis)
-            self.block.add_op(op)
-            op.results[0].name_hint = tensor.name_hint
-            self.built[tensor, axis] = op.results[0]
-        return self.built[tensor, axis]
-
-    def _rebuild(self, tensor: SSAValue, axis: int) -> Operation:
-        op = tensor.owner
-        if isinstance(op, graph.IotaOp):
-            self.block.add_op(local := graph.IotaOp(self.chunk))
-            return graph.MapOp([local.result], ("i",), lambda i: arith.AddiOp(i, self.start))
-        if not _is_sliceable(op):
-            rank, cut = len(tensor_type(tensor).shape), Cut(self.start, self.chunk)
-            return graph.ViewOp(tensor, [cut if each == axis else None for each in range(rank)])
-        assert isinstance(op, graph.IndexedOp)
-        index = op.result.indices[axis]
-        accesses = [
-            Access(self.slice(value, indices.index(index)) if index in indices else value, indices)
-            for value, indices in op.accesses
-        ]
-        return op.create(
-            operands=[access.value for access in accesses],
-            result_types=[result_type(accesses, op.result.indices, op.result.element)],
-            properties=op.properties,
-            regions=[region.clone() for region in op.regions],
-        )
+def is_sliceable(op: object) -> bool:
+    kinds = (graph.MapOp, graph.ReduceOp, graph.ContractOp, graph.GatherOp, graph.IotaOp)
+    is_open = isinstance(op, kinds) and op.schedule.loops is None and op.schedule.place is None
+    return is_open and is_pure(op)  # pyright: ignore[reportArgumentType]
 
 
 @dataclass
@@ -90,7 +45,9 @@ def find_tail(scan: graph.ScanOp, axes: dict[SSAValue, int]) -> Tail | None:
         elif sliced and isinstance(op, graph.StoreOp) and op.memory not in axes:
             stores[op] = axes[op.value]
             waiting -= 1
-        elif sliced and isinstance(op, graph.IndexedOp) and _is_sliceable(op):
+        elif sliced and isinstance(op, graph.IndexedOp) and is_sliceable(op):
+            if isinstance(op, graph.GatherOp) and op.source in axes:
+                return None
             along = {indices[axes[value]] for value, indices in op.accesses if value in axes}
             if len(along) > 1 or not along <= set(op.kept):
                 return None

@@ -1,0 +1,250 @@
+"""Movement, as values. Each op says which gather it is, and `fold-movement` does the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+
+from xdsl.dialects.builtin import ArrayAttr, IndexType, IntAttr
+from xdsl.ir import SSAValue
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_op_definition,
+    operand_def,
+    prop_def,
+    result_def,
+    traits_def,
+    var_operand_def,
+)
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import Pure
+
+from ..assembly import parse_value, parse_values, print_parts, require
+from .attributes import (
+    ACCUMULATOR_TYPES,
+    Extent,
+    TensorType,
+    bracketed,
+    parse_extent,
+    parse_size,
+    tensor_type,
+)
+from .memory import CutOp
+
+
+class Movement:
+    """Marks the ops that only move elements."""
+
+
+def _parse_shape(parser: Parser) -> list[Extent]:
+    parser.parse_keyword("to")
+    return parser.parse_comma_separated_list(parser.Delimiter.SQUARE, lambda: parse_extent(parser))
+
+
+def _verify_result(source: SSAValue, result: SSAValue) -> None:
+    ours, theirs = tensor_type(source), tensor_type(result)
+    require(ours.element == theirs.element, "the result has the operand's element type")
+
+
+@irdl_op_definition
+class SliceOp(CutOp, Movement):
+    """A window of a value, with the terms of a view: `%y = graph.slice %x[%i, %at +: n by 2]`."""
+
+    name = "graph.slice"
+
+    traits = traits_def(Pure())
+
+
+@irdl_op_definition
+class PadOp(IRDLOperation, Movement):
+    """Put a tensor at an offset along some axes, in a tensor that is `%fill` elsewhere.
+
+    `%y = graph.pad %x[:, %before] to [m, wider] with %fill`
+
+    What then lies outside the result is dropped, so an offset may be negative.
+    """
+
+    name = "graph.pad"
+
+    source = operand_def(TensorType)
+    fill = operand_def()
+    offsets = var_operand_def(IndexType)
+    axes = prop_def(ArrayAttr[IntAttr])
+    result = result_def(TensorType)
+
+    traits = traits_def(Pure())
+
+    def __init__(
+        self,
+        source: SSAValue,
+        offsets: Sequence[SSAValue | None],
+        shape: Sequence[Extent],
+        fill: SSAValue,
+    ) -> None:
+        require(len(offsets) == len(tensor_type(source).shape), "expected one term for each axis")
+        super().__init__(
+            operands=[source, fill, list(filter(None, offsets))],
+            properties={"axes": ArrayAttr(IntAttr(n) for n, x in enumerate(offsets) if x)},
+            result_types=[TensorType.of(shape, tensor_type(source).element)],
+        )
+
+    @property
+    def offset_by_axis(self) -> list[SSAValue | None]:
+        given = {axis.data: x for axis, x in zip(self.axes, self.offsets, strict=True)}
+        return [given.get(axis) for axis in range(len(self.result.type.shape))]
+
+    def verify_(self) -> None:
+        source, shape = tensor_type(self.source), self.result.type.shape
+        _verify_result(self.source, self.result)
+        require(self.fill.type == source.element, "the fill has the operand's element type")
+        require(len(shape) == len(source.shape), "the result has the operand's rank")
+        require(len(self.axes) == len(self.offsets), "each padded axis needs an offset")
+        offsets = self.offset_by_axis
+        require(sum(map(bool, offsets)) == len(self.axes), "each offset needs an axis of its own")
+        for offset, old, new in zip(offsets, source.shape, shape, strict=True):
+            require(offset or old == new, "an axis with no offset keeps its extent")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> PadOp:
+        source = parse_value(parser)
+        offsets = parser.parse_comma_separated_list(
+            parser.Delimiter.SQUARE,
+            lambda: None if parser.parse_optional_punctuation(":") else parse_value(parser),
+        )
+        shape = _parse_shape(parser)
+        parser.parse_keyword("with")
+        return cls(source, offsets, shape, parse_value(parser))
+
+    def print(self, printer: Printer) -> None:
+        print_parts(printer, " ", self.source)
+        with printer.in_square_brackets():
+            printer.print_list(self.offset_by_axis, lambda each: print_parts(printer, each or ":"))
+        print_parts(printer, f" to {bracketed(self.result.type.shape)} with ", self.fill)
+
+
+@irdl_op_definition
+class ConcatOp(IRDLOperation, Movement):
+    """Join tensors along an axis: `%y = graph.concat %a, %b axis 1 to total`.
+
+    `total` must be the sum of their extents there.
+    """
+
+    name = "graph.concat"
+
+    parts = var_operand_def(TensorType)
+    axis = prop_def(IntAttr)
+    result = result_def(TensorType)
+
+    traits = traits_def(Pure())
+
+    def __init__(self, parts: Sequence[SSAValue], axis: int, extent: Extent) -> None:
+        require(parts, "expected at least one operand")
+        shape, element = tensor_type(parts[0]).data
+        super().__init__(
+            operands=[parts],
+            properties={"axis": IntAttr(axis)},
+            result_types=[TensorType.of((*shape[:axis], extent, *shape[axis + 1 :]), element)],
+        )
+
+    def verify_(self) -> None:
+        axis, shape = self.axis.data, self.result.type.shape
+        require(self.parts, "expected at least one operand")
+        for part in self.parts:
+            _verify_result(part, self.result)
+            own = tensor_type(part).shape
+            require(0 <= axis < len(own) == len(shape), f"an operand has no axis {axis}")
+            is_alike = own[:axis] == shape[:axis] and own[axis + 1 :] == shape[axis + 1 :]
+            require(is_alike, f"the operands differ along another axis than {axis}")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> ConcatOp:
+        parts = parse_values(parser)
+        parser.parse_keyword("axis")
+        axis = parse_size(parser, least=0)
+        parser.parse_keyword("to")
+        return cls(parts, axis, parse_extent(parser))
+
+    def print(self, printer: Printer) -> None:
+        axis = self.axis.data
+        print_parts(printer, " ", self.parts, f" axis {axis} to {self.result.type.shape[axis]}")
+
+
+@irdl_op_definition
+class ReshapeOp(IRDLOperation, Movement):
+    """The same elements in row-major order: `%y = graph.reshape %x to [m, heads, 64]`.
+
+    The two shapes must hold equally many.
+    """
+
+    name = "graph.reshape"
+
+    source = operand_def(TensorType)
+    result = result_def(TensorType)
+
+    traits = traits_def(Pure())
+
+    def __init__(self, source: SSAValue, shape: Sequence[Extent]) -> None:
+        super().__init__(
+            operands=[source], result_types=[TensorType.of(shape, tensor_type(source).element)]
+        )
+
+    def verify_(self) -> None:
+        _verify_result(self.source, self.result)
+        shapes = tensor_type(self.source).shape, self.result.type.shape
+        if all(isinstance(extent, int) for shape in shapes for extent in shape):
+            before, after = (prod(map(int, shape)) for shape in shapes)
+            require(before == after, f"the operand has {before} elements, but the result {after}")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> ReshapeOp:
+        return cls(parse_value(parser), _parse_shape(parser))
+
+    def print(self, printer: Printer) -> None:
+        print_parts(printer, " ", self.source, f" to {bracketed(self.result.type.shape)}")
+
+
+@irdl_op_definition
+class ScatterAddOp(IRDLOperation, Movement):
+    """The transpose of a gather: `%y = graph.scatter_add %rows at %ids into %table`.
+
+    Each tensor after `at` has the positions along one of the table's first axes. All have the first
+    axes of `%rows`, whose others are the table's. Rows that meet are added in their order.
+    """
+
+    name = "graph.scatter_add"
+
+    updates = operand_def(TensorType)
+    base = operand_def(TensorType)
+    positions = var_operand_def(TensorType)
+    result = result_def(TensorType)
+
+    traits = traits_def(Pure())
+
+    def __init__(self, updates: SSAValue, positions: Sequence[SSAValue], base: SSAValue) -> None:
+        super().__init__(operands=[updates, base, positions], result_types=[base.type])
+
+    def verify_(self) -> None:
+        base, count = tensor_type(self.base), len(self.positions)
+        require(self.result.type == base, "the result has the type of the table")
+        require(base.element in ACCUMULATOR_TYPES, "only 32 or 64 bits can add")
+        require(0 < count <= len(base.shape), "expected positions for some of the table's axes")
+        leading = tensor_type(self.positions[0]).shape
+        for each in self.positions:
+            require(
+                each.type == TensorType.of(leading, IndexType()),
+                "positions are `index`, and of one shape",
+            )
+        expected = TensorType.of((*leading, *base.shape[count:]), base.element)
+        require(self.updates.type == expected, f"the rows must be a {expected}")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> ScatterAddOp:
+        updates = parse_value(parser)
+        parser.parse_keyword("at")
+        positions = parse_values(parser)
+        parser.parse_keyword("into")
+        return cls(updates, positions, parse_value(parser))
+
+    def print(self, printer: Printer) -> None:
+        print_parts(printer, " ", self.updates, " at ", self.positions, " into ", self.base)

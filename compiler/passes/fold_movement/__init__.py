@@ -1,0 +1,49 @@
+"""Movement costs no kernel: it becomes a gather, which sinks to memory and ends as a view."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+
+from ...dialects.function import is_ein
+from ..base import FunctionPass, rewrite
+from ..cleanup import erase_repeats, erase_unused
+from ..machines import machine_of
+from ..sizes import Sizes
+from .few_terms import UnrollFewTerms
+from .gathers import AbsorbPositions, GatherAsView
+from .lowering import AffineOperands, LowerConcat, LowerPad, LowerReshape, LowerSlice, moves
+from .scatters import LowerScatterAdd
+from .sinking import Sinker
+
+
+@dataclass(frozen=True)
+class FoldMovement(FunctionPass):
+    """Fold slices, pads, joins, reshapes and affine indices into what their readers load."""
+
+    name = "fold-movement"
+
+    target: str = "c"
+    unroll: bool = False
+    """Also write out each reduction of a few terms as a map."""
+
+    def run(self, function: FuncOp) -> None:
+        if is_ein(function):
+            return
+        machine, sizes = machine_of(self.target), Sizes(function)
+        if self.unroll:
+            rewrite(function, UnrollFewTerms(machine, sizes))
+        if not any(map(moves, function.walk())):
+            return
+        rewrite(
+            function,
+            *(LowerSlice(), LowerPad(machine), LowerConcat(machine, sizes), LowerReshape(sizes)),
+            *(LowerScatterAdd(machine, sizes), AffineOperands()),
+        )
+        rewrite(function, AbsorbPositions())
+        erase_unused(function)
+        Sinker(function, sizes).run()
+        rewrite(function, GatherAsView())
+        erase_repeats(function)
+        erase_unused(function)

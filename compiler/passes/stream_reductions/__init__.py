@@ -1,0 +1,228 @@
+"""Compute reductions of one tensor in one pass over it, even where one needs another's result.
+
+One sweep puts each reduction in a stream. Every value knows, as a set of bits, the streams that it
+depends on, so the time is linear in the ops.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import islice
+from math import inf
+from operator import or_
+
+from xdsl.dialects import arith
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from ...dialects import tile
+from ...dialects.effects import is_pure
+from ...dialects.function import is_ein
+from ...dialects.graph import (
+    Access,
+    ContractOp,
+    FoldOp,
+    IndexedOp,
+    Indices,
+    Loop,
+    Monoid,
+    Place,
+    ReduceOp,
+    Schedule,
+    tensor_type,
+)
+from ...dialects.graph.attributes import ARITHMETIC_TYPES
+from ...dialects.nesting import inner_blocks
+from ...dialects.scope import free_values
+from ..base import FunctionPass, fresh_name, sources_of, symbols_around
+from ..builders import spread_schedule
+from ..cleanup import erase_repeats, erase_unused
+from ..ordering import sort_topologically
+from ..sizes import Sizes
+from ..terms import Term, Terms
+from .forms import Declined, Reading
+from .rules import RULES
+from .streams import Member, Stream
+
+Reduction = ReduceOp | ContractOp
+_MOST_MEMBERS, _MOST_TRIES = 16, 3
+
+
+def _sources(op: Reduction) -> list[Access]:
+    operands = (each for each in op.accesses if not set(op.reduced).isdisjoint(each.indices))
+    return [source for each in operands for source in sources_of(each)]
+
+
+class _Sweep:
+    def __init__(self, sizes: Sizes, chunk: str) -> None:
+        self.terms, self.sizes, self.chunk = Terms(), sizes, chunk
+        self.streams: list[Stream] = []
+        self.needs: dict[SSAValue, int] = {}
+        self.readers: dict[SSAValue, list[tuple[Stream, Indices]]] = defaultdict(list)
+        self.grown: list[Stream] = []
+        """Each stream again whenever it takes a member, whose operands all its results then need."""
+        self.born: dict[Stream, int] = {}
+        self.pinned = 0
+        """The streams that an op needs which cannot move. Their folds cannot wait for more."""
+
+    def _reaches(self, needs: int, stream: Stream) -> bool:
+        grown, before = self.grown[self.born[stream] :], None
+        while needs != before and not needs & stream.bit:
+            before, needs = needs, reduce(or_, (x.needs for x in grown if x.bit & needs), needs)
+        return bool(needs & stream.bit)
+
+    def _needs(self, term: Term) -> int:
+        heads = (leaf.head for leaf in term.leaves())
+        values = (head.value if isinstance(head, Access) else head for head in heads)
+        return reduce(or_, (self.needs.get(value, 0) for value in values), 0)
+
+    def _reading(self, op: Reduction, stream: Stream, names: dict[str, str]) -> Reading:
+        def renamed(indices: Indices) -> Indices:
+            return tuple(names[index] for index in indices)
+
+        operands = [self.terms.of(Access(value, renamed(own))) for value, own in op.accesses]
+        depends = partial(self._depends, stream)
+        return Reading(stream, op.monoid, operands, renamed(op.kept), renamed(op.reduced), depends)
+
+    def _depends(self, stream: Stream, term: Term) -> bool:
+        return self._reaches(self._needs(term), stream)
+
+    def _plain(self, reading: Reading) -> Term:
+        monoid, (operand, *others), stream = reading.monoid, reading.operands, reading.stream
+        name = "peak" if monoid in (Monoid.MAX, Monoid.MIN) else "total"
+        state = stream.state(name, monoid, reading.operands, reading.kept)
+        if not others and operand.element in ARITHMETIC_TYPES and reading.reduced == stream.reduced:
+            stream.leaders[operand, monoid] = state
+            # A NaN that the maximum passes over still spoils each sum of its weights.
+            guard = self.terms.opened(operand)
+            if (
+                guard.op is arith.MaxnumfOp
+                and monoid is Monoid.MAX
+                and guard.operands[1].number == -inf
+            ):
+                stream.leaders.setdefault((guard.operands[0], monoid), state)
+        return state
+
+    def _shares_work(self, op: Reduction, stream: Stream, source: Access) -> bool:
+        """Whether a reduction that needs no other gains from their pass."""
+        if op.schedule != Schedule() or any(x.op.schedule != Schedule() for x in stream.members):
+            return False
+        return len(stream.extents) == len(source.indices) or self.sizes.outgrows(source.value, op)
+
+    def _join(self, op: Reduction, source: Access, stream: Stream, theirs: Indices) -> bool:
+        names, taken = dict(zip(source.indices, theirs, strict=True)), set(stream.extents)
+        is_alike = all((ours in op.reduced) == (names[ours] in stream.reduced) for ours in names)
+        is_open = stream.members[-1].op.schedule.place is not Place.KERNEL
+        is_open &= len(stream.members) < _MOST_MEMBERS and set(stream.reduced) <= set(theirs)
+        if not is_alike or not is_open or self._reaches(self.pinned, stream):
+            return False
+        names |= {index: fresh_name(index, taken) for index in op.extents if index not in names}
+        states, extents = stream.states, stream.extents
+        stream.extents = extents | {names[index]: n for index, n in op.extents.items()}
+        is_dependent = any(self._reaches(self.needs.get(x, 0), stream) for x in op.inputs)
+        for rule in (
+            RULES if is_dependent else [self._plain] * self._shares_work(op, stream, source)
+        ):
+            stream.states = dict(states)
+            with suppress(Declined):
+                self._add(stream, Member(op, names, rule(self._reading(op, stream, names))))
+                self.grown.append(stream)
+                return True
+        stream.states, stream.extents = states, extents
+        return False
+
+    def _add(self, stream: Stream, member: Member) -> None:
+        stream.members.append(member)
+        operands = (each for state in stream.states.values() for each in state.head.operands)
+        stream.needs = reduce(or_, map(self._needs, operands), 0)
+        self.needs[member.op.results[0]] |= stream.bit | stream.needs
+
+    def _reduction(self, op: Reduction) -> None:
+        sources = _sources(op)
+        found = {
+            x[0]: (source, *x)
+            for source in reversed(sources)
+            for x in self.readers[source.value][-_MOST_TRIES:]
+        }
+        latest_first = sorted(found.values(), key=lambda each: -each[1].bit)
+        if any(self._join(op, *each) for each in latest_first[:_MOST_TRIES]):
+            return
+        stream = Stream(self.terms, 1 << len(self.streams), op.extents, op.reduced, self.chunk)
+        self.streams.append(stream)
+        self.born[stream] = len(self.grown)
+        names = {index: index for index in op.extents}
+        self._add(stream, Member(op, names, self._plain(self._reading(op, stream, names))))
+        for value, indices in sources:
+            self.readers[value].append((stream, indices))
+
+    def run(self, block: Block) -> Iterator[Stream]:
+        for op in block.ops:
+            needs = reduce(or_, (self.needs.get(value, 0) for value in free_values(op)), 0)
+            self.needs.update(dict.fromkeys(op.results, needs))
+            if isinstance(op, Reduction) and op.is_plain:
+                self._reduction(op)
+            elif needs and not is_pure(op):
+                self.pinned |= needs
+        return (stream for stream in self.streams if stream.members[1:])
+
+
+def _written(member: Member) -> Schedule:
+    place, loops = member.op.schedule.place, member.op.schedule.loops
+    return Schedule(place, loops=loops and tuple(Loop(member.names[i], size) for i, size in loops))
+
+
+def _schedule(last: Member, fold: FoldOp) -> Schedule:
+    """The last member's written loops, with those that not all results share moved outward."""
+    written = _written(last)
+    loops = [loop for loop in written.loops or () if loop.index in fold.kept + fold.reduced]
+    loops.sort(key=lambda loop: loop.index in fold.shared + fold.reduced)
+    return Schedule(written.place and Place.FUSED, loops=written.loops and tuple(loops))
+
+
+def _build(stream: Stream) -> Iterator[tuple[Operation, SSAValue]]:
+    fold, last = stream.fold(), stream.members[-1]
+    fold.set_schedule(_schedule(last, fold))
+    fold.location = last.op.location
+    Rewriter.insert_op(fold, InsertPoint.before(last.op))
+    for member in stream.members:
+        ops, value = stream.finish(member, fold)
+        spread_schedule(ops, _written(member))
+        for op in ops:
+            op.location = member.op.location
+        Rewriter.insert_op(ops, InsertPoint.before(last.op))
+        yield member.op, value
+
+
+@dataclass(frozen=True)
+class StreamReductions(FunctionPass):
+    """Merge the reductions of one tensor into one fold, as in online softmax."""
+
+    name = "stream-reductions"
+
+    def run(self, function: FuncOp) -> None:
+        if is_ein(function) or any(tile.kernels(function)):
+            return
+        blocks = [
+            x for op in function.walk() if not isinstance(op, IndexedOp) for x in inner_blocks(op)
+        ]
+        sizes, chunk, is_changed = (
+            Sizes(function),
+            fresh_name("chunk", symbols_around(function)),
+            False,
+        )
+        for block in blocks:
+            # Only once all are built, so that terms which name a member's result are redirected too.
+            built = [each for stream in _Sweep(sizes, chunk).run(block) for each in _build(stream)]
+            for op, value in built:
+                Rewriter.replace_op(op, [], [value])
+            if built:
+                sort_topologically(block)
+                is_changed = True
+        if is_changed:
+            erase_unused(function)
+            erase_repeats(function)
