@@ -82,3 +82,22 @@ kernel(flag)
 print(flag[0])
 """
     assert run(script(tmp_path, _PRELUDE + text)) == "7"
+
+
+def test_in_a_process_that_another_thread_forked(tmp_path):
+    text = """
+import threading, warnings
+warnings.simplefilter("ignore", DeprecationWarning)
+
+def fork():
+    if not (child := os.fork()):
+        import resource
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))  # A deaf child must not outlive the test.
+        os._exit(7 if is_interrupted(lambda: kernel(np.int64([1]))) else 1)
+    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+
+(kernel := kopt.compile(countdown))(np.int64([2]))
+(thread := threading.Thread(target=fork)).start()
+thread.join()
+"""
+    assert run(script(tmp_path, _PRELUDE + text)) == "7"

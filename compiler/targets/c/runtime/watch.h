@@ -5,7 +5,7 @@
 #include <time.h>
 
 struct {
-  unsigned long main_thread, (*this_thread)(void);
+  unsigned long *main_thread, (*this_thread)(void);
   int (*lock)(void);
   void (*unlock)(int);
   int (*check_signals)(void);
@@ -27,7 +27,7 @@ static double kopt_seconds(void) {
 #define KOPT_WATCH kopt_watch
 static __attribute__((unused)) void kopt_watch(int64_t *fault) {
   static double asked;
-  if (kopt_python.this_thread() != kopt_python.main_thread || kopt_seconds() - asked < 0.2) return;
+  if (kopt_python.this_thread() != *kopt_python.main_thread || kopt_seconds() - asked < 0.2) return;
   if (__atomic_load_n(fault, __ATOMIC_RELAXED) == KOPT_INTERRUPTED) return;
   const int state = kopt_python.lock();
   if (kopt_python.check_signals()) {
