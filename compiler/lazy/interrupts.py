@@ -4,6 +4,7 @@ from __future__ import annotations
 
 # The functions of `signal` convert to enums, which takes longer than a small kernel.
 import _signal  # pyright: ignore[reportMissingImports]
+import ctypes
 from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import compress
@@ -13,6 +14,8 @@ from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 _SIGNALS = sorted(_signal.valid_signals())
+_sigaction, _Action = ctypes.PyDLL(None).sigaction, ctypes.c_int64 * 32
+"""The second has room for any system's `struct sigaction`."""
 
 
 class Gate:
@@ -20,6 +23,8 @@ class Gate:
 
     def __init__(self) -> None:
         self._handlers: dict[int, Any] = {}
+        self._actions: dict[int, Any] = {}
+        """Setting a handler also drops the system's flags, and any handler that C put before it."""
         self._held: dict[int, FrameType | None] | None = None
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
@@ -31,7 +36,8 @@ class Gate:
     def installed(self, action: Callable[..., _T], *arguments: Any) -> _T:
         if get_ident() == main_thread().ident:  # No other runs handlers.
             for number in compress(_SIGNALS, map(callable, map(_signal.getsignal, _SIGNALS))):
-                self._handlers[number] = _signal.getsignal(number)
+                self._handlers[number], self._actions[number] = _signal.getsignal(number), _Action()
+                _sigaction(number, None, self._actions[number])
         try:
             try:
                 for number in self._handlers:
@@ -47,6 +53,8 @@ class Gate:
         for number, handler in self._handlers.items():
             if _signal.getsignal(number) is self:  # A handler may have put another in its place.
                 _signal.signal(number, handler)
+            if _signal.getsignal(number) is handler:
+                _sigaction(number, self._actions[number], None)
 
     def shut(self, action: Callable[..., _T], *arguments: Any) -> _T:
         """The handlers of the signals that arrive meanwhile run when the action has ended."""

@@ -265,3 +265,18 @@ def test_forks_and_workers(tmp_path):
         """
     output = run(script(tmp_path, text), env=os.environ | {"KOPT_TARGET": "numpy"})
     assert output.split() == ["True", "6", "2", "1"]
+
+
+def test_a_native_handler_before_pythons_outlasts_a_write(tmp_path):
+    text = """
+        import faulthandler, signal, tempfile
+        signal.signal(signal.SIGUSR1, lambda *_: print("handled"))
+        with tempfile.TemporaryFile() as log:
+            faulthandler.register(signal.SIGUSR1, log, chain=True)
+            total = kopt.Tensor([1.0])
+            total.assign(total + 1).realize()
+            signal.raise_signal(signal.SIGUSR1)
+            log.seek(0)
+            print(b"script.py" in log.read())
+    """
+    assert run(script(tmp_path, text)).split() == ["handled", "True"]
