@@ -74,6 +74,8 @@ def _tokens(code: CodeType, names: set[str]) -> list[_Token]:
         token = _Token(" ")
         if op.endswith(("_ATTR", "_METHOD", "IMPORT_FROM")) and instruction.opcode in dis.hasname:
             names.update(_with_implied(value))
+            if value in ("format", "format_map") and tokens[-1].letter != "s":
+                names.add(ANY_NAME)  # Only a literal shows which attributes its fields name.
             if op in ("LOAD_ATTR", "LOAD_METHOD"):
                 if tokens[-1].letter == "v" and not instruction.is_jump_target:
                     tokens[-1].attributes.append(value)

@@ -93,14 +93,16 @@ def _spelled(kind: Any) -> Callable[[Any], Iterable[Any]]:
 
 
 CONTENTS: dict[type, Callable[[Any], Iterable[Any]]] = {
-    **dict.fromkeys((object, SimpleNamespace, type(...), type(NotImplemented)), _nothing),
+    **dict.fromkeys((object, type(...), type(NotImplemented)), _nothing),
     **dict.fromkeys((MemberDescriptorType, GetSetDescriptorType, type(View.shape)), _nothing),
     **{kind: _spelled(kind) for kind in (int, float, complex, str, bytes, range)},
-    **{kind: kind.__iter__ for kind in (tuple, list, set, frozenset, deque)},
+    **{kind: kind.__iter__ for kind in (tuple, list, set, frozenset)},
     **dict.fromkeys((staticmethod, classmethod), lambda method: [method.__func__]),
     dict: lambda value: [*dict.keys(value), *dict.values(value)],
     OrderedDict: lambda value: [*OrderedDict.keys(value), *OrderedDict.values(value)],
     defaultdict: lambda value: [value.default_factory, *dict.keys(value), *dict.values(value)],
+    deque: lambda value: [value.maxlen, *deque.__iter__(value)],
+    SimpleNamespace: lambda value: [vars(value)],  # Its `==` and `repr` read every attribute.
     MappingProxyType: lambda value: [*value, *value.values()],
     bytearray: lambda value: [bytes(value)],
     array: lambda value: [value.typecode, value.tobytes()],

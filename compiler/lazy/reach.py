@@ -45,6 +45,8 @@ from .tensor import OWN_MEMBERS, Tensor
 _MOST_VALUES, _MOST_BYTES = 50_000, 2**20
 """Comparing more would take longer than a plain call."""
 _MISSING = b"missing"
+_TITLES = "__name__", "__qualname__", "__module__", "__doc__"
+"""Functions that share their code may differ in these, as the wrappers of one decorator do."""
 
 
 class _UnknownError(Exception):
@@ -159,6 +161,8 @@ class Reach:
         watched = self._watched | CONSTRUCTORS if is_called else self._watched
         for base, is_kopts in bases:
             space = base.__dict__
+            if space.get("_is_runtime_protocol"):  # `isinstance` looks for its members.
+                self._widen(frozenset([ANY_NAME]))
             if is_kopts:
                 names = space.keys() if ANY_NAME in watched else space.keys() & self._explicit
                 added = {name: space[name] for name in names if id(space[name]) not in OWN_MEMBERS}
@@ -229,6 +233,7 @@ class Reach:
         self._widen(names)
         self._pending += function.__defaults__, function.__kwdefaults__
         attributes = self._members(vars(function), self._explicit) if vars(function) else []
+        self._pending += [getattr(function, name) for name in _TITLES if name in self._explicit]
         followed = [self._path(function, path) for path in paths]
         return FunctionType, code, followed, attributes
 

@@ -55,6 +55,26 @@ CHANGES = {
     "new attribute": ("def f(): return getattr(box, 'gain', 2.0)", "box.gain = 3.0"),
     "computed name": ("a = 'ra'\ndef f(): return getattr(box, a + 'te')", "box.rate = 3.0"),
     "format": ("def f(): return float('{0.rate}'.format(box))", "box.rate = 3.0"),
+    "template": ("text = '{0.rate}'\ndef f(): return float(text.format(box))", "box.rate = 3.0"),
+    "equal namespaces": (
+        "a, b = (types.SimpleNamespace(n=1) for _ in 'ab')\ndef f(): return 2.0 + (a == b)",
+        "a.n = 2",
+    ),
+    "deque's limit": (
+        "d = collections.deque([], 2)\ndef f(): return d.maxlen",
+        "d = collections.deque([], 3)",
+    ),
+    "wrapper's name": (
+        "w = lambda g: functools.wraps(g)(lambda: 0)\ng = w(abs)\nf = lambda: len(g.__name__)",
+        "g = w(round)",
+    ),
+    "protocol": (
+        """
+        @typing.runtime_checkable
+        class Gains(typing.Protocol): gain: float
+        def f(): return 2.0 + isinstance(box, Gains)""",
+        "box.gain = 3.0",
+    ),
     "property": (
         "Box.twice = property(lambda self: 2 * self.rate)\ndef f(): return box.twice",
         "box.rate = 3.0",
