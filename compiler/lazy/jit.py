@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial, update_wrapper
+from functools import partial, reduce, update_wrapper
 from types import MethodType
 from typing import Any
 from weakref import ref
@@ -78,9 +79,11 @@ class jit:
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy makes its own recordings."""
-        return type(self), (self._function,)
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """One that has taken its function's name goes by that. A copy records for itself."""
+        name, module = getattr(self, "__qualname__", ""), sys.modules.get(self.__module__)
+        found = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), module)
+        return name if found is self else (type(self), (self._function,))
 
     def __call__(self, /, *positional: Any, **keywords: Any) -> Any:
         if tracing.get():

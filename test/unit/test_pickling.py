@@ -42,3 +42,12 @@ def test_a_local_intent_kernel_keeps_its_values_lines_and_overlaps():
     assert (twin.target, twin.interface) == ("numpy", kernel.interface)
     with pytest.raises(kopt.Error, match=r"test_pickling\.py:\d+:\d+: index 9 .*\n +y\[at\] = "):
         twin(memory[:4], memory[5:], 9)
+
+
+@kopt.jit
+def doubled(x):
+    return x * 2
+
+
+def test_a_function_that_jit_decorates():
+    assert copied(doubled)(kopt.Tensor([3.0])).item() == 6
