@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from math import inf
 
@@ -23,7 +23,10 @@ from .graph import ELEMENT_BYTES, AllocOp, ViewOp, root_of, tensor_type
 from .graph.memory import Writes
 
 _UNIT_STRIDE, _STRIDES, _NAME = "kopt.unit_stride", "kopt.strides", "kopt.name"
+_BUFFER = "kopt.buffer"
 _NO_AXIS = -1
+SIZES_AGREE = "kopt.sizes_agree"
+"""On a function whose caller has checked its reshapes, joins and windows. Memory still is."""
 
 
 class Mark(Enum):
@@ -37,6 +40,9 @@ class Mark(Enum):
     NO_ALIAS = "kopt.no_alias"
     """A call in which it overlaps another argument is refused."""
     UNSIGNED = "kopt.unsigned"
+
+
+_WRITABLE = frozenset({Mark.OUT.value, Mark.INOUT.value, Mark.MAY_ALIAS.value, _BUFFER})
 
 
 def functions(module: ModuleOp) -> Iterator[FuncOp]:
@@ -65,25 +71,34 @@ def declared_type(tensor: SSAValue) -> tuple[int, Attribute]:
     return len(tensor_type(tensor).shape), tensor_type(tensor).element
 
 
-def _attribute(tensor: SSAValue, name: str) -> Attribute | None:
+def _attributes(tensor: SSAValue) -> Mapping[str, Attribute]:
     function = tensor.block.parent_op() if isinstance(tensor, BlockArgument) else None
     if isinstance(tensor, BlockArgument) and isinstance(function, FuncOp) and function.arg_attrs:
         listed = function.arg_attrs.data[tensor.index : tensor.index + 1]
-        return listed[0].data.get(name) if listed else None
-    return None
+        return listed[0].data if listed else {}
+    return {}
+
+
+def _attribute(tensor: SSAValue, name: str) -> Attribute | None:
+    return _attributes(tensor).get(name)
+
+
+def _set_attributes(
+    function: Operation | None, name: str, values: Mapping[int, Attribute | None]
+) -> None:
+    assert isinstance(function, FuncOp)
+    # A list that is too short must grow, or the printer would leave out the later arguments.
+    count, stated = len(function.args), function.arg_attrs or ArrayAttr([])
+    listed = [*stated.data, *[DictionaryAttr({})] * count][:count]
+    for number, value in values.items():
+        if listed[number].data.get(name) != value:
+            own = {key: each for key, each in listed[number].data.items() if key != name}
+            listed[number] = DictionaryAttr(own if value is None else {**own, name: value})
+    function.arg_attrs = ArrayAttr(listed) if any(each.data for each in listed) else None
 
 
 def _set_attribute(argument: BlockArgument, name: str, value: Attribute | None) -> None:
-    function = argument.block.parent_op()
-    assert isinstance(function, FuncOp)
-    count, stated = len(argument.block.args), function.arg_attrs or ArrayAttr([])
-    # A list that is too short must grow, or the printer would leave out the later arguments.
-    if _attribute(argument, name) == value and len(stated) in (0, count):
-        return
-    listed = [*stated.data, *[DictionaryAttr({})] * count][:count]
-    own = {key: each for key, each in listed[argument.index].data.items() if key != name}
-    listed[argument.index] = DictionaryAttr(own if value is None else {**own, name: value})
-    function.arg_attrs = ArrayAttr(listed) if any(each.data for each in listed) else None
+    _set_attributes(argument.block.parent_op(), name, {argument.index: value})
 
 
 def has_mark(tensor: SSAValue, mark: Mark) -> bool:
@@ -92,6 +107,17 @@ def has_mark(tensor: SSAValue, mark: Mark) -> bool:
 
 def set_mark(argument: BlockArgument, mark: Mark) -> None:
     _set_attribute(argument, mark.value, UnitAttr())
+
+
+def set_marks(function: FuncOp, numbers: Iterable[int], mark: Mark) -> None:
+    _set_attributes(function, mark.value, dict.fromkeys(numbers, UnitAttr()))
+
+
+def set_buffers(function: FuncOp, buffers: Mapping[int, str]) -> None:
+    """Arguments with the same name here are views of one writable buffer."""
+    _set_attributes(
+        function, _BUFFER, {number: StringAttr(name) for number, name in buffers.items()}
+    )
 
 
 def parameter_name(argument: BlockArgument) -> str:
@@ -138,14 +164,13 @@ def set_strides(argument: BlockArgument, strides: Sequence[int | str | None] | N
 
 def is_writable(tensor: SSAValue) -> bool:
     root = root_of(tensor)
-    marks = (Mark.OUT, Mark.INOUT, Mark.MAY_ALIAS)
-    return isinstance(root.owner, AllocOp) or any(has_mark(root, mark) for mark in marks)
+    return isinstance(root.owner, AllocOp) or not _WRITABLE.isdisjoint(_attributes(root))
 
 
 def memory_of(tensor: SSAValue) -> object:
     """Something equal for any two tensors that may overlap."""
-    root = root_of(tensor)
-    return Mark.MAY_ALIAS if has_mark(root, Mark.MAY_ALIAS) else root
+    stated = _attributes(root := root_of(tensor))
+    return Mark.MAY_ALIAS if Mark.MAY_ALIAS.value in stated else stated.get(_BUFFER, root)
 
 
 def memories_written(op: Operation) -> set[object]:
@@ -168,8 +193,11 @@ def unit_stride_axis(tensor: SSAValue) -> int | None:
 
 
 def set_unit_stride_axes(function: FuncOp, axes: Sequence[int | None]) -> None:
+    stated: dict[int, Attribute | None] = {}
     for argument, axis in zip(function.args, axes, strict=True):
-        _set_attribute(argument, _UNIT_STRIDE, None)
-        if axis != unit_stride_axis(argument):
-            stated = IntegerAttr(_NO_AXIS if axis is None else axis, 64)
-            _set_attribute(argument, _UNIT_STRIDE, stated)
+        rank = declared_type(argument)[0]
+        is_usual = axis == (rank - 1 if rank else None)
+        stated[argument.index] = (
+            None if is_usual else IntegerAttr(_NO_AXIS if axis is None else axis, 64)
+        )
+    _set_attributes(function, _UNIT_STRIDE, stated)

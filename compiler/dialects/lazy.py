@@ -1,4 +1,4 @@
-"""The `lazy` dialect: writes that are recorded with the versions they read, and not yet ordered."""
+"""The `lazy` dialect: reads and writes that are recorded with their versions, and not yet ordered."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from xdsl.irdl import (
     opt_prop_def,
     prop_def,
     region_def,
+    result_def,
     var_operand_def,
 )
 from xdsl.parser import AttrParser, Parser
@@ -32,14 +33,18 @@ class Version(NamedTuple):
     buffer: str
     number: int
     fact: str = ""
-    """`apart` for a read that shares no element with the target, and `repeats` for a target that
-    has an element twice."""
+    """`apart` for a read that shares no element with the next write, `strict` for a write that
+    must need no copy, and `repeats` for one whose target has an element twice."""
 
     @staticmethod
     def parse(parser: AttrParser) -> Version:
         with parser.in_parens():
             buffer, number = parser.parse_identifier(), parser.parse_integer(allow_boolean=False)
-            facts = (fact for fact in ("apart", "repeats") if parser.parse_optional_keyword(fact))
+            facts = (
+                fact
+                for fact in ("apart", "strict", "repeats")
+                if parser.parse_optional_keyword(fact)
+            )
             return Version(buffer, number, next(facts, ""))
 
     def __str__(self) -> str:
@@ -63,9 +68,76 @@ class VersionsAttr(Data[tuple[Version, ...]]):
         printer.print_string(f"<{', '.join(map(str, self.data))}>")
 
 
+class _Versioned(IRDLOperation):
+    versions = prop_def(VersionsAttr)
+
+    @property
+    def version(self) -> Version:
+        return self.versions.data[0]
+
+
+@irdl_op_definition
+class ReadOp(_Versioned):
+    """What a view of a buffer holds in one version: `%old = lazy.read %x(a 0)`."""
+
+    name = "lazy.read"
+
+    view = operand_def(TensorType)
+    result = result_def(TensorType)
+
+    def __init__(self, view: SSAValue, version: Version) -> None:
+        properties = {"versions": VersionsAttr((version,))}
+        super().__init__(operands=[view], result_types=[view.type], properties=properties)
+
+    def verify_(self) -> None:
+        require(len(self.versions.data) == 1, "expected one version")
+        require(self.result.type == self.view.type, "the result has the type of the view")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> ReadOp:
+        return cls(parse_value(parser), Version.parse(parser))
+
+    def print(self, printer: Printer) -> None:
+        print_parts(printer, " ", self.view, str(self.version))
+
+
+@irdl_op_definition
+class WriteOp(_Versioned, Writes):
+    """Make a version of a buffer, by writing a view of it: `lazy.write %new, %x(a 1)`.
+
+    Only the versions order reads and writes, until `alias-analysis` has sorted them.
+    """
+
+    name = "lazy.write"
+
+    value = operand_def(TensorType)
+    view = operand_def(TensorType)
+
+    def __init__(self, value: SSAValue, view: SSAValue, version: Version) -> None:
+        super().__init__(operands=[value, view], properties={"versions": VersionsAttr((version,))})
+
+    @property
+    def destination(self) -> SSAValue:
+        return self.view
+
+    def verify_(self) -> None:
+        require(len(self.versions.data) == 1, "expected one version")
+        require(self.version.number >= 1, "a write makes version 1 or a later one")
+        require(self.value.type == self.view.type, "the value has the type of the view")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> WriteOp:
+        value = parse_value(parser)
+        parser.parse_punctuation(",")
+        return cls(value, parse_value(parser), Version.parse(parser))
+
+    def print(self, printer: Printer) -> None:
+        print_parts(printer, " ", self.value, ", ", self.view, str(self.version))
+
+
 @irdl_op_definition
 class AssignOp(IRDLOperation, Writes):
-    """Make a version of a buffer, by writing a view of it. The body takes what the reads see.
+    """Some reads, and the write of what the body makes of them, as stored files may have it.
 
     ```
     lazy.assign %x(a 1) from %x(a 0), %y(b 0) (%old, %step) {
@@ -73,8 +145,6 @@ class AssignOp(IRDLOperation, Writes):
       graph.yield %new
     }
     ```
-
-    `alias-analysis` puts these in order, and marks as `in_place` those that read their target.
     """
 
     name = "lazy.assign"
@@ -131,4 +201,4 @@ class AssignOp(IRDLOperation, Writes):
         print_region(printer, self.body)
 
 
-Lazy = Dialect("lazy", [AssignOp], [VersionsAttr])
+Lazy = Dialect("lazy", [ReadOp, WriteOp, AssignOp], [VersionsAttr])

@@ -43,7 +43,7 @@ _STATEMENTS = (
 _TILES = (tile.TileOp, tile.StoreOp, tile.BoundOp, tile.SkipOp, graph.YieldOp)
 _CHILDREN: dict[type[Operation], tuple[type[Operation], ...]] = {
     builtin.ModuleOp: (func.FuncOp,),
-    func.FuncOp: (*_STATEMENTS, ExprOp, lazy.AssignOp, func.ReturnOp),
+    func.FuncOp: (*_STATEMENTS, ExprOp, *lazy.Lazy.operations, func.ReturnOp),
     lazy.AssignOp: (*SCALAR_OPS, graph.IndexedOp, graph.Movement, graph.YieldOp),
     scf.ForOp: (*_STATEMENTS, scf.YieldOp),
     scf.IfOp: (*_STATEMENTS, scf.YieldOp),

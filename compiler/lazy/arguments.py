@@ -8,7 +8,7 @@ from typing import Any
 
 from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.variables import Bound
-from .tensor import Tensor
+from .tensor import PLAIN_TENSORS, Tensor
 
 ATOMS = frozenset({type(None), bool, int, float, str, bytes})
 
@@ -20,7 +20,7 @@ def atom_label(value: Any) -> Hashable:
 
 def has_attributes(tensor: Tensor) -> bool:
     """Whether it has more than a storage and a view."""
-    return type(tensor) is not Tensor or len(vars(tensor)) > 2
+    return type(tensor) not in PLAIN_TENSORS or len(vars(tensor)) > 2 + ("_moved" in vars(tensor))
 
 
 def _is_tuple(value: Any) -> bool:

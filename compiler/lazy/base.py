@@ -2,28 +2,58 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+from math import inf
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from ..dialects.text import print_module
 from ..errors import BadTypeError, Error
-from ..frontends.lazy.storage import Expression, Read, Storage, Write, caller, clock, waiting
-from ..frontends.lazy.variables import Bound, value_of
+from ..frontends.lazy.storage import Node, Storage, Write, caller, clock, locate_site
+from ..frontends.lazy.variables import Bound, Size, is_one, value_of
 from ..frontends.lazy.views import Shape, View
 from ..runtime import arrays
+from ..runtime.explanation import Explanation, explain
+from ..runtime.settings import find_target
+from ..runtime.variant import Plan, Recipe
 from .dtypes import as_dtype, default_for, dtypes, holds, kind_of, promoted
-from .exports import is_exposed, note_export, read_copy
-from .realize import allocate, forbid_replay, lock, realize, save_readers, tracing
+from .exports import is_exposed, note_export, snapshot
+from .launches import allocate, recipe_for
+from .realize import lock, plan_of, realize, save_readers, settle_if_old
+from .tracing import forbid_replay, tracing
 
 T = TypeVar("T", bound="TensorBase")
 Number = bool | int | float | Bound
+_TELLING = (0, 1, inf, -inf)
+"""The numbers that masks are made of. The compiler is told of them, and of no others."""
+
+
+def is_same_size(a: Size, b: Size) -> bool:
+    """Whether one kernel's axis can stand for both."""
+    return is_one(a) == is_one(b) and a == b
+
+
+def expansion(source: Node, shape: Shape) -> Node:
+    """A value broadcast to a shape."""
+    repeats = View(source.shape, (), 0).stretched_axes(shape)
+    hows = (
+        "one" if is_one(n) else "new" if each else "kept"
+        for n, each in zip(shape, repeats, strict=True)
+    )
+    return Node("expand", tuple(hows), source.dtype, shape, (source,), shape) if shape else source
 
 
 class TensorBase(arrays.Deferred):
     __array_ufunc__: ClassVar = None
 
+    _is_strict: ClassVar = False
+    """Whether to refuse the writes that would need a copy."""
+
     _storage: Storage
     _view: View
+    _moved: tuple[Node, Node] | None = None
+    """For a view of a storage that is only defined: that definition, and the view of it."""
 
     def __init__(self, data: Any, dtype: Any = None) -> None:
         """A copy of an array, of nested lists, or of a number."""
@@ -55,46 +85,92 @@ class TensorBase(arrays.Deferred):
         return cls._of(Storage(array.shape, array.dtype, array.reshape(-1)))
 
     @classmethod
-    def _scalar(cls: type[T], number: Number, dtype: np.dtype) -> T:
-        value = value_of(number, {})  # pyright: ignore[reportArgumentType]
-        if not holds(dtype, number):
-            raise Error(f"{dtype} cannot hold {value}")
-        with np.errstate(over="ignore"):
-            return cls._of(Storage((), dtype, np.array([value], dtype), constant=number))
+    def _computed(cls: type[T], node: Node) -> T:
+        node.site = caller()
+        return cls._of(Storage(node.shape, node.dtype).define(node))
 
     @classmethod
-    def _computed(
-        cls: type[T],
-        kind: str,
-        function: str,
-        dtype: np.dtype,
-        sizes: dict[int, Any],
-        *operands: tuple[TensorBase, Any],
-    ) -> T:
-        """`sizes` names the result's axes, and each operand comes with the names of its own."""
-        reads = tuple((tensor._read(), tuple(names)) for tensor, names in operands)
-        definition = Expression(kind, function, reads, tuple(sizes), caller())
-        return cls._of(Storage(tuple(sizes.values()), dtype, definition=definition))
+    def _scalar(cls: type[T], number: Number, dtype: np.dtype) -> T:
+        if not holds(dtype, number):
+            raise Error(f"{dtype} cannot hold {value_of(number, {})}")  # pyright: ignore[reportArgumentType]
+        return cls._of(Storage((), dtype).define(Node("number", number, dtype, ())))
+
+    def _told(self: T) -> T:
+        """A number that is compiled in, if it is one of those that masks are made of."""
+        node = self._storage.definition
+        if (
+            not node
+            or node.kind != "number"
+            or type(node.detail) is Bound
+            or node.detail not in _TELLING
+        ):
+            return self
+        constant = Node("constant", (node.detail, repr(node.detail)), node.dtype, ())
+        return self._of(Storage((), node.dtype).define(constant))
 
     @classmethod
     def _mapped(
         cls: type[T], function: str, dtype: np.dtype, shape: Shape, *operands: TensorBase
     ) -> T:
-        stretched = [(x._viewed(x._view.expanded(shape)), range(len(shape))) for x in operands]
-        return cls._computed("map", function, dtype, dict(enumerate(shape)), *stretched)
+        return cls._computed(
+            Node("map", function, dtype, shape, [x._read_for(shape) for x in operands])
+        )
 
-    def _viewed(self: T, view: View) -> T:
-        return self._of(self._storage, view)
+    def _read_for(self, shape: Shape) -> Node:
+        """Only an axis that is 1 whatever the variables are can be left to broadcast."""
+        node, own = self._read(), self._view.shape
+        if (
+            own is shape
+            or not own
+            or (Bound not in map(type, own) and Bound not in map(type, shape))
+        ):
+            return node
+        pairs = zip(own, shape[len(shape) - len(own) :], strict=True)
+        return expansion(node, shape) if any(not is_one(a) and a != b for a, b in pairs) else node
 
-    def _read(self) -> Read:
-        if is_exposed(self._storage):
-            return read_copy(self._storage, self._view)
-        return self._storage.read(self._view)
+    def _viewed(self: T, view: View, move: Callable[[Node], Node]) -> T:
+        """`move` does to a value what the new view does to memory."""
+        tensor = self._of(self._storage, view)
+        if (definition := self._storage.definition) and (source := self._defined()):
+            tensor._moved = definition, (moved := move(source))
+            moved.site = moved.site if moved is source else definition.site
+        return tensor
+
+    def _defined(self) -> Node | None:
+        storage = self._storage
+        if tracing.get():
+            settle_if_old(storage)
+        if not (definition := storage.definition) or not self._moved:
+            return definition
+        if self._moved[0] is not definition:  # The storage has been written since.
+            storage.settle()
+            return None
+        return self._moved[1]
+
+    def _read(self) -> Node:
+        if self._storage.definition and (node := self._defined()):
+            return node
+        storage, view = self._storage, self._view
+        varying = view.varying if 0 in [n for n in view.strides if type(n) is int] else None
+        if varying is not None:
+            shape = tuple([n if axis in varying else 1 for axis, n in enumerate(view.shape)])
+            varying = (
+                None
+                if all(a is b or is_one(b) for a, b in zip(shape, view.shape, strict=True))
+                else varying
+            )
+            view = view._replace(shape=shape)
+        node = (
+            Node.reading(*snapshot(storage, view))
+            if is_exposed(storage)
+            else Node.reading(storage, view)
+        )
+        return node if varying is None else expansion(node, self.shape)
 
     def _operand(self: T, value: Any) -> T:
         """A tensor, or a number, which takes this one's dtype unless it is of a wider kind."""
-        if isinstance(value, type(self)):
-            return value
+        if isinstance(value, TensorBase):
+            return value  # pyright: ignore[reportReturnType]
         value = value.item() if isinstance(value, np.generic) else value
         if not isinstance(value, Number):
             return type(self)(value)
@@ -134,29 +210,45 @@ class TensorBase(arrays.Deferred):
             self.realize()
         return self
 
-    def _write(self, source: TensorBase, is_defining: bool = False) -> None:
+    def _write(self, source: TensorBase) -> None:
         if kind_of(source.dtype) > kind_of(self.dtype):
             raise BadTypeError(f"cannot assign {source.dtype} to {self.dtype}: cast it first")
-        storage, view = self._storage, source._view
-        while len(view.shape) > self.ndim and view.shape[0] == 1:
-            view = view.arranged(range(1, len(view.shape)))
-        view = view.expanded(self.shape)
-        if source._storage is storage and view == self._view:
+        storage, view, extra = self._storage, self._view, source.ndim - self.ndim
+        if extra > 0 and all(size == 1 for size in source.shape[:extra]):
+            source = source._arranged(range(extra, source.ndim))
+        if source._storage is storage and source._view.expanded(view.shape) == view:
             return
-        read, version = source._viewed(view)._read(), storage.version + 1
-        waiting.add(storage)  # First, so that an interrupt leaves no write that nobody knows of.
+        if len(view.varying) < len(view.without_ones().shape) and 0 not in view.shape:
+            problem = "this assign writes elements twice, since its target is expanded"
+            raise Error(f"{problem}: call .contiguous() on the target", locate_site(caller()))
+        value = source._read()
+        if len(value.shape) != self.ndim or not all(map(is_same_size, value.shape, view.shape)):
+            value = expansion(value, view.shape)
+        is_new = self._defined() is not None and not self._moved and not self._is_strict
+        if is_new or value.dtype != self.dtype:
+            value = Node("map", "cast", self.dtype, view.shape, (value,))
+            value.site = caller()
+        if is_new:  # No memory has the old value, so nothing needs to be overwritten.
+            storage.define(value)
+            return
+        storage.settle(self._is_strict)
         if trace := tracing.get():
             trace.written.add(storage)
-        storage.writes.append(Write(self._view, read, caller(), next(clock), version, is_defining))
+        value.holders += 1
+        storage.writes.append(
+            Write(view, value, caller(), next(clock), storage.version + 1, self._is_strict)
+        )
+
+    def _arranged(self: T, order: Iterable[int | None]) -> T:
+        """These of its axes, with a new one of size 1 for each None."""
+        view = self._view.arranged(order := tuple(order))
+        return self._viewed(view, lambda x: Node("arrange", order, x.dtype, view.shape, (x,)))
 
     def contiguous(self: T) -> T:
         """End a kernel here. A whole, dense tensor keeps its storage, and any other is copied."""
-        result = (
-            self._viewed(self._view) if self._view.covers(self._storage.shape) else self._copy()
-        )
-        if result._storage.definition:
-            waiting.add(result._storage)
-            result._storage.is_boundary = True
+        is_dense = self._view.covers(self._storage.shape)
+        result = self._of(self._storage, self._view) if is_dense else self._copy()
+        result._storage.settle(self._is_strict, is_boundary=True)
         return result
 
     def realize(self: T, *others: TensorBase) -> T:
@@ -166,12 +258,36 @@ class TensorBase(arrays.Deferred):
         realize([tensor._storage for tensor in (self, *others)])
         return self
 
+    def _recipe(self, others: Iterable[TensorBase]) -> Recipe:
+        with lock:
+            plan, _ = plan_of([tensor._storage for tensor in (self, *others)])
+        if not plan.steps:
+            raise Error("this tensor is realized, so there is nothing left to compute")
+        return recipe_for(plan, find_target(None))
+
+    @property
+    def mlir(self) -> str:
+        """What `realize` would compile, as IR before any pass."""
+        return print_module(self._recipe(()).module())
+
+    def plan(self, *others: TensorBase) -> Plan:
+        """What `realize` would do with these tensors. Nothing is built or run."""
+        if not any(x._storage.writes or x._storage.definition for x in (self, *others)):
+            return Plan(0, 0)
+        recipe = self._recipe(others)
+        assert recipe.call
+        return recipe.variant().plan(recipe.call)
+
+    def explain(self, *others: TensorBase) -> Explanation:
+        """What the compiler would make of a `realize` of these tensors."""
+        return explain(self._recipe(others))
+
     def _memory(self, is_written: bool = False) -> np.ndarray:
         forbid_replay()
         with lock:
             storage = self.realize()._storage
             if is_written:
-                save_readers({storage})
+                save_readers([storage])
                 storage.done += 1
         assert storage.memory is not None
         return self._view.at({}).onto(storage.memory)
@@ -203,7 +319,7 @@ class TensorBase(arrays.Deferred):
     def __getstate__(self) -> dict[str, Any]:
         """For `pickle` and `copy`, which take its values and nothing that is recorded."""
         forbid_replay()
-        return vars(self.realize()) | {"_view": self._view.at({})}
+        return {**vars(self.realize()), "_view": self._view.at({}), "_moved": None}
 
     def __dlpack__(self, **options: Any) -> Any:
         """Its own memory, unless it is flipped."""

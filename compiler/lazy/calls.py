@@ -15,8 +15,9 @@ from ..frontends.lazy.views import View
 from ..runtime.kernel import Kernel
 from ..runtime.recording import ShapeRule, recorder
 from .launches import BoundAction
-from .realize import Trace, realize
+from .realize import realize
 from .tensor import Tensor
+from .tracing import Trace
 from .trees import leaves_of, map_leaves
 
 _UNCHANGING = (Tensor, Bound, Kernel, int, float, str, np.number, np.bool_, type(None))

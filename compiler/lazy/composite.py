@@ -38,13 +38,17 @@ def _count(x: Tensor, axis: Any) -> Size:
     return count_of([x.shape[each] for each in x._axes(axis)])
 
 
-def _first(x: Tensor, axis: Any) -> Tensor:
-    """The first element of each row. Unlike a slice, it needs no temporary for an expression."""
-    if _count(x, axis) == 0:
-        return x.sum(axis, keepdim=True)
-    axes = x._axes(axis)
-    sizes = {n: 1 if n in axes else size for n, size in enumerate(x.shape)}
-    return x._computed("first", "", x.dtype, sizes, (x, range(x.ndim)))
+def _spread(x: Tensor, axis: Any) -> tuple[Tensor, Tensor, Tensor]:
+    """The first element of each row, the mean's distance from it, and all distances from the mean.
+
+    These are exact in a row that is constant, or whose mean dwarfs its spread.
+    """
+    first = x if _count(x, axis) else x.sum(axis, keepdim=True)
+    for each in x._axes(axis):
+        first = first._sliced(each, 0, 1)
+    shifted = x - first
+    mean = shifted.mean(axis, keepdim=True)
+    return first, mean, shifted - mean
 
 
 def _peak(x: Tensor, axis: Any) -> Any:
@@ -85,10 +89,8 @@ def mean(x: Tensor, axis: Any = None, keepdim: bool = False) -> Tensor:
 
 @_rounded_once
 def var(x: Tensor, axis: Any = None, keepdim: bool = False, correction: float = 1) -> Tensor:
-    # These differences are exact in a row that is constant, or whose mean dwarfs its spread.
-    shifted, freedom = x - _first(x, axis), _count(x, axis) - correction
-    squares = (shifted - shifted.mean(axis, keepdim=True)).square()
-    return squares.sum(axis, keepdim) / (freedom if freedom > 0 else 0)
+    freedom = _count(x, axis) - correction
+    return _spread(x, axis)[2].square().sum(axis, keepdim) / (freedom if freedom > 0 else 0)
 
 
 @_rounded_once
@@ -98,12 +100,11 @@ def std(x: Tensor, axis: Any = None, keepdim: bool = False, correction: float = 
 
 @_rounded_once
 def layernorm(x: Tensor, axis: Any = -1, eps: Any = 1e-5) -> Tensor:
-    first = _first(x, axis)
-    shifted = x - (first + (x - first).mean(axis, keepdim=True))
+    first, gap, distances = _spread(x, axis)
+    mean = first + gap
     # What rounding left of the mean. It shows in each element, though hardly in a variance.
-    rest = shifted.mean(axis, keepdim=True)
-    variance = (shifted.square().mean(axis, keepdim=True) - rest.square()).relu()
-    return (shifted - rest) * (variance + eps).rsqrt()
+    rest = (first - mean) + gap + distances.mean(axis, keepdim=True)
+    return (x - mean - rest) * (distances.square().mean(axis, keepdim=True) + eps).rsqrt()
 
 
 @_rounded_once

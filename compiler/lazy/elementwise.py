@@ -20,6 +20,7 @@ T = TypeVar("T", bound="Elementwise")
 
 _ON_BOOL = {"+": "|", "*": "&"}
 _ROUNDING = ("+", "-", "*", "/", "**")
+_MASKING = ("==", "!=", "maximum", "minimum")
 _HALVES = (dtypes.float16, dtypes.bfloat16)
 
 
@@ -63,6 +64,7 @@ class Elementwise(Movement):
         if is_number and symbol in _ROUNDING and self.dtype in _HALVES:
             return self.float()._operate(symbol, other, is_reflected).cast(self.dtype)
         other = self._beside(symbol, other)
+        other = other._told() if symbol in _MASKING else other
         return other._binary(symbol, self) if is_reflected else self._binary(symbol, other)
 
     def _binary(self: T, symbol: str, other: T) -> T:
@@ -102,7 +104,11 @@ class Elementwise(Movement):
         return self._operate("!=", other)
 
     def pow(self, exponent: Any) -> Any:
-        return self.square() if type(exponent) is int and exponent == 2 else self._power(exponent)
+        """As in torch, a square and a cube are products."""
+        if type(exponent) is int and exponent in (2, 3) and self.dtype != dtypes.bool:
+            wide = self.float() if exponent == 3 and self.dtype in _HALVES else self
+            return (wide * wide if exponent == 2 else wide * wide * wide)._as(self.dtype)
+        return self._power(exponent)
 
     __pow__ = pow
 
@@ -148,8 +154,9 @@ class Elementwise(Movement):
 
     def where(self: T, x: Any, y: Any) -> T:
         """`x` where this tensor is not 0, and `y` elsewhere."""
-        like = next((each for each in (x, y) if isinstance(each, type(self))), None)
+        like = next((each for each in (x, y) if isinstance(each, Elementwise)), None)
         x, y = map((self._scalar(False, dtypes.bool) if like is None else like)._operand, (x, y))
+        x, y = x._told(), y._told()
         dtype, shape = promoted(x.dtype, y.dtype), broadcast_shape(self.shape, x.shape, y.shape)
         return self._mapped(
             "where", dtype, shape, self._as(dtypes.bool), x._as(dtype), y._as(dtype)

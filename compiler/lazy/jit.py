@@ -17,12 +17,12 @@ from ..runtime.recording import recorder
 from ..runtime.settings import target_settings
 from .arguments import Arguments, is_individual
 from .calls import record_call
-from .exports import detach_readers
 from .libraries import CONTENTS
 from .reach import Reach
-from .realize import Trace, lock, realize, tracing
+from .realize import lock, realize, save_readers
 from .recordings import Recording
 from .tensor import Tensor
+from .tracing import Trace, tracing
 from .trees import leaves_of, map_leaves
 
 _SIGNATURES, _RECORDINGS = 64, 8
@@ -58,7 +58,7 @@ def _settled(leaf: Any, reach: Reach) -> Any:
     if id(leaf) in reach.numbers:
         return leaf
     if isinstance(leaf, Tensor):
-        return Tensor._of(leaf._storage, leaf._view.at({}))
+        return leaf._of(leaf._storage, leaf._view.at({}))
     return value_of(leaf, {})
 
 
@@ -145,8 +145,7 @@ class jit:
                 _stop_tracing()
         finally:
             _stop_tracing()  # Ctrl-C may have cut the first one short.
-            for storage in trace.exported:
-                detach_readers(storage)
+            save_readers(trace.exported)
 
     def _shelf(self, signature: Hashable, objects: list[Any]) -> _Shelf:
         if (shelf := self._shelves.pop(signature, None)) is None:

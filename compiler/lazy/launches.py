@@ -1,29 +1,70 @@
-"""One launch of a lazy graph's kernel."""
+"""One launch of a plan's compiled function."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import Error
+from ..frontends.lazy.plans import Plan
 from ..frontends.lazy.storage import Site, locate_site
-from ..frontends.lazy.to_lazy import STEP_ORIGIN
-from ..frontends.lazy.variables import Bindings
-from ..frontends.lazy.views import View
+from ..frontends.lazy.to_lazy import STEP_ORIGIN, to_lazy
+from ..frontends.lazy.variables import Bindings, Bound, value_of
+from ..frontends.lazy.views import Shape, View
+from ..passes.guards import Call
 from ..runtime import arrays
+from ..runtime.family import Family
 from ..runtime.settings import thread_count
-from ..runtime.variant import Variant
+from ..runtime.variant import Pipeline, Recipe, Variant
 from ..targets.addresses import address
-from ..targets.base import HostLaunch
-from .failures import RunError
-from .interrupts import uninterrupted
+from ..targets.base import HostLaunch, Target
 
-_FAULT = re.compile(rf"{re.escape(STEP_ORIGIN)}:(\d+):\d+: (.*)")
+_AT_STEP = re.compile(rf"{re.escape(STEP_ORIGIN)}:(\d+):\d+: (.*)(?:\n.*\n *\^)?")
+
+
+class RunError(Error):
+    """An index was out of range, or memory ran out. No tensor is partly written."""
+
+
+def allocate(shape: Shape, dtype: np.dtype, bindings: Bindings) -> np.ndarray:
+    try:
+        return arrays.empty((prod([value_of(size, bindings) for size in shape]),), dtype)
+    except MemoryError:
+        raise RunError(f"out of memory for a tensor of shape {shape}") from None
+
+
+def _at_sites(error: Error, sites: Sequence[Site], kind: type[Error] = Error) -> Error:
+    """With the user's lines in place of the steps' numbers."""
+    text, count = _AT_STEP.subn(
+        lambda at: locate_site(sites[int(at[1]) - 1]).annotate(at[2]), str(error)
+    )
+    return kind(text) if count else error
+
+
+def _unit_axis(view: View) -> int | None:
+    adjacent = [n for n, stride in enumerate(view.strides) if type(stride) is int and stride == 1]
+    return adjacent[-1] if adjacent else None
+
+
+@lru_cache(1024)
+def _family(steps: tuple[Any, ...], unit_axes: tuple[int | None, ...], target: Target) -> Family:
+    return Family(Recipe(partial(to_lazy, steps), f"lazy {steps}", Pipeline(target), unit_axes))
+
+
+def recipe_for(plan: Plan, target: Target) -> Recipe:
+    """With the user's lines, for those who want to look at it."""
+    views = [view.at({}) for _, view in plan.arguments]
+    call = Call([view.shape for view in views], target.workers(thread_count()))  # pyright: ignore
+    module = partial(to_lazy, plan.steps, plan.sites)
+    return Recipe(
+        module, None, Pipeline(target), [_unit_axis(view) for _, view in plan.arguments], call
+    )
 
 
 class GlobalCounters:
@@ -63,6 +104,25 @@ class Launch:
     overwritten: Sequence[int]
     """The views that it writes in tensors that have a value already."""
 
+    @staticmethod
+    def of(plan: Plan, target: Target) -> Launch:
+        steps, views = tuple(plan.steps), [view for _, view in plan.arguments]
+        family, shapes = (
+            _family(steps, tuple(map(_unit_axis, views)), target),
+            [x.shape for x in views],
+        )
+        try:
+            if any(Bound in map(type, shape) for shape in shapes):
+                variant = family.general  # A replay gives the variables other values.
+            else:
+                variant = family.choose(shapes, thread_count()).variant  # pyright: ignore
+        except Error as error:
+            raise _at_sites(error, plan.sites) from None
+        written = {
+            x[4] for x in steps if x[0] == "write" and plan.arguments[x[4]][0].memory is not None
+        }
+        return Launch(variant, views, plan.sites, sorted(written))
+
     @cached_property
     def _size_places(self) -> list[tuple[int, int]]:
         """An argument and an axis that has each size."""
@@ -90,7 +150,7 @@ class Launch:
         else:
             kernel = partial(launch, threads, sizes, operands, [])
         # Native code allocates before it writes, so only a check can stop it halfway.
-        if self.overwritten and (addresses is None or self.variant.interface.sites):
+        if self.overwritten and (addresses is None or self.variant.interface.checks_after_writing):
             targets, addresses = [operands[number] for number in self.overwritten], None
             kernel = partial(_whole_or_not_at_all, kernel, targets)
         return BoundAction(partial(self._checked, kernel), addresses)
@@ -101,19 +161,11 @@ class Launch:
         except MemoryError:
             raise RunError("out of memory for a kernel's temporaries") from None
         except Error as error:
-            if fault := _FAULT.match(str(error)):
-                raise RunError(fault[2], locate_site(self.sites[int(fault[1]) - 1])) from None
-            raise
+            raise _at_sites(error, self.sites, RunError) from None
         GlobalCounters.kernel_count += self.variant.interface.kernels
         return ()
 
-    def run(self, memories: Iterable[np.ndarray], commit: Callable[[], None]) -> None:
-        """No signal comes between a write in place and `commit`, which notes that it is done."""
+    def prepared(self, memories: Iterable[np.ndarray]) -> Callable[[], object]:
         views = (view.at({}) for view in self.views)
         operands = list(map(self.operand, views, memories))
-        launch = self.bind(operands, thread_count()).run
-        if self.overwritten:
-            uninterrupted(lambda: (launch({}), commit()))
-        else:
-            launch({})
-            uninterrupted(commit)
+        return partial(lambda _, run: run({}), operands, self.bind(operands, thread_count()).run)

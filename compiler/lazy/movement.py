@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 
 from ..errors import BadTypeError, Error
 from ..frontends.common.shapes import subscript_terms, without_ellipsis
-from ..frontends.lazy.variables import Size, as_size, is_one
-from ..frontends.lazy.views import Shape, count_of
-from .base import TensorBase
+from ..frontends.lazy.storage import Node
+from ..frontends.lazy.variables import Size, as_size, is_one, is_same
+from ..frontends.lazy.views import Shape, count_of, real_axes
+from .base import TensorBase, expansion, is_same_size
 from .dtypes import promoted
 
 T = TypeVar("T", bound="Movement")
@@ -47,6 +48,21 @@ def _window(item: slice, size: Size) -> tuple[Size, Size, int]:
     return first, end - first if end >= first else 0, 1
 
 
+def _reshaping(source: Node, shape: Shape) -> Node:
+    old, new = real_axes(source.shape), real_axes(shape)
+    before, after = [source.shape[axis] for axis in old], tuple([shape[axis] for axis in new])
+    if before == list(after):
+        order = tuple([old[new.index(axis)] if axis in new else None for axis in range(len(shape))])
+        return Node("arrange", order, source.dtype, shape, (source,))
+    shorter, first, last = min(len(old), len(new)) - 1, 0, 0
+    while first < shorter and before[first] == after[first]:
+        first += 1
+    while first + last < shorter and before[-1 - last] == after[-1 - last]:
+        last += 1
+    detail = tuple([axis in new for axis in range(len(shape))]), first, last
+    return Node("reshape", detail, source.dtype, shape, (source,), after)
+
+
 class Movement(TensorBase):
     def _axis(self, axis: Any, extra: int = 0) -> int:
         rank, number = self.ndim + extra, int(as_size(axis))
@@ -70,6 +86,19 @@ class Movement(TensorBase):
             (axis, as_size(p[0]), as_size(p[1])) for axis, p in enumerate(pairs) if p is not None
         ]
 
+    def _sliced(self: T, axis: int, start: Size, length: Size, step: int = 1) -> T:
+        view = self._view.sliced(axis, start, length, step)
+
+        def move(x: Node) -> Node:
+            if view is self._view:
+                return x
+            if is_one(x.shape[axis]):
+                return expansion(x, view.shape)
+            detail = axis, 1 if is_one(length) else int(step), is_one(length)
+            return Node("slice", detail, x.dtype, view.shape, (x,), (start, length))
+
+        return self._viewed(view, move)
+
     def numel(self) -> Size:
         return count_of(self.shape)
 
@@ -89,7 +118,9 @@ class Movement(TensorBase):
         if any(size < 0 for size in sizes) or count_of(sizes) != self.numel():
             raise Error(f"cannot reshape {self.shape} to {listed(shape)}")
         view = self._view.reshaped(tuple(sizes))
-        return self._viewed(view) if view else self._copy().reshape(sizes)
+        if view is None:
+            return self._copy().reshape(sizes)
+        return self._viewed(view, lambda x: _reshaping(x, view.shape))
 
     view = reshape
 
@@ -104,7 +135,7 @@ class Movement(TensorBase):
     def permute(self: T, *order: Any) -> T:
         if len(axes := self._axes(listed(order))) != self.ndim:
             raise Error(f"{listed(order)} is no order of the axes of {self.shape}")
-        return self._viewed(self._view.arranged(axes))
+        return self._arranged(axes)
 
     def transpose(self: T, dim0: int = 1, dim1: int = 0) -> T:
         swap = {self._axis(dim0): self._axis(dim1), self._axis(dim1): self._axis(dim0)}
@@ -120,11 +151,11 @@ class Movement(TensorBase):
 
     def unsqueeze(self: T, dim: int) -> T:
         axis = self._axis(dim, extra=1)
-        return self._viewed(self._view.arranged([*range(axis), None, *range(axis, self.ndim)]))
+        return self._arranged([*range(axis), None, *range(axis, self.ndim)])
 
     def squeeze(self: T, dim: int | None = None) -> T:
         dropped = [axis for axis in self._axes(dim) if self.shape[axis] == 1]
-        return self._viewed(self._view.arranged([n for n in range(self.ndim) if n not in dropped]))
+        return self._arranged(n for n in range(self.ndim) if n not in dropped)
 
     def expand(self: T, *shape: Any) -> T:
         """A size of -1 stays as it is."""
@@ -134,33 +165,46 @@ class Movement(TensorBase):
             old if isinstance(new, int) and new == -1 else new
             for old, new in zip(own, sizes, strict=False)
         ]
-        return self._viewed(self._view.expanded(as_shape([kept])))
+        view = self._view.expanded(as_shape([kept]))
+        return self._viewed(view, lambda x: expansion(x, view.shape))
 
     def flip(self: T, *axis: Any) -> T:
-        view = self._view
+        result = self._arranged(range(self.ndim))
         for each in self._axes(listed(axis)):
-            view = view.sliced(each, view.shape[each] - 1, view.shape[each], -1)
-        return self._viewed(view)
+            if (size := self.shape[each]) > 0:
+                result = result._sliced(each, size - 1, size, -1)
+        return result
 
     def shrink(self: T, arg: Any) -> T:
         """A start and a stop, or None, for each axis."""
-        view = self._view
+        result = self._arranged(range(self.ndim))
         for axis, start, stop in self._pairs(arg):
             if not 0 <= start <= stop <= self.shape[axis]:
                 raise Error(f"cannot shrink {self.shape} to {arg}")
-            view = view.sliced(axis, start, stop - start)
-        return self._viewed(view)
+            result = result._sliced(axis, start, stop - start)
+        return result
 
     def pad(self: T, padding: Any, value: Any = 0) -> T:
-        """How much to add before and after, or None, for each axis."""
-        shape, inside = list(self.shape), list[Any]([None] * self.ndim)
+        """How much to add before and after, or None, for each axis. A negative amount crops."""
+        inner, shape, sizes = self, list(self.shape), dict[int, tuple[Size, Size]]()
         for axis, before, after in self._pairs(padding):
-            if before < 0 or after < 0:
-                raise Error(f"padding cannot be negative, as in {padding}")
-            inside[axis], shape[axis] = (before, before + shape[axis]), before + shape[axis] + after
-        result = self._mapped("cast", self.dtype, tuple(shape), self._operand(value))
-        result.shrink(inside)._write(self, is_defining=True)
-        return result
+            first, lost = -before if before < 0 else 0, -after if after < 0 else 0
+            if first + lost > shape[axis]:
+                raise Error(f"cannot crop {self.shape} by {padding}")
+            inner = inner._sliced(axis, first, shape[axis] - first - lost)
+            shape[axis] += before + after
+            if not is_same(shape[axis], inner.shape[axis]):
+                sizes[axis] = before + first, shape[axis]
+        fill = self._operand(value)._told()
+        if fill.ndim:
+            raise BadTypeError(f"a pad's value is a number, not a tensor of shape {fill.shape}")
+        if not sizes:
+            return inner._copy()
+        fill = fill if fill.dtype == self.dtype else fill._mapped("cast", self.dtype, (), fill)
+        detail = tuple((axis, is_one(shape[axis])) for axis in sizes)
+        listed_sizes = tuple(size for pair in sizes.values() for size in pair)
+        operands = inner._read(), fill._read()
+        return self._computed(Node("pad", detail, self.dtype, tuple(shape), operands, listed_sizes))
 
     def cat(self: T, *others: T, dim: int = 0) -> T:
         if not isinstance(self, Movement):  # pyright: ignore[reportUnnecessaryIsInstance]
@@ -173,14 +217,19 @@ class Movement(TensorBase):
             if not is_alike:
                 raise Error(f"cannot join {self.shape} and {part.shape} along axis {dim}")
             dtype = promoted(dtype, part.dtype)
-        total: Any = sum(part.shape[axis] for part in parts)
-        shape = (*self.shape[:axis], total, *self.shape[axis + 1 :])
-        result, start = self._mapped("cast", dtype, shape, self._scalar(0, dtype)), 0
+
+        def with_length(length: Any) -> Shape:
+            return *self.shape[:axis], length, *self.shape[axis + 1 :]
+
+        nodes: list[Node] = []
         for part in parts:
-            place = result._viewed(result._view.sliced(axis, start, part.shape[axis]))
-            place._write(part, is_defining=True)
-            start += part.shape[axis]
-        return result
+            node, own = part._read(), with_length(part.shape[axis])
+            node = node if all(map(is_same_size, node.shape, own)) else expansion(node, own)
+            nodes.append(node if part.dtype == dtype else Node("map", "cast", dtype, own, (node,)))
+        total: Any = sum(part.shape[axis] for part in parts)
+        return self._computed(
+            Node("concat", (axis, is_one(total)), dtype, with_length(total), nodes, (total,))
+        )
 
     def stack(self: T, *others: Any, dim: int = 0) -> T:
         if not isinstance(self, Movement):  # pyright: ignore[reportUnnecessaryIsInstance]
@@ -217,7 +266,7 @@ class Movement(TensorBase):
         if sum(lengths := as_shape([sizes])) != length:
             raise Error(f"the sizes {lengths} do not add up to axis {dim} of {self.shape}")
         parts = zip(accumulate(lengths, initial=0), lengths, strict=False)
-        return tuple(self._viewed(self._view.sliced(axis, *part)) for part in parts)
+        return tuple(self._sliced(axis, *part) for part in parts)
 
     def chunk(self: T, chunks: int, dim: int = 0) -> list[T]:
         size = int(self.shape[self._axis(dim)])
@@ -231,11 +280,11 @@ class Movement(TensorBase):
         """The view that a subscript's plain terms select, and its axes that tensors index."""
         if (items := without_ellipsis(subscript_terms(index), self.ndim)) is None:
             raise Error(f"too many terms in a subscript of shape {self.shape}")
-        view, axes, order, tensors = self._view, iter(range(self.ndim)), list[int | None](), []
+        view, axes, order, tensors = self, iter(range(self.ndim)), list[int | None](), []
         for item in items:
             axis = None if item is None else next(axes)
             if axis is not None and isinstance(item, slice):
-                view = view.sliced(axis, *_window(item, self.shape[axis]))
+                view = view._sliced(axis, *_window(item, self.shape[axis]))
             elif isinstance(item, TensorBase | list) or getattr(item, "ndim", 0):
                 tensors.append((len(order), item))
             elif axis is not None:
@@ -245,11 +294,11 @@ class Movement(TensorBase):
                 view = (
                     view
                     if is_one(size)
-                    else view.sliced(axis, position + size if position < 0 else position, 1)
+                    else view._sliced(axis, position + size if position < 0 else position, 1)
                 )
                 continue
             order.append(axis)
-        return self._viewed(view.arranged(order)), tensors
+        return view._arranged(order), tensors
 
     def __getitem__(self: T, index: Any) -> T:
         view, tensors = self._indexed(index)

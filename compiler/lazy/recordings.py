@@ -11,9 +11,10 @@ from ..frontends.lazy.views import View
 from ..runtime.settings import thread_count
 from .arguments import ATOMS
 from .reach import Reach
-from .realize import Trace, realize, save_readers
+from .realize import realize, save_readers
 from .replay import Fresh, Replay
-from .tensor import Tensor
+from .tensor import PLAIN_TENSORS, Tensor
+from .tracing import Trace
 from .trees import leaves_of, map_leaves
 
 
@@ -22,6 +23,7 @@ class _New(NamedTuple):
 
     slot: int
     view: View
+    kind: type[Tensor]
 
 
 class _Reached(NamedTuple):
@@ -47,11 +49,11 @@ class Recording:
         slots = {s: slot for slot, s in enumerate(dict.fromkeys([*arguments, *used, *returned]))}
         self.others = [
             s
-            if s.born < trace.began or isinstance(s.constant, int | float)
-            else Fresh(s.shape, s.dtype, s.constant)
+            if s.born < trace.began or isinstance(s.number, int | float)
+            else Fresh(s.shape, s.dtype, s.number)
             for s in list(slots)[len(arguments) :]
         ]
-        self.captured = [s for s in self.others if isinstance(s, Storage) and s.constant is None]
+        self.captured = [s for s in self.others if isinstance(s, Storage) and s.number is None]
         self.slots = [*[None] * len(arguments), *self.others]
         self.actions = [(each, [slots[s] for s in storages]) for each, storages in trace.actions]
         self.returned = {slots[storage] for storage in returned}
@@ -60,7 +62,7 @@ class Recording:
         def template(x: Any) -> Any:
             if id(x) in reach.numbers:
                 return _Reached(reach.numbers[id(x)])
-            return _New(slots[x._storage], x._view) if type(x) is Tensor else x
+            return _New(slots[x._storage], x._view, type(x)) if type(x) in PLAIN_TENSORS else x
 
         self.result = map_leaves(template, result, whole=reach.numbers)
         self.state, self.reached = reach.labels, reach.captured
@@ -85,7 +87,7 @@ class Recording:
                 return x.slot, x.view.at(bindings)[:3]
             if not isinstance(x, Storage | Fresh):
                 return repr(value_of(x, bindings))
-            return x.dtype, [resolved(each) for each in (*x.shape, x.constant)]
+            return x.dtype, [resolved(each) for each in (*x.shape, x.number)]
 
         actions = [
             (action.outline(bindings), [view.at(bindings)[:3] for view in action.views], slots)
@@ -114,7 +116,7 @@ class Recording:
 
         def rebuild(leaf: Any) -> Any:
             if type(leaf) is _New:
-                return Tensor._of(storages[leaf.slot], leaf.view.at(bindings))
+                return leaf.kind._of(storages[leaf.slot], leaf.view.at(bindings))
             return (
                 reach.objects[leaf.number] if type(leaf) is _Reached else value_of(leaf, bindings)
             )

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..frontends.lazy.storage import Storage
-from ..frontends.lazy.variables import Bindings, Bound, value_of
+from ..frontends.lazy.variables import Bindings, value_of
 from ..frontends.lazy.views import Shape, View
 from ..targets.addresses import address
 from .interrupts import Gate
-from .launches import BoundAction
-from .realize import Action, allocate
+from .launches import BoundAction, allocate
+from .tracing import Action
 
 _LARGEST_KEPT = 2**18
 """The bytes of a temporary that stays allocated between replays."""
@@ -27,17 +27,17 @@ class Fresh(NamedTuple):
 
     shape: Shape
     dtype: np.dtype
-    constant: Any
+    number: Any
 
     @property
     def is_small(self) -> bool:
-        is_fixed = self.constant is None and all(isinstance(size, int) for size in self.shape)
+        is_fixed = self.number is None and all(isinstance(size, int) for size in self.shape)
         return is_fixed and prod(self.shape) * self.dtype.itemsize <= _LARGEST_KEPT
 
     def memory(self, bindings: Bindings) -> np.ndarray:
-        if self.constant is None:
+        if self.number is None:
             return allocate(self.shape, self.dtype, bindings)
-        return np.array([value_of(self.constant, bindings)], self.dtype)
+        return np.array([value_of(self.number, bindings)], self.dtype)
 
 
 @dataclass
@@ -55,12 +55,6 @@ class _Step:
     """The action, once no replay has to bind it again."""
     allocated: list[tuple[int, Fresh]] = field(default_factory=list)
     released: list[int] = field(default_factory=list)
-
-
-def _identity(view: View) -> Hashable:
-    """Comparing variables would compare their present values."""
-    sizes = (*view.shape, *view.strides, view.offset)
-    return tuple(size.form if isinstance(size, Bound) else size for size in sizes)
 
 
 class Replay:
@@ -85,7 +79,7 @@ class Replay:
                     action.operand(view, self._memories[slot]) if is_known else None
                 )
                 if not is_known:
-                    number, _ = views.setdefault(_identity(view), (len(views), view))
+                    number, _ = views.setdefault(view.key, (len(views), view))
                     step.varying.append((position, slot, number))
                     step.keeps_layout &= view._replace(offset=0).is_fixed
             if not step.varying:

@@ -7,18 +7,20 @@ from typing import Any
 import numpy as np
 
 from ..errors import BadTypeError, Error
-from ..frontends.lazy.variables import as_size
+from ..frontends.lazy.storage import Node
+from ..frontends.lazy.variables import as_size, is_one
+from ..frontends.lazy.views import Shape
 from . import composite
-from .base import Number
+from .base import Number, expansion, is_same_size
 from .dtypes import accumulator, as_dtype, default_for, dtypes, holds, kind_of, promoted
 from .elementwise import Elementwise, broadcast_shape
 from .movement import as_shape
 from .randomness import stream, uniform
-from .realize import forbid_replay
+from .tracing import forbid_replay
 
 
 class Tensor(Elementwise):
-    """A lazy tensor. A result is what eager execution gives, or else a `kopt.Error`."""
+    """A lazy tensor. A result is what eager execution gives."""
 
     rsqrt = composite.rsqrt
     leaky_relu = composite.leaky_relu
@@ -34,26 +36,29 @@ class Tensor(Elementwise):
     linear = composite.linear
     scaled_dot_product_attention = composite.scaled_dot_product_attention
 
-    @staticmethod
-    def full(shape: Any, fill_value: Any, dtype: Any = None) -> Tensor:
+    @classmethod
+    def full(cls, shape: Any, fill_value: Any, dtype: Any = None) -> Tensor:
         number = fill_value.item() if isinstance(fill_value, np.generic) else fill_value
         if not isinstance(number, Number):
             raise BadTypeError(f"a fill is a number, not {type(number).__name__}")
         dtype = default_for(number) if dtype is None else as_dtype(dtype)
-        return Tensor._mapped("cast", dtype, as_shape([shape]), Tensor._scalar(number, dtype))
+        fill, shape = cls._scalar(number, dtype)._told()._read(), as_shape([shape])
+        return cls._computed(
+            expansion(fill, shape) if shape else Node("map", "cast", dtype, (), (fill,))
+        )
 
-    @staticmethod
-    def zeros(*shape: Any, dtype: Any = None) -> Tensor:
-        return Tensor.full(as_shape(shape), 0.0, dtype)
+    @classmethod
+    def zeros(cls, *shape: Any, dtype: Any = None) -> Tensor:
+        return cls.full(as_shape(shape), 0.0, dtype)
 
-    @staticmethod
-    def ones(*shape: Any, dtype: Any = None) -> Tensor:
-        return Tensor.full(as_shape(shape), 1.0, dtype)
+    @classmethod
+    def ones(cls, *shape: Any, dtype: Any = None) -> Tensor:
+        return cls.full(as_shape(shape), 1.0, dtype)
 
     empty = zeros
 
     def full_like(self, fill_value: Any, dtype: Any = None) -> Tensor:
-        return Tensor.full(self.shape, fill_value, self.dtype if dtype is None else dtype)
+        return self.full(self.shape, fill_value, self.dtype if dtype is None else dtype)
 
     def zeros_like(self, dtype: Any = None) -> Tensor:
         return self.full_like(0, dtype)
@@ -61,36 +66,44 @@ class Tensor(Elementwise):
     def ones_like(self, dtype: Any = None) -> Tensor:
         return self.full_like(1, dtype)
 
-    @staticmethod
-    def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tensor:
+    @classmethod
+    def _positions(cls, length: Any, dtype: np.dtype) -> Tensor:
+        if is_one(length):
+            return cls.full((1,), 0, dtype)
+        return cls._computed(Node("iota", None, dtype, (length,), (), (length,)))
+
+    @classmethod
+    def arange(cls, start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tensor:
         start, stop = (0, start) if stop is None else (start, stop)
         is_whole = not any(isinstance(each, float | np.floating) for each in (start, stop, step))
         if step == 0:
             raise Error("the step of arange cannot be 0")
         length = as_size(stop - start if is_whole and step == 1 else int(-((start - stop) // step)))
         working = dtypes.int64 if is_whole else dtypes.float64
-        positions = Tensor._computed("iota", "", working, {0: length if length >= 0 else 0})
+        positions = cls._positions(length if length >= 0 else 0, working)
         default = dtypes.int32 if is_whole else dtypes.float32
         default = default if holds(default, start, stop) else dtypes.int64
-        return (positions * step + start).cast(default if dtype is None else dtype)
+        positions = positions if is_same_size(step, 1) else positions * step
+        positions = positions if is_same_size(start + 1, 1) else positions + start
+        return positions.cast(default if dtype is None else dtype)
 
-    @staticmethod
-    def eye(n: int, dtype: Any = dtypes.float32) -> Tensor:
-        return (Tensor.arange(n)[:, None] == Tensor.arange(n)).cast(dtype)
+    @classmethod
+    def eye(cls, n: int, dtype: Any = dtypes.float32) -> Tensor:
+        return (cls.arange(n)[:, None] == cls.arange(n)).cast(dtype)
 
     @staticmethod
     def manual_seed(seed: int = 0) -> None:
         forbid_replay()
         stream.seed(seed)
 
-    @staticmethod
-    def rand(*shape: Any, dtype: Any = dtypes.float32) -> Tensor:
+    @classmethod
+    def rand(cls, *shape: Any, dtype: Any = dtypes.float32) -> Tensor:
         """Uniform from 0 to below 1. The numbers are NumPy's, and are drawn at once."""
-        return Tensor(uniform(tuple(map(int, as_shape(shape))), as_dtype(dtype)), dtype)
+        return cls(uniform(tuple(map(int, as_shape(shape))), as_dtype(dtype)), dtype)
 
-    @staticmethod
-    def randn(*shape: Any, dtype: Any = dtypes.float32) -> Tensor:
-        return Tensor(stream.generator.standard_normal(tuple(map(int, as_shape(shape)))), dtype)
+    @classmethod
+    def randn(cls, *shape: Any, dtype: Any = dtypes.float32) -> Tensor:
+        return cls(stream.generator.standard_normal(tuple(map(int, as_shape(shape)))), dtype)
 
     def _reduced(self, kind: str, axis: Any, keepdim: bool) -> Tensor:
         axes, working = self._axes(axis), accumulator(self.dtype)
@@ -103,13 +116,15 @@ class Tensor(Elementwise):
             return (self ^ top).cast(dtypes.int64)._reduced(kind, axis, keepdim).cast(
                 self.dtype
             ) ^ top
-        sizes = {n: size for n, size in enumerate(self.shape) if n not in axes}
-        result = self._computed(kind, "", working, sizes, (self._as(working), range(self.ndim)))
-        if kind != "sum" or kind_of(self.dtype) == 2 or self.dtype == dtypes.uint64:
-            result = result._as(self.dtype)
-        for each in sorted(axes) if keepdim else ():
-            result = result.unsqueeze(each)
-        return result
+        shape = tuple(
+            [1 if n in axes else x for n, x in enumerate(self.shape) if keepdim or n not in axes]
+        )
+        detail = kind, tuple(sorted(axes)), bool(keepdim)
+        result = self._computed(
+            Node("reduce", detail, working, shape, (self._as(working)._read(),))
+        )
+        is_narrowed = kind != "sum" or kind_of(self.dtype) == 2 or self.dtype == dtypes.uint64
+        return result._as(self.dtype) if is_narrowed else result
 
     def sum(self, axis: Any = None, keepdim: bool = False) -> Tensor:
         return self._reduced("sum", axis, keepdim)
@@ -157,15 +172,16 @@ class Tensor(Elementwise):
             promoted(self.dtype, other.dtype),
             broadcast_shape(self.shape[:-2], other.shape[:-2]),
         )
-        working, rank, depth = accumulator(dtype), len(batch), self.shape[-1]
+        working, rank = accumulator(dtype), len(batch)
         rows, columns, inner = rank, rank + 1, rank + 2
-        left = self._as(working).expand(*batch, self.shape[-2], depth), (*range(rank), rows, inner)
-        right = (
-            other._as(working).expand(*batch, depth, other.shape[-1]),
-            (*range(rank), inner, columns),
+        left, right = (x._as(working)._read_for((*batch, *x.shape[-2:])) for x in (self, other))
+        detail = (
+            (*range(rank + 2 - len(left.shape), rank), rows, inner),
+            (*range(rank + 2 - len(right.shape), rank), inner, columns),
+            (*range(rank), rows, columns),
         )
-        sizes = dict(enumerate((*batch, self.shape[-2], other.shape[-1])))
-        return self._computed("contract", "", working, sizes, left, right)._as(dtype)
+        shape = (*batch, self.shape[-2], other.shape[-1])
+        return self._computed(Node("contract", detail, working, shape, (left, right)))._as(dtype)
 
     __matmul__ = dot = matmul
 
@@ -179,7 +195,7 @@ class Tensor(Elementwise):
 
     def _diagonals(self) -> Tensor:
         rows, columns = self.shape[self._axis(-2)], self.shape[-1]
-        return Tensor.arange(columns) - Tensor.arange(rows)[:, None]
+        return self._positions(columns, dtypes.int64) - self._positions(rows, dtypes.int64)[:, None]
 
     def tril(self, diagonal: Any = 0) -> Tensor:
         return (self._diagonals() <= diagonal).where(self, False)
@@ -187,42 +203,44 @@ class Tensor(Elementwise):
     def triu(self, diagonal: Any = 0) -> Tensor:
         return (self._diagonals() >= diagonal).where(self, False)
 
-    def _gathered(self, axis: int, positions: Any, places: list[Tensor]) -> Tensor:
-        """`places` has the positions along the other axes, shaped to broadcast with these."""
-        if kind_of(positions.dtype) != 1:
-            raise BadTypeError(f"positions are integers, not {positions.dtype}")
-        wide = positions.cast(dtypes.int64)
-        places.insert(axis, (wide < 0).where(wide + self.shape[axis], wide))
-        shape = broadcast_shape(*(place.shape for place in places))
-        operands = [(place.expand(shape), range(len(shape))) for place in places]
-        source = self._viewed(self._view._replace(axes=None))
+    def _gathered(
+        self, shape: Shape, stop: int, subscripts: tuple[Any, ...], *tensors: Any
+    ) -> Tensor:
+        for each in tensors:
+            if kind_of(each.dtype) != 1:
+                raise BadTypeError(f"positions are integers, not {each.dtype}")
+        operands = self._read(), *(each._read_for(shape[:stop]) for each in tensors)
         return self._computed(
-            "gather", "", self.dtype, dict(enumerate(shape)), (source, ()), *operands
+            Node("gather", (stop, len(shape), subscripts), self.dtype, shape, operands)
         )
 
-    @staticmethod
-    def _along(size: Any, later: int) -> Tensor:
-        return Tensor._computed("iota", "", dtypes.int64, {0: size})[(..., *[None] * later)]
-
     def _take(self, axis: int, positions: Any) -> Tensor:  # pyright: ignore[reportIncompatibleMethodOverride]
-        positions, after = self._operand(positions), self.ndim - axis - 1
-        places = [
-            self._along(size, self.ndim - n - 1 + (positions.ndim - 1) * (n < axis))
-            for n, size in enumerate(self.shape)
-            if n != axis
-        ]
-        return self._gathered(axis, positions[(..., *[None] * after)], places)
+        positions = self._operand(positions)
+        shape = (*self.shape[:axis], *positions.shape, *self.shape[axis + 1 :])
+        subscripts = tuple(
+            0 if n == axis else (n + (positions.ndim - 1) * (n > axis), True)
+            for n in range(self.ndim)
+        )
+        return self._gathered(shape, axis + positions.ndim, subscripts, positions)
 
     def gather(self, dim: int, index: Any) -> Tensor:
         """As torch's: the result has the shape of `index`."""
         axis, index = self._axis(dim), self._operand(index)
-        if index.ndim != self.ndim:
+        others = (n for n in range(self.ndim) if n != axis)
+        if index.ndim != self.ndim or any(index.shape[n] > self.shape[n] for n in others):
             raise Error(f"an index of shape {index.shape} cannot gather from {self.shape}")
-        places = [
-            self._along(size, self.ndim - n - 1) for n, size in enumerate(index.shape) if n != axis
-        ]
-        return self._gathered(axis, index, places)
+        subscripts = tuple(0 if n == axis else (n, False) for n in range(self.ndim))
+        return self._gathered(index.shape, self.ndim, subscripts, index)
 
 
-OWN_MEMBERS = {id(member): member for base in Tensor.__mro__ for member in vars(base).values()}
+class StrictTensor(Tensor):
+    """tinygrad's: a write that would need a copy is refused."""
+
+    _is_strict = True
+
+
+PLAIN_TENSORS = (Tensor, StrictTensor)
+OWN_MEMBERS = {
+    id(member): member for base in StrictTensor.__mro__ for member in vars(base).values()
+}
 """`kopt.jit` watches any other, which a user has added."""

@@ -1,10 +1,10 @@
-"""Softmax attention, as a fold over the keys."""
+"""Softmax attention, as its naive formula."""
 
 # Intent's annotations are values, which pyright would read as types.
 # pyright: reportInvalidTypeForm=false, reportGeneralTypeIssues=false
 
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,185 +15,136 @@ from ._arguments import accumulator, compiled, factor_type, mask_kind, shape_and
 from ._live_blocks import live_blocks
 
 
-@intent.fn
-def _weight(score: Any, peak: Any) -> Any:
-    """Where no key is visible the peak is -inf, and subtracting it would give NaN."""
-    shifted = score - I.select(peak == -I.inf, 0.0, peak)
-    return I.exp2(shifted, approximate=True, flush_to_zero=True)
+class _Form(NamedTuple):
+    """What is compiled in."""
+
+    T: Any
+    W: Any
+    """The weights and the values are multiplied as this."""
+    group: int
+    """How many heads share their keys."""
+    queries: int | str
+    is_causal: bool
+    has_window: bool
 
 
-@intent.fn
-def _merge(a: Any, b: Any) -> Any:
-    peak = I.maximum(a.peak, b.peak)
-    of_a, of_b = _weight(a.peak, peak), _weight(b.peak, peak)
-    values = a.values * of_a[:, None] + b.values * of_b[:, None]
-    return I.record(peak=peak, mass=a.mass * of_a + b.mass * of_b, values=values)
-
-
-def _attender(
-    T: Any, W: Any, is_causal: bool, has_window: bool, is_padded: bool = False, M: Any = None
-) -> Any:
-    """A helper that attends from the queries at `query_at` to some keys.
-
-    The weights and the values are multiplied as `W`.
-    `keys` has k, v and their positions, and then a mask of (keys, queries) if that has a dtype `M`.
-    """
-    A, is_boolean = accumulator(T), I.bool == M
+def _formula(form: _Form) -> tuple[Any, Any]:
+    """The scores of (heads, queries, keys), and from those the result."""
+    T, W, _, _, is_causal, has_window = form
+    A = accumulator(T)
     lowest = float(np.finfo(np.float64 if I.f64 == A else np.float32).min)
 
     @intent.fn
-    def score(k: Any, key_at: Any, q: Any, query_at: Any, scale: Any, window: Any) -> Any:
+    def score(q: Any, k: Any, query_at: Any, key_at: Any, scale: Any, window: Any) -> Any:
         scores = I.matmul(q, k, transpose_rhs=True, acc_dtype=A) * scale
         if is_causal:
             scores = I.select(key_at <= query_at[:, None], scores, -I.inf)
         if has_window:
             scores = I.select(key_at > query_at[:, None] - window, scores, -I.inf)
-        if is_padded:
-            scores = I.select(key_at >= 0, scores, -I.inf)
         return scores
 
     @intent.fn
-    def weigh(scores: Any, v: Any) -> Any:
-        peak = I.reduce.max(scores, axis=1)
-        weights = _weight(scores, peak[:, None])
+    def attend(scores: Any, v: Any) -> Any:
+        # With a finite shift, a row of -inf weighs nothing. Any other row weighs 1 or more.
+        weights = I.exp(scores - I.maximum(I.reduce.max(scores, axis=2), lowest)[..., None])
         values = I.matmul(I.cast(weights, W), I.cast(v, W), acc_dtype=A)
-        return I.record(peak=peak, mass=I.reduce.sum(weights, axis=1), values=values)
+        mass = I.reduce.sum(weights, axis=2)[..., None]
+        return I.cast(I.select(mass == 0.0, 0.0, values / mass), T)
 
-    @intent.fn
-    def plain(k: Any, v: Any, key_at: Any, q: Any, query_at: Any, scale: Any, window: Any) -> Any:
-        return weigh(score(k, key_at, q, query_at, scale, window), v)
-
-    @intent.fn
-    def masked(
-        k: Any, v: Any, key_at: Any, mask: Any, q: Any, query_at: Any, scale: Any, window: Any
-    ) -> Any:
-        scores = score(k, key_at, q, query_at, scale, window)
-        if is_boolean:
-            scores = I.select(I.transpose(mask), scores, -I.inf)
-        else:  # The lowest float is a common mask, and stays finite in base 2.
-            bias = I.cast(I.transpose(mask), A)
-            scores = scores + I.select(bias == -I.inf, bias, I.maximum(bias * I.LOG2E, lowest))
-        return weigh(scores, v)
-
-    summarize = plain if M is None else masked
-
-    @intent.fn
-    def attend(q: Any, keys: Any, query_at: Any, scale: Any, window: Any) -> Any:
-        Q, E = q.shape[0], keys[1].shape[1]
-        nothing = I.record(
-            peak=I.full((Q,), -I.inf, A), mass=I.zeros((Q,), A), values=I.zeros((Q, E), A)
-        )
-        seen = I.region_fold(keys, 0, summarize, _merge, nothing, (q, query_at, scale, window))
-        mass = seen.mass[:, None]
-        return I.cast(I.select(mass == 0.0, 0.0, seen.values / mass), T)
-
-    return attend
+    return score, attend
 
 
-def _dense(T: Any, W: Any, is_causal: bool, has_window: bool) -> Any:
-    A, attend = accumulator(T), _attender(T, W, is_causal, has_window)
+def _types(form: _Form) -> tuple[Any, ...]:
+    """Of q, k, v and the result."""
+    return (
+        I.In[form.T, ("batch", "heads", form.queries, "depth")],
+        I.In[form.T, ("batch", "key_heads", "keys", "depth")],
+        I.In[form.T, ("batch", "key_heads", "keys", "width")],
+        I.Out[form.T, ("batch", "heads", form.queries, "width")],
+    )
+
+
+def _dense(form: _Form) -> Any:
+    (score, attend), (Qs, Ks, Vs, Outs), A, group = (
+        _formula(form),
+        _types(form),
+        accumulator(form.T),
+        form.group,
+    )
 
     @intent.kernel
-    def attention(
-        q: I.In[T, ("batch", "heads", "queries", "depth")],
-        k: I.In[T, ("batch", "key_heads", "keys", "depth")],
-        v: I.In[T, ("batch", "key_heads", "keys", "width")],
-        scale: A,
-        window: I.index,
-        out: I.Out[T, ("batch", "heads", "queries", "width")],
-    ) -> None:
-        (B, H, Q, _), K = q.shape, k.shape[2]
+    def attention(q: Qs, k: Ks, v: Vs, scale: A, window: I.index, out: Outs) -> None:
+        (B, H, K, _), Q = k.shape, q.shape[2]
         key_at, query_at = I.indices(I.domain(0, K)), I.indices(I.domain(K - Q, K))
         for b, h in I.parallel((I.domain(0, B), I.domain(0, H))):
-            shared = h // (H // k.shape[1])
-            out[b, h] = attend(
-                q[b, h], (k[b, shared], v[b, shared], key_at), query_at, scale, window
+            heads = I.domain(h * group, (h + 1) * group)
+            out[b, heads] = attend(
+                score(q[b, heads], k[b, h], query_at, key_at, scale, window), v[b, h]
             )
 
     return attention
 
 
-def _decoding(T: Any, W: Any, group: int, has_window: bool) -> Any:
-    """One query for each head. The heads that share keys go through them together."""
-    A, attend = accumulator(T), _attender(T, W, False, has_window)
+def _masked(form: _Form, M: Any, has_heads: bool, rows: int | str) -> Any:
+    (score, attend), (Qs, Ks, Vs, Outs), A, group = (
+        _formula(form),
+        _types(form),
+        accumulator(form.T),
+        form.group,
+    )
+    Masks, is_boolean = (
+        I.In[M, ("mask_batch", "heads" if has_heads else 1, rows, "keys")],
+        I.bool == M,
+    )
 
     @intent.kernel
-    def attention(
-        q: I.In[T, ("batch", "heads", 1, "depth")],
-        k: I.In[T, ("batch", "key_heads", "keys", "depth")],
-        v: I.In[T, ("batch", "key_heads", "keys", "width")],
-        scale: A,
-        window: I.index,
-        out: I.Out[T, ("batch", "heads", 1, "width")],
-    ) -> None:
-        B, H, K, _ = k.shape
-        key_at, query_at = I.indices(I.domain(0, K)), I.full((group,), K - 1, I.index)
-        for b, h in I.parallel((I.domain(0, B), I.domain(0, H))):
-            heads, keys = I.domain(h * group, (h + 1) * group), (k[b, h], v[b, h], key_at)
-            out[b, heads, 0] = attend(q[b, heads, 0], keys, query_at, scale, window)
-
-    return attention
-
-
-def _masked(
-    T: Any, W: Any, queries: int | str, is_causal: bool, has_window: bool, M: Any, rows: int | str
-) -> Any:
-    A, attend = accumulator(T), _attender(T, W, is_causal, has_window, M=M)
-
-    @intent.kernel
-    def attention(
-        q: I.In[T, ("batch", "heads", queries, "depth")],
-        k: I.In[T, ("batch", "key_heads", "keys", "depth")],
-        v: I.In[T, ("batch", "key_heads", "keys", "width")],
-        scale: A,
-        window: I.index,
-        mask: I.In[M, ("mask_batch", "mask_heads", rows, "keys")],
-        out: I.Out[T, ("batch", "heads", queries, "width")],
-    ) -> None:
-        (B, H, Q, _), K = q.shape, k.shape[2]
+    def attention(q: Qs, k: Ks, v: Vs, scale: A, window: I.index, mask: Masks, out: Outs) -> None:
+        (B, H, K, _), Q = k.shape, q.shape[2]
         key_at, query_at = I.indices(I.domain(0, K)), I.indices(I.domain(K - Q, K))
         for b, h in I.parallel((I.domain(0, B), I.domain(0, H))):
-            shared, own = h // (H // k.shape[1]), mask[b % mask.shape[0], h % mask.shape[1]]
-            keys = k[b, shared], v[b, shared], key_at, I.transpose(own)
-            out[b, h] = attend(q[b, h], keys, query_at, scale, window)
+            heads = I.domain(h * group, (h + 1) * group)
+            scores = score(q[b, heads], k[b, h], query_at, key_at, scale, window)
+            own = mask[b % mask.shape[0], heads if has_heads else I.domain(0, 1)]
+            scores = I.select(own, scores, -I.inf) if is_boolean else scores + I.cast(own, A)
+            out[b, heads] = attend(scores, v[b, h])
 
     return attention
 
 
-def _sparse(T: Any, W: Any, block: int, is_causal: bool, has_window: bool, is_ragged: bool) -> Any:
-    A, attend = accumulator(T), _attender(T, W, is_causal, has_window, is_ragged)
+def _sparse(form: _Form, block: int, is_ragged: bool) -> Any:
+    """Each block of queries has the keys that its row of the table lists."""
+    (score, attend), (Qs, Ks, Vs, Outs), A, group = (
+        _formula(form),
+        _types(form),
+        accumulator(form.T),
+        form.group,
+    )
+    Starts, Columns = I.In[I.index, ("heads", "rows", 2)], I.In[I.index, ("live",)]
 
     @intent.kernel
     def attention(
-        q: I.In[T, ("batch", "heads", "queries", "depth")],
-        k: I.In[T, ("batch", "key_heads", "keys", "depth")],
-        v: I.In[T, ("batch", "key_heads", "keys", "width")],
-        scale: A,
-        window: I.index,
-        starts: I.In[I.index, ("heads", "rows", 2)],
-        columns: I.In[I.index, ("live",)],
-        out: I.Out[T, ("batch", "heads", "queries", "width")],
+        q: Qs, k: Ks, v: Vs, scale: A, window: I.index, starts: Starts, columns: Columns, out: Outs
     ) -> None:
         (B, H, Q, _), K = q.shape, k.shape[2]
         for b, h, row in I.parallel((I.domain(0, B), I.domain(0, H), I.domain(0, starts.shape[1]))):
-            shared, rows = (
-                h // (H // k.shape[1]),
-                I.domain(row * block, I.minimum((row + 1) * block, Q)),
-            )
+            rows = I.domain(row * block, I.minimum((row + 1) * block, Q))
             first, stop = starts[h, row, 0] * block, starts[h, row, 1] * block
             if is_ragged:  # A block may be far longer than all the keys.
                 stop = I.minimum(stop, first + K)
             listed = I.indices(I.domain(first, stop))
             key_at = columns[listed // block] * block + listed % block
-            at, key_at = I.minimum(key_at, K - 1), I.select(key_at < K, key_at, -1)
-            keys, values, query_at = k[b, shared, at], v[b, shared, at], I.indices(rows) + (K - Q)
-            out[b, h, rows] = attend(q[b, h, rows], (keys, values, key_at), query_at, scale, window)
+            at, query_at = I.minimum(key_at, K - 1), I.indices(rows) + (K - Q)
+            scores = score(
+                q[b, h, rows][None], k[b, h // group, at], query_at, key_at, scale, window
+            )
+            scores = I.select(key_at < K, scores, -I.inf) if is_ragged else scores
+            out[b, h, rows] = attend(scores, v[b, h // group, at])[0]
 
     return attention
 
 
-def _read_mask(mask: Any, shape: tuple[int, ...]) -> tuple[Any, Any, bool]:
-    """The mask with four axes, its dtype, and whether all queries share it."""
+def _read_mask(mask: Any, shape: tuple[int, ...]) -> tuple[Any, Any, tuple[int, ...]]:
+    """The mask with four axes, its dtype, and its sizes."""
     given, dtype = mask_kind(mask)
     sizes = (*[1] * (4 - len(given)), *given)
     fits = all(ours in (1, theirs) for ours, theirs in zip(sizes, shape, strict=False))
@@ -202,7 +153,7 @@ def _read_mask(mask: Any, shape: tuple[int, ...]) -> tuple[Any, Any, bool]:
             f"mask has shape {given}, but needs (batch, heads, queries, keys) = {shape}, "
             "of which the first three may be 1 or left out"
         )
-    return mask if len(given) == 4 else mask.reshape(sizes), dtype, sizes[2] == 1
+    return mask if len(given) == 4 else mask.reshape(sizes), dtype, sizes
 
 
 def attention(
@@ -238,26 +189,26 @@ def attention(
     if heads and (not key_heads or heads % key_heads):
         raise Error(f"q has {heads} heads, which is no multiple of the {key_heads} of k")
     factor = max(depth, 1) ** -0.5 if scale is None else float(scale)
-    masks = bool(causal), window is not None
     reach = min(int(window or length + count), length + count)
-    types = dtype, factor_type(dtype, q, target)
+    # A lone query comes last, so the causal mask hides nothing from it.
+    rows, is_causal = 1 if count == 1 else "queries", bool(causal) and count != 1
+    group, narrow = heads // max(key_heads, 1), factor_type(dtype, q, target)
+    form = _Form(dtype, narrow, group, rows, is_causal, window is not None)
     if mask is not None:
         if layout is not None or block is not None:
             raise Error("attention takes a mask or a layout, not both")
-        mask, mask_type, is_shared = _read_mask(mask, (batch, heads, count, length))
-        rows = 1 if count == 1 else "queries"
-        form = mask_type, 1 if is_shared else rows
-        kernel = compiled(_masked, *types, rows, *masks, *form, target=target)
-        return kernel(q, k, v, factor * I.LOG2E, reach, mask)
+        mask, mask_type, sizes = _read_mask(mask, (batch, heads, count, length))
+        kernel = compiled(
+            _masked, form, mask_type, sizes[1] != 1, 1 if sizes[2] == 1 else rows, target=target
+        )
+        return kernel(q, k, v, factor, reach, mask)
     if layout is None and block is None:
-        if count == 1 and heads:
-            kernel = compiled(_decoding, *types, heads // key_heads, masks[1], target=target)
-        else:
-            kernel = compiled(_dense, *types, *masks, target=target)
-        return kernel(q, k, v, factor * I.LOG2E, reach)
+        return compiled(_dense, form, target=target)(q, k, v, factor, reach)
     edge, table = live_blocks(layout, block, (heads, count, length), bool(causal), reach)
-    kernel = compiled(_sparse, *types, edge, *masks, length % edge != 0, target=target)
-    return kernel(q, k, v, factor * I.LOG2E, reach, *table)
+    kernel = compiled(
+        _sparse, form._replace(queries="queries"), edge, length % edge != 0, target=target
+    )
+    return kernel(q, k, v, factor, reach, *table)
 
 
 def shapes(q: Any, k: Any, v: Any, **_: Any) -> list[tuple[Any, ...]]:

@@ -41,8 +41,8 @@ from ..dialects.nesting import function_around, inner_blocks
 from ..dialects.text import locate
 from ..errors import Error
 
-REASON = "kopt.reason"
-"""The attribute, never printed, in which an op keeps its note."""
+REASON, FALLBACK = "kopt.reason", "kopt.fallback"
+"""Attributes that are never printed: why an op is stored, and why it has a slower form."""
 
 _MOST_SOURCES = 48
 MAX_COPIES = 4
@@ -221,7 +221,11 @@ def identities_of(op: IndexedOp) -> list[NumberAttr]:
     return [number_attr(op.monoid.identity(op.result.element), op.result.element)]
 
 
-def note(op: Operation | Block, reason: str) -> None:
-    """Say why an op is stored, or has a slower form, for `explain`."""
+def note(op: Operation | Block, text: str, kind: str = REASON) -> None:
+    """For `explain`."""
     assert isinstance(op, Operation)
-    op.attributes[REASON] = StringAttr(reason)
+    op.attributes[kind] = StringAttr(text)
+
+
+def noted(op: Operation, kind: str = REASON) -> str:
+    return text.data if isinstance(text := op.attributes.get(kind), StringAttr) else ""

@@ -20,7 +20,7 @@ from ..dialects.graph.arithmetic import NumberAttr, constant, number_attr
 from ..dialects.graph.scalar import uniform_value, yielded
 from ..dialects.scope import free_symbols, free_values
 from ..dialects.text import locate
-from .base import FunctionPass, note, whole
+from .base import FALLBACK, FunctionPass, note, whole
 from .builders import GraphBuilder
 from .cleanup import erase_unused
 
@@ -174,5 +174,5 @@ class IntentToGraph(FunctionPass):
         )
         scan.widened, scan.location = op.widened, op.location
         if fold:
-            note(scan, f"this fold is not tiled, but goes slice by slice, since {fold}")
+            note(scan, f"this fold is not tiled, but goes slice by slice, since {fold}", FALLBACK)
         Rewriter.replace_op(op, scan)

@@ -74,7 +74,7 @@ def lowering(
         TilePass(),
         Fuse(),
         *[ExpandGathers()] * (not machine_of(target).prints_gathers),
-        SkipTiles(),
+        SkipTiles(target),
         MergeGrids(),
         SpreadGrids(),
         MergeGrids(),

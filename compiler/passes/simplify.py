@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import f32, f64
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import BlockArgument, SSAValue
 from xdsl.rewriter import Rewriter
 
 from ..dialects import tile
@@ -16,6 +19,7 @@ from ..dialects.graph import (
     FoldOp,
     GatherOp,
     IndexedOp,
+    Indices,
     Monoid,
     ReadOp,
     ReduceOp,
@@ -23,22 +27,34 @@ from ..dialects.graph import (
     WriteOp,
 )
 from ..dialects.graph.formulas import converted
-from ..dialects.graph.scalar import is_copy, yielded
-from .base import FunctionPass, fusable_map, tensor_ops, users
+from ..dialects.graph.scalar import yielded
+from .base import FALLBACK, FunctionPass, fusable_map, note, tensor_ops, users
 from .builders import spread_schedule
 from .cleanup import erase_repeats, erase_unused
 from .machines import machine_of
 from .terms import Factor, Term, TermBuilder, Terms, times
 
+_LEAST_SCALE = 2**-16
+
+
+def _repeated_operand(value: SSAValue, indices: Indices) -> Access | None:
+    """What a map does nothing to but transpose and broadcast."""
+    if not (copy := fusable_map(value)):
+        return None
+    (element,) = yielded(copy.body)
+    is_own = isinstance(element, BlockArgument) and element.block is copy.body.block
+    return copy.accesses_under(indices)[element.index] if is_own else None  # pyright: ignore
+
 
 def _read_through_copies(op: IndexedOp) -> None:
-    """f(transpose(x)[i, j]) -> f(x[j, i])"""
+    """f(transpose(x)[i, j]) -> f(x[j, i]), and f(broadcast(x)[i, j], y[i, j]) -> f(x[i], y[i, j])"""
     accesses = op.accesses
     for position, (value, indices) in enumerate(accesses):
-        if (copy := fusable_map(value)) and is_copy(copy.body) and op.is_plain:
-            (source,) = copy.accesses_under(indices)
+        if op.is_plain and (source := _repeated_operand(value, indices)):
+            others = (x for n, each in enumerate(accesses) if n != position for x in each.indices)
             # A fold's region takes the slices with their axes in the operand's order.
-            if not isinstance(op, FoldOp) or source.indices == indices:
+            is_alike = not isinstance(op, FoldOp) or source.indices == indices
+            if is_alike and {*source.indices, *others}.issuperset(indices):
                 accesses[position] = source
     op.set_accesses(accesses)
 
@@ -104,14 +120,22 @@ def _in_doubles(terms: Terms, side: list[Factor]) -> Term:
     )
 
 
-def _replace(op: ReduceOp, builder: TermBuilder, total: IndexedOp) -> None:
-    """By a reduction, which may have a wider type."""
+def _scaled(terms: Terms, factors: list[Factor], total: Access) -> Term:
+    return times(terms, terms.of(total), *factors)
+
+
+def _replace(
+    op: ReduceOp, builder: TermBuilder, total: IndexedOp, finish: Callable[[Access], Term]
+) -> None:
     result, first = builder.add("total", total), len(builder.ops) - 1
-    if result.element == op.result.element:
+    result = builder.tensor(finish(result))
+    if result.element != op.result.element:
+        builder.map("total", lambda x: converted(x, op.result.element), result)
+    if builder.ops[-1] is total:
         total.set_schedule(op.schedule)
     else:
-        builder.map("total", lambda x: converted(x, op.result.element), result)
         spread_schedule(builder.ops[first:], op.schedule)
+    total.attributes = op.attributes
     for each in builder.ops:
         each.location = op.location
     builder.ops[-1].results[0].name_hint = op.result.value.name_hint
@@ -121,26 +145,37 @@ def _replace(op: ReduceOp, builder: TermBuilder, total: IndexedOp) -> None:
 def _rewrite_reduction(op: ReduceOp, has_doubles: bool) -> None:
     """sum(a * b) -> contract(a, b)
 
-    Factors are regrouped only in f64, where no product of them leaves the range that the formula
-    keeps. A long product is taken in f64 too, since each of its roundings counts in full.
+    A moderate number goes into a factor if it shrinks it, and otherwise after the sum. Any other
+    factors are regrouped only in f64, where no product leaves the range that the formula keeps.
+    A long product is taken in f64 too, since each of its roundings counts in full.
     """
     terms, builder, kept = Terms(), TermBuilder(), op.result.indices
     operand, can_widen = terms.of(op.accesses[0]), has_doubles and op.result.element == f32
     if op.monoid is Monoid.MUL and can_widen:
         wide = builder.tensor(_in_doubles(terms, [Factor(operand)]))
-        _replace(op, builder, ReduceOp(Monoid.MUL, wide, kept))
+        _replace(op, builder, ReduceOp(Monoid.MUL, wide, kept), terms.of)
     if op.monoid is not Monoid.ADD:
         return
     product, factors = terms.opened(operand), _factors(terms, operand)
-    is_pair = product.op is arith.MulfOp and all(
-        isinstance(x.head, Access) for x in product.operands
-    )
-    is_plain = is_pair and set(product.indices) == set(operand.indices)
-    sides = _two_sides(factors, operand) if can_widen and (factors[2:] or not is_plain) else None
-    if sides or is_plain:
-        pair = [_in_doubles(terms, side) for side in sides] if sides else product.operands
+    scales = [x for x in factors if _LEAST_SCALE <= abs(x.term.number or 0) <= 1 / _LEAST_SCALE]
+    sides, after = _two_sides([x for x in factors if x not in scales], operand), list[Factor]()
+    if sides and len(factors) == len(scales) + 2 and not any(side[0].divides for side in sides):
+        after = [x for x in scales if (abs(x.term.number or 0) >= 1) != x.divides]
+        pair = (
+            times(terms, sides[0][0].term, *(x for x in scales if x not in after)),
+            sides[1][0].term,
+        )
+    elif sides and can_widen:
+        pair = _in_doubles(terms, sides[0] + scales), _in_doubles(terms, sides[1])
+    elif product.op is arith.MulfOp and set(product.indices) == set(operand.indices):
+        pair = product.operands
+        if sides:
+            note(op, "its factors cannot be regrouped into a matrix product without f64", FALLBACK)
+    else:
+        return
+    if not any(each.is_scalar for each in pair):
         left, right = map(builder.tensor, pair)
-        _replace(op, builder, ContractOp(left, right, kept))
+        _replace(op, builder, ContractOp(left, right, kept), partial(_scaled, terms, after))
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,8 @@ class Amount:
 
     def apply(self, name: str, other: Amount | int) -> Amount:
         other = other if isinstance(other, Amount) else Amount(other, other)
+        if name == "+" and 0 in (self.formula, other.formula):
+            return other if self.formula == 0 else self
         if name == "*" and 0 in (self.formula, other.formula):
             return ZERO
         if name == "*" and 1 in (self.formula, other.formula):
@@ -116,6 +118,7 @@ class Sizes:
         for value in reversed(function.args):
             for axis, extent in enumerate(tensor_type(value).shape):
                 self._symbols[extent] = self._amount(("size", value.index, axis))
+        self.has_call = self._call is not None
         self.workers = self._amount(("workers",))
 
     def _amount(self, formula: Formula) -> Amount:
@@ -139,7 +142,8 @@ class Sizes:
     def is_known(self, extent: Extent, op: Operation) -> bool:
         """Whether it follows from the arguments' sizes alone."""
         bind = binding_of(extent, op) if isinstance(extent, str) else None
-        return not bind or self._computed(bind.size, bind, _DEEPEST) is not None
+        is_given = isinstance(extent, int) or extent in self._symbols
+        return is_given or bool(bind and self._computed(bind.size, bind, _DEEPEST) is not None)
 
     def _computed(self, size: SSAValue, around: Operation, depth: int) -> Amount | None:
         op = size.owner
@@ -165,7 +169,7 @@ class Sizes:
     @cached_property
     def _outer_shapes(self) -> list[Counter[Extent]]:
         arguments = (tensor_type(value).shape for value in self._function.args)
-        return list(map(Counter, dict.fromkeys((*arguments, *self._results))))
+        return [Counter(x) for x in dict.fromkeys((*arguments, *self._results)) if 0 not in x]
 
     @cached_property
     def allowance(self) -> Amount:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -22,7 +23,7 @@ from ..errors import Error
 from .base import FunctionPass
 from .fold_movement.few_terms import has_few_terms
 from .machines import Machine, machine_of
-from .sizes import ONE, Amount, Sizes
+from .sizes import ONE, ZERO, Amount, Sizes
 
 _LIKELY = "kopt.likely_at_most"
 _HEAD_STEP, _LARGEST_HEAD, _DEEP = 16, 256, 32
@@ -53,7 +54,8 @@ def _chosen(
     function: FuncOp, machine: Machine, known: set[graph.Extent]
 ) -> tuple[dict[graph.Extent, int], dict[graph.Extent, int]]:
     """The sizes to compile in, and the bounds to schedule for. Few calls differ in them."""
-    typical, fixed, few = Sizes(function), dict[graph.Extent, int](), dict[graph.Extent, int]()
+    typical, fixed = Sizes(function), dict[graph.Extent, int]()
+    votes = defaultdict[graph.Extent, Amount](lambda: ZERO)
     ops = [op for op in function.walk() if isinstance(op, graph.IndexedOp)]
     inputs = [graph.tensor_type(x).shape for x in function.args if not is_writable(x)]
     last = {shape[-1] for shape in inputs if shape} - {n for shape in inputs for n in shape[:-1]}
@@ -72,13 +74,17 @@ def _chosen(
         rows, columns, depth = (op.extents[x[-1]] for x in (*op.free, op.reduced))
         for extent in [n for n in (rows, columns, depth) if n in last] if products[1:] else ():
             fix(extent, lambda n: (n.apply("%", _HEAD_STEP) <= 0) & (n <= _LARGEST_HEAD))
-        is_deep = typical.of(depth, op) >= _DEEP
-        for side in (rows, columns):
-            size = typical.of(side, op)
-            if is_deep & (size >= 1) & (size <= FEW_ROWS):
-                few.update({side: FEW_ROWS} if isinstance(side, str) and side in known else {})
-                break
-    return fixed, few
+        is_open = typical.of(depth, op) >= _DEEP if typical.is_known(depth, op) else ZERO
+        for side in (side for side in (rows, columns) if typical.is_known(side, op)):
+            is_few = (typical.of(side, op) >= 1) & (typical.of(side, op) <= FEW_ROWS)
+            votes[side] += is_open & is_few
+            is_open &= is_few <= 0
+    few = (
+        side
+        for side, count in votes.items()
+        if isinstance(side, str) and side in known and count > 0
+    )
+    return fixed, dict.fromkeys(few, FEW_ROWS)
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ class _Split:
         axis = next(x.axes[self.along.index] for x in self.kernel.members if x.op is self.ops[0])
         held = (x.op.outputs[0] for x in self.kernel.members if axis in x.result_axes)
         read = (value for value, axes in self.kernel.reads if axis in axes)
-        shapes = dict.fromkeys(tensor_type(x).shape for x in (*read, *held) if self._is_outer(x))
+        shapes = [tensor_type(x).shape for x in dict.fromkeys((*read, *held)) if self._is_outer(x)]
         return wants_parts(root, points, self.extent, shapes, sizes)
 
     @staticmethod

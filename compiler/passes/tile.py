@@ -122,6 +122,7 @@ class _Joined:
 def _make_kernel(op: graph.IndexedOp) -> None:
     group = group_of(op)
     homes = {each: _destinations(each) for each in group}
+    stores = [store for each in group for store in direct_stores(each)]
     joined = [_Joined(each, op, homes[each][1]) for each in group[:-1]]
     schedule, extents = op.schedule, op.extents
     named = {loop.index for loop in (*(schedule.grid or ()), *(schedule.loops or ()))}
@@ -161,9 +162,9 @@ def _make_kernel(op: graph.IndexedOp) -> None:
         fill(_only_once(body, is_filled.result), results)
     allocs = [alloc for each in group for alloc in homes[each][0]]
     Rewriter.insert_op([*allocs, tile.KernelOp(Region(body))], InsertPoint.before(group[0]))
+    for store in stores:
+        Rewriter.erase_op(store)
     for each in group:
-        for store in direct_stores(each):
-            Rewriter.erase_op(store)
         Rewriter.replace_op(each, [], homes[each][1])
 
 

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from dataclasses import fields, replace
 from html import escape
 from pathlib import Path
-from typing import Any
 
 from ..dialects import tile
 from ..errors import Error, counted
 from .explaining.counts import Count, Work, WorkCounter
 from .explaining.page import page
 from .explaining.recording import RecordedPipeline, Recorder
-from .explaining.report import Report, kernel_report, work_facts
-from .kernel import Kernel
+from .explaining.report import Report, kernel_report, temporaries, work_facts
 from .settings import thread_count
-from .variant import Pipeline, Variant
+from .variant import Pipeline, Recipe, Variant
 
 
 class Explanation:
@@ -65,24 +62,27 @@ def _general_scratch(variant: Variant) -> str:
     for slot in tenants:
         sizes = list(dict.fromkeys(map(str, slot)))
         parts.append(f"max({', '.join(sizes)})" if len(sizes) > 1 else sizes[0])
-    if interface.local_buffers:
-        parts.append(f"{counted(len(interface.local_buffers), 'buffer')} for each worker")
+    if interface.temporaries:
+        parts.append(f"{counted(len(interface.temporaries), 'other buffer')}")
     return " + ".join(parts)
 
 
-def explain(kernel: Kernel, inputs: Sequence[Any]) -> Explanation:
-    """A cached variant has no IR, so a twin of the kernel is lowered in plain sight."""
-    settings = {each.name: getattr(kernel._pipeline, each.name) for each in fields(Pipeline)}
-    recorder = Recorder()
-    pipeline = replace(RecordedPipeline(**settings), observer=recorder)
-    if inputs:
-        twin = type(kernel)(kernel._program, pipeline)
-        variant, call = twin._choose(inputs)
-        sizes = dict(zip(variant.interface.symbols, call.extents, strict=True))
-        scratch = twin.plan(*inputs).scratch_bytes
-    else:
-        variant, sizes, scratch = Variant(kernel._program.module(), pipeline), {}, None
+def explain(recipe: Recipe) -> Explanation:
+    """A cached variant has no IR, so the program is lowered again in plain sight."""
+    settings = {each.name: getattr(recipe.pipeline, each.name) for each in fields(Pipeline)}
+    recorder, call = Recorder(), recipe.call
+    variant = replace(
+        recipe, pipeline=replace(RecordedPipeline(**settings), observer=recorder)
+    ).variant()
+    axes = zip(variant.interface.inputs, call.shapes if call else (), strict=False)
+    sizes = {
+        n: size
+        for x, shape in axes
+        for n, size in zip(x.shape, shape, strict=True)
+        if isinstance(n, str)
+    }
     function, workers = recorder.planned, variant.target.workers(thread_count())
+    scratch = variant.plan(call).scratch_bytes if call else None
     counter = WorkCounter(function, sizes, workers)
     kernels = [
         kernel_report(each, origin, counter.work(each), sizes)
@@ -98,7 +98,9 @@ def explain(kernel: Kernel, inputs: Sequence[Any]) -> Explanation:
         ("takes", arguments or "nothing"),
         *([("sizes", ", ".join(f"{name} = {n}" for name, n in sizes.items()))] if sizes else []),
         *work_facts(work),
-        ("scratch", memory if inputs else _general_scratch(variant)),
+        ("scratch", memory if call else _general_scratch(variant)),
+        *(("stores", line) for line in temporaries(function, counter)),
+        *(("slower", line) for line in recorder.fallbacks),
     ]
     title = f"{function.sym_name.data} on {variant.target.name}: {counted(len(kernels), 'kernel')}"
     report = Report(title, facts, kernels, recorder.stages, variant.source.text)

@@ -28,8 +28,9 @@ class Function(Kernel):
         self._types = lru_cache(REMEMBERED_SHAPES)(program.input_types)
         self._sizes = lru_cache(REMEMBERED_SHAPES)(self._sized)
 
-    def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]:
-        return self._fit(*self._read(inputs))
+    def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sequence[Shape]]:
+        types, views = self._read(inputs)
+        return self._fit(types, views)[0], [view.shape for view in views]
 
     def _run(self, values: tuple[Any, ...], split: int | None) -> tuple[Any, Route]:
         inputs, outputs = self._split(values, split)

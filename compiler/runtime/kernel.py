@@ -6,11 +6,12 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ..errors import Error
+from ..passes.guards import Call
 from ..targets.base import HostLaunch
 from .arrays import Deferred, Shape
 from .family import Family
@@ -22,20 +23,10 @@ from .settings import thread_count
 from .shortcuts import DECLINED, Passed, Route, Shortcuts
 from .torch_tensors import untraced
 from .tuner import Tuner
-from .variant import Pipeline, Recipe, Sizes, Variant
+from .variant import Pipeline, Plan, Recipe, Sizes, Variant
 
 if TYPE_CHECKING:
     from .explanation import Explanation
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What one call does."""
-
-    kernels: int
-    """How many kernels it has. One inside a loop counts once."""
-    scratch_bytes: int
-    """The memory that it needs besides inputs and outputs: temporaries, and each worker's tiles."""
 
 
 @cache
@@ -106,16 +97,18 @@ class Kernel(ABC):
 
     def plan(self, *inputs: Any) -> Plan:
         """Describe a call with these inputs, without building or running anything."""
-        variant, sizes = self._choose(inputs)
-        workers = variant.target.workers(thread_count())
-        each = variant.source.worker_bytes + sizes.local_bytes
-        return Plan(variant.interface.kernels, sizes.arena_bytes + workers * each)
+        variant, shapes = self._choose(inputs)
+        return variant.plan(Call(shapes, variant.target.workers(thread_count())))
 
     def explain(self, *inputs: Any) -> Explanation:
         """What the compiler does for a call with these inputs, or with none for any call."""
         from .explanation import explain
 
-        return explain(self, inputs)
+        if not inputs:
+            return explain(Recipe(self._program.module, None, self._pipeline))
+        variant, shapes = self._choose(inputs)
+        call = Call(shapes, variant.target.workers(thread_count()))
+        return explain(replace(self._recipes[variant], call=call))
 
     def as_torch_op(self, name: str | None = None) -> Any:
         """Register `run` as the PyTorch operator "namespace::name". It has no backward."""
@@ -149,10 +142,10 @@ class Kernel(ABC):
         recipe, variant = family.choose(shapes, threads)
         self._recipes[variant] = recipe
         try:
-            return variant, variant.sizes(self._program, shapes)
+            return variant, variant.sizes(self._program, shapes, threads)
         except Error as error:
             refusal = error
-        family.general.sizes(self._program, shapes)  # It knows which axes must be equal.
+        family.general.sizes(self._program, shapes, threads)  # It knows which axes must be equal.
         raise refusal
 
     def _launch(
@@ -174,4 +167,5 @@ class Kernel(ABC):
         """A call with all its checks: its result, and its route if others may follow that."""
 
     @abstractmethod
-    def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]: ...
+    def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sequence[Shape]]:
+        """The variant for these inputs, and the shapes of all its arguments."""

@@ -121,9 +121,9 @@ class Procedure(Kernel):
 
         return Prepared(self, list(map(argument, self._inputs)), list(map(argument, self._outputs)))
 
-    def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sizes]:
+    def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sequence[Shape]]:
         _, call = self._lay_out(self._take(inputs, self._arrange(inputs, None)))
-        return call.variant, call.sizes
+        return call.variant, call.shapes
 
     def _refuse_count(self, count: int) -> None:
         inputs = ", ".join(self._slots[n].name for n in self._inputs)

@@ -37,6 +37,16 @@ class Sizes(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Plan:
+    """What one call does."""
+
+    kernels: int
+    """How many kernels it has. One inside a loop counts once."""
+    scratch_bytes: int
+    """The memory that it needs besides inputs and outputs: temporaries, and each worker's tiles."""
+
+
+@dataclass(frozen=True)
 class Pipeline:
     """A target, and what a user may decide in place of the compiler."""
 
@@ -116,12 +126,20 @@ class Variant:
             self.source = self.target.emit(function)
         self._launch: Launch | None = None
 
-    def sizes(self, program: Program, shapes: Sequence[Shape]) -> Sizes:
+    def sizes(self, program: Program, shapes: Sequence[Shape], threads: int) -> Sizes:
         bound = bind_extents(program, [buffer.shape for buffer in self.interface.inputs], shapes)
         outputs = [buffer.sized(bound) for buffer in self.interface.outputs]
-        longest = max((size for shape in shapes for size in shape), default=1)
-        scratch = self.interface.arena_bytes(bound), self.interface.local_bytes(bound, longest)
+        scratch = self.interface.scratch_bytes(bound, Call(shapes, self.target.workers(threads)))
         return Sizes(list(bound.values()), outputs, *scratch)
+
+    def plan(self, call: Call) -> Plan:
+        """For a call whose shapes fit."""
+        axes = zip(self.interface.inputs, call.shapes, strict=True)
+        sizes = {str(n): size for x, shape in axes for n, size in zip(x.shape, shape, strict=True)}
+        shared, own = self.interface.scratch_bytes(sizes, call)
+        return Plan(
+            self.interface.kernels, shared + call.workers * (self.source.worker_bytes + own)
+        )
 
     @property
     def launch(self) -> Launch:

@@ -70,6 +70,9 @@ class Target(ABC):
     prints_one_file: ClassVar[bool] = False
     """Whether a source's text can be built as it is, though it also comes as several files."""
 
+    shares_memory: ClassVar[bool] = True
+    """Whether a kernel sees through one argument what it has written through another."""
+
     is_default: bool = field(default=False, kw_only=True)
     """Nobody asked for it, so it gives way to the target of a device's tensors."""
 

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import operator
 from collections import defaultdict
-from collections.abc import Callable, Generator
 
-from xdsl.dialects import arith
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
 
 from ..dialects import tile
 from ..dialects.function import return_op, unit_stride_axis
-from ..dialects.graph import ELEMENT_BYTES, AllocOp, BindOp, WorkersOp, tensor_type
-from ..dialects.graph.arithmetic import constant_value
-from ..dialects.recursion import recursively
-from .faults import sites_of
-from .interface import Buffer, Interface
+from ..dialects.graph import ELEMENT_BYTES, AllocOp, tensor_type
+from ..passes.sizes import Sizes
+from .faults import checks_after_writing, sites_of
+from .interface import Buffer, Interface, Temporary
 
 
 def buffer_of(value: SSAValue) -> Buffer:
@@ -39,34 +35,15 @@ def arena_slots(function: FuncOp) -> list[list[SSAValue]]:
     return list(slots.values())
 
 
-_COUNTING: dict[type, Callable[[int, int], int]] = {
-    arith.AddiOp: operator.add,
-    arith.SubiOp: operator.sub,
-    arith.MuliOp: operator.mul,
-    arith.MaxSIOp: max,
-}
-
-
-def _with_one_worker(size: SSAValue) -> Generator[SSAValue, int | None, int | None]:
-    """A size that follows from constants and the number of workers alone."""
-    op = size.owner
-    if isinstance(op, WorkersOp):
-        return 1
-    if isinstance(op, Operation) and type(op) in _COUNTING:
-        a, b = (yield op.operands[0]), (yield op.operands[1])
-        return None if a is None or b is None else _COUNTING[type(op)](a, b)
-    return None if (number := constant_value(size)) is None else int(number)
-
-
-def _limit(op: BindOp) -> int | None:
-    size = recursively(_with_one_worker, op.size, {})
-    return op.limit.data if op.limit else size and max(0, size)
+def _temporary(op: AllocOp, sizes: Sizes) -> Temporary:
+    buffer = buffer_of(op.buffer)
+    size = sizes.product(buffer.shape, op) * buffer.item_bytes
+    return Temporary(size.formula, tile.enclosing_kernel(op) is not None)
 
 
 def interface_of(function: FuncOp) -> Interface:
-    results = return_op(function).arguments
+    results, sizes = return_op(function).arguments, Sizes(function)
     allocs = (op for op in function.walk() if isinstance(op, AllocOp))
-    binds = (op for op in function.walk() if isinstance(op, BindOp))
     return Interface(
         symbols_of(function),
         [buffer_of(value) for value in function.args],
@@ -74,6 +51,6 @@ def interface_of(function: FuncOp) -> Interface:
         [[buffer_of(value) for value in slot] for slot in arena_slots(function)],
         len(list(tile.kernels(function))),
         sites_of(function),
-        [buffer_of(op.buffer) for op in allocs if op.slot is None and op.buffer not in results],
-        {op.symbol.data: _limit(op) for op in binds},
+        [_temporary(op, sizes) for op in allocs if op.slot is None and op.buffer not in results],
+        checks_after_writing(function),
     )

@@ -7,6 +7,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from ..dialects import graph, tile
+from ..dialects.function import memories_written, memory_of
 from ..dialects.text import locate
 from .interface import Site
 
@@ -28,3 +29,23 @@ def sites_of(function: FuncOp) -> list[Site]:
         Site(locate(op), op.msg.data if isinstance(op, cf.AssertOp) else None)
         for op in site_numbers(function)
     ]
+
+
+def _checks_data(op: Operation) -> bool:
+    if isinstance(op, graph.ViewOp):
+        return any(isinstance(start.owner, graph.ReadOp) for start in op.starts)
+    return (
+        bool(op.inputs and not op.padded)
+        if isinstance(op, tile.GatherOp)
+        else isinstance(op, graph.ElementOp) and _can_fail(op)
+    )
+
+
+def checks_after_writing(function: FuncOp) -> bool:
+    """For a function whose windows follow from its sizes, or are read from tensors as they are."""
+    arguments, has_written = set(map(memory_of, function.args)), False
+    for op in function.body.block.ops:
+        has_written |= not arguments.isdisjoint(memories_written(op))
+        if has_written and any(map(_checks_data, op.walk())):
+            return True
+    return False

@@ -8,6 +8,7 @@ from math import prod
 from typing import NamedTuple
 
 from ..errors import Error, Location
+from ..passes.guards import Call, Formula
 
 
 class Buffer(NamedTuple):
@@ -27,6 +28,13 @@ class Buffer(NamedTuple):
         return prod(self.sized(sizes)) * self.item_bytes
 
 
+class Temporary(NamedTuple):
+    bytes: Formula
+    """An extent that depends on data, and has no limit, counts as the arguments' longest."""
+    is_own: bool
+    """Whether each worker has one."""
+
+
 class Site(NamedTuple):
     location: Location | None
     message: str | None
@@ -44,18 +52,19 @@ class Interface:
     slots: list[list[Buffer]]
     kernels: int
     sites: list[Site]
-    local_buffers: list[Buffer]
-    """Those outside the arena, which each worker may have."""
-    limits: dict[str, int | None]
-    """The most that each extent that the function binds itself can be, for each worker."""
+    temporaries: list[Temporary]
+    """Those outside the arena."""
+    checks_after_writing: bool = True
+    """Whether data can still make a check fail once an argument has been written."""
 
-    def arena_bytes(self, sizes: Mapping[str, int]) -> int:
-        return sum(max(buffer.bytes(sizes) for buffer in slot) for slot in self.slots)
-
-    def local_bytes(self, sizes: Mapping[str, int], unknown: int) -> int:
-        """An extent that is computed, and has no limit, counts as `unknown`."""
-        sizes = {**{symbol: limit or unknown for symbol, limit in self.limits.items()}, **sizes}
-        return sum(buffer.bytes(sizes) for buffer in self.local_buffers)
+    def scratch_bytes(self, sizes: Mapping[str, int], call: Call) -> tuple[int, int]:
+        """What the workers share, and what each has for itself."""
+        arena = sum(max(buffer.bytes(sizes) for buffer in slot) for slot in self.slots)
+        shared, own = (
+            sum(call.value(each.bytes) for each in self.temporaries if each.is_own == is_own)
+            for is_own in (False, True)
+        )
+        return arena + shared, own
 
 
 @dataclass(frozen=True)

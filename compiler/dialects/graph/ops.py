@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from xdsl.dialects.builtin import IndexType, StringAttr
+from xdsl.dialects.builtin import IndexType, StringAttr, UnitAttr
 from xdsl.ir import Operation, Region, SSAValue
-from xdsl.irdl import IRDLOperation, irdl_op_definition, prop_def, region_def, traits_def
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_op_definition,
+    opt_prop_def,
+    prop_def,
+    region_def,
+    traits_def,
+)
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, Pure, RecursiveMemoryEffect
@@ -137,15 +144,20 @@ class IotaOp(IndexedOp):
 
 @irdl_op_definition
 class LoadOp(IndexedOp):
-    """What writable memory holds now, whatever is written later: `%t = graph.load %y`."""
+    """What writable memory holds now, whatever is written later: `%t = graph.load %y`.
+
+    `graph.load apart %y` says that the next write to that memory touches other elements.
+    """
 
     name = "graph.load"
 
+    apart = opt_prop_def(UnitAttr)
+
     traits = traits_def(MemoryReadEffect())
 
-    def __init__(self, memory: SSAValue) -> None:
-        source = Access(memory, default_indices(memory))
-        super().__init__([source], [(source.indices, source.element)])
+    def __init__(self, memory: SSAValue, is_apart: bool = False) -> None:
+        source, apart = Access(memory, default_indices(memory)), {"apart": UnitAttr()}
+        super().__init__([source], [(source.indices, source.element)], apart if is_apart else {})
 
     def verify_(self) -> None:
         require(len(self.inputs) == 1, f"expected 1 operand, got {len(self.inputs)}")
@@ -155,12 +167,13 @@ class LoadOp(IndexedOp):
 
     @classmethod
     def parse(cls, parser: Parser) -> LoadOp:
-        op = cls(parse_value(parser))
+        is_apart = bool(parser.parse_optional_keyword("apart"))
+        op = cls(parse_value(parser), is_apart)
         op.set_schedule(cls.parse_schedule(parser))
         return op
 
     def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.inputs)
+        print_parts(printer, " apart " if self.apart else " ", self.inputs)
         self.print_schedule(printer)
 
 

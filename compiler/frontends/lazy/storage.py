@@ -1,9 +1,9 @@
-"""What is recorded: storages, the expressions that define them, and the writes that wait."""
+"""What is recorded: values, the storages that they define, and the writes that wait."""
 
 from __future__ import annotations
 
 import linecache
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from itertools import count
 from math import prod
 from typing import Any, NamedTuple
@@ -18,33 +18,7 @@ from .views import Shape, View
 Site = tuple[str, int]
 """A file and a line of the user's."""
 
-_DEEP, _DEEPEST = 32, 64
 clock = count()
-
-
-class _Waiting:
-    """The storages that have writes, or a `contiguous`, still to run.
-
-    Unlike a `WeakSet`, it can be listed while other threads add to it.
-    """
-
-    def __init__(self) -> None:
-        self._references: set[ref[Storage]] = set()
-
-    def __bool__(self) -> bool:
-        return bool(self._references)
-
-    def add(self, storage: Storage) -> None:
-        self._references.add(ref(storage, self._references.discard))
-
-    def discard(self, storage: Storage) -> None:
-        self._references.discard(ref(storage))
-
-    def listed(self) -> list[Storage]:
-        return [storage for each in self._references.copy() if (storage := each())]
-
-
-waiting = _Waiting()
 
 
 def caller() -> Site:
@@ -57,89 +31,133 @@ def locate_site(site: Site) -> Location:
     return Location(*site, len(text) - len(text.lstrip()) + 1, text)
 
 
-class Readers:
-    """What the reads of a storage share, so that they can be counted and sent to a copy of it."""
+class Node:
+    """A value, which never changes. Once it is in memory, it becomes a read of that.
 
-    copy: Storage | None = None
+    `kind` and `detail` say what it does to its operands, in terms that hold no size and no number:
+    steps.py has each kind. `sizes` has what a kernel must be told besides its operands' shapes.
+    """
+
+    __slots__ = (
+        *("__weakref__", "kind", "detail", "dtype", "shape", "operands", "sizes", "site"),
+        *("born", "holders", "home", "was_inlined"),
+    )
+
+    def __init__(
+        self,
+        kind: str,
+        detail: Any,
+        dtype: np.dtype,
+        shape: Shape,
+        operands: Sequence[Node] = (),
+        sizes: Shape = (),
+    ) -> None:
+        self.kind, self.detail, self.dtype, self.shape = kind, detail, dtype, shape
+        self.operands, self.sizes, self.born = operands, sizes, next(clock)
+        self.site: Site = _NOWHERE
+        self.home: ref[Storage] | None = None
+        self.holders = 0
+        """How many values and writes were ever made of it."""
+        self.was_inlined = False
+        for operand in operands:
+            operand.holders += 1
+
+    @staticmethod
+    def reading(storage: Storage, view: View) -> Node:
+        node = Node("read", None, storage.dtype, view.shape)
+        node.read(storage, storage.version, view)
+        return node
+
+    def read(self, storage: Storage, version: int, view: View) -> None:
+        """From now on its value is there."""
+        self.kind, self.detail, self.operands, self.sizes = (
+            "read",
+            Read(storage, version, view),
+            (),
+            (),
+        )
+        storage.readers.add(ref(self, storage.readers.discard))
+
+    @property
+    def size(self) -> int:
+        return prod(value_of(size, {}) for size in self.shape)
+
+    @property
+    def storage(self) -> Storage | None:
+        """The one that it defines, while a tensor has that."""
+        home = self.home and self.home()
+        return home if home and home.definition is self else None
+
+
+_NOWHERE: Site = ("", 0)
 
 
 class Read(NamedTuple):
     storage: Storage
     version: int
+    """Memory holds any version up to the storage's `done`, or the reader would have been moved."""
     view: View
-    readers: Readers | None = None
-
-    def resolved(self) -> Read:
-        """Where its elements lie now."""
-        copy = self.readers and self.readers.copy
-        storage = copy if copy and copy.done == self.version else self.storage
-        return Read(storage, self.version, self.view)
-
-
-class Expression(NamedTuple):
-    """An operation whose operands and result name their axes by numbers, as in an einsum."""
-
-    kind: str
-    """`map`, `sum`, `max`, `min`, `contract`, `iota`, `gather` or `first`."""
-    function: str
-    operands: tuple[tuple[Read, tuple[int, ...]], ...]
-    axes: tuple[int, ...]
-    site: Site
-
-    @property
-    def is_reduction(self) -> bool:
-        return self.kind in ("sum", "max", "min", "contract")
 
 
 class Write(NamedTuple):
     view: View
-    value: Read
+    value: Node
     site: Site
     born: int
     version: int
+    is_strict: bool = False
+    """Whether to refuse it where it would need a copy."""
     is_defining: bool = False
-    """It fills in a new tensor, as for `cat`, so it can be repeated but not left out."""
-    is_cancelled: bool = False
-
-
-@dataclass(eq=False)
-class Storage:
-    """Version 0 is its definition, and each write adds one. `done` is the one in memory."""
-
-    shape: Shape
-    dtype: np.dtype
-    memory: np.ndarray | None = None
-    definition: Expression | None = None
-    constant: Any = None
-    """The number that it holds for good, if it is a scalar operand."""
-    writes: list[Write] = field(default_factory=list)
-    done: int = 0
+    """It gives a new tensor its first value, so it can be repeated but not left out."""
     is_boundary: bool = False
-    was_inlined: bool = False
-    born: int = field(default_factory=clock.__next__)
-    readers: ref[Readers] | None = None
-    exports: tuple[ref[np.ndarray], ...] = ()
-    """The arrays through which DLPack has shared the memory."""
+    """Whether the user has asked for a kernel of its own."""
 
-    def __post_init__(self) -> None:
-        reads = [read for read, _ in self.definition.operands] if self.definition else []
-        inlined = [read.storage for read in reads if read.storage.is_inlined(read)]
-        is_reduction = bool(self.definition and self.definition.is_reduction)
-        self.depth: int = 1 + max((storage.depth for storage in inlined), default=0)
-        self.is_costly: bool = is_reduction or any(storage.is_costly for storage in inlined)
-        # A long chain is cut, after a reduction that shrinks it if there is one.
-        shrinks = is_reduction and all(self.size <= read.storage.size for read in reads[:1])
-        self.is_boundary |= self.depth >= (_DEEP if shrinks else _DEEPEST)
 
-    def __getstate__(self) -> dict[str, Any]:
-        shape = tuple(value_of(size, {}) for size in self.shape)
-        return vars(self) | {"shape": shape, "readers": None, "exports": ()}
+class Storage:
+    """A tensor's elements: a `definition`, or else memory and its waiting writes.
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    Each write adds a version, and `done` is the one in memory.
+    """
+
+    __slots__ = (
+        *("__weakref__", "shape", "dtype", "memory", "definition", "number"),
+        *("writes", "done", "born", "readers", "exports"),
+    )
+
+    def __init__(
+        self, shape: Shape, dtype: np.dtype, memory: np.ndarray | None = None, number: Any = None
+    ) -> None:
+        self.shape, self.dtype, self.memory, self.born = shape, dtype, memory, next(clock)
+        self.number = number
+        """What it holds for good, if it is a scalar operand."""
+        self.definition: Node | None = None
+        self.writes: list[Write] = []
+        self.done = 0
+        self.readers: set[ref[Node]] = set()
+        self.exports: tuple[ref[np.ndarray], ...] = ()
+        """The arrays through which DLPack has shared the memory."""
+
+    def define(self, node: Node) -> Storage:
+        self.definition, node.home = node, ref(self)
+        return self
+
+    def settle(self, is_strict: bool = False, is_boundary: bool = False) -> None:
+        """Turn its definition into a write, so that its readers will find it in memory."""
+        if node := self.definition:
+            node.holders += 1
+            whole = View.whole(self.shape)
+            self.writes.append(
+                Write(whole, node, node.site, node.born, 1, is_strict, True, is_boundary)
+            )
+            self.definition = None
+
+    def __getstate__(self) -> tuple[Shape, np.dtype, np.ndarray | None]:
+        return tuple(value_of(size, {}) for size in self.shape), self.dtype, self.memory
+
+    def __setstate__(self, state: tuple[Shape, np.dtype, np.ndarray]) -> None:
         """A copy is born by this process's clock, and has memory that nobody has only lent it."""
-        vars(self).update(state, born=next(clock))
-        if self.memory is not None and not self.memory.flags.owndata:
-            self.memory = self.memory.copy()
+        shape, dtype, memory = state
+        self.__init__(shape, dtype, memory if memory.flags.owndata else memory.copy())
 
     @property
     def size(self) -> int:
@@ -152,22 +170,13 @@ class Storage:
         last = self.writes[-1:]  # In one step, for another thread may be running them.
         return last[0].version if last else self.done
 
-    def read(self, view: View) -> Read:
-        if not (readers := self.readers and self.readers()):
-            self.readers = ref(readers := Readers())
-        return Read(self, self.version, view, readers)
-
-    def cancel(self, version: int) -> None:
-        """A waiting write still makes its version, but that equals the one before."""
-        write = self.writes[position := version - self.done - 1]
-        same = Read(self, version - 1, write.view)
-        self.writes[position] = write._replace(value=same, is_cancelled=True)
-
     @property
     def realized(self) -> Storage | None:
         """tinygrad's name for the buffer, which compares by identity."""
         return None if self.memory is None else self
 
-    def is_inlined(self, read: Read) -> bool:
-        is_defined = self.definition is not None and not self.is_boundary
-        return is_defined and read.version == 0 and read.view.axes is not None
+    def live_readers(self) -> list[Node]:
+        nodes = (each() for each in self.readers.copy())
+        return [
+            node for node in nodes if node and node.kind == "read" and node.detail.storage is self
+        ]

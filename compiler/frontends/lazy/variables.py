@@ -149,7 +149,7 @@ Size = int | Bound
 
 def is_one(size: Size) -> bool:
     """Whether a size is 1 whatever the variables are."""
-    return isinstance(size, int) and size == 1
+    return type(size) is int and size == 1
 
 
 def is_same(a: Size, b: Size) -> bool:

@@ -8,7 +8,7 @@ from xdsl.dialects.func import FuncOp
 
 from ..base import FunctionPass
 from .snapshots import protect_snapshots
-from .versions import order_assigns
+from .versions import order_writes
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,9 @@ class AliasAnalysis(FunctionPass):
     name = "alias-analysis"
 
     annotate: bool = False
-    """Only order and mark the `lazy.assign` ops."""
+    """Only order the `lazy` ops."""
 
     def run(self, function: FuncOp) -> None:
-        order_assigns(function.body.block)
+        order_writes(function.body.block)
         if not self.annotate:
             protect_snapshots(function)

@@ -7,11 +7,14 @@ was read, since each tile is then read before it is overwritten.
 
 from __future__ import annotations
 
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import graph
 from ...dialects.effects import memories_read
@@ -27,19 +30,37 @@ def _pin(op: IndexedOp) -> None:
     op.set_schedule(replace(op.schedule, place=Place.KERNEL))
 
 
+class _Timeline:
+    """Where each op of a block stands, and which of them write each memory."""
+
+    def __init__(self, block: Block) -> None:
+        self.block, self.position = block, {op: number for number, op in enumerate(block.ops)}
+        self.writers: dict[object, list[Operation]] = defaultdict(list)
+        for op in block.ops:
+            for memory in memories_written(op):
+                self.writers[memory].append(op)
+
+    def next_writer(self, load: IndexedOp) -> Operation | None:
+        writers = self.writers[memory_of(load.operands[0])]
+        first = bisect(writers, self.position[load], key=self.position.__getitem__)
+        return next(
+            iter(writers[first + (isinstance(load, graph.LoadOp) and bool(load.apart)) :]), None
+        )
+
+
 @dataclass
 class _Snapshot:
-    """A load, and the ops of its block from the first that overwrites what it read."""
+    """A load, and the first op of its block that overwrites what it read."""
 
     load: IndexedOp
     writer: Operation
-    late: set[Operation]
+    timeline: _Timeline
     reductions: list[IndexedOp] = field(default_factory=list)
     """Those to finish before the write. That is cheaper than copying what they read."""
 
     def is_late(self, op: Operation) -> bool:
-        assert self.load.parent
-        return self.load.parent.find_ancestor_op_in_block(op) in self.late
+        outer, position = self.timeline.block.find_ancestor_op_in_block(op), self.timeline.position
+        return outer is not None and position[outer] >= position[self.writer]
 
     def is_safe(self, value: SSAValue, is_elementwise: bool) -> bool:
         """Whether a value that comes of the load is used up before the write."""
@@ -78,15 +99,9 @@ class _Snapshot:
         return True
 
 
-def _protect(load: graph.LoadOp | graph.GatherOp) -> None:
-    memory, late = memory_of(load.operands[0]), list[Operation]()
-    op = load.next_op
-    while op:
-        if late or memory in memories_written(op):
-            late.append(op)
-        op = op.next_op
-    if late:
-        snapshot = _Snapshot(load, late[0], set(late))
+def _protect(load: IndexedOp, timeline: _Timeline) -> None:
+    if writer := timeline.next_writer(load):
+        snapshot = _Snapshot(load, writer, timeline)
         is_safe = snapshot.is_safe(load.outputs[0], isinstance(load, graph.LoadOp))
         for pinned in snapshot.reductions if is_safe else [load]:
             _pin(pinned)
@@ -99,7 +114,8 @@ def protect_snapshots(function: FuncOp) -> None:
     for op in open_ops:
         if isinstance(op, graph.MapOp) and memories_read(op):
             _pin(op)
+    timeline = cache(_Timeline)
     for op in open_ops:
         is_read = isinstance(op, graph.LoadOp | graph.GatherOp) and memories_read(op)
         if is_read and not is_stored_whole(op):
-            _protect(op)  # pyright: ignore[reportArgumentType]
+            _protect(op, timeline(op.parent))

@@ -12,11 +12,13 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from ...dialects import graph
+from ...dialects.function import SIZES_AGREE
 from ...dialects.graph import Access, Affine, Cut, Extent, IndexedOp, TensorType, tensor_type
 from ...dialects.graph.arithmetic import constant_value
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.formulas import remainder, selected
 from ...dialects.graph.indexed import default_indices
+from ...dialects.nesting import function_around
 from ...dialects.text import locate
 from ...errors import Error
 from ..base import MAX_COPIES, finishes_reduction, fresh_name, symbols_around
@@ -47,7 +49,7 @@ class Replacement(WindowBuilder):
     def require_equal(self, a: Affine, b: Affine, problem: str) -> None:
         if (a - b).number:
             raise Error(f"{self.op.name}: {problem}", locate(self.op))
-        if a != b:
+        if a != b and SIZES_AGREE not in function_around(self.op).attributes:
             holds = self.add(arith.CmpiOp(self.scalar(a), self.scalar(b), "eq"))
             self.block.add_op(cf.AssertOp(holds, problem))
 
@@ -184,7 +186,7 @@ class LowerReshape(RewritePattern):
         elif self.sizes.outgrows(source, op):
             positions = [self._digit(new, window, flat, middle, n) for n in range(len(middle))]
         else:
-            source, positions = self._flattened(new, source, first, last), [flat]
+            source, positions = self._flattened(new, source, first, last, after), [flat]
         subscripts = (*window.subscripts[:first], *positions, *window.subscripts[first + 1 :])
         new.finish(new.add(window._replace(subscripts=subscripts).gather(source)))
 
@@ -209,11 +211,14 @@ class LowerReshape(RewritePattern):
         )
 
     @staticmethod
-    def _flattened(new: Replacement, source: SSAValue, first: int, last: int) -> SSAValue:
+    def _flattened(
+        new: Replacement, source: SSAValue, first: int, last: int, after: Sequence[Extent]
+    ) -> SSAValue:
         shape, element = tensor_type(source).data
         stop = len(shape) - last
         middle = shape[first:stop]
-        total, *steps = (new.bound("flat", _count(middle[n:])) for n in range(len(middle) + 1))
+        total = new.bound("flat", _count(after[first : len(after) - last]))
+        steps = [new.bound("step", _count(middle[n + 1 :])) for n in range(len(middle))]
         buffer = new.add(
             graph.AllocOp(TensorType.of((*shape[:first], total, *shape[stop:]), element))
         )

@@ -15,6 +15,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph
 from ...dialects.effects import is_overwritten, memories_read
+from ...dialects.function import SIZES_AGREE
 from ...dialects.graph import Access, Affine, GatherOp, IndexedOp, tensor_type
 from ...dialects.graph.formulas import is_within, selected, zero
 from ...dialects.graph.scalar import has_reads, is_copy, uniform_value
@@ -70,6 +71,14 @@ def _require_inside(builder: WindowBuilder, op: GatherOp, axes: list[int]) -> No
                 check := cf.AssertOp(holds, "a window is out of range for its axis")
             )
             check.location = op.location
+
+
+def _keep_checks(builder: WindowBuilder, op: IndexedOp, gather: GatherOp) -> None:
+    """Assert what no gather will check once this one has sunk through an op."""
+    if not gather.padded:
+        _require_inside(builder, gather, _unchecked_axes(op))
+    elif isinstance(op, GatherOp) and not op.padded and not any(map(has_data, op.subscripts)):
+        _require_inside(builder, op, list(range(len(op.subscripts))))
 
 
 class Sinker:
@@ -156,10 +165,8 @@ class Sinker:
             for gather in group:
                 gather.operands[0] = op.inputs[0]
             return
-        if not first.padded:
-            _require_inside(builder, first, _unchecked_axes(op))
-        elif isinstance(op, GatherOp) and not op.padded and not any(map(has_data, op.subscripts)):
-            _require_inside(builder, op, list(range(len(op.subscripts))))
+        if SIZES_AGREE not in self.function.attributes:
+            _keep_checks(builder, op, first)
         value = builder.through(op, window, read)
         if isinstance(op, GatherOp) and (op in self.open_outside or not op.padded):
             self.open_outside.update([value.owner] if isinstance(value.owner, GatherOp) else [])

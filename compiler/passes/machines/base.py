@@ -68,6 +68,8 @@ class Machine:
     """A reduction of no more is written out."""
     prints_gathers: bool = False
     """Whether its emitter takes a `tile.gather` as it is."""
+    wraps: bool = True
+    """Whether narrow integers wrap. Otherwise they are refused before they could."""
     masks_loads: bool = True
     """Whether a load can leave out some elements."""
     specializes: bool = False

@@ -18,5 +18,6 @@ TENSIX = Machine(
     run=256,
     levels=1,
     few_terms=0,
+    wraps=False,
     masks_loads=False,
 )

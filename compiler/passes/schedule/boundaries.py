@@ -28,7 +28,7 @@ from ...dialects.graph import (
 )
 from ...dialects.graph.scalar import has_reads, uniform_value
 from ...dialects.narrow import narrow_type
-from ..base import MAX_COPIES, group_of, is_stored_whole, note, tensor_ops, users
+from ..base import FALLBACK, MAX_COPIES, group_of, is_stored_whole, note, noted, tensor_ops, users
 from ..sizes import ZERO, Sizes
 from ..slices import Evaluation, merge_requests
 
@@ -146,7 +146,7 @@ class Kernel:
         return None
 
 
-def _multiplies_matrices(op: IndexedOp) -> bool:
+def _multiplies_matrices(op: Operation) -> bool:
     return any(isinstance(each, ContractOp) and each.is_matrix_product for each in op.walk())
 
 
@@ -194,6 +194,11 @@ def _is_recomputed(
     """Whether an op gives pairs that are best not stored, though its readers may repeat it."""
     if not any(sizes.is_pairs(tensor_type(value).shape, op) for value in op.outputs):
         return False
+    readers_multiply = all(
+        isinstance(x, ContractOp) and x.is_matrix_product for x in users(op.outputs[0])
+    )
+    if not sizes.has_call and _multiplies_matrices(op) and readers_multiply:
+        return False  # Whoever multiplies three matrices has chosen the order for their sizes.
     (kernel, evaluation), is_outgrown = readers[0], any(sizes.outgrows(x, op) for x in op.outputs)
     lacked = kernel.lacked(evaluation)
     is_once = len(readers) == 1 and op.parent is kernel.root.parent and lacked
@@ -231,11 +236,19 @@ def draw_boundaries(function: FuncOp) -> list[Kernel]:
         place, asked = op.schedule.place, set(range(len(op.outputs)))
         if place is not Place.JOINED and is_stored_whole(op):
             place = Place.KERNEL
+            if any(isinstance(x, GatherOp) for value in op.outputs for x in users(value)):
+                note(op, noted(op) or "a gather needs it in memory")
         if place is None and not evaluations:
             continue
         if place is None:
             reason = None if _is_free(op) else _objection(evaluations, op in expensive)
             if reason and _is_recomputed(op, evaluations, sizes):
+                if evaluations[1:]:
+                    note(
+                        op,
+                        f"these pairs are too many to store, so they are computed {len(evaluations)} times",
+                        FALLBACK,
+                    )
                 reason = None
             elif reason:
                 note(op, reason)
@@ -253,9 +266,9 @@ def draw_boundaries(function: FuncOp) -> list[Kernel]:
             add(kernels[-1], Evaluation(op, axes, asked=asked))
         else:
             del requests[op]
-            is_pairs = sizes.is_pairs(tensor_type(op.outputs[0]).shape, op) and not _is_free(op)
+            is_dear = op in expensive or (not _is_free(op) and sizes.outgrows(op.outputs[0], op))
             for kernel, evaluation in evaluations:
-                kernel.repeating += kernel.lacked(evaluation) if is_pairs else ()
+                kernel.repeating += kernel.lacked(evaluation) if is_dear else ()
                 add(kernel, evaluation)
     for readers in requests.values():
         for kernel, reads in readers.items():

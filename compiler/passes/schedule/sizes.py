@@ -88,8 +88,12 @@ def _pair_sizes(
 
 def _widest(axis: Axis, kernel: Kernel, machine: Machine, typical: Sizes) -> int:
     """For an axis along which each further tile repeats a product."""
-    is_wide = machine.widest and typical.of(axis.extent, kernel.root) > machine.recomputed
-    return machine.widest if is_wide else machine.recomputed
+    is_wide = typical.of(axis.extent, kernel.root) > machine.recomputed
+    return (
+        machine.widest
+        if machine.widest and is_wide.decide(axis in kernel.repeating)
+        else machine.recomputed
+    )
 
 
 def _factor_bytes(product: Member) -> int:

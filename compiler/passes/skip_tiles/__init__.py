@@ -2,19 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from math import inf
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import i1
+from xdsl.dialects.builtin import TensorType, i1
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph, tile
+from ...dialects.graph.arithmetic import constant
+from ...dialects.graph.attributes import ARITHMETIC_TYPES
 from ...dialects.graph.scalar import attach
+from ...dialects.layout import widened_load
 from ..base import FunctionPass, users
-from .bounds import BoundsAnalysis, drop_unattached, negated
-from .constants import body_value, is_identity_when
+from ..fuse import Fuse
+from ..machines import Machine, machine_of
+from ..schedule import SchedulePass
+from ..tile import TilePass
+from .bounds import Bounds, BoundsAnalysis, all_of, drop_unattached, negated
+from .constants import body_value, conditions_for_identity
+from .data import DataBounds
 
 
 def _passed_through(op: tile.MapOp, mask: SSAValue, holds: bool) -> SSAValue | None:
@@ -35,7 +46,10 @@ def _unmask(op: tile.MapOp, operand: SSAValue, is_needless: SSAValue) -> None:
     assert op.parent
     moved: list[Operation] = [op]
     for earlier in reversed(op.parent.ops):
-        if isinstance(earlier, tile.MapOp | tile.IotaOp) and earlier.result is not operand:
+        if (
+            isinstance(earlier, tile.MapOp | tile.IotaOp | tile.LoadOp)
+            and earlier.result is not operand
+        ):
             readers = users(earlier.result)
             moved[:0] = [earlier] if readers and readers <= set(moved) else []
     body = Block(arg_types=[tile.SpanType(tile.Span(1, 1)), operand.type])
@@ -49,38 +63,107 @@ def _unmask(op: tile.MapOp, operand: SSAValue, is_needless: SSAValue) -> None:
     operand.replace_uses_with_if(body.args[1], lambda use: use.operation in moved)
 
 
-def _skip_tiles(fold: tile.FoldOp) -> None:
-    block, header, analysis = fold.summarize.block, Block(), BoundsAnalysis()
-    maps = [op for op in block.ops if isinstance(op, tile.MapOp)]
-    unmaskings: list[tuple[tile.MapOp, SSAValue, bool, SSAValue]] = []
-    for mask in (op.result for op in maps if tile.element(op.result) == i1):
-        readers = [op for op in maps if mask in op.inputs and tile.element(op.result) != i1]
-        bounds = analysis.of(mask) if readers and fold.span in tile.axes(mask) else None
-        if bounds is None:
-            continue
-        for holds, is_everywhere in ((False, negated(bounds.high)), (True, bounds.low)):
-            if is_identity_when(fold, mask, holds):
-                is_everywhere.name_hint = "is_dead"
-                attach(tile.SkipOp(is_everywhere), header)
-            else:
-                unmaskings += [(op, mask, holds, is_everywhere) for op in readers]
-    # These come last, since they hide their selects from the search for dead tiles.
-    for op, mask, holds, is_everywhere in unmaskings:
-        if op.parent is block and (operand := _passed_through(op, mask, holds)):
-            is_everywhere.name_hint = "is_live"
-            attach(is_everywhere.owner, header)
-            _unmask(op, operand, is_everywhere)
-    Rewriter.inline_block(header, InsertPoint.at_start(block))
+def _wide_spans(value: SSAValue) -> set[SSAValue]:
+    return {span for span in tile.axes(value) if tile.span_of(span).size > 1}
+
+
+class _Skipper:
+    def __init__(self, fold: tile.FoldOp, data: DataBounds, machine: Machine) -> None:
+        self.fold, self.header, self.data, self.machine = fold, Block(), data, machine
+        self.maps = [op for op in fold.summarize.block.ops if isinstance(op, tile.MapOp)]
+        self.products = [_wide_spans(op.result) for op in fold.walk() if isinstance(op, tile.DotOp)]
+        self.exact = BoundsAnalysis(lambda load: data.of(load, False), machine.wraps)
+
+    def _bounds(self, value: SSAValue, readers: list[tile.MapOp]) -> Bounds | None:
+        """A first pass pays over data that is smaller than what it hides, or than a product's work."""
+        hidden = [_wide_spans(op.result) for op in readers]
+
+        def of_data(load: tile.LoadOp) -> Bounds | None:
+            own = _wide_spans(load.result)
+            pays = any(own < each for each in hidden) or any(own <= each for each in self.products)
+            return self.data.of(load, pays)
+
+        return BoundsAnalysis(of_data, self.machine.wraps).of(value)
+
+    def _is_positive(self, value: SSAValue) -> SSAValue | None:
+        is_tile = isinstance(value.type, TensorType)
+        bounds = self.exact.of(value) if is_tile else Bounds(value, value)
+        if not bounds or not bounds.is_uniform:
+            return None
+        return arith.CmpfOp(bounds.low, constant(0, bounds.low.type), "ogt").result
+
+    def _skip_if(
+        self, value: SSAValue, number: float, is_so: Callable[[], SSAValue | None]
+    ) -> bool:
+        """Whether an iteration adds nothing where a tile is this number all over."""
+        provided = conditions_for_identity(self.fold, value, number, self._is_positive)
+        if provided is not None and (condition := is_so()):
+            (is_dead := all_of(condition, *provided)).name_hint = "is_dead"
+            attach(tile.SkipOp(is_dead), self.header)
+        return provided is not None
+
+    def _is_lowest(self, bias: SSAValue) -> SSAValue | None:
+        bounds = self.products and self._bounds(bias, [])
+        return (
+            arith.CmpfOp(bounds.high, constant(-inf, bounds.high.type), "oeq").result
+            if bounds and not bounds.provided
+            else None
+        )
+
+    def run(self) -> None:
+        block, unmaskings = (
+            self.fold.summarize.block,
+            list[tuple[tile.MapOp, SSAValue, bool, SSAValue]](),
+        )
+        tiles = [op.result for op in block.ops if isinstance(op, tile.MapOp | tile.LoadOp)]
+        for value in (each for each in tiles if self.fold.span in tile.axes(each)):
+            readers = [
+                op for op in self.maps if value in op.inputs and tile.element(op.result) != i1
+            ]
+            if readers and tile.element(value) in ARITHMETIC_TYPES and _is_data(value):
+                self._skip_if(value, -inf, partial(self._is_lowest, value))
+            if (
+                not readers
+                or tile.element(value) != i1
+                or not (bounds := self._bounds(value, readers))
+            ):
+                continue
+            for holds, is_everywhere in ((False, negated(bounds.high)), (True, bounds.low)):
+                if not self._skip_if(value, holds, lambda x=is_everywhere: x):
+                    unmaskings += [(op, value, holds, is_everywhere) for op in readers]
+        # These come last, since they hide their selects from the search for dead tiles.
+        for op, mask, holds, is_everywhere in unmaskings:
+            if op.parent is block and (operand := _passed_through(op, mask, holds)):
+                is_everywhere.name_hint = "is_live"
+                attach(is_everywhere.owner, self.header)
+                _unmask(op, operand, is_everywhere)
+        Rewriter.inline_block(self.header, InsertPoint.at_start(block))
+
+
+def _is_data(value: SSAValue) -> bool:
+    return isinstance(value.owner, tile.LoadOp) or widened_load(value) is not None
 
 
 @dataclass(frozen=True)
 class SkipTiles(FunctionPass):
-    """Skip the tiles of a fold that a mask of coordinates hides, and unmask those that it shows."""
+    """Skip the tiles of a fold that a mask hides, and unmask those that it shows.
+
+    A mask of data gets a first kernel, which bounds that data over each tile.
+    """
 
     name = "skip-tiles"
 
+    target: str = "c"
+
     def run(self, function: FuncOp) -> None:
+        machine, passes = machine_of(self.target), dict[tile.KernelOp, DataBounds]()
         for fold in [op for op in function.walk() if isinstance(op, tile.FoldOp)]:
-            if not any(isinstance(op, tile.SkipOp) for op in fold.walk()):
-                _skip_tiles(fold)
+            kernel = tile.enclosing_kernel(fold)
+            if kernel and not any(isinstance(op, tile.SkipOp) for op in fold.summarize.block.ops):
+                if kernel not in passes:
+                    passes[kernel] = DataBounds(kernel, machine.masks_loads)
+                _Skipper(fold, passes[kernel], machine).run()
+        is_added = [each.commit() for each in passes.values()]
         drop_unattached(function)
+        for each in (SchedulePass(self.target), TilePass(), Fuse()) if any(is_added) else ():
+            each.run(function)

@@ -1,21 +1,26 @@
-"""The least and the greatest element of a tile that is built from coordinates, as scalars."""
+"""The least and the greatest element of a tile of coordinates, or of data, as scalars."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
-from xdsl.dialects import arith
-from xdsl.dialects.builtin import IndexType, i1, i64
+from xdsl.dialects import arith, math
+from xdsl.dialects.builtin import IndexType, i1
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import graph, tile
-from ...dialects.function import is_writable
+from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.graph.arithmetic import constant, constant_value, predicate_of
+from ...dialects.graph.attributes import INTEGER_TYPES
+from ...dialects.graph.formulas import converted
 from ...dialects.graph.scalar import yielded
 
-_WIDE = (IndexType(), i64)
-"""Narrower integers may wrap, which would break the order of the bounds."""
-_RISING = (arith.AddiOp, arith.MaxSIOp, arith.MinSIOp, arith.IndexCastOp)
+_RISING = (arith.AddiOp, arith.MaxSIOp, arith.MinSIOp)
+_SIGNED_CASTS = (arith.IndexCastOp, arith.ExtSIOp, arith.TruncIOp)
+_RISING_FLOATS = (arith.ExtFOp, arith.TruncFOp, arith.SIToFPOp, arith.MaximumfOp, arith.MinimumfOp)
+_OPPOSITES = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
 
 
 class Bounds(NamedTuple):
@@ -23,14 +28,16 @@ class Bounds(NamedTuple):
 
     low: SSAValue
     high: SSAValue
+    provided: tuple[SSAValue, ...] = ()
+    """They hold if these do: that no integer has wrapped, and no sum of floats is infinite."""
 
     @property
     def is_uniform(self) -> bool:
         return self.low is self.high
 
 
-def _of(low: Operation, high: Operation) -> Bounds:
-    return Bounds(low.results[0], high.results[0])
+def _of(low: Operation | SSAValue, high: Operation | SSAValue) -> Bounds:
+    return Bounds(SSAValue.get(low), SSAValue.get(high))
 
 
 def _again(op: Operation, *operands: SSAValue) -> Operation:
@@ -41,21 +48,33 @@ def negated(condition: SSAValue) -> SSAValue:
     return arith.XOrIOp(condition, constant(1, i1)).result
 
 
+def all_of(*conditions: SSAValue | Operation) -> SSAValue:
+    return SSAValue.get(reduce(arith.AndIOp, conditions))
+
+
 def _inverted(mask: Bounds) -> Bounds:
     return Bounds(negated(mask.high), negated(mask.low))
 
 
-def _compare(op: arith.CmpiOp, a: Bounds, b: Bounds) -> Bounds | None:
-    predicate = predicate_of(op)
-    if predicate in ("sgt", "sge"):
-        return _of(_again(op, a.low, b.high), _again(op, a.high, b.low))
-    if predicate in ("slt", "sle"):
-        return _of(_again(op, a.high, b.low), _again(op, a.low, b.high))
-    if predicate not in ("eq", "ne"):
+def _compare(op: arith.CmpiOp | arith.CmpfOp, a: Bounds, b: Bounds) -> Bounds | None:
+    """A bound of floats is NaN if any of them is, and then decides nothing."""
+    predicate, is_float = predicate_of(op), isinstance(op, arith.CmpfOp)
+
+    def holds(relation: str, x: SSAValue, y: SSAValue) -> SSAValue:
+        return (
+            arith.CmpfOp(x, y, f"o{relation}") if is_float else arith.CmpiOp(x, y, f"s{relation}")
+        ).result
+
+    relation = predicate[-2:]
+    if relation in _OPPOSITES and (is_float or predicate.startswith("s")):
+        surest, best = ((a.low, b.high), (a.high, b.low))[:: 1 if relation[0] == "g" else -1]
+        may = negated(holds(_OPPOSITES[relation], *best)) if is_float else holds(relation, *best)
+        return Bounds(holds(relation, *surest), may)
+    if relation not in ("eq", "ne"):
         return None
-    overlap = arith.AndIOp(arith.CmpiOp(a.low, b.high, "sle"), arith.CmpiOp(b.low, a.high, "sle"))
-    equal = Bounds(constant(0, i1), overlap.result)
-    return equal if predicate == "eq" else _inverted(equal)
+    apart = arith.OrIOp(holds("gt", a.low, b.high), holds("gt", b.low, a.high)).result
+    equal = Bounds(all_of(holds("le", a.high, b.low), holds("le", b.high, a.low)), negated(apart))
+    return equal if relation == "eq" else _inverted(equal)
 
 
 def _logic(op: Operation, operands: list[Bounds | None]) -> Bounds | None:
@@ -67,36 +86,67 @@ def _logic(op: Operation, operands: list[Bounds | None]) -> Bounds | None:
     return _of(_again(op, a.low, b.low), _again(op, a.high, b.high))
 
 
-def _scalar_bounds(op: Operation, operands: list[Bounds | None]) -> Bounds | None:
-    known = [each for each in operands if each]
-    is_known = len(known) == len(operands) and not isinstance(op, graph.ReadOp)
-    if is_known and all(each.is_uniform for each in known):
-        same = _again(op, *(each.low for each in known))
-        return _of(same, same)
-    if all(operand.type == i1 for operand in op.operands):
-        return _logic(op, operands)
-    if not is_known or not all(operand.type in _WIDE for operand in op.operands):
-        return None
-    if isinstance(op, arith.CmpiOp):
-        return _compare(op, *known)
+def _as_index(bounds: Bounds) -> Bounds:
+    """Integers are bounded in 64 bits, where narrower ones show that they would wrap."""
+    if bounds.low.type not in INTEGER_TYPES:
+        return bounds
+    low = converted(bounds.low, IndexType())
+    return Bounds(low, low if bounds.is_uniform else converted(bounds.high, IndexType()))
+
+
+def _integers(op: Operation, known: list[Bounds]) -> Bounds | None:
+    kind, a, b = type(op), known[0], known[-1]
+    if isinstance(op, _SIGNED_CASTS):
+        return a
+    if isinstance(op, arith.ExtUIOp) and op.input.type == i1:
+        return _of(
+            *(arith.SelectOp(x, constant(1, IndexType()), constant(0, IndexType())) for x in a[:2])
+        )
+    if isinstance(op, arith.ExtUIOp):
+        return a._replace(provided=(arith.CmpiOp(a.low, constant(0, IndexType()), "sge").result,))
     if isinstance(op, arith.SubiOp):
-        a, b = known
-        return _of(_again(op, a.low, b.high), _again(op, a.high, b.low))
-    is_scaling = isinstance(op, arith.MuliOp | arith.FloorDivSIOp)
-    if op.results[0].type in _WIDE and (isinstance(op, _RISING) or is_scaling):
-        ends = _of(_again(op, *(x.low for x in known)), _again(op, *(x.high for x in known)))
-        if not is_scaling:
-            return ends
-        if known[1].is_uniform or (isinstance(op, arith.MuliOp) and known[0].is_uniform):
-            return _of(arith.MinSIOp(*ends), arith.MaxSIOp(*ends))
-    return None
+        return _of(arith.SubiOp(a.low, b.high), arith.SubiOp(a.high, b.low))
+    if isinstance(op, arith.SelectOp):
+        return _of(arith.MinSIOp(known[1].low, b.low), arith.MaxSIOp(known[1].high, b.high))
+    is_scaling = isinstance(op, arith.MuliOp | arith.FloorDivSIOp) and b.is_uniform
+    is_scaling |= isinstance(op, arith.MuliOp) and a.is_uniform
+    if not is_scaling and not isinstance(op, _RISING):
+        return None
+    ends = _of(kind(a.low, b.low), kind(a.high, b.high))  # pyright: ignore[reportCallIssue]
+    return _of(arith.MinSIOp(*ends[:2]), arith.MaxSIOp(*ends[:2])) if is_scaling else ends
+
+
+def _floats(op: Operation, known: list[Bounds]) -> Bounds | None:
+    a, b, element = known[0], known[-1], op.results[0].type
+    if isinstance(op, _RISING_FLOATS):
+        ends = (
+            [converted(x[end], y.type) for x, y in zip(known, op.operands, strict=True)]
+            for end in (0, 1)
+        )
+        return _of(*(_again(op, *each) for each in ends))
+    if isinstance(op, arith.UIToFPOp) and op.input.type == i1:
+        return _of(_again(op, a.low), _again(op, a.high))
+    if isinstance(op, arith.NegfOp):
+        return _of(_again(op, a.high), _again(op, a.low))
+    if isinstance(op, math.AbsFOp):
+        least = arith.MaximumfOp(
+            arith.MaximumfOp(a.low, arith.NegfOp(a.high)), constant(0, element)
+        )
+        return _of(least, arith.MaximumfOp(a.high, arith.NegfOp(a.low)))
+    if not isinstance(op, arith.AddfOp | arith.SubfOp):
+        return None
+    b = Bounds(b.high, b.low) if isinstance(op, arith.SubfOp) else b
+    low, high, _ = _of(_again(op, a.low, b.low), _again(op, a.high, b.high))
+    is_finite = arith.CmpfOp(arith.SubfOp(high, low), constant(float("inf"), element), "olt")
+    return Bounds(low, high, (is_finite.result,))
 
 
 class BoundsAnalysis:
     """Its results are ops in no block. `drop_unattached` erases those that stay so."""
 
-    def __init__(self) -> None:
+    def __init__(self, of_data: Callable[[tile.LoadOp], Bounds | None], may_wrap: bool) -> None:
         self._known: dict[SSAValue, Bounds | None] = {}
+        self._of_data, self._may_wrap = of_data, may_wrap
 
     def of(self, value: SSAValue) -> Bounds | None:
         if value not in self._known:
@@ -108,22 +158,50 @@ class BoundsAnalysis:
         if isinstance(op, tile.IotaOp):
             return _of(tile.FirstOp(op.span), tile.LastOp(op.span))
         if isinstance(op, tile.LoadOp):
-            if is_writable(op.source) or any(tile.span_of(span).size > 1 for span in op.spans):
-                return None
-            read = graph.ReadOp(op.source, [tile.FirstOp(span).result for span in op.spans])
-            return _of(read, read)
+            return self._of_data(op)
         if not isinstance(op, tile.MapOp):
             return None
-        inner: dict[SSAValue, Bounds | None] = dict(
-            zip(op.body.block.args, map(self.of, op.inputs), strict=True)
-        )
+        tiles = dict(zip(op.body.block.args, op.inputs, strict=True))
+        inner: dict[SSAValue, Bounds | None] = {}
 
         def look_up(scalar: SSAValue) -> Bounds | None:
-            return inner.get(scalar, Bounds(scalar, scalar))
+            return (
+                self.of(tiles[scalar])
+                if scalar in tiles
+                else inner.get(scalar, Bounds(scalar, scalar))
+            )  # pyright: ignore
 
         for each in list(op.body.block.ops)[:-1]:
-            inner[each.results[0]] = _scalar_bounds(each, list(map(look_up, each.operands)))
+            inner[each.results[0]] = self._scalar(each, list(map(look_up, each.operands)))
         return look_up(yielded(op.body)[0])
+
+    def _scalar(self, op: Operation, operands: list[Bounds | None]) -> Bounds | None:
+        known = [each for each in operands if each]
+        is_known = len(known) == len(operands) and not isinstance(op, graph.ReadOp)
+        if is_known and all(each.is_uniform for each in known):
+            same = _again(op, *(each.low for each in known))
+            return _of(same, same)
+        if op.results[0].type == i1 and all(operand.type == i1 for operand in op.operands):
+            return _logic(op, operands)
+        if not is_known:
+            return None
+        provided = tuple(dict.fromkeys(x for each in known for x in each.provided))
+        known, element = list(map(_as_index, known)), op.results[0].type
+        if isinstance(op, arith.CmpiOp | arith.CmpfOp):
+            mask = _compare(op, *known)
+            if not mask or not provided:
+                return mask
+            return _of(
+                all_of(mask.low, *provided), arith.OrIOp(mask.high, negated(all_of(*provided)))
+            )
+        found = (_integers if element in INTEGER_TYPES else _floats)(op, known)
+        if found and element in INTEGER_TYPES and ELEMENT_BYTES[element] < 8 and self._may_wrap:
+            edge = 2 ** (8 * ELEMENT_BYTES[element] - 1)
+            provided += (
+                arith.CmpiOp(found.low, constant(-edge, IndexType()), "sge").result,
+                arith.CmpiOp(found.high, constant(edge, IndexType()), "slt").result,
+            )
+        return found and found._replace(provided=found.provided + provided)
 
 
 def drop_unattached(around: Operation) -> None:

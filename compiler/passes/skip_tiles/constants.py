@@ -17,7 +17,7 @@ from xdsl.ir import Operation, SSAValue
 from ...dialects import tile
 from ...dialects.graph import Monoid
 from ...dialects.graph.arithmetic import constant_value, predicate_of
-from ...dialects.graph.scalar import yielded
+from ...dialects.graph.scalar import sole_function, yielded
 
 Known = dict[SSAValue, float | None]
 
@@ -51,7 +51,11 @@ def _absorbed(op: Operation, a: float | None, b: float | None) -> float | None:
         return known
     if isinstance(op, arith.OrIOp) and known is True:
         return known
+    if isinstance(op, arith.DivfOp) and isinf(b or 0):
+        return 0
     is_added = isinstance(op, arith.AddfOp) or (isinstance(op, arith.SubfOp) and b is None)
+    if isinstance(op, arith.SubfOp) and a is None and isinf(known):
+        return -known
     return known if is_added and isinf(known) else None
 
 
@@ -76,37 +80,92 @@ def _evaluate(op: Operation, operands: list[Any]) -> float | None:
     return result if result in _EXACT else None
 
 
-def body_value(op: tile.BodyOp, known: Known) -> tuple[SSAValue, Known]:
+def _scaled_infinity(op: Operation, scalars: Known) -> tuple[float, SSAValue] | None:
+    """An infinity that stays as it is if the other operand is positive."""
+    orders = {arith.MulfOp: (op.operands, op.operands[::-1]), arith.DivfOp: (op.operands,)}
+    for value, factor in orders.get(type(op), ()):
+        if isinf(number := scalars[value] or 0) and scalars[factor] is None:
+            return number, factor
+    return None
+
+
+Assume = Callable[[SSAValue], bool]
+"""Takes a tile or a scalar to be positive, if that can be checked."""
+
+
+def body_value(
+    op: tile.BodyOp, known: Known, assume: Assume = lambda _: False
+) -> tuple[SSAValue, Known]:
     """A body's result, and what is known of each scalar in it."""
-    scalars: Known = dict(zip(op.body.block.args, map(known.get, op.inputs), strict=True))
+    tiles: dict[SSAValue, SSAValue] = dict(zip(op.body.block.args, op.inputs, strict=True))
+    scalars: Known = {element: known.get(each) for element, each in tiles.items()}
     for each in op.body.block.ops:
         scalars.update({x: constant_value(x) for x in each.operands if scalars.get(x) is None})
         for result in each.results:
             scalars[result] = _evaluate(each, [scalars[operand] for operand in each.operands])
+            if scaled := _scaled_infinity(each, scalars):
+                factor = tiles.get(scaled[1], scaled[1])
+                scalars[result] = (
+                    scaled[0] if not op.is_ancestor(factor.owner) and assume(factor) else None
+                )
     return yielded(op.body)[0], scalars
 
 
-def _tile_value(op: Operation, known: Known) -> float | None:
+def _tile_value(op: Operation, known: Known, assume: Assume) -> float | None:
     if isinstance(op, tile.DotOp):
         is_zero = op.addend is None and 0 in map(known.get, op.factors)
         return 0 if is_zero else None
     if not isinstance(op, tile.BodyOp):
         return None
-    result, scalars = body_value(op, known)
+    result, scalars = body_value(op, known, assume)
     value = scalars[result]
     if isinstance(op, tile.ReduceOp) and op.monoid in (Monoid.ADD, Monoid.MUL):
         return value if value == op.monoid.identity(tile.element(op.result)) else None
     return value
 
 
-def is_identity_when(fold: tile.FoldOp, mask: SSAValue, holds: bool) -> bool:
-    known: Known = {mask: holds}
-    for op in fold.summarize.block.ops:
-        for result in op.results:
-            known.setdefault(result, _tile_value(op, known))
+def _adds_nothing(store: tile.StoreOp, known: Known) -> bool:
+    op = store.tile.owner
+    function = sole_function(op.body) if isinstance(op, tile.MapOp) else None
+    if not isinstance(op, tile.MapOp) or function is None:
+        return False
+    load, term, element = op.inputs[0].owner, op.inputs[-1], tile.element(op.result)
+    is_same = isinstance(load, tile.LoadOp) and tuple(load.operands) == tuple(store.operands)[1:]
+    return is_same and any(
+        isinstance(function, each.op(element)) and known.get(term) == each.identity(element)
+        for each in Monoid
+    )
+
+
+def _is_identity(fold: tile.FoldOp, known: Known) -> bool:
     # An i1 that is true is stored as -1.
     starts = [start.value.data for start in fold.identities]
     return all(
         known.get(part) == (bool(start) if isinstance(known.get(part), bool) else start)
         for part, start in zip(yielded(fold.summarize), starts, strict=True)
     )
+
+
+def conditions_for_identity(
+    fold: tile.FoldOp,
+    value: SSAValue,
+    number: float,
+    is_positive: Callable[[SSAValue], SSAValue | None],
+) -> list[SSAValue] | None:
+    """What else must hold for an iteration to do nothing where a tile is this number, if any can."""
+    known: Known = {value: number}
+    conditions: dict[SSAValue, SSAValue | None] = {}
+
+    def assume(factor: SSAValue) -> bool:
+        return conditions.setdefault(factor, is_positive(factor)) is not None
+
+    for op in fold.summarize.walk(region_first=True):
+        if isinstance(op, tile.StoreOp) and not _adds_nothing(op, known):
+            return None
+        if isinstance(op, tile.FoldOp) and _is_identity(op, known):
+            known.update(
+                zip(op.summaries, (start.value.data for start in op.identities), strict=True)
+            )
+        elif isinstance(op, tile.ComputeOp):
+            known.setdefault(op.result, _tile_value(op, known, assume))
+    return list(filter(None, conditions.values())) if _is_identity(fold, known) else None

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial, reduce
-from itertools import islice
 from math import inf
 from operator import or_
 
@@ -34,12 +33,11 @@ from ...dialects.graph import (
     Place,
     ReduceOp,
     Schedule,
-    tensor_type,
 )
 from ...dialects.graph.attributes import ARITHMETIC_TYPES
 from ...dialects.nesting import inner_blocks
 from ...dialects.scope import free_values
-from ..base import FunctionPass, fresh_name, sources_of, symbols_around
+from ..base import FALLBACK, FunctionPass, fresh_name, note, sources_of, symbols_around
 from ..builders import spread_schedule
 from ..cleanup import erase_repeats, erase_unused
 from ..ordering import sort_topologically
@@ -133,6 +131,12 @@ class _Sweep:
                 self._add(stream, Member(op, names, rule(self._reading(op, stream, names))))
                 self.grown.append(stream)
                 return True
+        if is_dependent:
+            note(
+                op,
+                "no rule lets it share the pass whose result it needs, so it takes another",
+                FALLBACK,
+            )
         stream.states, stream.extents = states, extents
         return False
 

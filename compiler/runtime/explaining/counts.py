@@ -95,6 +95,10 @@ class WorkCounter:
     def _extent(self, extent: Extent) -> Extent:
         return self._sizes.get(extent, extent) if isinstance(extent, str) else extent
 
+    def bytes_of(self, tensor: SSAValue) -> Count:
+        shape, element = tensor_type(tensor).data
+        return Count.product([ELEMENT_BYTES[element], *map(self._extent, shape)])
+
     def _value(self, index: SSAValue, depth: int = 8) -> Extent | None:
         """None if it depends on data, or on a loop's position."""
         op = index.owner

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from io import StringIO
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import ModuleOp, NameLoc, StringAttr
+from xdsl.dialects.builtin import ModuleOp, NameLoc
 from xdsl.dialects.func import ReturnOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
@@ -18,20 +18,37 @@ from ...dialects import graph, tile
 from ...dialects.graph import IndexedOp, Place
 from ...dialects.nesting import inner_ops
 from ...dialects.text import locate
-from ...passes.base import REASON, direct_stores, group_of, is_stored_whole, tensor_ops, users
+from ...passes.base import (
+    FALLBACK,
+    direct_stores,
+    group_of,
+    is_stored_whole,
+    note,
+    noted,
+    tensor_ops,
+    users,
+)
 from ...passes.tile import TilePass
 from ..programs import sole_function
 from ..variant import Pipeline
 
 _WRITTEN = "a written schedule ends a kernel here"
+_WRITES = "it writes memory, which orders it among the other reads and writes"
 _PLACED_BY = {
     "alias-analysis": "the memory that it reads is overwritten before its last use",
     "chunk-scans": "each step of a scan keeps it in a buffer",
     "sparse-to-graph": "a worker packs it once for many blocks",
 }
+_BUFFERED_BY = {
+    "": "the program declares it",
+    "fold-movement": "a join, a scatter or a reshape that merges axes writes it in parts",
+    "chunk-scans": "a scan keeps its states, summaries and outputs in buffers",
+    "fuse": "the written order of the loops makes each worker store its share first",
+    "skip-tiles": "it bounds the data of a mask over each tile",
+}
 _MADE_BY = {
-    "split-folds": "workers share out the next kernel's fold, and store a summary of each part",
     "separate-host": "only a kernel can touch the device's memory",
+    "skip-tiles": "it bounds the data of a mask, so that the next kernel can skip tiles",
 }
 
 
@@ -66,6 +83,7 @@ class Recorder:
         self.stages: list[Stage] = []
         self._placed: dict[Operation, str] = {}
         self._made: dict[Operation, str] = {}
+        self.fallbacks: dict[str, None] = {}
         self._origins: list[Origin] = []
         self._contents: list[list[Operation]] = []
         self._observe("", module)
@@ -99,6 +117,12 @@ class Recorder:
         printer.print_op(module)
         self._text, self._starts = printer.text.getvalue() + "\n", printer.starts
         self.stages.append(Stage(name, self._text))
+        for op in module.walk():
+            if isinstance(op, graph.AllocOp) and not noted(op):
+                note(op, _BUFFERED_BY.get(name, f"{name} made it"))
+            if cause := noted(op, FALLBACK):
+                self.fallbacks[f"{cause}: {self._line(op)}"] = None
+                del op.attributes[FALLBACK]
         if not self._contents:
             for op in tensor_ops(module):
                 if op.schedule.place is Place.KERNEL:
@@ -148,15 +172,17 @@ class Recorder:
         name = self._line(op).partition(" = ")[0]
         readers = {user for output in op.outputs for user in users(output)}
         whole = sorted(x.name for x in readers if not isinstance(x, IndexedOp | graph.StoreOp))
-        if direct_stores(op):
-            return "it writes memory, which orders it among the other reads and writes"
+        if stores := direct_stores(op):
+            memory = graph.root_of(stores[0].memory).owner
+            is_ours = isinstance(memory, Operation) and noted(memory) != _BUFFERED_BY[""]
+            return noted(memory) if is_ours else _WRITES  # pyright: ignore[reportArgumentType]
         if any(isinstance(each, ReturnOp) for each in readers):
             return f"{name} is a result"
-        if whole:
-            return f"{name} is stored: {whole[0]} needs it in memory"
-        chosen = op.attributes.get(REASON)
-        reason = chosen.data if isinstance(chosen, StringAttr) else self._placed.get(op, _WRITTEN)
-        return f"{name} is stored: {reason}"
+        if whole or not op.schedule.place:
+            note(op, f"{whole[0] if whole else 'a gather'} needs it in memory")
+        elif not noted(op):
+            note(op, self._placed.get(op, _WRITTEN))
+        return f"{name} is stored: {noted(op)}"
 
 
 @dataclass(frozen=True)

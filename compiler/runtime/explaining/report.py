@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
-from ...dialects import tile
-from .counts import Work
+from ...dialects import graph, tile
+from ...dialects.function import return_op
+from ...dialects.graph.attributes import bracketed
+from ...passes.base import noted
+from .counts import Work, WorkCounter
 from .recording import Origin, Stage
 
 Facts = list[tuple[str, str]]
@@ -45,6 +49,18 @@ def work_facts(work: Work) -> Facts:
         ("flops", f"{bound}{work.flops}"),
         ("bytes", f"{bound}{work.loaded} loaded, {work.stored} stored"),
     ]
+
+
+def temporaries(function: FuncOp, counter: WorkCounter) -> Iterator[str]:
+    """Each buffer that is no result, with its size and its reason."""
+    results = return_op(function).arguments
+    for op in function.walk():
+        if isinstance(op, graph.AllocOp) and op.buffer.type.shape and op.buffer not in results:
+            shape, element = op.buffer.type.data
+            each = " for each worker" * bool(tile.enclosing_kernel(op))
+            name = f"%{op.buffer.name_hint}: " if op.buffer.name_hint else ""
+            size = f"{counter.bytes_of(op.buffer)} bytes{each}"
+            yield f"{name}{element}{bracketed(shape)}, {size}: {noted(op)}"
 
 
 def _ranges(spans: Iterable[SSAValue], sizes: Mapping[str, int]) -> str:

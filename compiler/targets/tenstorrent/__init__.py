@@ -20,6 +20,7 @@ CORES = {"any": 64, "blackhole": 130, "wormhole": 64}
 @dataclass(frozen=True)
 class Tenstorrent(Target):
     name = "tenstorrent"
+    shares_memory = False
 
     chip: str = field(default="any", metadata={"choices": tuple(CORES)})
     fidelity: str = field(
