@@ -25,10 +25,10 @@ from kopt.runtime.settings import thread_count
 from kopt.targets.c import toolchain
 from kopt.targets.c.support import support_for
 
-from . import attention, norms, products, sequences, sparsity, updates
+from . import attention, norms, pairs, products, sequences, sparsity, updates
 from .workload import Function, Workload
 
-_GROUPS = (products, attention, sequences, sparsity, norms, updates)
+_GROUPS = (products, attention, pairs, sequences, sparsity, norms, updates)
 WORKLOADS = [row for group in _GROUPS for row in group.WORKLOADS]
 
 PAUSE_SECONDS = 0.25
@@ -51,7 +51,8 @@ def contestant(workload: Workload, name: str, arrays: list[np.ndarray]) -> list[
         return [
             partial(function, *arrays) for function in workload.numpy if workload.dtype == "f32"
         ]
-    functions = workload.torch if name == "torch" else map(_compiled, workload.compiled)
+    eager = {"torch": workload.torch, "keops": workload.keops}
+    functions = eager[name] if name in eager else map(_compiled, workload.compiled)
     return [partial(function, *map(to_torch, arrays)) for function in functions]
 
 
@@ -115,8 +116,8 @@ def measure_limits(threads: int) -> Limits:
         return run() / min(repeat(run, number=1, repeat=4))
 
     flops = rate(library.kopt_run, PEAK_STEPS)
-    pairs = max(flops, rate(library.in_pairs, PEAK_STEPS))
-    return Limits(flops, pairs, rate(library.read_all, STREAMED_FLOATS))
+    narrow = max(flops, rate(library.in_pairs, PEAK_STEPS))
+    return Limits(flops, narrow, rate(library.read_all, STREAMED_FLOATS))
 
 
 def first_call_seconds(workload: Workload, name: str) -> float:

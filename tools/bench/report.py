@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
-PEERS = ("numpy", "torch", "torch.compile")
+PEERS = ("numpy", "torch", "torch.compile", "keops")
 Results = dict[str, Any]
 _PART = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end -->)", re.DOTALL)
 _COLOURS = {"f32": "#1f5fa8", "bf16": "#d9822b", "f16": "#3c8d5a"}
@@ -32,7 +32,17 @@ def _cells(row: dict[str, Any]) -> list[str]:
 
 def table(results: Results) -> str:
     """Markdown that also reads well in a terminal."""
-    header = ["Row", "kopt ms", "NumPy", "torch", "compiled", "Speed-up", "Of roofline", "Also"]
+    header = [
+        "Row",
+        "kopt ms",
+        "NumPy",
+        "torch",
+        "compiled",
+        "KeOps",
+        "Speed-up",
+        "Of roofline",
+        "Also",
+    ]
     lines = [header, *map(_cells, results["rows"])]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * widths[0], *("-" * (n - 1) + ":" for n in widths[1:-1]), "---"])

@@ -33,6 +33,7 @@ class Workload:
     torch: Sequence[Function] = ()
     compiled: Sequence[Function] = ()
     """What `torch.compile` is given. The first call is timed on the first."""
+    keops: Sequence[Function] = ()
     baseline: tuple[str, Function] | None = None
     """One more call to compare with, by name. Its result is not checked."""
     flops: int = 0

@@ -18,7 +18,7 @@ from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.attributes import ARITHMETIC_TYPES
 from ...dialects.graph.scalar import attach
 from ...dialects.layout import widened_load
-from ..base import FunctionPass, users
+from ..base import FunctionPass, symbols_around, users
 from ..fuse import Fuse
 from ..machines import Machine, machine_of
 from ..schedule import SchedulePass
@@ -157,11 +157,12 @@ class SkipTiles(FunctionPass):
 
     def run(self, function: FuncOp) -> None:
         machine, passes = machine_of(self.target), dict[tile.KernelOp, DataBounds]()
+        symbols = symbols_around(function)
         for fold in [op for op in function.walk() if isinstance(op, tile.FoldOp)]:
             kernel = tile.enclosing_kernel(fold)
             if kernel and not any(isinstance(op, tile.SkipOp) for op in fold.summarize.block.ops):
                 if kernel not in passes:
-                    passes[kernel] = DataBounds(kernel, machine.masks_loads)
+                    passes[kernel] = DataBounds(kernel, machine.masks_loads, symbols)
                 _Skipper(fold, passes[kernel], machine).run()
         is_added = [each.commit() for each in passes.values()]
         drop_unattached(function)

@@ -17,7 +17,7 @@ from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.attributes import ACCUMULATOR_TYPES
 from ...dialects.graph.formulas import converted
 from ...dialects.graph.indexed import default_indices
-from ..base import fresh_name, symbols_around
+from ..base import fresh_name
 from ..builders import BufferBuilder, ceil_div
 from .bounds import Bounds
 
@@ -26,8 +26,8 @@ def _sizes(load: tile.LoadOp) -> tuple[int, ...]:
     return tuple(tile.span_of(span).size for span in load.spans)
 
 
-def _first_pass(load: tile.LoadOp, builder: BufferBuilder) -> list[SSAValue]:
-    (shape, element), taken = tensor_type(load.source).data, symbols_around(load)
+def _first_pass(load: tile.LoadOp, builder: BufferBuilder, taken: set[str]) -> list[SSAValue]:
+    shape, element = tensor_type(load.source).data
     wide = element if element in ACCUMULATOR_TYPES else f32 if element in (f16, bf16) else i32
     counts = [fresh_name("tiles", taken) for _ in shape]
     for count, extent, size in zip(counts, shape, _sizes(load), strict=True):
@@ -67,7 +67,8 @@ def _first_pass(load: tile.LoadOp, builder: BufferBuilder) -> list[SSAValue]:
 class DataBounds:
     """The bounds of loaded tiles. `commit` adds the first passes of those that came to be used."""
 
-    def __init__(self, kernel: tile.KernelOp, takes_passes: bool) -> None:
+    def __init__(self, kernel: tile.KernelOp, takes_passes: bool, symbols: set[str]) -> None:
+        self.symbols = symbols
         self.kernel, self.takes_passes = kernel, takes_passes
         self.written = memories_written(kernel)
         self.passes: dict[object, tuple[BufferBuilder, list[SSAValue]]] = {}
@@ -83,7 +84,10 @@ class DataBounds:
         if not (self.takes_passes and may_take_a_pass and is_aligned) or is_inside:
             return None
         if (key := (load.source, _sizes(load))) not in self.passes:
-            self.passes[key] = (builder := BufferBuilder()), _first_pass(load, builder)
+            self.passes[key] = (
+                (builder := BufferBuilder()),
+                _first_pass(load, builder, self.symbols),
+            )
         pairs = zip(load.spans, _sizes(load), strict=True)
         tiles = [arith.FloorDivSIOp(tile.FirstOp(span), index(size)).result for span, size in pairs]
         low, high = (graph.ReadOp(buffer, tiles).result for buffer in self.passes[key][1])
