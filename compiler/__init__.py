@@ -8,9 +8,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .api import compile, einsum
+from .calling.kernel import Kernel
 from .component import Component, I
 from .errors import Error
-from .runtime.kernel import Kernel, Plan
+from .runtime.variants import Plan
 
 if TYPE_CHECKING:
     from .frontends.lazy.variables import Variable

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+from .calling.einsum import run_einsum
+from .calling.functions import Function
+from .calling.kernel import Kernel
+from .calling.procedures import Procedure
+from .compiling.options import Options
+from .compiling.programs import (
+    EinsumProgram,
+    IntentProgram,
+    ModuleProgram,
+    Program,
+    read_text,
+)
 from .component import Component
 from .errors import BadTypeError, Error, is_positive_integer
 from .frontends.intent.definitions import KernelDefinition
-from .runtime.functions import Function
-from .runtime.kernel import Kernel
-from .runtime.procedures import Procedure
-from .runtime.programs import EinsumProgram, IntentProgram, ModuleProgram, Program, read_text
-from .runtime.recall import compiling
 from .runtime.settings import find_target
-from .runtime.trials import Tuning
-from .runtime.variant import Pipeline
+from .tuning.trials import Tuning
 
 ProgramLike = Component | KernelDefinition | str | os.PathLike[str]
 
@@ -48,10 +53,10 @@ def as_program(program: ProgramLike, constexprs: Mapping[str, object] | None = N
     return ModuleProgram.of_text(program, "<mlir>")
 
 
-def as_kernel(program: Program, pipeline: Pipeline) -> Kernel:
+def as_kernel(program: Program, options: Options, tuning: Tuning | None = None) -> Kernel:
     if isinstance(program, ModuleProgram) and not program.output_count:
-        return Procedure(program, pipeline)
-    return Function(program, pipeline)
+        return Procedure(program, options, tuning)
+    return Function(program, options, tuning)
 
 
 def compile(
@@ -77,15 +82,8 @@ def compile(
         raise Error(f"chunk must be a positive integer, not {chunk!r}")
     if form not in (None, "sequential", "parallel"):
         raise Error(f"form must be 'sequential' or 'parallel', not {form!r}")
-    pipeline = Pipeline(find_target(target), chunk and int(chunk), form, tuning=Tuning.of(tune))
-    return as_kernel(as_program(program, constexprs), pipeline)
-
-
-@cache
-def _einsum_runner() -> Callable[..., Any]:
-    with compiling:
-        from .runtime.einsum import run_einsum
-    return run_einsum
+    options, tuning = Options(find_target(target), chunk and int(chunk), form), Tuning.of(tune)
+    return as_kernel(as_program(program, constexprs), options, tuning)
 
 
 def einsum(
@@ -109,4 +107,4 @@ def einsum(
     if positional:
         layouts, blocks = (*positional, blocks)[:2]
     layouts, blocks = ({} if each is None else each for each in (layouts, blocks))
-    return _einsum_runner()(expr, operands, layouts, blocks, target)
+    return run_einsum(expr, operands, layouts, blocks, target)

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from .calling.functions import Function
+from .calling.kernel import Kernel
+from .compiling.options import Options
+from .compiling.programs import EinsumProgram
 from .dialects.ein.syntax import parse_expression
 from .errors import BadTypeError, BadValueError, check_arity
 from .frontends.ilang.wiring import IDENTITY, Wiring
 from .runtime import arrays
-from .runtime.functions import Function
-from .runtime.kernel import Kernel
-from .runtime.programs import EinsumProgram
 from .runtime.settings import find_target, target_settings
-from .runtime.variant import Pipeline
 
 
 class Tensor:
@@ -152,8 +152,8 @@ class Component:
 
     def _kernel(self) -> Kernel:
         if (settings := target_settings()) not in self._kernels:
-            pipeline = Pipeline(find_target(None))
-            self._kernels[settings] = Function(EinsumProgram(self._wiring), pipeline)
+            options = Options(find_target(None))
+            self._kernels[settings] = Function(EinsumProgram(self._wiring), options)
         return self._kernels[settings]
 
     def _read(self, inputs: Sequence[Any]) -> list[np.ndarray]:

@@ -15,7 +15,7 @@ from transformers.masking_utils import sdpa_mask
 
 from . import ops
 from .errors import Error
-from .runtime.torch_ops import define_operator
+from .torch.operators import define_operator
 
 __all__ = ["register"]
 

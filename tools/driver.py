@@ -17,19 +17,20 @@ from xdsl.passes import ModulePass, PassPipeline
 from xdsl.utils.exceptions import ArgSpecParseError
 
 from kopt.api import as_kernel
+from kopt.calling.kernel import Kernel
+from kopt.calling.procedures import Procedure
+from kopt.compiling.lowering import lower
+from kopt.compiling.options import Options
+from kopt.compiling.programs import EinsumProgram, ModuleProgram, Program, view_inputs
 from kopt.dialects.function import functions
 from kopt.dialects.text import parse_module, print_module
 from kopt.dialects.verify import verify_module
 from kopt.errors import Error, counted
 from kopt.frontends.ilang.program_text import parse_program
 from kopt.passes.pipelines import PASSES, run_passes
-from kopt.runtime.kernel import Kernel
-from kopt.runtime.procedures import Procedure
-from kopt.runtime.programs import EinsumProgram, ModuleProgram, Program, view_inputs
 from kopt.runtime.settings import find_target
-from kopt.runtime.trials import Tuning
-from kopt.runtime.variant import Pipeline, Variant
 from kopt.targets import TARGETS, parse_target
+from kopt.tuning.trials import Tuning
 
 from .files import load_array, load_definition, read_input, save_array, write_output
 
@@ -232,15 +233,16 @@ class _Driver:
         run_passes(module, self.passes, self._after_pass)
         if self.options.target is None:
             return print_module(module), {}
-        source = Variant(module, self._pipeline()).source
+        source = lower(module, self._compiling()).source
         return source.text, source.files
 
-    def _pipeline(self, *first: ModulePass) -> Pipeline:
+    def _compiling(self, *first: ModulePass) -> Options:
         options = self.options
         target = find_target(options.target)
-        return Pipeline(
-            target, options.chunk, options.form, first, self._after_pass, Tuning.of(options.tune)
-        )
+        return Options(target, options.chunk, options.form, first, self._after_pass)
+
+    def _kernel(self, program: Program) -> Kernel:
+        return as_kernel(program, self._compiling(*self.passes), Tuning.of(self.options.tune))
 
     def _transform_text(self, text: str, origin: str) -> int:
         """With several parts, an error in one does not stop the others."""
@@ -279,7 +281,7 @@ class _Driver:
         ]
 
     def _explain(self, program: Program) -> None:
-        paths, kernel = self.options.output, as_kernel(program, self._pipeline(*self.passes))
+        paths, kernel = self.options.output, self._kernel(program)
         explanation = kernel.explain(*(self._inputs(kernel) if self.options.run else ()))
         if paths and paths[0] != "-":
             explanation.save(paths[0])
@@ -287,7 +289,7 @@ class _Driver:
             print(explanation, flush=True)
 
     def _run(self, program: Program) -> None:
-        paths, kernel = self.options.output, as_kernel(program, self._pipeline(*self.passes))
+        paths, kernel = self.options.output, self._kernel(program)
         parameters = kernel.interface if isinstance(kernel, Procedure) else ()
         count = program.output_count + sum(each.role != "in" for each in parameters)
         if paths and len(paths) != count:

@@ -16,10 +16,10 @@ import numpy as np
 
 from kopt import Component, Error, compat
 from kopt.api import as_program
+from kopt.calling.kernel import Kernel
+from kopt.compiling.programs import Program, decode_text, read_text
 from kopt.frontends.intent.definitions import KernelDefinition
 from kopt.runtime.arrays import DTYPES
-from kopt.runtime.kernel import Kernel
-from kopt.runtime.programs import Program, decode_text, read_text
 
 
 def read_input(name: str) -> tuple[str, str]:

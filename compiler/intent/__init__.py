@@ -19,7 +19,7 @@ from ..frontends.intent.definitions import (
 from . import language
 
 if TYPE_CHECKING:
-    from ..runtime.kernel import Kernel
+    from ..calling.kernel import Kernel
 
 __all__ = [
     "CompilationStageError",

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from math import inf
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from ..dialects.text import print_module
+from ..compiling.cache import compiler
+from ..compiling.jobs import Job
 from ..errors import BadTypeError, Error
+from ..explain import explain
 from ..frontends.lazy.storage import Node, Storage, Write, caller, clock, locate_site
 from ..frontends.lazy.variables import Bound, Size, is_one, value_of
 from ..frontends.lazy.views import Shape, View
 from ..runtime import arrays
-from ..runtime.explanation import Explanation, explain
 from ..runtime.settings import find_target
-from ..runtime.variant import Plan, Recipe
+from ..runtime.variants import Plan
 from .dtypes import as_dtype, default_for, dtypes, holds, kind_of, promoted
 from .exports import is_exposed, note_export, snapshot
-from .launches import allocate, recipe_for
+from .launches import allocate, job_for
 from .realize import lock, plan_of, realize, save_readers, settle_if_old
 from .tracing import forbid_replay, tracing
+
+if TYPE_CHECKING:
+    from ..explain.explanation import Explanation
 
 T = TypeVar("T", bound="TensorBase")
 Number = bool | int | float | Bound
@@ -258,29 +262,29 @@ class TensorBase(arrays.Deferred):
         realize([tensor._storage for tensor in (self, *others)])
         return self
 
-    def _recipe(self, others: Iterable[TensorBase]) -> Recipe:
+    def _job(self, others: Iterable[TensorBase]) -> Job:
         with lock:
             plan, _ = plan_of([tensor._storage for tensor in (self, *others)])
         if not plan.steps:
             raise Error("this tensor is realized, so there is nothing left to compute")
-        return recipe_for(plan, find_target(None))
+        return job_for(plan, find_target(None))
 
     @property
     def mlir(self) -> str:
         """What `realize` would compile, as IR before any pass."""
-        return print_module(self._recipe(()).module())
+        return compiler().print_module(self._job(()).module())
 
     def plan(self, *others: TensorBase) -> Plan:
         """What `realize` would do with these tensors. Nothing is built or run."""
         if not any(x._storage.writes or x._storage.definition for x in (self, *others)):
             return Plan(0, 0)
-        recipe = self._recipe(others)
-        assert recipe.call
-        return recipe.variant().plan(recipe.call)
+        job = self._job(others)
+        assert job.call
+        return job.variant().plan(job.call)
 
     def explain(self, *others: TensorBase) -> Explanation:
         """What the compiler would make of a `realize` of these tensors."""
-        return explain(self._recipe(others))
+        return explain(self._job(others))
 
     def _memory(self, is_written: bool = False) -> np.ndarray:
         forbid_replay()

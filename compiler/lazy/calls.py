@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from ..calling.interception import ShapeRule, recorder
+from ..calling.kernel import Kernel
 from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.variables import Bindings, Bound, value_of
 from ..frontends.lazy.views import View
-from ..runtime.kernel import Kernel
-from ..runtime.recording import ShapeRule, recorder
 from .launches import BoundAction
 from .realize import realize
 from .tensor import Tensor

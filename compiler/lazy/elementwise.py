@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..errors import BadTypeError, Error
-from ..frontends.common.formulas import COMPARISONS
+from ..frontends.common.dtypes import COMPARISONS
 from ..frontends.common.shapes import broadcast
 from ..frontends.lazy.variables import Bound
 from ..frontends.lazy.views import Shape

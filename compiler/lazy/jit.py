@@ -12,8 +12,8 @@ from types import MethodType
 from typing import Any
 from weakref import ref
 
+from ..calling.interception import recorder
 from ..frontends.lazy.variables import Bound, Guard, guards, value_of
-from ..runtime.recording import recorder
 from ..runtime.settings import target_settings
 from .arguments import Arguments, is_individual
 from .calls import record_call

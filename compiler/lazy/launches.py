@@ -11,17 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..compiling.cache import compiler
+from ..compiling.jobs import Job, Variants
+from ..compiling.options import Options
 from ..errors import Error
-from ..frontends.lazy.plans import Plan
+from ..frontends.lazy.plans import STEP_ORIGIN, Plan
 from ..frontends.lazy.storage import Site, locate_site
-from ..frontends.lazy.to_lazy import STEP_ORIGIN, to_lazy
 from ..frontends.lazy.variables import Bindings, Bound, value_of
 from ..frontends.lazy.views import Shape, View
 from ..passes.guards import Call
 from ..runtime import arrays
-from ..runtime.family import Family
 from ..runtime.settings import thread_count
-from ..runtime.variant import Pipeline, Recipe, Variant
+from ..runtime.variants import Variant
 from ..targets.addresses import address
 from ..targets.base import HostLaunch, Target
 
@@ -53,17 +54,21 @@ def _unit_axis(view: View) -> int | None:
 
 
 @lru_cache(1024)
-def _family(steps: tuple[Any, ...], unit_axes: tuple[int | None, ...], target: Target) -> Family:
-    return Family(Recipe(partial(to_lazy, steps), f"lazy {steps}", Pipeline(target), unit_axes))
+def _variants(
+    steps: tuple[Any, ...], unit_axes: tuple[int | None, ...], target: Target
+) -> Variants:
+    return Variants(
+        Job(lambda: compiler().to_lazy(steps), f"lazy {steps}", Options(target), unit_axes)
+    )
 
 
-def recipe_for(plan: Plan, target: Target) -> Recipe:
+def job_for(plan: Plan, target: Target) -> Job:
     """With the user's lines, for those who want to look at it."""
     views = [view.at({}) for _, view in plan.arguments]
     call = Call([view.shape for view in views], target.workers(thread_count()))  # pyright: ignore
-    module = partial(to_lazy, plan.steps, plan.sites)
-    return Recipe(
-        module, None, Pipeline(target), [_unit_axis(view) for _, view in plan.arguments], call
+    module = partial(compiler().to_lazy, plan.steps, plan.sites)
+    return Job(
+        module, None, Options(target), [_unit_axis(view) for _, view in plan.arguments], call
     )
 
 
@@ -107,15 +112,15 @@ class Launch:
     @staticmethod
     def of(plan: Plan, target: Target) -> Launch:
         steps, views = tuple(plan.steps), [view for _, view in plan.arguments]
-        family, shapes = (
-            _family(steps, tuple(map(_unit_axis, views)), target),
+        variants, shapes = (
+            _variants(steps, tuple(map(_unit_axis, views)), target),
             [x.shape for x in views],
         )
         try:
             if any(Bound in map(type, shape) for shape in shapes):
-                variant = family.general  # A replay gives the variables other values.
+                variant = variants.general  # A replay gives the variables other values.
             else:
-                variant = family.choose(shapes, thread_count()).variant  # pyright: ignore
+                variant = variants.choose(shapes, thread_count()).variant  # pyright: ignore
         except Error as error:
             raise _at_sites(error, plan.sites) from None
         written = {

@@ -24,10 +24,10 @@ from typing import Any, cast
 
 import numpy as np
 
+from ..calling.kernel import Kernel
 from ..component import Component
 from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.variables import Bound
-from ..runtime.kernel import Kernel
 from .arguments import ATOMS, Arguments, atom_label, has_attributes
 from .bytecode import ANY_NAME, CONSTRUCTORS, UNTRACEABLE, Path, uses_of
 from .libraries import (

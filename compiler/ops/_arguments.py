@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from .. import api
+from ..calling.kernel import Kernel
+from ..compiling.options import Options
 from ..errors import BadTypeError, Error
 from ..intent import language as I
 from ..runtime import arrays
-from ..runtime.kernel import Kernel
 from ..runtime.settings import find_target, target_for, target_settings
-from ..runtime.variant import Pipeline
 from ..targets import Target
 
 _DTYPES: dict[tuple[type, Any], Any] = {}
@@ -87,7 +87,7 @@ def factor_type(dtype: Any, beside: Any, target: str | None) -> Any:
 
 @cache
 def _compiled(make: Callable[..., Any], arguments: tuple[Any, ...], target: Target) -> Kernel:
-    return api.as_kernel(api.as_program(make(*arguments)), Pipeline(target))
+    return api.as_kernel(api.as_program(make(*arguments)), Options(target))
 
 
 @lru_cache(1024)

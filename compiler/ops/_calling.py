@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+from ..calling.interception import ShapeRule, recorded
 from ..errors import Error
 from ..frontends.lazy.storage import caller, locate_site
-from ..runtime.recording import ShapeRule, recorded
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

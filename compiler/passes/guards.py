@@ -22,10 +22,8 @@ OPERATORS: dict[str, Callable[[int, int], int]] = {
     "max": max,
 }
 
-Guards = dict[Formula, int]
+asked: ContextVar[dict[Formula, int] | None] = ContextVar("asked", default=None)
 """The answer to each question, in the order in which they were asked."""
-
-asked: ContextVar[Guards | None] = ContextVar("asked", default=None)
 
 
 class Call:
@@ -47,14 +45,36 @@ class Call:
             return self.shapes[operands[0]][operands[1]]
         return OPERATORS[name](*map(self.value, operands)) if operands else self._totals[name]
 
-    def departure(self, guards: Guards) -> Departure | None:
-        """The first question that this call answers otherwise."""
-        for number, (question, answer) in enumerate(guards.items()):
-            if (own := self.value(question)) != answer:
-                return Departure(number, own)
-        return None
-
 
 class Departure(NamedTuple):
     question: int
     answer: int
+
+
+class Questions:
+    """Guards as a straight run of operations, in which each common part stands once."""
+
+    def __init__(self, guards: Sequence[tuple[Formula, int]]) -> None:
+        self._leaves: dict[Formula, int] = {}
+        self._steps: dict[tuple[Callable[[int, int], int], int, int], int] = {}
+        self._places = [self._place(question) for question, _ in guards]
+        self._answers = [answer for _, answer in guards]
+
+    def _place(self, formula: Formula) -> int:
+        """Among a call's values: from the front for a step, and from the back for a leaf."""
+        if isinstance(formula, int) or formula[0] not in OPERATORS:
+            leaf = formula if isinstance(formula, int) else tuple(formula)
+            return self._leaves.setdefault(leaf, -1 - len(self._leaves))
+        name, a, b = formula
+        step = OPERATORS[name], self._place(a), self._place(b)
+        return self._steps.setdefault(step, len(self._steps))
+
+    def departure(self, call: Call) -> Departure | None:
+        """The first question that a call answers otherwise."""
+        values = [*[0] * len(self._steps), *map(call.value, reversed(self._leaves))]
+        for place, (operation, a, b) in enumerate(self._steps):
+            values[place] = operation(values[a], values[b])
+        own = [values[place] for place in self._places]
+        if own == self._answers:
+            return None
+        return next(Departure(n, x) for n, x in enumerate(own) if x != self._answers[n])

@@ -55,7 +55,13 @@ def to_graph(target: str = "c") -> tuple[ModulePass, ...]:
 
 
 def lowering(
-    target: str, own: Sequence[ModulePass], chunk: int | None = None, form: Form | None = None
+    target: str,
+    own: Sequence[ModulePass],
+    chunk: int | None = None,
+    form: Form | None = None,
+    *,
+    before_scans: Sequence[ModulePass] = (),
+    after_fusion: Sequence[ModulePass] = (),
 ) -> tuple[ModulePass, ...]:
     """From any stage to `tile`, with a target's own passes near the end."""
     return (
@@ -64,6 +70,7 @@ def lowering(
         FoldMovement(target),
         Specialize(target=target),
         FoldMovement(target, unroll=True),
+        *before_scans,
         ChunkScans(chunk, form, target),
         Simplify(target),
         StreamReductions(),
@@ -73,6 +80,7 @@ def lowering(
         SplitFolds(form, target),
         TilePass(),
         Fuse(),
+        *after_fusion,
         *[ExpandGathers()] * (not machine_of(target).prints_gathers),
         SkipTiles(target),
         MergeGrids(),
@@ -92,11 +100,9 @@ PASSES: dict[str, type[ModulePass]] = {each.name: each for each in (*map(type, _
 def run_passes(
     module: ModuleOp, passes: Sequence[ModulePass], observer: Observer | None = None
 ) -> None:
-    if passes and (function := next(filter(is_linalg, functions(module)), None)):
-        # No other pass reads linalg, so this one goes ahead of any that a target puts first.
-        passes = sorted(passes, key=lambda each: not isinstance(each, LinalgToGraph))
-        if not isinstance(passes[0], LinalgToGraph):
-            raise Error(f"run linalg-to-graph before {passes[0].name}", locate(function))
+    function = next(filter(is_linalg, functions(module)), None)
+    if passes and function and passes[0].name != LinalgToGraph.name:
+        raise Error(f"run linalg-to-graph before {passes[0].name}", locate(function))
     context = new_context()
     for each in passes:
         each.apply(context, module)

@@ -7,19 +7,22 @@ intermediate in full, so it is for small inputs.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from xdsl.dialects.func import FuncOp
 
 from ..api import ProgramLike, as_program
+from ..compiling.lowering import sole_function
+from ..compiling.programs import ModuleProgram, Program, read_input, refuse_clash, view_inputs
 from ..dialects.graph import tensor_type
 from ..errors import BadTypeError, Error, counted
 from ..passes.ein_to_graph import EinToGraph
 from ..passes.linalg_to_graph import LinalgToGraph
 from ..runtime import arrays
-from ..runtime.parameters import Slot, Symbols
-from ..runtime.programs import Program, bind_extents, read_input, sole_function, view_inputs
+from ..runtime.parameters import Slot, SlotSizes
+from ..runtime.shapes import bound_sizes
 from .evaluator import Evaluator
 from .scalars import dtype_of
 
@@ -45,17 +48,17 @@ def _results(source: Program, inputs: Sequence[Any], chunk: int) -> list[np.ndar
     LinalgToGraph().run(function)
     EinToGraph().run(function)
     declared = [tensor_type(argument).shape for argument in function.args]
-    evaluator = Evaluator(bind_extents(source, declared, shapes), chunk)
+    evaluator = Evaluator(bound_sizes(declared, shapes, partial(refuse_clash, source)), chunk)
     return list(map(np.array, evaluator.region(function.body, *_widened(function, views))))
 
 
-def _written(function: FuncOp, inputs: Sequence[Any], chunk: int) -> list[np.ndarray]:
-    slots = list(map(Slot, function.args))
+def _written(source: ModuleProgram, inputs: Sequence[Any], chunk: int) -> list[np.ndarray]:
+    function, slots = sole_function(source.module()), Slot.all_of(source.signature)
     read = [slot for slot in slots if slot.role != "out"]
     if len(inputs) != len(read):
         raise Error(f"the kernel takes {counted(len(read), 'input')}, got {len(inputs)}")
     taken = {slot: slot.take(value) for slot, value in zip(read, inputs, strict=True)}
-    symbols = Symbols((slot, view.shape) for slot, view in taken.items())
+    symbols = SlotSizes((slot, view.shape) for slot, view in taken.items())
     views = [taken[s] if s in taken else np.zeros(symbols.shape_of(s), s.dtype) for s in slots]
     Evaluator(symbols.values, chunk).region(function.body, *(memory := _widened(function, views)))
     return [
@@ -80,8 +83,8 @@ def evaluate(
         raise Error(f"chunk must be at least 1, not {chunk}")
     source = as_program(program, constexprs)
     with np.errstate(all="ignore"):
-        if source.output_count:
-            results = _results(source, inputs, chunk)
+        if isinstance(source, ModuleProgram) and not source.output_count:
+            results = _written(source, inputs, chunk)
         else:
-            results = _written(sole_function(source.module()), inputs, chunk)
+            results = _results(source, inputs, chunk)
     return arrays.none_one_or_tuple(results)

@@ -1,1 +1,1 @@
-"""What a call needs: array exchange, the kernel cache and settings."""
+"""Loading artifacts, checking and binding arrays, and launching. Nothing here imports xDSL."""

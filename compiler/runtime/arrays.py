@@ -14,6 +14,8 @@ import numpy as np
 from ..errors import BadTypeError, BadValueError
 from ..targets.addresses import address
 from ..targets.devices import DeviceArray
+from ..targets.tenstorrent.tensors import TtnnArray
+from ..targets.triton.tensors import TorchArray
 from . import torch_tensors
 
 Array = np.ndarray | DeviceArray
@@ -116,12 +118,8 @@ def view(value: Any, role: str) -> np.ndarray:
 def memory(value: Any, role: str) -> Array:
     """Like `view`, but a device's tensor stays where it is."""
     if is_torch(value) and value.is_cuda:
-        from ..targets.triton.tensors import TorchArray
-
         return TorchArray.of(torch_tensors.plain(value, role), role)
     if _is_ttnn(value):
-        from ..targets.tenstorrent.tensors import TtnnArray
-
         return TtnnArray.of(value, role)
     return value if isinstance(value, DeviceArray) else view(value, role)
 

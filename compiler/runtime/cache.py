@@ -1,4 +1,4 @@
-"""Built kernels on disk. Any of it may be deleted at any time.
+"""Built kernels and artifacts on disk. Any of it may be deleted at any time.
 
 An entry is a folder named for the hash of its key, and holds a file named for the hash of its
 contents, so a damaged file is never loaded. Files arrive whole, by renaming, so that no process
@@ -10,6 +10,7 @@ from __future__ import annotations
 import hashlib
 import os
 import shutil
+import threading
 import time
 import warnings
 from collections.abc import Callable
@@ -30,6 +31,13 @@ _TRIM_SECONDS = 60
 _ABANDONED_SECONDS = 3600
 _stand_ins: dict[str, tuple[TemporaryDirectory[str], Path]] = {}
 """What this process has built while the cache could not take it."""
+
+slow_work = threading.RLock()
+"""Held for all compiling. Threads then do none of it twice, and see no module half imported."""
+
+os.register_at_fork(
+    before=slow_work.acquire, after_in_parent=slow_work.release, after_in_child=slow_work.release
+)
 
 
 def digest(data: bytes) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,27 +10,8 @@ from ..errors import BadValueError
 from . import arrays
 from .arrays import Array
 
-if TYPE_CHECKING:
-    from xdsl.dialects.func import FuncOp
-
 _EXACT_BELOW = 2**53
 """A float past this may have been rounded already, as when a list mixes it with integers."""
-_SIGNED = ("si", "sitofp", "index_cast", "absi", "powi")
-_UNSIGNED = ("ui", "uitofp")
-
-
-def unsigned_elements(function: FuncOp) -> frozenset[str]:
-    """The IR's integers have no sign. These are the types that its ops read only as unsigned."""
-    from xdsl.dialects.arith import CmpiOp
-
-    from ..dialects.graph.arithmetic import predicate_of
-
-    signed, unsigned = set[str](), set[str]()
-    for op in function.walk():
-        name = f"{predicate_of(op)[0]}i" if isinstance(op, CmpiOp) else op.name
-        if name.endswith(_SIGNED + _UNSIGNED):
-            (signed if name.endswith(_SIGNED) else unsigned).update(map(str, op.operand_types))
-    return frozenset(unsigned - signed)
 
 
 def _limits(dtype: np.dtype, is_unsigned: bool) -> tuple[int, int]:

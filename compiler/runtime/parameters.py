@@ -6,18 +6,16 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
 from ..errors import BadTypeError, BadValueError, Error, Location
+from ..targets.interface import sized
 from . import arrays
 from .arrays import Shape
-
-if TYPE_CHECKING:
-    from xdsl.ir import BlockArgument
-
-    from ..dialects.graph import Extent
+from .shapes import Clash, Extent, Symbols, unknown_in
+from .signatures import Signature, Writable
 
 _NUMBERS = {"b": bool, "i": int, "u": int}
 
@@ -42,22 +40,19 @@ def _range_of(dtype: np.dtype) -> range:
 class Slot:
     """A parameter, and how to take an argument for it."""
 
-    def __init__(self, argument: BlockArgument) -> None:
-        from ..dialects.function import Mark, has_mark, parameter_name, required_strides
-        from ..dialects.graph import tensor_type
-        from ..dialects.text import locate
+    def __init__(self, declared: Writable, location: Location | None) -> None:
+        self.name, self.role, element, self.shape, is_unsigned, self.is_alone, self.strides = (
+            declared
+        )
+        self.dtype = arrays.DTYPES[element]
+        if is_unsigned and self.dtype.kind == "i":
+            self.dtype = np.dtype(f"u{self.dtype.itemsize}")
+        self.parameter = Parameter(self.name, self.role, self.dtype, self.shape)
+        self.is_written, self.location = self.role != "in", location
 
-        tensor, function = tensor_type(argument), argument.block.parent_op()
-        dtype = arrays.DTYPES[str(tensor.element)]
-        if has_mark(argument, Mark.UNSIGNED) and dtype.kind == "i":
-            dtype = np.dtype(f"u{dtype.itemsize}")
-        marks = {Mark.OUT: "out", Mark.INOUT: "inout"}
-        role = next((role for mark, role in marks.items() if has_mark(argument, mark)), "in")
-        self.parameter = Parameter(parameter_name(argument), role, dtype, tensor.shape)
-        self.name, self.role, self.dtype, self.shape = vars(self.parameter).values()
-        self.is_written, self.is_alone = role != "in", has_mark(argument, Mark.NO_ALIAS)
-        self.strides = required_strides(argument)
-        self.location: Location | None = function and locate(function)
+    @staticmethod
+    def all_of(signature: Signature) -> list[Slot]:
+        return [Slot(each, signature.location) for each in signature.parameters]
 
     def refuse(self, problem: str, kind: type[Error] = Error) -> NoReturn:
         raise kind(f"{self.name} {problem}", self.location)
@@ -92,31 +87,29 @@ def _as_written(symbol: str) -> str:
     return re.sub(r"u([0-9a-f]{2,5})\$", lambda match: chr(int(match[1], 16)), symbol)
 
 
-class Symbols:
+class SlotSizes:
     """The numbers that one call's arguments give to symbols."""
 
     def __init__(self, shapes: Iterable[tuple[Slot, Shape]]) -> None:
-        self._bound: dict[str, tuple[int, str]] = {}
+        self._slots, self._symbols = list[Slot](), Symbols()
+        self.values = self._symbols.sizes
         for slot, shape in shapes:
             self.bind(slot, slot.shape, shape, "size")
 
-    @property
-    def values(self) -> dict[str, int]:
-        return {symbol: number for symbol, (number, _) in self._bound.items()}
-
     def bind(self, slot: Slot, declared: Sequence[Extent | None], given: Shape, what: str) -> None:
-        for axis, (item, number) in enumerate(zip(declared, given, strict=True)):
-            if isinstance(item, str):
-                known, where = self._bound.setdefault(item, (number, f"axis {axis} of {slot.name}"))
-                reason = f"{_as_written(item)} is {known} on {where}"
-            else:
-                known, reason = item, f"is declared with {item}"
-            if known not in (None, number):
-                slot.refuse(f"has {what} {number} on axis {axis}, but {reason}")
+        def refuse(clash: Clash) -> NoReturn:
+            reason = f"is declared with {clash.extent}"
+            if clash.source:
+                where = f"axis {clash.source[1]} of {self._slots[clash.source[0]].name}"
+                reason = f"{_as_written(str(clash.extent))} is {clash.expected} on {where}"
+            slot.refuse(f"has {what} {clash.size} on axis {clash.axis}, but {reason}")
+
+        self._slots.append(slot)
+        self._symbols.refuse = refuse
+        self._symbols.bind(len(self._slots) - 1, declared, given)
 
     def shape_of(self, slot: Slot) -> Shape:
-        values = self.values
-        if unknown := [size for size in slot.shape if isinstance(size, str) and size not in values]:
-            name = _as_written(unknown[0])
+        if unknown := unknown_in(slot.shape, self.values):
+            name = _as_written(unknown)
             slot.refuse(f"has the extent {name}, which no input gives: pass an array for it")
-        return tuple(values[size] if isinstance(size, str) else size for size in slot.shape)
+        return sized(slot.shape, self.values)

@@ -23,8 +23,7 @@ from ..targets.addresses import address, byte_range
 from ..targets.base import HostLaunch, Launch
 from ..targets.c import toolchain
 from . import arrays
-from .cache import cached_file
-from .recall import compiling
+from .cache import cached_file, slow_work
 from .torch_tensors import mode_reader
 
 REMEMBERED_SHAPES = 256
@@ -99,7 +98,7 @@ class Shortcuts:
             source = Path(__file__).with_suffix(".c").read_text()
             options = [f"-DOBJECT_HEAD={object.__basicsize__}"]
             options += ["-undefined", "dynamic_lookup"] * (sys.platform == "darwin")
-            with compiling:
+            with slow_work:
                 library = toolchain.load_library(source, cached_file, ctypes.PyDLL, options)
             library.kopt_functions.restype = ctypes.py_object
             state = ctypes.py_object((np.ndarray, _PROBES, self._known, DECLINED))

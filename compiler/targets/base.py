@@ -6,7 +6,9 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..passes.form import Form
@@ -76,16 +78,22 @@ class Target(ABC):
     is_default: bool = field(default=False, kw_only=True)
     """Nobody asked for it, so it gives way to the target of a device's tensors."""
 
-    @abstractmethod
+    @property
+    def _compiler(self) -> ModuleType:
+        """The module `compiler` in its package. Only a miss in the cache needs it."""
+        own = (each.__module__ for each in type(self).__mro__)
+        return import_module(".compiler", next(x for x in own if x.startswith(f"{__package__}.")))
+
     def passes(self, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
         """From any stage to planned `tile`, from which the interface is read."""
+        return self._compiler.passes(self, chunk, form)
 
     def final_passes(self) -> Sequence[ModulePass]:
         """From there to what `emit` prints."""
         return ()
 
-    @abstractmethod
-    def emit(self, function: FuncOp) -> Source: ...
+    def emit(self, function: FuncOp) -> Source:
+        return self._compiler.emit(self, function)
 
     @abstractmethod
     def load(self, source: Source, interface: Interface, cache: Cache) -> Launch: ...
@@ -93,7 +101,7 @@ class Target(ABC):
     def fingerprint(self) -> str:
         """All that decides what the passes and `emit` make of a module, besides kopt's own code.
 
-        What they make is pickled, and other processes with the same fingerprint take it as it is.
+        What they make is cached, and other processes with the same fingerprint take it as it is.
         """
         return f"{self!r} {processor()} {os.environ.get('CC')}"
 

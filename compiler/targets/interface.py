@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import Error, Location
 from ..passes.guards import Call, Formula
+
+
+def sized(shape: Sequence[int | str], sizes: Mapping[str, Any]) -> tuple[Any, ...]:
+    return tuple([sizes[extent] if isinstance(extent, str) else extent for extent in shape])
 
 
 class Buffer(NamedTuple):
@@ -22,7 +26,7 @@ class Buffer(NamedTuple):
         return [axis for axis in range(len(self.shape)) if axis != self.unit_axis]
 
     def sized(self, sizes: Mapping[str, int]) -> tuple[int, ...]:
-        return tuple(sizes[extent] if isinstance(extent, str) else extent for extent in self.shape)
+        return sized(self.shape, sizes)
 
     def bytes(self, sizes: Mapping[str, int]) -> int:
         return prod(self.sized(sizes)) * self.item_bytes
@@ -74,3 +78,7 @@ class Source:
     """The memory that one worker's tiles take."""
     files: Mapping[str, str] = field(default_factory=dict)
     """The text as files, by name, where a folder can take it."""
+    for_launcher: Mapping[str, str] = field(default_factory=dict)
+    """Any other text that the target's launcher needs."""
+    checks: Sequence[Location | None] = ()
+    """Where the user wrote what each of that launcher's own checks is for."""

@@ -10,9 +10,10 @@ from kernels import define
 import kopt
 from kopt import Component as i
 from kopt import I, Tensor
+from kopt.compiling.lowering import lower
+from kopt.compiling.options import Options
+from kopt.compiling.programs import EinsumProgram
 from kopt.frontends.ilang.program_text import parse_program
-from kopt.runtime.programs import EinsumProgram
-from kopt.runtime.variant import Pipeline, Variant
 from kopt.targets import TARGETS
 
 _MATRIX = "tensor<?x?xf32>"
@@ -41,7 +42,7 @@ def einsum_wide(count):
 
 def einsum_text(count):
     program = EinsumProgram(parse_program(" >> ".join(["ij+ij~ij"] * count)))
-    return Variant(program.module(), Pipeline(TARGETS["c"]())).source
+    return lower(program.module(), Options(TARGETS["c"]())).source
 
 
 def _intent(lines, parameters=""):

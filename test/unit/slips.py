@@ -15,10 +15,11 @@ from functools import cache
 from pathlib import Path
 
 import kopt
+from kopt.compiling.lowering import lower
+from kopt.compiling.options import Options
 from kopt.dialects.text import parse_module, print_module
 from kopt.dialects.verify import verify_module
 from kopt.passes.pipelines import PASSES, run_passes
-from kopt.runtime.variant import Pipeline, Variant
 from kopt.targets import TARGETS
 
 EMITTERS = ("numpy", "c", "triton", "tenstorrent")
@@ -159,9 +160,9 @@ def edits_of(seed, count):
 def compiles(text, target, form, *first):
     """Whether IR gives source. A refusal must point at the text, and nothing else may be raised."""
     passes = tuple(PASSES[name]() for name in first)
-    pipeline = Pipeline(TARGETS[target](), None, form, passes, lambda _, done: verify_module(done))
+    options = Options(TARGETS[target](), None, form, passes, lambda _, done: verify_module(done))
     try:
-        source = Variant(_checked(text), pipeline).source
+        source = lower(_checked(text), options).source
     except kopt.Error as error:
         assert LOCATED.match(str(error)), error
         return False

@@ -19,9 +19,9 @@ from support import ATTENTION, MATMUL, assert_computes, attention, normal
 
 import kopt
 from kopt import Component as i
+from kopt.compiling import cache as artifacts
+from kopt.compiling import modules
 from kopt.runtime import cache as kernel_cache
-from kopt.runtime import recall
-from kopt.runtime.variant import Variant
 from kopt.targets import base
 from kopt.targets.c import toolchain
 
@@ -57,8 +57,8 @@ def builds(tmp_path, compiler):
 
 @pytest.fixture
 def lowerings(monkeypatch):
-    calls, lower = [], Variant.__init__
-    monkeypatch.setattr(Variant, "__init__", lambda *a: calls.append(a) or lower(*a))
+    calls, lower = [], modules.lower
+    monkeypatch.setattr(modules, "lower", lambda *a: calls.append(a) or lower(*a))
     return calls
 
 
@@ -239,7 +239,7 @@ def test_processors_that_share_a_cache_have_their_own_builds(builds, lowerings, 
 
 def test_another_release_lowers_again(builds, lowerings, monkeypatch):
     assert negates()
-    monkeypatch.setattr(recall, "OWN_CODE", "what was installed when this process began")
+    monkeypatch.setattr(artifacts, "OWN_CODE", "what was installed when this process began")
     assert negates() and negates()
     assert (builds(), len(lowerings)) == (1, 3)
 

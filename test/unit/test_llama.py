@@ -15,7 +15,6 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from kopt import Tensor, jit
 from kopt.compat.tinygrad import GlobalCounters
-from kopt.runtime.variant import Recipe
 from kopt.tools.bench import decoder
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "llama.py"))
@@ -57,7 +56,7 @@ def assert_matches(folder, prompt, monkeypatch):
     tokens = model.generate(prompt)
     first = next(tokens)
     with monkeypatch.context() as patch:
-        patch.setattr(Recipe, "variant", lambda *_, **__: pytest.fail("a kernel was compiled"))
+        patch.setattr(Job, "variant", lambda *_, **__: pytest.fail("a kernel was compiled"))
         assert [first, *islice(tokens, 49)] == expected
     error = np.abs(model.logits(model.read(Tensor(prompt), 0)).numpy() - logits).max()
     print(f"logits differ by {error:.1e}")

@@ -62,13 +62,13 @@ def test_a_warm_cache_needs_neither_xdsl_nor_the_c_compiler(tmp_path, cache, mon
 def test_a_child_runs_and_compiles_after_a_parallel_call_and_beside_a_compiling_thread(tmp_path):
     text = """
         import threading, warnings
-        from kopt.runtime.variant import Pipeline
+        from kopt.compiling import lowering
         warnings.simplefilter("ignore", DeprecationWarning)
-        kernel, entered, lower = kopt.compile(i("+ij~i")), threading.Event(), Pipeline.run
+        kernel, entered, lower = kopt.compile(i("+ij~i")), threading.Event(), lowering.to_tiles
         for _ in range(2):
             expected = kernel(x)
         assert len(os.listdir("/proc/self/task")) >= 3
-        Pipeline.run = lambda *arguments: entered.set() or lower(*arguments)
+        lowering.to_tiles = lambda *arguments: entered.set() or lower(*arguments)
         threading.Thread(target=kopt.compile(i("<ij~j")), args=[x]).start()
         entered.wait()
         if (child := os.fork()) == 0:

@@ -139,7 +139,7 @@ def test_a_layout_changed_in_place_is_seen_and_compiles_nothing(monkeypatch):
     layout, blocks = np.array([[1, 0], [0, 0]]), {"M": 3, "K": 3}
     a, b = np.ones((1, 3, 3), np.float32), np.ones((6, 1), np.float32)
     assert kopt.einsum("MK,kn->mn", a, b, {"MK": layout}, blocks)[::3, 0].tolist() == [3, 0]
-    monkeypatch.setattr(kopt.runtime.variant.Variant, "__init__", None)
+    monkeypatch.setattr("kopt.compiling.modules.lower", None)
     layout[:] = [[0, 0], [0, 1]]
     assert kopt.einsum("MK,kn->mn", a, b, {"MK": layout}, blocks)[::3, 0].tolist() == [0, 3]
 

@@ -13,11 +13,11 @@ import kopt.intent.language as I
 from kopt import Component as i
 from kopt import intent
 from kopt.api import as_kernel, as_program
-from kopt.runtime import tuner
-from kopt.runtime.records import Choice
-from kopt.runtime.trials import Trial, Tuning, agrees, fastest_run
-from kopt.runtime.variant import Pipeline, Recipe
+from kopt.compiling.options import Options
 from kopt.targets import parse_target
+from kopt.tuning import search, tuner
+from kopt.tuning.store import Choice
+from kopt.tuning.trials import Trial, Tuning, agrees, fastest_run, rescheduled
 
 SUMS = i("+ij~i")
 (X,) = normal((300, 40))
@@ -42,8 +42,7 @@ class Machine:
 
     def compile(self, program, seconds=200, target="numpy", **options):
         tuning = Tuning(seconds, lambda: self.now, self.measure)
-        pipeline = Pipeline(parse_target(target), tuning=tuning, **options)
-        return as_kernel(as_program(program), pipeline)
+        return as_kernel(as_program(program), Options(parse_target(target), **options), tuning)
 
     @property
     def choices(self):
@@ -128,14 +127,12 @@ def test_a_winner_by_luck_gives_way_to_the_default(folder, luck):
 
 
 def test_a_candidate_that_is_wrong_or_refused_never_wins(folder, monkeypatch, capsys):
-    rescheduled = Recipe.rescheduled
-
-    def miscompiled(recipe, choice):
+    def miscompiled(job, choice):
         if dict(choice.tiles).get("0.i") == 128:
             raise kopt.Error("this tile is too large")
-        return replace(rescheduled(recipe, choice), module=as_program(i(">ij~i")).module, key=None)
+        return replace(rescheduled(job, choice), module=as_program(i(">ij~i")).module, key=None)
 
-    monkeypatch.setattr(Recipe, "rescheduled", miscompiled)
+    monkeypatch.setattr(search, "rescheduled", miscompiled)
     machine = Machine(lambda choice: 0.1 if choice.tiles else 1)
     assert_close(machine.compile(SUMS)(X), X.sum(1))
     assert machine.choices == {Choice()} and stored(folder)["tiles"] == {}

@@ -17,7 +17,7 @@ import kopt
 import kopt.intent.language as I
 from kopt import Component as i
 from kopt import intent, ops
-from kopt.runtime.kernel import Kernel
+from kopt.calling.kernel import Kernel
 from kopt.targets.addresses import address
 
 NEGATE = kopt.compile(i("-i~i"), "c")

@@ -44,3 +44,6 @@ DTYPES = {
 BOOL, INDEX, I32, I64, U32, U64, F32, F64 = (
     DTYPES[name] for name in ("bool", "index", "i32", "i64", "u32", "u64", "f32", "f64")
 )
+
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+"""The operators that give `BOOL`."""

@@ -17,7 +17,7 @@ from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.attributes import ELEMENTS_BY_NAME
 from ...dialects.graph.formulas import remainder
 from ...dialects.graph.scalar import Formula
-from .dtypes import BOOL, F32, I32, I64, INDEX, DType, Number
+from .dtypes import BOOL, COMPARISONS, F32, I32, I64, INDEX, DType, Number
 from .polynomials import wrapped
 from .refusal import Refusal
 
@@ -120,7 +120,6 @@ def _integers(
     }
 
 
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _BITWISE: dict[str, Formula] = {"&": arith.AndIOp, "|": arith.OrIOp, "^": arith.XOrIOp}
 _BINARY: dict[str, dict[str, Formula]] = {
     "float": {

@@ -15,6 +15,7 @@ from .storage import Node, Site, Storage, Write
 from .variables import Bound, is_one, value_of
 from .views import View
 
+STEP_ORIGIN = "<step>"
 _SIZES = Storage((), np.dtype(np.int8), np.zeros(1, np.int8), number=0)
 """Viewed with a first axis of 0, it gives a kernel sizes that no operand has."""
 _COSTLY = frozenset({"reduce", "contract", "scatter", "scan", "sort"})

@@ -18,11 +18,9 @@ from ...errors import Location
 from ..common.dtypes import DType
 from ..common.formulas import element_of
 from .extents import Extents
-from .plans import Access, Step
+from .plans import STEP_ORIGIN, Access, Step
 from .steps import KINDS, Building, Context, Value, dtype_of, names
 from .storage import Site, locate_site
-
-STEP_ORIGIN = "<step>"
 
 
 class _Axes(dict[int, Hashable]):

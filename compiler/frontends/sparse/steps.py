@@ -7,8 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
-from opt_einsum import contract_path
-
 from ...dialects.sparse_patterns import block_letters
 from .shapes import Operand
 
@@ -48,6 +46,8 @@ def _order(
         yield tuple(range(len(operands)))
         return
     shapes = [tuple(max(1, sizes[letter]) for letter in pattern) for pattern in patterns]
+    from opt_einsum import contract_path  # It takes as long to import as all of kopt.
+
     text = f"{','.join(patterns)}->{result.pattern.lower()}"
     count = len(operands)
     for group in contract_path(text, *shapes, shapes=True)[0]:  # pyright: ignore

@@ -10,6 +10,7 @@ from ..machines import machine_of
 from ..sizes import Sizes
 from .boundaries import draw_boundaries
 from .loops import arrange_loops
+from .overrides import apply_tile_sizes
 from .sizes import choose_tiles
 
 
@@ -29,3 +30,4 @@ class SchedulePass(FunctionPass):
         for kernel in draw_boundaries(function):
             if kernel.root.schedule.grid is None:
                 arrange_loops(kernel, choose_tiles(kernel, machine, sizes), machine)
+        apply_tile_sizes(function)

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
-from ..base import Cache, Form, Launch, Target
+from ..base import Cache, Launch, Target
 from ..interface import Interface, Source
-
-if TYPE_CHECKING:
-    from xdsl.dialects.func import FuncOp
-    from xdsl.passes import ModulePass
+from .launcher import load
 
 CORES = {"any": 64, "blackhole": 130, "wormhole": 64}
 """For plans and for the interpreter. A launch asks its device."""
@@ -29,32 +26,10 @@ class Tenstorrent(Target):
     f32_accumulation: bool = True
     interpret: bool = False
 
-    def passes(self, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
-        from ...passes.chunk_scans import ChunkScans
-        from ...passes.fuse import Fuse
-        from ...passes.pipelines import lowering
-        from ...passes.tt import FitTiles, NarrowScans, NestRuns, Screen
-
-        # The parallel form has a part for each core, and each part goes over all those before it.
-        passes = list(lowering(self.name, [NestRuns()], chunk, "sequential"))
-        passes.insert(passes.index(Fuse()) + 1, FitTiles())
-        first_scans = list(map(type, passes)).index(ChunkScans)
-        passes[first_scans:first_scans] = NarrowScans(), Screen()
-        return passes
-
-    def final_passes(self) -> Sequence[ModulePass]:
-        from ...passes.tt import TileToTt, after_lowering
-
-        return TileToTt(self.chip, self.fidelity, self.f32_accumulation), *after_lowering()
-
-    def emit(self, function: FuncOp) -> Source:
-        from .emitter import emit
-
-        return emit(function)
+    def final_passes(self) -> Sequence[Any]:
+        return self._compiler.final_passes(self)
 
     def load(self, source: Source, interface: Interface, cache: Cache) -> Launch:
-        from .launcher import load
-
         return load(source, CORES[self.chip], self.interpret)
 
     def fingerprint(self) -> str:

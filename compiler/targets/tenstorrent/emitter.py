@@ -8,15 +8,15 @@ from xdsl.dialects.func import FuncOp
 
 from ...dialects import tt
 from ...dialects.text import print_module
+from ..interface import Source
 from ..writer import Names
 from .host import HostPrinter
 from .kernels import print_kernel
-from .source import TensixSource
 
 _HEADERS = ("kopt_integers.h", "kopt_dataflow.h", "kopt_compute.h")
 
 
-def emit(function: FuncOp) -> TensixSource:
+def emit(function: FuncOp) -> Source:
     programs, title = tt.programs(function), Names(()).fresh(function.sym_name.data)
     suffixes = {op: str(n) if len(programs) > 1 else "" for n, op in enumerate(programs)}
     written: dict[str, str] = {}
@@ -28,11 +28,10 @@ def emit(function: FuncOp) -> TensixSource:
     calls = host.source()
     written["launcher.py"] = f"{(package / 'standalone.py').read_text()}\n\n{calls}"
     written |= {name: (package / "runtime" / name).read_text() for name in _HEADERS}
-    return TensixSource(
+    return Source(
         "\n".join(f"// ===== {name} =====\n{text}" for name, text in written.items()),
         max((program.l1_bytes for program in programs), default=0),
         written,
-        calls=calls,
-        sites=tuple(host.sites),
-        ir=print_module(function),  # pyright: ignore[reportArgumentType]
+        checks=tuple(host.sites),
+        for_launcher={"calls": calls, "ir": print_module(function)},  # pyright: ignore[reportArgumentType]
     )

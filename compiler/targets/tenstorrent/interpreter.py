@@ -19,7 +19,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...dialects import graph, tt
 from ...dialects.graph.arithmetic import constant_value
 from ...dialects.scope import free_values
-from ...dialects.text import locate
+from ...dialects.text import locate, parse_module
 from ...dialects.tt.hardware import EDGE
 from ...errors import Error
 from .functions import FUNCTIONS, TILE, rounded
@@ -235,3 +235,7 @@ class Interpreter:
             self._set(core, register, function(*tiles, *map(np.float32, arguments[count:])))
 
         return apply
+
+
+def interpreters_of(text: str) -> list[Interpreter]:
+    return list(map(Interpreter, tt.programs(parse_module(text, "<kopt tt>"))))

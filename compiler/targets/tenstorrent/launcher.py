@@ -17,7 +17,6 @@ from ..base import Launch
 from ..devices import DeviceArray
 from ..interface import Source
 from . import standalone
-from .source import TensixSource
 
 if TYPE_CHECKING:
     from .interpreter import Interpreter
@@ -75,9 +74,9 @@ class _InterpretedCall:
 
 
 class _Launcher:
-    def __init__(self, source: TensixSource, cores: int, is_interpreted: bool) -> None:
+    def __init__(self, source: Source, cores: int, is_interpreted: bool) -> None:
         self.source, self.cores, self.is_interpreted = source, cores, is_interpreted
-        self.code = compile(source.calls, "<kopt tenstorrent launcher>", "exec")
+        self.code = compile(source.for_launcher["calls"], "<kopt tenstorrent launcher>", "exec")
 
     def _run_with(self, call: Any) -> Any:
         namespace = {**vars(standalone), "Call": call}
@@ -96,12 +95,9 @@ class _Launcher:
 
     @cached_property
     def interpreted(self) -> Any:
-        from ...dialects import tt
-        from ...dialects.text import parse_module
-        from .interpreter import Interpreter
+        from .interpreter import interpreters_of
 
-        programs = tt.programs(parse_module(self.source.ir, "<kopt tt>"))
-        interpreters = list(map(Interpreter, programs))
+        interpreters = interpreters_of(self.source.for_launcher["ir"])
         return self._run_with(lambda device: _InterpretedCall(interpreters, self.cores))
 
     def __call__(
@@ -121,7 +117,7 @@ class _Launcher:
                     warnings.warn(message, stacklevel=user_frame()[1])
                 self.interpreted(None, *arrays)
         except standalone.Refusal as refusal:
-            where = None if refusal.site is None else self.source.sites[refusal.site]
+            where = None if refusal.site is None else self.source.checks[refusal.site]
             raise Error(str(refusal), where) from None
 
     def _launch(self, device: Any, arrays: Sequence[Any]) -> None:
@@ -135,5 +131,4 @@ class _Launcher:
 
 
 def load(source: Source, cores: int, is_interpreted: bool) -> Launch:
-    assert isinstance(source, TensixSource)
     return _Launcher(source, cores, is_interpreted)

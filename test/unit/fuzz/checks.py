@@ -17,10 +17,10 @@ import random_sparse
 import random_tensors
 
 import kopt
+from kopt.compiling import cache as artifacts
 from kopt.dialects.text import parse_module, print_module
 from kopt.dialects.verify import verify_module
 from kopt.passes import pipelines
-from kopt.runtime import recall
 from kopt.targets import TARGETS
 from kopt.targets.c import emitter, toolchain
 
@@ -147,7 +147,7 @@ def check(case, threads, target, checks_ir=False, card=None):
     with ExitStack() as undo:
         undo.enter_context(patch.dict(os.environ, KOPT_THREADS=str(threads)))
         undo.enter_context(patch.dict(TARGETS, reference=Evaluated))
-        undo.enter_context(patch.object(recall, "OWN_CODE", None))  # Every pass must really run.
+        undo.enter_context(patch.object(artifacts, "OWN_CODE", None))  # Every pass must really run.
         undo.enter_context(np.errstate(all="ignore"))
         undo.enter_context(warnings.catch_warnings())
         warnings.simplefilter("ignore")

@@ -12,6 +12,7 @@ from support import FLASH, MATMUL
 
 import kopt
 from kopt import intent, ops
+from kopt.compiling.jobs import Job
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
@@ -107,7 +108,7 @@ def examples():
 @pytest.mark.parametrize("program", list(examples()))
 def test_every_example_compiles(program, card):
     kernel = kopt.compile(program)
-    variant = kopt.runtime.variant.Variant(kernel._program.module(), kernel._pipeline)
+    variant = Job(kernel._program.module, None, kernel._options).variant()
     sizes = dict.fromkeys(variant.interface.symbols, 48)
     inputs, outputs = (
         [np.zeros(x.sized(sizes), kopt.runtime.arrays.DTYPES[x.element]) for x in buffers]

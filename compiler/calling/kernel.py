@@ -10,23 +10,29 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+from ..compiling.cache import compiler
+from ..compiling.jobs import Job, Variants
+from ..compiling.options import Options
+from ..compiling.outputs import output_shapes
+from ..compiling.programs import (
+    Program,
+    refuse_clash,
+)
 from ..errors import Error
-from ..passes.guards import Call
+from ..explain import explain
+from ..runtime.arrays import Deferred, Shape
+from ..runtime.cache import slow_work
+from ..runtime.settings import thread_count
+from ..runtime.shortcuts import DECLINED, Passed, Route, Shortcuts
+from ..runtime.torch_tensors import untraced
+from ..runtime.variants import Plan, Sizes, Variant
 from ..targets.base import HostLaunch
-from .arrays import Deferred, Shape
-from .family import Family
-from .inference import output_shapes
-from .programs import Program
-from .recall import compiling
-from .recording import recorder
-from .settings import thread_count
-from .shortcuts import DECLINED, Passed, Route, Shortcuts
-from .torch_tensors import untraced
-from .tuner import Tuner
-from .variant import Pipeline, Plan, Recipe, Sizes, Variant
+from ..tuning.trials import Tuning
+from ..tuning.tuner import Tuner
+from .interception import recorder
 
 if TYPE_CHECKING:
-    from .explanation import Explanation
+    from ..explain.explanation import Explanation
 
 
 @cache
@@ -61,58 +67,54 @@ def joined(arguments: tuple[Any, ...], out: Any) -> tuple[tuple[Any, ...], int |
 class Kernel(ABC):
     """A compiled program, from `kopt.compile`. It takes inputs of any sizes and strides."""
 
-    def __init__(self, program: Program, pipeline: Pipeline) -> None:
-        self._program, self._pipeline = program, pipeline
+    def __init__(self, program: Program, options: Options, tuning: Tuning | None = None) -> None:
+        self._program, self._options, self._tuning = program, options, tuning
         self._shortcuts = Shortcuts()
         self._source: str | None = None
-        self._tuner = pipeline.tuning and Tuner(pipeline.tuning, pipeline.target)
-        self._recipes: dict[Variant, Recipe] = {}
+        self._tuner = tuning and Tuner(tuning, options.target)
+        self._jobs: dict[Variant, Job] = {}
 
     def __deepcopy__(self, copies: object) -> Kernel:
         return self  # It never changes, and native code cannot be copied.
 
     def __reduce__(self) -> tuple[Any, ...]:
         """What it has built stays behind, and is found again in the cache."""
-        return type(self), (self._program, self._pipeline)
+        return type(self), (self._program, self._options, self._tuning)
 
     @property
     def target(self) -> str:
-        return self._pipeline.target.name
+        return self._options.target.name
 
     @property
     def source(self) -> str:
         """Standalone source for the target, right for all sizes."""
         if self._source is None:
-            general = Recipe(self._program.module, self._program.key, self._pipeline)
+            general = Job(self._program.module, self._program.key, self._options)
             self._source = general.variant().source.text
         return self._source
 
     @property
     def mlir(self) -> str:
         """The program as IR, before any pass. `kopt.compile` takes it back."""
-        with compiling:
-            from ..dialects.text import print_module
-
-            return print_module(self._program.module())
+        with slow_work:
+            return compiler().print_module(self._program.module())
 
     def plan(self, *inputs: Any) -> Plan:
         """Describe a call with these inputs, without building or running anything."""
         variant, shapes = self._choose(inputs)
-        return variant.plan(Call(shapes, variant.target.workers(thread_count())))
+        return variant.plan(variant.call(shapes, thread_count()))
 
     def explain(self, *inputs: Any) -> Explanation:
         """What the compiler does for a call with these inputs, or with none for any call."""
-        from .explanation import explain
-
         if not inputs:
-            return explain(Recipe(self._program.module, None, self._pipeline))
+            return explain(Job(self._program.module, None, self._options))
         variant, shapes = self._choose(inputs)
-        call = Call(shapes, variant.target.workers(thread_count()))
-        return explain(replace(self._recipes[variant], call=call))
+        call = variant.call(shapes, thread_count())
+        return explain(replace(self._jobs[variant], call=call))
 
     def as_torch_op(self, name: str | None = None) -> Any:
         """Register `run` as the PyTorch operator "namespace::name". It has no backward."""
-        from .torch_ops import register_torch_op
+        from ..torch.operators import register_torch_op
 
         return register_torch_op(name, self)
 
@@ -137,15 +139,16 @@ class Kernel(ABC):
         return result
 
     def _sized(
-        self, family: Family, shapes: Sequence[Shape], threads: int
+        self, variants: Variants, shapes: Sequence[Shape], threads: int
     ) -> tuple[Variant, Sizes]:
-        recipe, variant = family.choose(shapes, threads)
-        self._recipes[variant] = recipe
+        job, variant = variants.choose(shapes, threads)
+        self._jobs[variant] = job
+        call, refuse = variant.call(shapes, threads), partial(refuse_clash, self._program)
         try:
-            return variant, variant.sizes(self._program, shapes, threads)
+            return variant, variant.sizes(call, refuse)
         except Error as error:
             refusal = error
-        family.general.sizes(self._program, shapes, threads)  # It knows which axes must be equal.
+        variants.general.sizes(call, refuse)  # It knows which axes must be equal.
         raise refusal
 
     def _launch(
@@ -154,8 +157,8 @@ class Kernel(ABC):
         passed, count = [tensor.array for tensor in tensors], len(variant.interface.inputs)
         threads = thread_count()
         if self._tuner:
-            recipe = self._recipes[variant]
-            variant = self._tuner.best(recipe, variant, threads, sizes.extents, tensors)
+            job = self._jobs[variant]
+            variant = self._tuner.best(job, variant, threads, sizes.extents, tensors)
         if isinstance(variant.launch, HostLaunch):
             self._shortcuts.open()
         variant.launch(threads, sizes.extents, passed[:count], passed[count:])

@@ -9,6 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..compiling.cache import compiler
+from ..compiling.options import Options
+from ..compiling.programs import (
+    ModuleProgram,
+)
 from ..dialects.sparse_patterns import Expression, block_letters, looped_letters, stored_axes
 from ..errors import BadTypeError, Error, counted
 from ..frontends.sparse.layouts import Layout
@@ -17,13 +22,11 @@ from ..frontends.sparse.steps import Step, plan_steps
 from ..frontends.sparse.syntax import Einsum, parse_einsum
 from ..frontends.sparse.tables import build_tables
 from ..passes.machines import machine_of
+from ..runtime import arrays
+from ..runtime.arrays import Array
+from ..runtime.settings import find_target, target_for, thread_count
 from ..targets import Target
-from . import arrays
-from .arrays import Array
 from .procedures import Procedure
-from .programs import ModuleProgram
-from .settings import find_target, target_for, thread_count
-from .variant import Pipeline
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -75,11 +78,11 @@ def _kernel(
     expression: Expression, blocks: tuple[int, ...], elements: tuple[str, ...], target: Target
 ) -> Procedure:
     def build() -> ModuleOp:
-        from ..frontends.sparse.to_sparse import to_sparse
+        return compiler().to_sparse(
+            expression, dict(zip(expression.blocked, blocks, strict=True)), elements
+        )
 
-        return to_sparse(expression, dict(zip(expression.blocked, blocks, strict=True)), elements)
-
-    return Procedure(ModuleProgram(build, repr((expression, blocks, elements))), Pipeline(target))
+    return Procedure(ModuleProgram(build, repr((expression, blocks, elements))), Options(target))
 
 
 def _tables(

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import Error
-from . import arrays
-from .variant import Recipe
+from ..runtime import arrays
+from ..runtime.shapes import bound_sizes, unknown_in
+from ..targets.interface import sized
+from .jobs import Job
 
 Declared = tuple[Sequence[Any], np.dtype]
 """A shape and a dtype."""
@@ -20,7 +22,7 @@ Declared = tuple[Sequence[Any], np.dtype]
 def _lowered(kernel: Any, types: Any) -> Any:
     program = kernel._program
     key = program.key and f"{types} {program.key}"
-    return Recipe(partial(program.module, types), key, kernel._pipeline).variant().interface
+    return Job(partial(program.module, types), key, kernel._options).variant().interface
 
 
 def _declarations(
@@ -40,18 +42,14 @@ def infer_outputs(kernel: Any, inputs: Sequence[Any]) -> list[Declared]:
     names = [str(getattr(value, "dtype", "")).removeprefix("torch.") for value in inputs]
     floats = {dtype.name: element for dtype, element in arrays.ELEMENTS.items()}
     declared, outputs = _declarations(kernel, shapes, list(map(floats.get, names)))
-    sizes: dict[Any, Any] = {}
     for number, (extents, shape) in enumerate(zip(declared, shapes, strict=True)):
         if len(extents) != len(shape):
             raise Error(f"input {number} has shape {shape}, but is declared as {tuple(extents)}")
-        sizes = dict(zip(extents, shape, strict=True)) | sizes
-    for extent in (extent for extents, _ in outputs for extent in extents):
-        if isinstance(extent, str) and extent not in sizes:
-            raise Error(f"an output has the extent {extent}, which no input gives")
-    return [
-        ([sizes[n] if isinstance(n, str) else n for n in extents], dtype)
-        for extents, dtype in outputs
-    ]
+    sizes = bound_sizes(declared, shapes)
+    for extents, _ in outputs:
+        if unknown := unknown_in(extents, sizes):
+            raise Error(f"an output has the extent {unknown}, which no input gives")
+    return [(sized(extents, sizes), dtype) for extents, dtype in outputs]
 
 
 def output_shapes(kernel: Any, *inputs: Any, out: None = None) -> list[Sequence[Any]]:

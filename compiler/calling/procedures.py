@@ -9,17 +9,21 @@ from functools import cache, lru_cache, partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from ..compiling.jobs import Job, Variants
+from ..compiling.options import Options
+from ..compiling.programs import (
+    ModuleProgram,
+)
 from ..errors import Error, counted
-from ..targets.base import Target
-from . import arrays
-from .arrays import Array, Shape
-from .family import Family
+from ..runtime import arrays
+from ..runtime.arrays import Array, Shape
+from ..runtime.parameters import Parameter, Slot, SlotSizes
+from ..runtime.settings import target_for, thread_count
+from ..runtime.shortcuts import REMEMBERED_SHAPES, Passed, Route
+from ..runtime.variants import Sizes, Variant
+from ..targets import Target
+from ..tuning.trials import Tuning
 from .kernel import Kernel, enough_memory, joined
-from .parameters import Parameter, Slot, Symbols
-from .programs import ModuleProgram
-from .settings import target_for, thread_count
-from .shortcuts import REMEMBERED_SHAPES, Passed, Route
-from .variant import Pipeline, Recipe, Sizes, Variant
 
 _Positions = Sequence[int | None]
 """For each parameter, which of a call's values is its argument. None for an output left out."""
@@ -53,9 +57,11 @@ class Prepared:
 class Procedure(Kernel):
     _program: ModuleProgram
 
-    def __init__(self, program: ModuleProgram, pipeline: Pipeline) -> None:
-        super().__init__(program, pipeline)
-        self._slots = program.outline.slots
+    def __init__(
+        self, program: ModuleProgram, options: Options, tuning: Tuning | None = None
+    ) -> None:
+        super().__init__(program, options, tuning)
+        self._slots = Slot.all_of(program.signature)
         self._outputs = [n for n, slot in enumerate(self._slots) if slot.role == "out"]
         self._inputs = [n for n in range(len(self._slots)) if n not in self._outputs]
         order = self._inputs + self._outputs
@@ -63,7 +69,7 @@ class Procedure(Kernel):
         """Where each parameter stands if the outputs come last."""
         self._has_early_output = order != sorted(order)
         self._is_constrained = bool(program.allocations) or any(s.strides for s in self._slots)
-        self._family = cache(self._family_for)
+        self._variants = cache(self._variants_for)
         self._call = lru_cache(REMEMBERED_SHAPES)(self._size_call)
 
     @property
@@ -152,12 +158,12 @@ class Procedure(Kernel):
         score = 0
         with suppress(Error):
             taken, score = self._take(values, positions), 1
-            Symbols((slot, view.shape) for slot, view in taken.items())
+            SlotSizes((slot, view.shape) for slot, view in taken.items())
             score = 2
         return score
 
     def _check_constraints(self, taken: _Taken) -> None:
-        symbols = Symbols((slot, view.shape) for slot, view in taken.items())
+        symbols = SlotSizes((slot, view.shape) for slot, view in taken.items())
         owners: dict[str, tuple[int, str]] = {}
         for slot, view in ((slot, view) for slot, view in taken.items() if view.size):
             if slot.strides:
@@ -186,7 +192,7 @@ class Procedure(Kernel):
         for number in overlapping - (shared := self._program.may_share(overlapping)):
             views[number] = arrays.copied(taken[self._slots[number]], self._slots[number].dtype)
         layouts = tuple(None if v is None else (v.shape, arrays.unit_stride_axis(v)) for v in views)
-        target = target_for(views, self._pipeline.target)
+        target = target_for(views, self._options.target)
         return views, self._call(layouts, shared, target, thread_count())
 
     def _overlapping(self, views: Sequence[Array | None]) -> frozenset[int]:
@@ -207,7 +213,7 @@ class Procedure(Kernel):
         target: Target,
         threads: int,
     ) -> _Call:
-        symbols = Symbols(
+        symbols = SlotSizes(
             (slot, layout[0]) for slot, layout in zip(self._slots, layouts, strict=True) if layout
         )
         shapes = list(map(symbols.shape_of, self._slots))
@@ -215,13 +221,13 @@ class Procedure(Kernel):
             layout[1] if layout else len(shape) - 1 if shape else None
             for layout, shape in zip(layouts, shapes, strict=True)
         )
-        family = self._family(unit_axes, overlapping, target)
-        return _Call(*self._sized(family, shapes, threads), shapes)
+        variants = self._variants(unit_axes, overlapping, target)
+        return _Call(*self._sized(variants, shapes, threads), shapes)
 
-    def _family_for(
+    def _variants_for(
         self, unit_axes: tuple[int | None, ...], overlapping: frozenset[int], target: Target
-    ) -> Family:
+    ) -> Variants:
         key = self._program.key and f"{sorted(overlapping)} {self._program.key}"
-        pipeline = replace(self._pipeline, target=target)
+        options = replace(self._options, target=target)
         module = partial(self._program.sharing, overlapping)
-        return Family(Recipe(module, key, pipeline, unit_axes))
+        return Variants(Job(module, key, options, unit_axes))

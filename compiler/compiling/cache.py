@@ -1,11 +1,10 @@
-"""What the compiler has worked out before, in any process, so that a new one needs no xDSL."""
+"""What the compiler has worked out before, in any process, as JSON."""
 
 from __future__ import annotations
 
+import json
 import os
-import pickle
 import sys
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -13,17 +12,21 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
+import msgspec
 import numpy as np
 
-from .cache import add, digest, find
+from ..runtime.cache import add, digest, find, slow_work
 
 _T = TypeVar("_T")
 
-compiling = threading.RLock()
-"""Held for all slow work. Threads then do none of it twice, and see no module half imported."""
-os.register_at_fork(
-    before=compiling.acquire, after_in_parent=compiling.release, after_in_child=compiling.release
-)
+
+@cache
+def compiler():  # noqa: ANN201
+    """All that needs xDSL, which takes longer to import than a warm start does to run."""
+    with slow_work:
+        from . import modules
+
+    return modules
 
 
 def _own_code() -> str | None:
@@ -48,17 +51,18 @@ def _libraries() -> str:
     return f"{sys.version} {np.__version__} {releases or home}"
 
 
-def recalled(key: str | None, work_out: Callable[[], _T]) -> _T:
+def cached(key: str | None, kind: type[_T], work_out: Callable[[], _T]) -> _T:
     """`work_out()`, which must follow from `key` and kopt's code alone. With None it just runs."""
-    with compiling:
+    with slow_work:
         if key is None or OWN_CODE is None:
             return work_out()
-        key = f"{OWN_CODE} {_libraries()}\n{key}"
+        key = f"{OWN_CODE} {_libraries()} {kind.__name__}\n{key}"
         if found := find(key):
-            return pickle.loads(found[1])
+            return msgspec.convert(json.loads(found[1]), kind)
         value = work_out()
         # After an upgrade, a running process may have imported some of each release.
         if _own_code() == OWN_CODE:
+            text = json.dumps(msgspec.to_builtins(value))  # It escapes what UTF-8 cannot hold.
             with suppress(OSError):
-                add(key, lambda path: path.write_bytes(pickle.dumps(value)), ".pickle")
+                add(key, lambda path: path.write_text(text, "ascii"), ".json")
         return value

@@ -12,9 +12,9 @@ from typing import Any
 import torch
 from torch.autograd.forward_ad import unpack_dual
 
+from ..compiling.outputs import infer_outputs
 from ..errors import Error
-from . import arrays
-from .inference import infer_outputs
+from ..runtime import arrays
 
 _NUMBERS = {"b": "bool", "i": "SymInt", "u": "SymInt"}
 _unnamed = count()

@@ -1,29 +1,27 @@
-"""Programs as the runtime sees them: something that gives IR for its inputs' ranks and types."""
+"""A program is something that gives IR for its inputs' ranks and types."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Protocol
 
 from ..dialects.limits import MAX_RANK
 from ..errors import BadTypeError, Error, Location, check_arity
 from ..frontends.ilang.wiring import Wiring
 from ..frontends.intent.definitions import KernelDefinition
 from ..frontends.intent.snapshots import take_snapshot
-from . import arrays
-from .arrays import Array, Shape
-from .integers import fitted
-from .outline import outline_of
-from .printed import Printed
-from .recall import compiling, recalled
+from ..runtime import arrays
+from ..runtime.arrays import Array, Shape
+from ..runtime.cache import slow_work
+from ..runtime.integers import fitted
+from ..runtime.shapes import Clash
+from ..runtime.signatures import Printed, Signature
+from .cache import cached, compiler
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
-    from xdsl.dialects.func import FuncOp
-
-    from ..dialects.graph import Extent
 
 
 class InputType(NamedTuple):
@@ -54,17 +52,6 @@ class Program(Protocol):
     def locate_input(self, number: int) -> Location | None: ...
 
 
-def sole_function(module: ModuleOp) -> FuncOp:
-    from ..dialects.function import functions
-    from ..dialects.text import locate
-
-    found = list(functions(module))
-    if len(found) != 1:
-        where = locate(found[1] if found else module)
-        raise Error(f"a program is one function, but this module has {len(found)}", where)
-    return found[0]
-
-
 class EinsumProgram:
     has_signature, unsigned = False, frozenset[str]()
 
@@ -88,24 +75,22 @@ class EinsumProgram:
         )
 
     def module(self, inputs: Sequence[InputType] | None = None) -> ModuleOp:
-        from ..frontends.ilang.to_ein import to_ein
-
         if inputs is None:
             inputs = [InputType(1 if rank is None else rank, "f32") for rank in self._ranks]
         if any(rank > MAX_RANK for rank, _ in inputs):
             raise Error(f"a tensor has at most {MAX_RANK} axes")
         elements = {element for rank, element in inputs if rank} or {e for _, e in inputs}
         widest = "f64" if "f64" in elements else "f32"
-        return to_ein(self._wiring, inputs, elements.pop() if len(elements) == 1 else widest)
+        return compiler().to_ein(
+            self._wiring, inputs, elements.pop() if len(elements) == 1 else widest
+        )
 
     def locate_input(self, number: int) -> Location | None:
         return self._wiring.locate_input(number)
 
 
 def _verified(source: ModuleOp | Callable[[], ModuleOp]) -> ModuleOp:
-    from ..dialects.verify import verify_module
-
-    verify_module(module := source() if callable(source) else source)
+    compiler().verify_module(module := source() if callable(source) else source)
     return module
 
 
@@ -115,42 +100,33 @@ class ModuleProgram:
     def __init__(self, source: ModuleOp | Callable[[], ModuleOp], key: str | None = None) -> None:
         """A function that gives the module is called only for what the cache lacks."""
         self._module, self.key = cache(partial(_verified, source)), key
-        self.outline = recalled(key, lambda: outline_of(sole_function(self._module())))
-        self.arity, self.output_count = len(self.outline.arguments), self.outline.output_count
-        self.unsigned = self.outline.unsigned
+        self.signature = cached(key, Signature, lambda: compiler().signature_of(self._module()))
+        self.arity, self.output_count = len(self.signature.arguments), self.signature.output_count
+        self.unsigned = self.signature.unsigned
         self.allocations: dict[str, str] = {}
         """Parameters that name one allocation must be views of one."""
 
     @staticmethod
     def of_text(text: str, origin: str) -> ModuleProgram:
-        def parse() -> ModuleOp:
-            from ..dialects.text import parse_module
-
-            return parse_module(text, origin)
-
-        return ModuleProgram(parse, repr((origin, text)))
+        return ModuleProgram(lambda: compiler().parse_module(text, origin), repr((origin, text)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with compiling:
-            return _reopened, (Printed.of(self._module()),)
+        with slow_work:
+            return _reopened, (compiler().printed(self._module()),)
 
     def may_share(self, overlapping: frozenset[int]) -> frozenset[int]:
         """Those of these arguments that `sharing` takes. The others are values, to be copied."""
-        return frozenset(n for n in overlapping if self.outline.slots[n].is_written)
+        return frozenset(n for n in overlapping if self.signature.parameters[n].role != "in")
 
     def sharing(self, overlapping: frozenset[int]) -> ModuleOp:
         """New IR for a call in which these arguments overlap."""
-        from ..dialects.function import Mark, set_mark
-
-        module = self.module()
-        for number in overlapping:
-            set_mark(sole_function(module).args[number], Mark.MAY_ALIAS)
+        compiler().mark_overlaps(module := self.module(), overlapping)
         return module
 
     def input_types(
         self, shapes: Sequence[Shape], elements: Sequence[str | None]
     ) -> tuple[InputType, ...]:
-        arguments, where = self.outline.arguments, self.outline.location
+        arguments, where = self.signature.arguments, self.signature.location
         for number, (declared, shape) in enumerate(zip(arguments, shapes, strict=True)):
             element, wanted = elements[number], f"but is declared as {declared.spelling}"
             if declared.rank != len(shape):
@@ -160,28 +136,28 @@ class ModuleProgram:
         return tuple(InputType(rank, element) for rank, element, _ in arguments)
 
     def module(self, inputs: Sequence[InputType] | None = None) -> ModuleOp:
-        with compiling:
+        with slow_work:
             return self._module().clone()
 
     def locate_input(self, number: int) -> Location | None:
-        return self.outline.location
+        return self.signature.location
 
 
 def _reopened(printed: Printed) -> ModuleProgram:
-    return ModuleProgram(printed.parse, repr(printed))
+    return ModuleProgram(lambda: compiler().parsed(printed), repr(printed))
 
 
 class IntentProgram(ModuleProgram):
     def __init__(self, kernel: KernelDefinition, constexprs: Mapping[str, object]) -> None:
-        with compiling:
+        with slow_work:
             self._kernel, self._constexprs, key = take_snapshot(kernel, constexprs)
         super().__init__(partial(self._traced, frozenset()), key)
         self.allocations = self._kernel.allocation_names()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with compiling:
+        with slow_work:
             modules = self._module(), self.sharing(frozenset(range(self.arity)))
-            return _TracedProgram, (*map(Printed.of, modules), self.allocations)
+            return _TracedProgram, (*map(compiler().printed, modules), self.allocations)
 
     def may_share(self, overlapping: frozenset[int]) -> frozenset[int]:
         return overlapping
@@ -190,18 +166,14 @@ class IntentProgram(ModuleProgram):
         return self._traced(overlapping) if overlapping else self.module()
 
     def _traced(self, overlapping: frozenset[int]) -> ModuleOp:
-        from ..frontends.intent.signature import trace_kernel
-        from ..passes.cleanup import erase_unused
-
-        erase_unused(module := trace_kernel(self._kernel, self._constexprs, overlapping))
-        return module
+        return compiler().traced(self._kernel, self._constexprs, overlapping)
 
 
 class _TracedProgram(ModuleProgram):
     """An unpickled Intent kernel. One trace, in which all arguments overlap, serves any that do."""
 
     def __init__(self, apart: Printed, shared: Printed, allocations: dict[str, str]) -> None:
-        super().__init__(apart.parse, repr((apart, shared)))
+        super().__init__(lambda: compiler().parsed(apart), repr((apart, shared)))
         self._apart, self._shared, self.allocations = apart, shared, allocations
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -211,7 +183,7 @@ class _TracedProgram(ModuleProgram):
         return overlapping
 
     def sharing(self, overlapping: frozenset[int]) -> ModuleOp:
-        return self._shared.parse() if overlapping else self.module()
+        return compiler().parsed(self._shared) if overlapping else self.module()
 
 
 def view_inputs(program: Program, inputs: Sequence[Any]) -> list[Any]:
@@ -226,22 +198,13 @@ def read_input(program: Program, number: int, array: Array, element: str) -> Arr
     return arrays.readable(array, dtype)
 
 
-def bind_extents(
-    program: Program, declared: Sequence[Sequence[Extent]], shapes: Sequence[Shape]
-) -> dict[str, int]:
-    bound: dict[str, tuple[int, str]] = {}
-    for number, (extents, shape) in enumerate(zip(declared, shapes, strict=True)):
-        for axis, (extent, size) in enumerate(zip(extents, shape, strict=True)):
-            here = f"axis {axis} of input {number}"
-            expected, reason = (
-                (extent, "is declared with")
-                if isinstance(extent, int)
-                else bound.setdefault(extent, (size, f"must equal {here}, of"))
-            )
-            if size != expected:
-                message = f"{here} has size {size}, but {reason} size {expected}"
-                raise Error(message, program.locate_input(number))
-    return {symbol: size for symbol, (size, _) in bound.items()}
+def refuse_clash(program: Program, clash: Clash) -> NoReturn:
+    reason = "is declared with"
+    if clash.source:
+        reason = f"must equal axis {clash.source[1]} of input {clash.source[0]}, of"
+    here = f"axis {clash.axis} of input {clash.argument}"
+    message = f"{here} has size {clash.size}, but {reason} size {clash.expected}"
+    raise Error(message, program.locate_input(clash.argument))
 
 
 def decode_text(data: bytes, origin: str) -> str:

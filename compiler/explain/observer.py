@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from io import StringIO
 from typing import NamedTuple
 
@@ -14,11 +13,12 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.printer import Printer
 
-from ...dialects import graph, tile
-from ...dialects.graph import IndexedOp, Place
-from ...dialects.nesting import inner_ops
-from ...dialects.text import locate
-from ...passes.base import (
+from ..compiling.lowering import sole_function
+from ..dialects import graph, tile
+from ..dialects.graph import IndexedOp, Place
+from ..dialects.nesting import inner_ops
+from ..dialects.text import locate
+from ..passes.base import (
     FALLBACK,
     direct_stores,
     group_of,
@@ -28,9 +28,7 @@ from ...passes.base import (
     tensor_ops,
     users,
 )
-from ...passes.tile import TilePass
-from ..programs import sole_function
-from ..variant import Pipeline
+from ..passes.tile import TilePass
 
 _WRITTEN = "a written schedule ends a kernel here"
 _WRITES = "it writes memory, which orders it among the other reads and writes"
@@ -77,9 +75,9 @@ class _LinePrinter(Printer):
 
 
 class Recorder:
-    """A pipeline's observer. It keeps only the last lowering that it sees."""
+    """Observes the passes."""
 
-    def start(self, module: ModuleOp) -> None:
+    def __init__(self, module: ModuleOp) -> None:
         self.stages: list[Stage] = []
         self._placed: dict[Operation, str] = {}
         self._made: dict[Operation, str] = {}
@@ -183,12 +181,3 @@ class Recorder:
         elif not noted(op):
             note(op, self._placed.get(op, _WRITTEN))
         return f"{name} is stored: {noted(op)}"
-
-
-@dataclass(frozen=True)
-class RecordedPipeline(Pipeline):
-    def run(self, module: ModuleOp) -> None:
-        assert isinstance(self.observer, Recorder)
-        self.observer.start(module)
-        super().run(module)
-        self.observer.finish(module)

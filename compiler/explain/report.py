@@ -8,12 +8,12 @@ from typing import NamedTuple
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
-from ...dialects import graph, tile
-from ...dialects.function import return_op
-from ...dialects.graph.attributes import bracketed
-from ...passes.base import noted
+from ..dialects import graph, tile
+from ..dialects.function import return_op
+from ..dialects.graph.attributes import bracketed
+from ..passes.base import noted
 from .counts import Work, WorkCounter
-from .recording import Origin, Stage
+from .observer import Origin, Stage
 
 Facts = list[tuple[str, str]]
 

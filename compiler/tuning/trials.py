@@ -5,22 +5,28 @@ from __future__ import annotations
 import ctypes
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from numbers import Real
 
 import ml_dtypes
 import numpy as np
 
+from ..compiling.jobs import Job
 from ..errors import Error
+from ..runtime import arrays
+from ..runtime.shortcuts import Passed
+from ..runtime.variants import Variant
 from ..targets.addresses import address, regions_of
-from . import arrays
-from .records import Choice
-from .shortcuts import Passed
-from .variant import Variant
+from .store import Choice
 
 _SAMPLE_SECONDS = 0.01
 _LINE_BYTES = 64
+
+
+def rescheduled(job: Job, choice: Choice) -> Job:
+    chunk = job.options.chunk or choice.chunk
+    return replace(job, options=replace(job.options, chunk=chunk, tiles=choice.tiles))
 
 
 class Bench:

@@ -7,16 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..compiling.cache import OWN_CODE, cached, compiler
+from ..compiling.jobs import Job
 from ..errors import Error
+from ..runtime.cache import digest, slow_work
+from ..runtime.shortcuts import Passed
+from ..runtime.variants import Variant
 from ..targets import C, NumPy, Target
 from ..targets.c import toolchain
 from ..targets.host import processor
-from .cache import digest
-from .recall import OWN_CODE, compiling, recalled
-from .records import Choice, Result, Subject, add_result, read_record
-from .shortcuts import Passed
-from .trials import Bench, Trial, Tuning
-from .variant import Recipe, Variant
+from .store import Choice, Result, Subject, add_result, read_record
+from .trials import Bench, Trial, Tuning, rescheduled
 
 
 def _require_host(target: Target) -> None:
@@ -24,25 +25,23 @@ def _require_host(target: Target) -> None:
         raise Error(f"the tuner measures on the host, so it cannot tune for {target.name}")
 
 
-def _program_hash(recipe: Recipe) -> str:
+def _program_hash(job: Job) -> str:
     """Of the IR, which stays the same when the user's text only moves."""
 
     def work_out() -> str:
-        from ..dialects.text import print_module
+        return digest(compiler().print_module(job.module()).encode())
 
-        return digest(print_module(recipe.module()).encode())
-
-    return recalled(recipe.key and f"hash {recipe.key}", work_out)
+    return cached(job.key and f"hash {job.key}", str, work_out)
 
 
-def _subject(recipe: Recipe, threads: int, sizes: Sequence[int]) -> Subject:
-    pipeline = recipe.pipeline
+def _subject(job: Job, threads: int, sizes: Sequence[int]) -> Subject:
+    chosen = job.options
     options = (
-        f"unit_axes={list(recipe.unit_axes or ())} chunk={pipeline.chunk} form={pipeline.form} "
-        f"passes={list(map(str, pipeline.first))}"
+        f"unit_axes={list(job.unit_axes or ())} chunk={chosen.chunk} form={chosen.form} "
+        f"passes={list(map(str, chosen.first))}"
     )
-    name = pipeline.target.name
-    return Subject(processor(), _program_hash(recipe), name, options, threads, list(sizes))
+    name = chosen.target.name
+    return Subject(processor(), _program_hash(job), name, options, threads, list(sizes))
 
 
 def _compiler_hash(target: Target) -> str:
@@ -58,7 +57,7 @@ class Tuner:
 
     def best(
         self,
-        recipe: Recipe,
+        job: Job,
         default: Variant,
         threads: int,
         extents: Sequence[int],
@@ -70,25 +69,25 @@ class Tuner:
         classes = tuple(extent and 1 << (extent - 1).bit_length() for extent in extents)
         key = default, default.target.workers(threads), classes
         if key not in self._winners:
-            with compiling:
+            with slow_work:
                 if key not in self._winners:
-                    recipe = replace(recipe, pipeline=replace(recipe.pipeline, observer=None))
-                    subject = _subject(recipe, *key[1:])
-                    self._winners[key] = self._find(subject, recipe, default, extents, tensors)
+                    job = replace(job, options=replace(job.options, observer=None))
+                    subject = _subject(job, *key[1:])
+                    self._winners[key] = self._find(subject, job, default, extents, tensors)
         return self._winners[key]
 
     def _find(
         self,
         subject: Subject,
-        recipe: Recipe,
+        job: Job,
         default: Variant,
         extents: Sequence[int],
         tensors: Sequence[Passed],
     ) -> Variant:
-        results, compiler = read_record(subject), _compiler_hash(default.target)
+        results, tools = read_record(subject), _compiler_hash(default.target)
         for result in results:
-            if result.compiler == compiler and result.budget >= self._tuning.seconds:
-                return _recorded(subject, recipe.rescheduled(result.choice))
+            if result.compiler == tools and result.budget >= self._tuning.seconds:
+                return _recorded(subject, rescheduled(job, result.choice))
         from .search import Search
 
         for tensor in (tensor for tensor in tensors if tensor.position is None):
@@ -96,14 +95,14 @@ class Tuner:
         trial = Trial(Choice(), default, Bench(tensors, subject.threads, extents))
         sizes = dict(zip(default.interface.symbols, extents, strict=True))
         earlier = [result.choice for result in reversed(results) if result.choice != Choice()]
-        winner, speedup = Search(recipe, trial, self._tuning).run(sizes, earlier)
-        add_result(subject, Result(compiler, self._tuning.seconds, speedup, winner.choice))
+        winner, speedup = Search(job, trial, self._tuning).run(sizes, earlier)
+        add_result(subject, Result(tools, self._tuning.seconds, speedup, winner.choice))
         return winner.variant
 
 
-def _recorded(subject: Subject, recipe: Recipe) -> Variant:
+def _recorded(subject: Subject, job: Job) -> Variant:
     try:
-        return recipe.variant()
+        return job.variant()
     except Error as error:
         raise Error(
             f"the schedule in {subject.path} is refused: delete it to tune again\n{error}"

@@ -9,22 +9,29 @@ from typing import Any
 
 import numpy as np
 
+from ..compiling.jobs import Job, Variants
+from ..compiling.options import Options
+from ..compiling.programs import (
+    InputType,
+    Program,
+    read_input,
+    view_inputs,
+)
 from ..errors import BadTypeError, Error, counted
+from ..runtime import arrays
+from ..runtime.arrays import Array, Shape
+from ..runtime.settings import target_for, thread_count
+from ..runtime.shortcuts import REMEMBERED_SHAPES, Passed, Route
+from ..runtime.variants import Sizes, Variant
 from ..targets import Target
-from . import arrays
-from .arrays import Array, Shape
-from .family import Family
+from ..tuning.trials import Tuning
 from .kernel import Kernel, enough_memory
-from .programs import InputType, Program, read_input, view_inputs
-from .settings import target_for, thread_count
-from .shortcuts import REMEMBERED_SHAPES, Passed, Route
-from .variant import Pipeline, Recipe, Sizes, Variant
 
 
 class Function(Kernel):
-    def __init__(self, program: Program, pipeline: Pipeline) -> None:
-        super().__init__(program, pipeline)
-        self._family = cache(self._family_for)
+    def __init__(self, program: Program, options: Options, tuning: Tuning | None = None) -> None:
+        super().__init__(program, options, tuning)
+        self._variants = cache(self._variants_for)
         self._types = lru_cache(REMEMBERED_SHAPES)(program.input_types)
         self._sizes = lru_cache(REMEMBERED_SHAPES)(self._sized)
 
@@ -92,17 +99,17 @@ class Function(Kernel):
         ]
 
     def _fit(self, types: tuple[InputType, ...], views: list[Array]) -> tuple[Variant, Sizes]:
-        target = target_for(views, self._pipeline.target)
-        family = self._family(types, tuple(map(arrays.unit_stride_axis, views)), target)
-        return self._sizes(family, tuple(view.shape for view in views), thread_count())
+        target = target_for(views, self._options.target)
+        variants = self._variants(types, tuple(map(arrays.unit_stride_axis, views)), target)
+        return self._sizes(variants, tuple(view.shape for view in views), thread_count())
 
-    def _family_for(
+    def _variants_for(
         self, types: tuple[InputType, ...], unit_axes: tuple[int | None, ...], target: Target
-    ) -> Family:
-        pipeline = replace(self._pipeline, target=target)
+    ) -> Variants:
+        options = replace(self._options, target=target)
         key = self._program.key and f"{types} {self._program.key}"
         module = partial(self._program.module, types)
-        return Family(Recipe(module, key, pipeline, unit_axes))
+        return Variants(Job(module, key, options, unit_axes))
 
     def _check_output(self, number: int, output: Any, shape: Shape, dtype: np.dtype) -> Array:
         role = f"output {number}"

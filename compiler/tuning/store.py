@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import platformdirs
 
 from ..errors import Error, is_positive_integer, user_frame
-from .cache import digest
+from ..runtime.cache import digest
 
 VERSION = 1
 

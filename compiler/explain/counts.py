@@ -11,11 +11,11 @@ from math import prod
 from xdsl.dialects import arith, scf
 from xdsl.ir import Operation, SSAValue
 
-from ...dialects import graph, tile
-from ...dialects.graph import ELEMENT_BYTES, Extent, tensor_type
-from ...dialects.graph.arithmetic import BINARY_FLOAT, UNARY_FLOAT, constant_value
-from ...dialects.graph.attributes import FLOAT_TYPES
-from ...dialects.nesting import inner_ops
+from ..dialects import graph, tile
+from ..dialects.graph import ELEMENT_BYTES, Extent, tensor_type
+from ..dialects.graph.arithmetic import BINARY_FLOAT, UNARY_FLOAT, constant_value
+from ..dialects.graph.attributes import FLOAT_TYPES
+from ..dialects.nesting import inner_ops
 
 _FLOPS = (*UNARY_FLOAT, *BINARY_FLOAT, graph.SpecialOp)
 _SHOWN_TERMS = 3

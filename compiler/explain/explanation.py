@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import os
-from dataclasses import fields, replace
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 
+from ..compiling.jobs import Job
+from ..compiling.lowering import annotate, to_artifact, to_tiles
 from ..dialects import tile
 from ..errors import Error, counted
-from .explaining.counts import Count, Work, WorkCounter
-from .explaining.page import page
-from .explaining.recording import RecordedPipeline, Recorder
-from .explaining.report import Report, kernel_report, temporaries, work_facts
-from .settings import thread_count
-from .variant import Pipeline, Recipe, Variant
+from ..runtime.settings import thread_count
+from ..runtime.shapes import bound_sizes
+from ..runtime.variants import Variant
+from .counts import Count, Work, WorkCounter
+from .observer import Recorder
+from .page import page
+from .report import Report, kernel_report, temporaries, work_facts
 
 
 class Explanation:
@@ -67,20 +70,14 @@ def _general_scratch(variant: Variant) -> str:
     return " + ".join(parts)
 
 
-def explain(recipe: Recipe) -> Explanation:
-    """A cached variant has no IR, so the program is lowered again in plain sight."""
-    settings = {each.name: getattr(recipe.pipeline, each.name) for each in fields(Pipeline)}
-    recorder, call = Recorder(), recipe.call
-    variant = replace(
-        recipe, pipeline=replace(RecordedPipeline(**settings), observer=recorder)
-    ).variant()
-    axes = zip(variant.interface.inputs, call.shapes if call else (), strict=False)
-    sizes = {
-        n: size
-        for x, shape in axes
-        for n, size in zip(x.shape, shape, strict=True)
-        if isinstance(n, str)
-    }
+def watch_lowering(job: Job) -> Explanation:
+    module, call = job.module(), job.call
+    annotate(module, job.options, job.unit_axes, call)
+    options = replace(job.options, observer=(recorder := Recorder(module)))
+    to_tiles(module, options)
+    recorder.finish(module)
+    variant = Variant(to_artifact(module, options, {}), options.target)
+    sizes = bound_sizes((x.shape for x in variant.interface.inputs), call.shapes) if call else {}
     function, workers = recorder.planned, variant.target.workers(thread_count())
     scratch = variant.plan(call).scratch_bytes if call else None
     counter = WorkCounter(function, sizes, workers)

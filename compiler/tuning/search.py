@@ -8,11 +8,11 @@ from statistics import median
 
 from tqdm import tqdm
 
+from ..compiling.jobs import Job
 from ..errors import Error
-from .records import Choice
-from .schedules import Survey
-from .trials import Trial, Tuning, agrees
-from .variant import Recipe, Variant
+from .store import Choice
+from .survey import Survey
+from .trials import Trial, Tuning, agrees, rescheduled
 
 _CHUNKS = (128, 32, 512, 64, 256, 16, 1024, 4096, 16384)
 _ROUNDS, _FINAL_ROUNDS, _FINAL_WINS = 3, 9, 8
@@ -22,8 +22,8 @@ _BAR = "{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} s{postfix}"
 
 
 class Search:
-    def __init__(self, recipe: Recipe, default: Trial, tuning: Tuning) -> None:
-        self._recipe, self._default, self._best, self._tuning = recipe, default, default, tuning
+    def __init__(self, job: Job, default: Trial, tuning: Tuning) -> None:
+        self._job, self._default, self._best, self._tuning = job, default, default, tuning
         self._tried = {default.choice}
         self._began = tuning.clock()
         self._expected = default.bench.results(default.variant)
@@ -70,7 +70,7 @@ class Search:
     def _checked(self, choice: Choice) -> Trial | None:
         bench = self._default.bench
         try:
-            variant = self._recipe.rescheduled(choice).variant()
+            variant = rescheduled(self._job, choice).variant()
             results = bench.results(variant)
         except (Error, MemoryError):
             return None
@@ -91,15 +91,10 @@ class Search:
         return self._best is trial
 
     def _climb(self, sizes: Mapping[str, int]) -> None:
-        recipe, survey, before = self._recipe, Survey(), self._elapsed()
-        Variant(
-            recipe.module(),
-            replace(recipe.pipeline, observer=survey),
-            recipe.unit_axes,
-            recipe.call,
-        )
+        job, survey, before = self._job, Survey(), self._elapsed()
+        replace(job, options=replace(job.options, observer=survey)).variant()
         self._longest_attempt = max(self._longest_attempt, self._elapsed() - before)
-        for chunk in _CHUNKS if survey.has_scan and recipe.pipeline.chunk is None else ():
+        for chunk in _CHUNKS if survey.has_scan and job.options.chunk is None else ():
             if self._has_time():
                 self._attempt(self._best.choice._replace(chunk=chunk))
         earlier = None

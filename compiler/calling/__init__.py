@@ -1,0 +1,1 @@
+"""Calls to compiled programs: each is checked, given a variant, and launched."""

@@ -1,0 +1,104 @@
+"""All of the compiler that a miss in the cache needs: each frontend's way to IR, and on from there."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from xdsl.dialects.arith import CmpiOp
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import BlockArgument
+
+from ..dialects.function import (
+    Mark,
+    declared_type,
+    has_mark,
+    parameter_name,
+    required_strides,
+    set_mark,
+)
+from ..dialects.graph import tensor_type
+from ..dialects.graph.arithmetic import predicate_of
+from ..dialects.text import locate, parse_module, print_module, set_location
+from ..dialects.verify import verify_module
+from ..frontends.ilang.to_ein import to_ein
+from ..frontends.intent.definitions import KernelDefinition
+from ..frontends.intent.signature import trace_kernel
+from ..frontends.lazy.to_lazy import to_lazy
+from ..frontends.sparse.to_sparse import to_sparse
+from ..passes.cleanup import erase_unused
+from ..runtime.signatures import Declared, Printed, Signature, Writable
+from .lowering import lower, sole_function
+
+__all__ = [
+    "lower",
+    "parse_module",
+    "print_module",
+    "to_ein",
+    "to_lazy",
+    "to_sparse",
+    "verify_module",
+]
+
+_SIGNED = ("si", "sitofp", "index_cast", "absi", "powi")
+_UNSIGNED = ("ui", "uitofp")
+_ROLES = {Mark.OUT: "out", Mark.INOUT: "inout"}
+
+
+def _unsigned_elements(function: FuncOp) -> frozenset[str]:
+    """The IR's integers have no sign. These are the types that its ops read only as unsigned."""
+    signed, unsigned = set[str](), set[str]()
+    for op in function.walk():
+        name = f"{predicate_of(op)[0]}i" if isinstance(op, CmpiOp) else op.name
+        if name.endswith(_SIGNED + _UNSIGNED):
+            (signed if name.endswith(_SIGNED) else unsigned).update(map(str, op.operand_types))
+    return frozenset(unsigned - signed)
+
+
+def _writable(argument: BlockArgument) -> Writable:
+    tensor, strides = tensor_type(argument), required_strides(argument)
+    return Writable(
+        parameter_name(argument),
+        next((role for mark, role in _ROLES.items() if has_mark(argument, mark)), "in"),
+        str(tensor.element),
+        tensor.shape,
+        has_mark(argument, Mark.UNSIGNED),
+        has_mark(argument, Mark.NO_ALIAS),
+        tuple(strides) if strides else None,
+    )
+
+
+def signature_of(module: ModuleOp) -> Signature:
+    function = sole_function(module)
+    arguments = [
+        Declared(rank, str(element), str(argument.type))
+        for argument in function.args
+        for rank, element in [declared_type(argument)]
+    ]
+    if count := len(function.function_type.outputs):
+        return Signature(locate(function), arguments, count, [], _unsigned_elements(function))
+    return Signature(locate(function), arguments, 0, list(map(_writable, function.args)))
+
+
+def mark_overlaps(module: ModuleOp, arguments: frozenset[int]) -> None:
+    for number in arguments:
+        set_mark(sole_function(module).args[number], Mark.MAY_ALIAS)
+
+
+def traced(
+    kernel: KernelDefinition, constexprs: Mapping[str, object], overlapping: frozenset[int]
+) -> ModuleOp:
+    erase_unused(module := trace_kernel(kernel, constexprs, overlapping))
+    return module
+
+
+def printed(module: ModuleOp) -> Printed:
+    return Printed(print_module(module), tuple(map(locate, module.walk())))
+
+
+def parsed(source: Printed) -> ModuleOp:
+    module = parse_module(source.text, "<mlir>")
+    for op, location in zip(module.walk(), source.locations, strict=True):
+        if location:
+            set_location(op, location)
+    return module

@@ -1,0 +1,41 @@
+"""What is known of a function before any pass, as plain data."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..errors import Location
+
+
+class Declared(NamedTuple):
+    rank: int
+    element: str
+    spelling: str
+
+
+class Writable(NamedTuple):
+    """A parameter of a function that writes its arguments."""
+
+    name: str
+    role: str
+    element: str
+    shape: tuple[int | str, ...]
+    is_unsigned: bool
+    is_alone: bool
+    strides: tuple[int | str | None, ...] | None
+
+
+class Signature(NamedTuple):
+    location: Location | None
+    arguments: list[Declared]
+    output_count: int
+    parameters: list[Writable]
+    unsigned: frozenset[str] = frozenset()
+
+
+class Printed(NamedTuple):
+    """A module that can be copied to another process, as ops and users' functions cannot."""
+
+    text: str
+    locations: tuple[Location | None, ...]
+    """Each op's place in the user's own text, at which errors go on pointing."""

@@ -1,0 +1,24 @@
+"""The half of the `triton` target that needs xDSL."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.dialects.func import FuncOp
+from xdsl.passes import ModulePass
+
+from ...passes.hoist_tiles import HoistTiles
+from ...passes.pipelines import lowering
+from ...passes.separate_host import SeparateHost
+from ..base import Form
+from ..interface import Source
+from . import emitter
+
+
+def passes(target: Any, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
+    return lowering("triton", [HoistTiles(), SeparateHost()], chunk, form)
+
+
+def emit(target: Any, function: FuncOp) -> Source:
+    return emitter.emit(function, target.tf32)

@@ -1,0 +1,1 @@
+"""The search for faster schedules, and the records of what it has found."""
