@@ -9,10 +9,9 @@ import warnings
 from collections.abc import Iterable
 
 from ..errors import BadTypeError, Error, user_frame
-from ..targets import C, NumPy, Target, parse_target
+from ..targets import C, NumPy, Target, cores, parse_target
 from ..targets.c.toolchain import find_compiler
 from ..targets.devices import DeviceArray
-from . import cores
 
 MAX_THREADS = 1024
 _CACHE_MEGABYTES = 512

@@ -22,8 +22,9 @@ from ..errors import Error
 from ..targets.addresses import address, byte_range
 from ..targets.base import HostLaunch, Launch
 from ..targets.c import toolchain
-from . import arrays
-from .cache import cached_file, slow_work
+from ..targets.interface import Unit
+from . import arrays, cache
+from .cache import slow_work
 from .torch_tensors import mode_reader
 
 REMEMBERED_SHAPES = 256
@@ -99,7 +100,7 @@ class Shortcuts:
             options = [f"-DOBJECT_HEAD={object.__basicsize__}"]
             options += ["-undefined", "dynamic_lookup"] * (sys.platform == "darwin")
             with slow_work:
-                library = toolchain.load_library(source, cached_file, ctypes.PyDLL, options)
+                library = toolchain.load_library([Unit(source)], cache, ctypes.PyDLL, options)
             library.kopt_functions.restype = ctypes.py_object
             state = ctypes.py_object((np.ndarray, _PROBES, self._known, DECLINED))
             self.follow, self._describe = library.kopt_functions(state)

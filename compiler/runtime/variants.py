@@ -9,8 +9,9 @@ from typing import NamedTuple, NoReturn
 from ..passes.guards import Call, Formula, Questions
 from ..targets.base import Launch, Target
 from ..targets.interface import Interface, Source, sized
+from . import cache
 from .arrays import Shape
-from .cache import cached_file, slow_work
+from .cache import slow_work
 from .shapes import Clash, bound_sizes
 
 
@@ -67,7 +68,5 @@ class Variant:
     def launch(self) -> Launch:
         if self._launch is None:
             with slow_work:
-                self._launch = self._launch or self.target.load(
-                    self.source, self.interface, cached_file
-                )
+                self._launch = self._launch or self.target.load(self.source, self.interface, cache)
         return self._launch

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from ..passes.form import Form
 from .addresses import address
@@ -57,8 +57,16 @@ class HostLaunch(ABC):
         self.bind(threads, sizes, tensors, range(len(tensors)))(list(map(address, tensors)))
 
 
-Cache = Callable[[str, Callable[[Path], None]], Path]
-"""Gives the file for a key, after calling the function to write it if there is none."""
+class Cache(Protocol):
+    """Files on disk, by key."""
+
+    def cached_file(self, key: str, write: Callable[[Path], object]) -> Path:
+        """A library, which the function writes if there is none."""
+        ...
+
+    def find(self, key: str) -> tuple[Path, bytes] | None: ...
+
+    def add(self, key: str, write: Callable[[Path], object], suffix: str) -> Path: ...
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ def _can_fail(op: Operation) -> bool:
     return isinstance(op, cf.AssertOp) or (isinstance(op, graph.ViewOp) and bool(op.starts))
 
 
-def site_numbers(function: FuncOp) -> dict[Operation, int]:
-    return {op: number for number, op in enumerate(filter(_can_fail, function.walk()), start=1)}
+def site_numbers(around: Operation) -> dict[Operation, int]:
+    return {op: number for number, op in enumerate(filter(_can_fail, around.walk()), start=1)}
 
 
 def sites_of(function: FuncOp) -> list[Site]:

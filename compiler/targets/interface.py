@@ -71,6 +71,15 @@ class Interface:
         return arena + shared, own
 
 
+class Unit(NamedTuple):
+    """A part of a source that can be built alone."""
+
+    text: str
+    key: str | None = None
+    """What stands for it in the cache, if not its text."""
+    is_optimised: bool = True
+
+
 @dataclass(frozen=True)
 class Source:
     text: str
@@ -78,6 +87,7 @@ class Source:
     """The memory that one worker's tiles take."""
     files: Mapping[str, str] = field(default_factory=dict)
     """The text as files, by name, where a folder can take it."""
+    units: Sequence[Unit] = ()
     for_launcher: Mapping[str, str] = field(default_factory=dict)
     """Any other text that the target's launcher needs."""
     checks: Sequence[Location | None] = ()

@@ -5,23 +5,20 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 
 from xdsl.dialects import arith, cf, scf
-from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import IsTerminator
 
 from ..dialects import graph, tile
 from ..dialects.graph.arithmetic import SCALAR_OPS
 from ..dialects.scope import free_symbols, free_values
-from .describe import symbols_of
 from .scalars import ScalarPrinter
 
 
-def kernel_parameters(kernel: tile.KernelOp, function: FuncOp) -> tuple[list[str], list[SSAValue]]:
+def kernel_parameters(kernel: tile.KernelOp) -> tuple[list[str], list[SSAValue]]:
     """The symbols and the values to pass. Constants and extents are printed where they are used."""
     values = free_values(kernel)
     named = [op.symbol.data for value in values if isinstance(op := value.owner, graph.ExtentOp)]
-    used = dict.fromkeys([*free_symbols(kernel), *named])
-    symbols = dict.fromkeys([*(n for n in symbols_of(function) if n in used), *used])
+    symbols = dict.fromkeys([*free_symbols(kernel), *named])
     inlined = (arith.ConstantOp, graph.ExtentOp)
     return list(symbols), [value for value in values if not isinstance(value.owner, inlined)]
 

@@ -47,7 +47,8 @@ class Names:
     """
 
     def __init__(self, reserved: Iterable[str]) -> None:
-        self._taken = set(reserved)
+        self._reserved = frozenset(reserved)
+        self._taken = set(self._reserved)
         self._uses = Counter[str]()
         self._names: dict[Hashable, str] = {}
 
@@ -62,6 +63,16 @@ class Names:
             name = f"{stem}{self._uses[stem]}"
         self._taken.add(name)
         return name
+
+    def structure(self, text: str) -> str:
+        """A text with a number for each of these names, so that equal code is seen to be equal."""
+        numbers: dict[str, int] = {}
+
+        def numbered(word: re.Match[str]) -> str:
+            is_ours = word[0] in self._taken and word[0] not in self._reserved
+            return f"%{numbers.setdefault(word[0], len(numbers))}" if is_ours else word[0]
+
+        return " ".join(re.sub(r"(?<![\w.])[a-z][a-z0-9]*(?![^\W_])", numbered, text).split())
 
     def __getitem__(self, thing: SSAValue | str | int) -> str:
         """The name of a value, or the text of an extent."""

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from processes import run, script
 from support import ATTENTION, MATMUL, assert_computes, attention, normal
@@ -49,9 +50,9 @@ def compiler(tmp_path, monkeypatch, cache):
 
 @pytest.fixture
 def builds(tmp_path, compiler):
-    """Counts the runs of the C compiler, apart from that for the code which all kernels share."""
+    """Counts the libraries that are linked, apart from the one which all kernels share."""
     (log := tmp_path / "log").touch()
-    compiler(f'case $1 in -D*) ;; *) echo >> {shlex.quote(str(log))} ;; esac\nexec cc "$@"')
+    compiler(f'case $* in -DKOPT*-shared*) echo >> {shlex.quote(str(log))} ;; esac\nexec cc "$@"')
     return lambda: len(log.read_text())
 
 
@@ -76,6 +77,22 @@ def test_new_sizes_and_new_kernel_objects_reuse_one_build(builds, lowerings):
         assert_computes(kernel, attention, *normal((queries, depth), (keys, depth), (keys, depth)))
     assert_computes(kopt.compile(ATTENTION, "c"), attention, *normal(*SHAPES))
     assert builds() == len(lowerings) == 1
+
+
+def test_equal_kernels_are_built_once_and_for_all_programs(tmp_path, compiler):
+    (log := tmp_path / "log").touch()
+    note = (
+        'for word; do case $word in *.c) grep -h "^void kernel_.*arguments" "$word" ;; esac; done'
+    )
+    compiler(f'{note} >> {shlex.quote(str(log))}\nexec cc "$@"')
+    x, w = normal((20, 40), (40, 40))
+    for layers in (3, 5):
+        ours, theirs = kopt.Tensor(x), x
+        for _ in range(layers):
+            ours, theirs = (ours @ kopt.Tensor(w)).tanh().contiguous(), np.tanh(theirs @ w)
+        assert ours.plan().kernels == layers
+        assert np.allclose(ours.numpy(), theirs, atol=0.02)
+        assert log.read_text().count("\n") == 1
 
 
 def test_source_ir_and_plan_build_nothing(builds):
@@ -108,11 +125,13 @@ def test_many_processes_of_many_threads_share_an_empty_cache(tmp_path, cache):
 def test_a_kill_in_the_middle_of_a_write_does_no_harm(tmp_path, cache, compiler):
     (armed := tmp_path / "armed").touch()
     flag = shlex.quote(str(armed))
-    compiler(f'if rm {flag}; then echo half > "$out"; kill -KILL $PPID; else exec cc "$@"; fi')
+    compiler(f'if [ -e {flag} ]; then echo half > "$out"; kill -KILL $PPID; else exec cc "$@"; fi')
     command = script(tmp_path, 'kopt.compile(i("-i~i"), "c")([1, 2])')
     assert subprocess.run(command, timeout=300).returncode == -signal.SIGKILL
+    time.sleep(0.2)  # The other runs of the compiler end.
+    armed.unlink()
     (draft,) = cache.glob("*/draft-*")
-    assert [path.read_text() for path in draft.iterdir()] == ["half\n"]
+    assert b"half\n" in [path.read_bytes() for path in draft.iterdir()]
     for path in (draft, draft.with_name("trimmed")):
         age(path, 86_400)
     assert negates()

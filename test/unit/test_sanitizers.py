@@ -87,15 +87,16 @@ def test_optimised_builds_draw_no_warning(compiler, monkeypatch):
 @pytest.mark.parametrize("chip", ["x86-64", "haswell", "sapphirerapids"])
 @pytest.mark.parametrize("threading", ["-fopenmp", "-fno-openmp"])
 def test_no_prewritten_c_draws_a_warning(compiler, chip, threading):
-    text = interrupts.prelude() + support.support_for(
-        "kopt_run KOPT_CHECK kopt_buffer KOPT_REDUCE kopt_tanh kopt_log kopt_i0 kopt_dot_bf16 "
-        "KOPT_FUEL kopt_team kopt_levels_due "
+    text = "#define KOPT_WATCHED\n" * (threading == "-fopenmp") + support.support_for(
+        "KOPT_CHECK kopt_buffer KOPT_REDUCE kopt_tanh kopt_log kopt_i0 kopt_dot_bf16 "
+        "KOPT_FUEL kopt_launch kopt_clip kopt_team kopt_levels_due "
         + " ".join(
             f"kopt_{part}_{element}"
             for part in ("select", "within", "transpose", "dot", "panels", "across", "along")
             for element in (*map(str, support.C_TYPES), 16, 32, 64)
         )
     )
+    text += interrupts.native_half()
     for header in (Path(support.__file__).parent / "runtime").glob("*.h"):
         assert header.read_text().partition("$")[0] in text, f"{header.name} is left out"
     flags = [*STRICT, f"-march={chip}", threading, "-fsyntax-only", "-x", "c", "-"]

@@ -6,7 +6,8 @@ import sys
 import pytest
 from processes import run, script
 
-from kopt.runtime import cores, settings
+from kopt.runtime import settings
+from kopt.targets import cores
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 _V1 = "7 1 0:3 {root} {at} rw,relatime shared:4 - cgroup cgroup rw,cpu,cpuacct"
@@ -62,7 +63,7 @@ def test_the_strictest_quota_counts(system, mount, root, quotas, count):
 
 def test_threads_that_are_bound_to_cores_still_all_count(tmp_path):
     text = """
-        from kopt.runtime import cores
+        from kopt.targets import cores
         before = cores.allowed_cores()
         kopt.compile(i("+ij~i"), "c")(x)
         print(len(os.sched_getaffinity(0)), cores.allowed_cores() == before)

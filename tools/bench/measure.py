@@ -19,11 +19,12 @@ import ml_dtypes
 import numpy as np
 import torch
 
+from kopt.runtime import cache as kernel_cache
 from kopt.runtime.arrays import empty, to_torch
-from kopt.runtime.cache import cached_file
 from kopt.runtime.settings import thread_count
 from kopt.targets.c import toolchain
 from kopt.targets.c.support import support_for
+from kopt.targets.interface import Unit
 
 from . import attention, norms, pairs, products, sequences, sparsity, updates
 from .workload import Function, Workload
@@ -103,7 +104,7 @@ def _probes() -> tuple[ctypes.CDLL, np.ndarray]:
     source = Path(__file__).with_name("peak.c").read_text()
     memory = empty((STREAMED_FLOATS,), np.dtype(np.float32))
     memory[:] = 0
-    return toolchain.load_library(support_for(source) + source, cached_file), memory
+    return toolchain.load_library([Unit(support_for(source) + source)], kernel_cache), memory
 
 
 def measure_limits(threads: int) -> Limits:

@@ -19,7 +19,7 @@ class C(Target):
     """Multiply bf16 factors as they are. By default, if the processor has instructions for that."""
 
     def load(self, source: Source, interface: Interface, cache: Cache) -> Launch:
-        return load(source.text, interface, cache)
+        return load(source, interface, cache)
 
     def multiplies(self, element: str) -> bool:
         return self.bf16 and element == "bf16"

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Iterable
+from itertools import count
 
+from xdsl.dialects import scf
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
-from ...dialects import tile
+from ...dialects import graph, tile
+from ...dialects.effects import is_pure
 from ...dialects.function import return_op
 from ...dialects.graph import tensor_type
 from ..describe import arena_slots, buffer_of, symbols_of
@@ -20,6 +24,7 @@ from .kernel import KernelEmitter, tile_count
 from .statements import CStatements, Resources
 from .support import STORED_TYPES, support_for
 from .tensors import parameters_of, wide
+from .units import KERNEL_PARAMETERS, Kernel, units_of
 from .unused import without_unused
 
 _RESERVED = """
@@ -28,7 +33,7 @@ _RESERVED = """
     signed sizeof static struct switch true typedef typeof union unsigned void volatile while
     errno i386 linux unix mips sparc sun pixel vector
     arena bytes failed fault free fuel malloc memory memset own team threads tiles
-    omp parallel simd
+    omp parallel simd arguments given nothing kopt int8 int16 int32 int64 uint8 uint16 uint32 uint64
 """.split()  # noqa: SIM905
 
 _HEADER = """\
@@ -43,6 +48,8 @@ _ENTRY_COMMENT = """\
 _EACH_WORKER = "for (int64_t at = 0; at < threads * KOPT_WORKER_BYTES; at += KOPT_WORKER_BYTES)"
 _TABLE_ENTRY_BYTES = 16
 _FAULT = {"fault": "int64_t *"}
+_UNSEEING = (tile.KernelOp, graph.AllocOp, graph.BindOp, graph.ViewOp)
+_Passed = tuple[list[str], list[SSAValue]]
 
 
 def _parameters(symbols: Iterable[str], values: Iterable[SSAValue], names: Names) -> dict[str, str]:
@@ -52,41 +59,75 @@ def _parameters(symbols: Iterable[str], values: Iterable[SSAValue], names: Names
     return parameters
 
 
+def _wrapped(opening: str, items: Iterable[str], separator: str, closing: str) -> str:
+    text = opening + separator.join(item.replace(" ", "\0") for item in items) + closing
+    return "\n".join(textwrap.wrap(text, 100, subsequent_indent="    ")).replace("\0", " ")
+
+
 def _definition(head: str, parameters: dict[str, str], body: Writer) -> str:
-    glued = ", ".join(f"{kind}{name}".replace(" ", "\0") for name, kind in parameters.items())
-    lines = textwrap.wrap(f"{head}({glued}) {{", 100, subsequent_indent="    ")
+    lines = [_wrapped(f"{head}(", (kind + name for name, kind in parameters.items()), ", ", ") {")]
     lines += [f"  {line}" for line in without_unused(body.lines, parameters)]
-    return "\n".join([*lines, "}\n"]).replace("\0", " ")
+    return "\n".join([*lines, "}\n"])
 
 
 class _EntryEmitter(CStatements):
-    """Prints `kopt_run`, and each kernel that it meets as a function of its own."""
+    """Prints `kopt_run`, and each distinct kernel that it meets as a function of its own."""
 
     def __init__(self, function: FuncOp, bf16: bool) -> None:
         super().__init__(Resources.of(function), Names(_RESERVED), Writer("  "))
-        self.function, self.bf16, self.kernels = function, bf16, list[str]()
-        self.table_bytes = len(self.resources.growing) * _TABLE_ENTRY_BYTES
+        self.function, self.bf16, self.kernels = function, bf16, dict[str, Kernel]()
+        inner = (len(self.resources.inside(op).growing) for op in tile.kernels(function))
+        self.buffers = len(self.resources.growing) + max(inner, default=0)
+        self.table_bytes = self.buffers * _TABLE_ENTRY_BYTES
         self.worker_bytes = self.table_bytes = self.table_bytes + -self.table_bytes % 64
+        self._jobs, self._launches = list[str](), count()
+
+    def _defined(self, op: tile.KernelOp, resources: Resources, passed: _Passed) -> Kernel:
+        name, names = f"kernel_{len(self.kernels)}", Names(_RESERVED)
+        parameters = _parameters(*passed, names)
+        emitter = KernelEmitter(op, resources, names, Writer("  "), self.table_bytes, self.bf16)
+        emitter.out.line(f"const struct {name} *const given = arguments;")
+        for each, kind in parameters.items():
+            declared = f"{kind}const " if kind.endswith("*") else f"const {kind}"
+            emitter.out.line(f"{declared}{each} = ({kind.strip()})given->{each};")
+        emitter.launch()
+        self.worker_bytes = max(self.worker_bytes, emitter.scratch.peak)
+        members = [
+            f"{'const void *' if kind.endswith('*') else kind}{each};"
+            for each, kind in parameters.items()
+        ]
+        arguments = _wrapped(f"struct {name} {{ ", members or ["char nothing;"], " ", " };") + "\n"
+        function = _definition(f"void {name}", KERNEL_PARAMETERS, emitter.out)
+        structure = names.structure(re.sub(rf"\b{name}\b|\bconst ", "", arguments + function))
+        return self.kernels.setdefault(structure, Kernel(name, arguments, function, structure))
 
     def kernel(self, op: tile.KernelOp) -> None:
-        name, names = f"kernel_{len(self.kernels)}", Names(_RESERVED)
-        passed = kernel_parameters(op, self.function)
-        shared = {"team": "kopt_team *"} if op.grid else {}
-        parameters = {"threads": "int ", "own": "char *", **_parameters(*passed, names), **_FAULT}
-        emitter = KernelEmitter(
-            op, self.resources, names, Writer("  "), self.table_bytes, self.bf16
-        )
-        emitter.launch()
-        self.kernels.append(_definition(f"static void {name}", shared | parameters, emitter.out))
-        self.worker_bytes = max(self.worker_bytes, emitter.scratch.peak)
+        resources, passed = self.resources.inside(op), kernel_parameters(op)
+        name = self._defined(op, resources, passed).name
+        arguments = ", ".join(_parameters(*passed, self.names)) or "0"
+        sites = next((self.resources.sites[first] - 1 for first in resources.sites), 0)
+        size = f"{tile_count(op, self.names)}, {effort(op, self.names)}" if op.grid else "1, 0"
+        self._jobs.append(f"{{{name}, &(struct {name}){{{arguments}}}, {sites}, {size}, {{0}}}},")
 
-        arguments = ", ".join([*_parameters(*passed, self.names), *_FAULT])
-        if op.grid:
-            size = f"{tile_count(op, self.names)}, {effort(op, self.names)}"
-            self.out.line(f"KOPT_LAUNCH({size}, {name}, arena, {arguments});")
-        else:
-            self.out.line(f"{name}(threads, arena, {arguments});")
-        self.out.line("if (*fault) goto failed;")
+    def _launch(self) -> None:
+        if self._jobs:
+            jobs = f"jobs_{next(self._launches)}"
+            with self.out.block(f"kopt_job {jobs}[] = {{", "};"):
+                for job in self._jobs:
+                    self.out.line(job)
+            arguments = f"{jobs}, {len(self._jobs)}, threads, arena, KOPT_WORKER_BYTES, fault"
+            self.out.line(f"if (kopt_launch({arguments})) goto failed;")
+            self._jobs = []
+
+    def statement(self, op: Operation) -> None:
+        """Kernels wait to be launched together, until a statement could notice."""
+        if not isinstance(op, _UNSEEING) and (op.regions or not is_pure(op)):
+            self._launch()
+        super().statement(op)
+
+    def block(self, block: Block) -> None:
+        super().block(block)
+        self._launch()
 
     def emit(self) -> str:
         function, out = self.function, self.out
@@ -95,19 +136,18 @@ class _EntryEmitter(CStatements):
         fault = _FAULT if self.resources.sites else {}
         out.line("*fault = 0;" if fault else "int64_t fault[3] = {0};")
         self._carve_arena()
-        if self.resources.growing:
+        if self.buffers:
             with out.block(_EACH_WORKER):
                 out.line(f"memset(arena + at, 0, {self.table_bytes});")
             out.line("char *const own = arena;")
         with self.stoppable():
             self.block(function.body.block)
-        if count := len(self.resources.growing):
+        if self.buffers:
             with out.block(_EACH_WORKER):
-                out.line(f"kopt_release((kopt_buffer *)(arena + at), {count});")
+                out.line(f"kopt_release((kopt_buffer *)(arena + at), {self.buffers});")
         out.line("free(memory);")
         out.line("return (int)*fault;")
-        entry = _definition("int kopt_run", parameters | fault, out)
-        return "\n".join([*self.kernels, _ENTRY_COMMENT, entry])
+        return _definition("int kopt_run", parameters | fault, out)
 
     def _carve_arena(self) -> None:
         out, names, slots = self.out, self.names, arena_slots(self.function)
@@ -130,7 +170,11 @@ class _EntryEmitter(CStatements):
 
 
 def emit(function: FuncOp, bf16: bool) -> Source:
-    entry = _EntryEmitter(function, bf16)
-    functions = entry.emit()
-    code = f"#define KOPT_WORKER_BYTES INT64_C({entry.worker_bytes})\n\n{functions}"
-    return Source(f"{_HEADER}\n{support_for(code)}\n{code}", entry.worker_bytes)
+    emitter = _EntryEmitter(function, bf16)
+    run = emitter.emit()
+    kernels = list(emitter.kernels.values())
+    entry = f"#define KOPT_WORKER_BYTES INT64_C({emitter.worker_bytes})\n\n{_ENTRY_COMMENT}\n{run}"
+    code = "\n".join([*(f"{each.arguments}static {each.function}" for each in kernels), entry])
+    has_loops = any(isinstance(op, scf.ForOp | scf.WhileOp | scf.IfOp) for op in function.body.ops)
+    text = f"{_HEADER}\n{support_for(code)}\n{code}"
+    return Source(text, emitter.worker_bytes, units=units_of(kernels, entry, has_loops))

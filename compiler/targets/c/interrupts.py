@@ -28,7 +28,7 @@ os.register_at_fork(after_in_child=_note_fork)
 
 
 @cache
-def prelude() -> str:
+def native_half() -> str:
     return (Path(__file__).parent / "runtime" / "watch.h").read_text(encoding="utf-8")
 
 

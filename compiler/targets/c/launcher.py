@@ -12,7 +12,7 @@ from struct import Struct, pack
 from typing import Any
 
 from ..base import Cache, HostLaunch, Launch
-from ..interface import Interface
+from ..interface import Interface, Source, Unit
 from . import interrupts, toolchain
 
 _Fault = ctypes.c_int64 * 3
@@ -70,6 +70,7 @@ class _Library(HostLaunch):
         return launch
 
 
-def load(source: str, interface: Interface, cache: Cache) -> Launch:
-    text = interrupts.prelude() + source + _way_in(interface)
-    return _Library(toolchain.load_library(text, cache), interface)
+def load(source: Source, interface: Interface, cache: Cache) -> Launch:
+    *units, entry = source.units
+    units += [Unit(interrupts.native_half()), entry._replace(text=entry.text + _way_in(interface))]
+    return _Library(toolchain.load_library(units, cache, options=["-DKOPT_WATCHED"]), interface)

@@ -12,7 +12,7 @@ from xdsl.dialects import cf, scf
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation
 
-from ...dialects import graph
+from ...dialects import graph, tile
 from ...dialects.function import is_writable, return_op
 from ...dialects.graph import ELEMENT_BYTES, tensor_type
 from ..describe import buffer_of
@@ -35,9 +35,14 @@ def _stack_elements(op: graph.AllocOp) -> int | None:
     return max(1, prod(sizes)) if is_small and len(sizes) == len(tensor.shape) else None
 
 
+def _growing(around: Operation, placed: set[Operation]) -> list[Operation]:
+    allocs = (op for op in around.walk() if isinstance(op, graph.AllocOp))
+    return [op for op in allocs if op not in placed and not _stack_elements(op)]
+
+
 @dataclass
 class Resources:
-    """What the functions of one file number alike."""
+    """What the entry point, or one kernel, has numbers for."""
 
     sites: dict[Operation, int]
     growing: dict[Operation, int]
@@ -50,8 +55,13 @@ class Resources:
         allocs = [op for op in function.walk() if isinstance(op, graph.AllocOp)]
         returned = return_op(function).arguments
         placed: set[Operation] = {x for x in allocs if x.slot is not None or x.buffer in returned}
-        growing = [op for op in allocs if op not in placed and not _stack_elements(op)]
+        growing = [op for op in _growing(function, placed) if not tile.enclosing_kernel(op)]
         return Resources(site_numbers(function), {x: n for n, x in enumerate(growing)}, placed)
+
+    def inside(self, kernel: tile.KernelOp) -> Resources:
+        """Kernels count from the same start, so that equal ones are printed alike."""
+        growing = enumerate(_growing(kernel, self.is_placed), len(self.growing))
+        return Resources(site_numbers(kernel), {x: n for n, x in growing}, self.is_placed)
 
 
 class CStatements(StatementEmitter):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from string import Template
 
@@ -11,7 +12,9 @@ from xdsl.dialects.builtin import bf16, f16, f32, f64, i1
 from xdsl.ir import Attribute
 
 from ...dialects.graph.attributes import ARITHMETIC_TYPES, ELEMENT_BYTES, FLOAT_TYPES, INTEGER_TYPES
+from ..interface import Unit
 
+_ROUTINE = re.compile(r"(?ms)^KOPT_ROUTINE (.*?\)) \{$.*?^\}$")
 C_TYPES: dict[Attribute, str] = {
     f16: "uint16_t",
     bf16: "uint16_t",
@@ -51,9 +54,10 @@ _WIDENING = {f16: "vcvtph2ps %1, %0", bf16: "vpmovzxwd %1, %0; vpslld $16, %0, %
 _ONCE, _ARITHMETIC, _FLOATS = map(_spellings, ([f32], ARITHMETIC_TYPES, FLOAT_TYPES))
 _PAIRS = {**_ONCE[0], "F": "pairs", "A": "kopt_pair"}
 _PARTS = {
-    "base": ("kopt_run", _ONCE),
+    "base": ("", _ONCE),
     "poll": ("KOPT_FUEL|KOPT_WATCH", _ONCE),
     "team": ("kopt_team", _ONCE),
+    "launch": ("kopt_launch", _ONCE),
     "levels": ("kopt_levels_due", _ONCE),
     "fault": ("KOPT_CHECK|KOPT_FAIL", _ONCE),
     "clip": ("kopt_clip", _ONCE),
@@ -83,12 +87,53 @@ _PARTS = {
 """Each file, what calls it, and the types that it comes in. It may call those before it."""
 
 
+@cache
+def _text(name: str, spelling: int) -> str:
+    text = (Path(__file__).parent / "runtime" / f"{name}.h").read_text(encoding="utf-8")
+    return Template(text).substitute(_PARTS[name][1][spelling])
+
+
+_CALLS = {
+    (name, number): re.compile(Template(calls).substitute(spelling))
+    for name, (calls, spellings) in _PARTS.items()
+    for number, spelling in enumerate(spellings)
+}
+
+
+def _called(code: str) -> list[tuple[str, int]]:
+    called = re.findall(r"\b(?:kopt|KOPT)_\w+[ ,(]?", code)
+    callers, parts = " ".join(set(called)), list[tuple[str, int]]()
+    for part, calls in reversed(_CALLS.items()):
+        if calls.search(callers):
+            parts.insert(0, part)
+            callers += _text(*part)
+    return parts
+
+
 def support_for(code: str) -> str:
-    parts: list[str] = []
-    for name, (calls, spellings) in reversed(_PARTS.items()):
-        callers = code + "".join(parts)
-        for spelling in reversed(spellings):
-            if re.search(Template(calls).substitute(spelling), callers):
-                text = (Path(__file__).parent / "runtime" / f"{name}.h").read_text(encoding="utf-8")
-                parts.insert(0, Template(text).substitute(spelling))
-    return "\n".join(parts)
+    return "\n".join(_text(*part) for part in _called(code))
+
+
+@cache
+def _declared(part: tuple[str, int]) -> str:
+    return _ROUTINE.sub(r"\1;", _text(*part))
+
+
+def declarations_for(code: str) -> str:
+    """The same without the routines' bodies, which `routine_units` has."""
+    return "\n".join(map(_declared, _called(code)))
+
+
+@cache
+def _routine_unit(part: tuple[str, int]) -> Unit:
+    earlier = list(_CALLS)[: list(_CALLS).index(part)]
+    before = [_declared(each) for each in _called(_text(*part)) if each in earlier]
+    return Unit(
+        "\n".join([*before, _text(*part).replace("KOPT_ROUTINE ", "__attribute__((noinline)) ")])
+    )
+
+
+def routine_units(code: str) -> list[Unit]:
+    """The routines that some code calls, which are the same for every program."""
+    parts = (part for part in _called(code)[1:] if "KOPT_ROUTINE" in _text(*part))
+    return list(map(_routine_unit, parts))

@@ -8,13 +8,18 @@ import platform
 import shlex
 import shutil
 import subprocess
-from collections.abc import Sequence
-from functools import cache
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from ...errors import Error
 from ..base import Cache
+from ..cores import usable_cores
 from ..host import processor
+from ..interface import Unit
 
 _IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 FLAGS = (
@@ -27,8 +32,10 @@ FLAGS = (
     "-fwrapv",
     "-fopenmp",
     "-fPIC",
-    "-shared",
 )
+# A library's calls stay within it, even in a process that loads libraries globally.
+_LINKING = ("-shared", *["-Wl,-Bsymbolic"] * (sys.platform == "linux"))
+_POLL_SECONDS = 0.001
 
 
 class BuildError(Error):
@@ -70,27 +77,73 @@ def fingerprint(compiler: list[str]) -> str:
 
 
 def load_library(
-    source: str, files: Cache, kind: type[ctypes.CDLL] = ctypes.CDLL, options: Sequence[str] = ()
+    units: Sequence[Unit],
+    files: Cache,
+    kind: type[ctypes.CDLL] = ctypes.CDLL,
+    options: Sequence[str] = (),
 ) -> ctypes.CDLL:
     compiler = [*require_compiler(), *options]
-    path = files(f"{fingerprint(compiler)}\n{source}", lambda path: build(compiler, source, path))
+    tools = fingerprint(compiler)
+    keyed = {f"{tools} {x.is_optimised}\n{x.key or x.text}": x for x in units}
+    path = files.cached_file(f"library {''.join(keyed)}", partial(_build, compiler, keyed, files))
     try:
         return kind(str(path))
     except OSError as error:
         raise Error(f"cannot load the compiled kernel: {error}") from None
 
 
-def build(compiler: list[str], source: str, library: Path) -> None:
-    command = [*compiler, *FLAGS, "-x", "c", "-", "-o", str(library), "-lm"]
+class _Run:
+    """One run of the compiler."""
+
+    def __init__(self, command: list[str], output: Path) -> None:
+        self._command, self._output = [*command, "-o", str(output)], output
+        self._log = output.with_suffix(".log")
+        with self._log.open("wb") as log:
+            try:
+                self.process = subprocess.Popen(
+                    self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                )
+            except OSError as error:
+                raise Error(f"cannot run the C compiler: {error}") from None
+
+    def has_ended(self) -> bool:
+        if (status := self.process.poll()) is not None and (status or not self._output.is_file()):
+            outcome = "was killed" if status < 0 else "failed"
+            raise BuildError(
+                f"the C compiler {outcome} (the c target needs gcc or clang, with OpenMP):\n"
+                f"{shlex.join(self._command)}\n{self._log.read_text('utf-8', 'replace')[-2000:]}"
+            )
+        return status is not None
+
+
+def _run_all(commands: Sequence[tuple[list[str], Path]]) -> None:
+    """As many at once as there are cores. Threads would be refused while Python exits."""
+    waiting, running, most = list(commands), list[_Run](), usable_cores()
     try:
-        done = subprocess.run(
-            command, input=source, capture_output=True, encoding="utf-8", errors="replace"
-        )
-    except OSError as error:
-        raise Error(f"cannot run the C compiler: {error}") from None
-    if done.returncode or not library.is_file():
-        outcome = "was killed" if done.returncode < 0 else "failed"
-        raise BuildError(
-            f"the C compiler {outcome} (the c target needs gcc or clang, with OpenMP):\n"
-            f"{shlex.join(command)}\n{done.stderr[-2000:]}"
-        )
+        while waiting or running:
+            while waiting and len(running) < most:
+                running.append(_Run(*waiting.pop(0)))
+            time.sleep(_POLL_SECONDS)
+            running = [run for run in running if not run.has_ended()]
+    finally:
+        for run in running:
+            run.process.terminate()
+            run.process.wait()
+
+
+def _build(compiler: list[str], units: Mapping[str, Unit], files: Cache, library: Path) -> None:
+    """`library` is in a folder of its own."""
+    objects = {key: library.with_name(f"unit{number}.o") for number, key in enumerate(units)}
+    commands: dict[str, tuple[list[str], Path]] = {}
+    for key, path in objects.items():
+        if found := files.find(key):
+            path.write_bytes(found[1])
+        else:
+            path.with_suffix(".c").write_text(units[key].text, "utf-8")
+            flags = [*FLAGS, *["-O0"] * (not units[key].is_optimised)]
+            commands[key] = [*compiler, *flags, "-c", str(path.with_suffix(".c"))], path
+    _run_all(list(commands.values()))
+    _run_all([([*compiler, *FLAGS, *_LINKING, *map(str, objects.values()), "-lm"], library)])
+    for key in commands:
+        with suppress(OSError):
+            files.add(key, partial(shutil.copyfile, objects[key]), ".o")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-_CONSTANT = re.compile(r" *(?:const \w+|(?:const )?\w+ \*const) (\w+) = [^;]*;")
+_CONSTANT = re.compile(r" *(?:const \w+|(?:const )?(?:struct )?\w+ \*const) (\w+) = [^;]*;")
 _WORD = re.compile(r"\w+")
 
 

@@ -40,7 +40,7 @@ class _EntryEmitter(NumpyStatements):
     def kernel(self, op: tile.KernelOp) -> None:
         name, names = f"kernel_{self.kernel_count}", Names(_RESERVED)
         self.kernel_count += 1
-        passed = [each for group in kernel_parameters(op, self.function) for each in group]
+        passed = [each for group in kernel_parameters(op) for each in group]
         with self.kernels.block(f"\n\ndef {name}({', '.join(names[x] for x in passed)}):"):
             KernelEmitter(NumpyScalars(names, self.kernels, self.scalars.sites)).kernel(op)
         self.out.line(f"{name}({', '.join(self.names[x] for x in passed)})")

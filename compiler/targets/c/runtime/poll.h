@@ -1,5 +1,11 @@
-/* A caller that can be interrupted defines these two, and then sets `fault` to end the call. */
-#ifndef KOPT_WATCH
+/* A caller that can be interrupted has these two, which set `fault` to end the call. */
+#ifdef KOPT_WATCHED
+void kopt_watch(int64_t *fault), kopt_watch_others(int64_t *finished, int others, int64_t *fault);
+#define KOPT_WATCH kopt_watch
+#define KOPT_WATCH_OTHERS(finished, fault)                                                        \
+  (omp_get_thread_num() ? (void)__atomic_fetch_add(finished, 1, __ATOMIC_RELAXED)                 \
+                        : kopt_watch_others(finished, omp_get_num_threads() - 1, fault))
+#else
 #define KOPT_WATCH(fault) (void)0
 #define KOPT_WATCH_OTHERS(finished, fault) (void)0
 #endif

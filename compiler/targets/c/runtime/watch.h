@@ -1,5 +1,5 @@
-/* Lets Python's signal handlers run during a long call, and end it by raising. launcher.py puts this
- * before a kernel's source, and fills `kopt_python`. */
+/* Lets Python's signal handlers run during a long call, and end it by raising. launcher.py builds this
+ * beside the kernels, and fills `kopt_python`. */
 #include <sched.h>
 #include <stdint.h>
 #include <time.h>
@@ -24,8 +24,7 @@ static double kopt_seconds(void) {
 }
 
 /* Handlers run only on the main thread. It may have to wait for the interpreter, so it asks rarely. */
-#define KOPT_WATCH kopt_watch
-static __attribute__((unused)) void kopt_watch(int64_t *fault) {
+void kopt_watch(int64_t *fault) {
   static double asked;
   if (kopt_python.this_thread() != *kopt_python.main_thread || kopt_seconds() - asked < 0.2) return;
   if (__atomic_load_n(fault, __ATOMIC_RELAXED) == KOPT_INTERRUPTED) return;
@@ -39,10 +38,7 @@ static __attribute__((unused)) void kopt_watch(int64_t *fault) {
 }
 
 /* The first worker may be done long before the others, and OpenMP's own wait would be deaf. */
-#define KOPT_WATCH_OTHERS(finished, fault)                                                        \
-  (omp_get_thread_num() ? (void)__atomic_fetch_add(finished, 1, __ATOMIC_RELAXED)                 \
-                        : kopt_watch_others(finished, omp_get_num_threads() - 1, fault))
-static __attribute__((noinline, unused)) void kopt_watch_others(int64_t *finished, int others, int64_t *fault) {
+void kopt_watch_others(int64_t *finished, int others, int64_t *fault) {
   double since = 0;
   for (int64_t tries = 0; __atomic_load_n(finished, __ATOMIC_RELAXED) < others; tries++) {
     if (tries < 20000) continue;

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -69,3 +70,7 @@ def quota_cores() -> int | None:
         if match := re.match(r"\s*([1-9]\d*)\s+([1-9]\d*)", limit):
             counts.append(-(-int(match[1]) // int(match[2])))
     return min(counts, default=None)
+
+
+def usable_cores() -> int:
+    return min(allowed_cores(), quota_cores() or sys.maxsize)
