@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..passes.guards import Call, Departure
 from ..runtime.arrays import Shape
 from ..runtime.cache import slow_work
-from ..runtime.variants import Artifact, Variant
+from ..runtime.variants import Artifact, Plan, Variant
 from .cache import cached, compiler
 from .options import Options
 
@@ -46,6 +46,10 @@ class Job:
             if not (departure := self.call and variant.questions.departure(self.call)):
                 return variant
             path.append(departure)
+
+    def plan(self) -> Plan:
+        assert self.call
+        return self.variant().plan(self.call)
 
 
 class Chosen(NamedTuple):

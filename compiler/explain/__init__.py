@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from .explanation import Explanation
 
 
-def explain(job: Job) -> Explanation:
+def explain(*jobs: Job) -> Explanation:
     """An artifact has no IR, so this always misses the cache, and needs xDSL."""
     with slow_work:
-        from .explanation import watch_lowering
+        from .explanation import Explanation, watch_lowering
 
-        return watch_lowering(job)
+        return Explanation(list(map(watch_lowering, jobs)))

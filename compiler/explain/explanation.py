@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from html import escape
 from pathlib import Path
+from typing import NamedTuple
 
 from ..compiling.jobs import Job
 from ..compiling.lowering import annotate, to_artifact, to_tiles
@@ -20,26 +22,36 @@ from .page import page
 from .report import Report, kernel_report, temporaries, work_facts
 
 
+class Findings(NamedTuple):
+    """For one function."""
+
+    report: Report
+    work: Work
+    scratch_bytes: int | None
+
+
 class Explanation:
     """From `Kernel.explain`. It prints as text, and a notebook shows its page.
 
     A count is None if it depends on sizes that were not given, or on data.
     """
 
-    def __init__(self, report: Report, work: Work, scratch_bytes: int | None) -> None:
-        self._report = report
-        self.kernels, self.scratch_bytes = len(report.kernels), scratch_bytes
+    def __init__(self, parts: Sequence[Findings]) -> None:
+        self._reports = [part.report for part in parts]
+        work, scratch = sum((x.work for x in parts), Work()), [x.scratch_bytes for x in parts]
+        self.kernels = sum(len(report.kernels) for report in self._reports)
+        self.scratch_bytes = None if None in scratch else max(filter(None, scratch), default=0)
         self.flops = work.flops.number
         self.bytes_loaded, self.bytes_stored = work.loaded.number, work.stored.number
 
     @property
     def text(self) -> str:
-        return self._report.text()
+        return "\n".join(report.text() for report in self._reports)
 
     @property
     def html(self) -> str:
         """One self-contained page, which adds the IR after each pass, its diff, and the source."""
-        return page(self._report)
+        return page(self._reports)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page if the name ends in .html or .htm, or else the text."""
@@ -70,7 +82,7 @@ def _general_scratch(variant: Variant) -> str:
     return " + ".join(parts)
 
 
-def watch_lowering(job: Job) -> Explanation:
+def watch_lowering(job: Job) -> Findings:
     module, call = job.module(), job.call
     annotate(module, job.options, job.unit_axes, call)
     options = replace(job.options, observer=(recorder := Recorder(module)))
@@ -101,4 +113,4 @@ def watch_lowering(job: Job) -> Explanation:
     ]
     title = f"{function.sym_name.data} on {variant.target.name}: {counted(len(kernels), 'kernel')}"
     report = Report(title, facts, kernels, recorder.stages, variant.source.text)
-    return Explanation(report, work, scratch)
+    return Findings(report, work, scratch)

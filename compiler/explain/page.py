@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 from html import escape
 from itertools import pairwise
@@ -46,8 +46,7 @@ def _passes(report: Report) -> Iterator[str]:
         yield _folded(f"{name} {tally}", views + _folded("whole IR", _code(after.text)))
 
 
-def page(report: Report) -> str:
-    style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+def _body(report: Report) -> list[str]:
     kernels = (
         f"<section><h3>kernel {number}</h3>{_table(kernel.facts)}"
         + (_code("\n".join(kernel.ops)) if kernel.ops else "")
@@ -55,10 +54,7 @@ def page(report: Report) -> str:
         for number, kernel in enumerate(report.kernels)
     )
     lines = report.source.count("\n")
-    parts = [
-        '<!doctype html><html lang="en"><head><meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{escape(report.title)}</title><style>{style}</style></head><body>",
+    return [
         f"<h1>{escape(report.title)}</h1>{_table(report.facts)}",
         "<h2>Kernels</h2>",
         *kernels,
@@ -66,6 +62,16 @@ def page(report: Report) -> str:
         *_passes(report),
         "<h2>Source</h2>",
         _folded(f"<b>{lines} lines</b>", _code(report.source)),
+    ]
+
+
+def page(reports: Sequence[Report]) -> str:
+    style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+    parts = [
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{escape(reports[0].title)}</title><style>{style}</style></head><body>",
+        *(part for report in reports for part in _body(report)),
         "</body></html>\n",
     ]
     return "\n".join(parts)

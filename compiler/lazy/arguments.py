@@ -50,6 +50,7 @@ class Arguments:
         self.labels: list[Hashable] = [tuple(keywords)]
         self.objects: dict[int, Any] = {}
         """The tensors, lists and dicts, by identity."""
+        self.tensors: list[Tensor] = []
         self.storages: dict[Storage, int] = {}
         self.variables: dict[int, Bound] = {}
         self.others: list[Any] = []
@@ -70,7 +71,8 @@ class Arguments:
             self._places[identity], self.objects[identity] = len(labels), value
             storage = value._storage
             slot = self.storages.setdefault(storage, len(self.storages))
-            labels.append((kind, slot, storage.dtype, storage.size, value._view.at({})[:3]))
+            labels.append((kind, slot, storage.dtype, len(value._view.shape)))
+            self.tensors.append(value)
             if has_attributes(value):
                 self.holders.append(value)
         elif kind is Bound:

@@ -71,7 +71,7 @@ class TensorBase(arrays.Deferred):
                 dtype = default if holds(default, *ends) else array.dtype
             elif not holds(as_dtype(dtype), *ends):
                 raise Error(f"{as_dtype(dtype)} cannot hold numbers from {ends[0]} to {ends[1]}")
-        memory = allocate(array.shape, as_dtype(array.dtype if dtype is None else dtype), {})
+        memory = allocate(array.shape, as_dtype(array.dtype if dtype is None else dtype))
         memory.reshape(array.shape)[...] = array
         self._storage, self._view = (
             Storage(array.shape, memory.dtype, memory),
@@ -278,9 +278,7 @@ class TensorBase(arrays.Deferred):
         """What `realize` would do with these tensors. Nothing is built or run."""
         if not any(x._storage.writes or x._storage.definition for x in (self, *others)):
             return Plan(0, 0)
-        job = self._job(others)
-        assert job.call
-        return job.variant().plan(job.call)
+        return self._job(others).plan()
 
     def explain(self, *others: TensorBase) -> Explanation:
         """What the compiler would make of a `realize` of these tensors."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,8 @@ from ..calling.kernel import Kernel
 from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.variables import Bindings, Bound, value_of
 from ..frontends.lazy.views import View
-from .launches import BoundAction
 from .realize import realize
+from .scripts import Script
 from .tensor import Tensor
 from .tracing import Trace
 from .trees import leaves_of, map_leaves
@@ -36,34 +35,30 @@ class Call:
     views: list[View]
     made: list[int]
     """Which of the results are new."""
-    overwritten: Sequence[int] = ()
-    """None, since a user's kernel may never end, and Ctrl-C has to stop it."""
 
-    @cached_property
-    def _is_flat(self) -> bool:
-        return not any(type(value) in (tuple, list, dict) for value in self.arguments[0])
-
-    def outline(self, bindings: Bindings) -> Any:
+    def summary(self, bindings: Bindings) -> Any:
         def describe(leaf: Any) -> Any:
             return leaf if isinstance(leaf, Kernel) else repr(value_of(leaf, bindings))
 
         return self.function, map_leaves(describe, self.arguments)
 
-    @staticmethod
-    def operand(view: View, memory: np.ndarray) -> Any:
-        return view.onto(memory)
+    def write_guards(self, script: Script, bindings: Bindings, threads: int) -> None:
+        """The callee picks its own variant."""
 
-    def bind(self, operands: list[Any], threads: int) -> BoundAction:
-        return BoundAction(partial(self._call, operands))
+    def write(
+        self, script: Script, memories: Sequence[str], bindings: Bindings, threads: int
+    ) -> None:
+        def spelled(leaf: Any) -> str:
+            if type(leaf) is not _Operand:
+                return script.value(leaf)
+            return f"{script.view(self.views[leaf.number])}.onto({memories[leaf.number]})"
 
-    def _call(self, operands: list[Any], bindings: Bindings) -> Sequence[np.ndarray]:
-        def fill(leaf: Any) -> Any:
-            return operands[leaf.number] if type(leaf) is _Operand else value_of(leaf, bindings)
-
-        positional, keywords = self.arguments
-        positional = map(fill, positional) if self._is_flat else map_leaves(fill, positional)
-        results = leaves_of(self.function(*positional, **(keywords and map_leaves(fill, keywords))))
-        return [results[number].reshape(-1) for number in self.made]
+        positional, keywords = (script.tree(each, spelled) for each in self.arguments)
+        call = f"{script.constant(self.function)}(*{positional}, **{keywords})"
+        script.line(f"results = {script.constant(leaves_of)}({call})")
+        for number, memory in zip(self.made, memories[len(self.views) :], strict=True):
+            script.line(f"{memory} = results[{number}].reshape(-1)")
+        script.line("del results")
 
 
 def record_call(
@@ -79,6 +74,7 @@ def record_call(
         trace.can_replay = False
     storages = [tensor._storage for tensor in tensors]
     realize(storages)
+    trace.save(storages)
     versions = [storage.done for storage in storages]
     positional, named = map_leaves(lambda leaf: value_of(leaf, {}), call)
     token, trace.is_in_call = recorder.set(None), True

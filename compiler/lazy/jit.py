@@ -9,23 +9,34 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial, reduce, update_wrapper
 from types import MethodType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import ref
 
 from ..calling.interception import recorder
-from ..frontends.lazy.variables import Bound, Guard, guards, value_of
+from ..compiling.cache import compiler
+from ..compiling.jobs import Job
+from ..errors import Error
+from ..explain import explain
+from ..frontends.lazy.variables import Bound, Fact, facts, value_of
 from ..runtime.settings import target_settings
+from ..runtime.variants import Plan
 from .arguments import Arguments, is_individual
 from .calls import record_call
 from .libraries import CONTENTS
 from .reach import Reach
 from .realize import lock, realize, save_readers
 from .recordings import Recording
+from .scripts import DECLINED
+from .shortcuts import Shortcut, shortcut_to
+from .sizes import numbers_of, sizes_for
 from .tensor import Tensor
 from .tracing import Trace, tracing
 from .trees import leaves_of, map_leaves
 
-_SIGNATURES, _RECORDINGS = 64, 8
+if TYPE_CHECKING:
+    from ..explain.explanation import Explanation
+
+_SIGNATURES, _RECORDINGS = 64, 32
 
 
 @dataclass
@@ -35,46 +46,83 @@ class _Shelf:
     owners: list[ref[Any]]
     """The objects among the arguments. When one is freed, so is the shelf."""
     recordings: list[Recording] = field(default_factory=list)
+    latest: list[list[int]] = field(default_factory=list)
 
-    def add(self, new: Recording, reach: Reach, values: list[int]) -> None:
-        outline, kept = new.outline(values), list[Recording]()
+    def is_repeated(self, sizes: list[int]) -> bool:
+        """Whether this is the third replay in a row with these, and so worth a shortcut."""
+        self.latest.append(sizes)
+        if is_due := self.latest[-3:] == [sizes] * 3:
+            self.latest.clear()
+        del self.latest[:-2]
+        return is_due
+
+    def wants_variables(self, reach: Reach, numbers: list[int]) -> bool:
+        """The first call sees plain sizes. So does the third, if variables gave other kernels."""
+        alike = [each for each in self.recordings if each.state == reach.labels]
+        return bool(alike) and sum(each.match(numbers) is not DECLINED for each in alike) < 2
+
+    def add(self, new: Recording) -> None:
+        kept, own = list[Recording](), new.summary(new.numbers)
         for old in self.recordings:
-            if old.state == new.state and old.outline(values) == outline:
-                new.is_confirmed = True
+            if is_alike := old.state == new.state:
+                theirs = old.summary(old.numbers)
+                if old.summary(new.numbers) == own or new.summary(old.numbers) == theirs:
+                    new.is_confirmed = True
+            is_replaced = is_alike and new.is_confirmed and old.match(new.numbers) is not DECLINED
             # One that holds tensors which the function has let go of would only keep them alive.
-            if old.reached <= new.reached and (old.is_confirmed or not old.holds(reach, values)):
+            if old.reached <= new.reached and not is_replaced:
                 kept.append(old)
         self.recordings = [new, *kept][:_RECORDINGS]
 
 
 def _stop_tracing() -> None:
     tracing.set(None)
-    guards.set(None)
+    facts.set(None)
     recorder.set(None)
 
 
-def _settled(leaf: Any, reach: Reach) -> Any:
-    """A result as a replay gives it, with numbers for the variables."""
-    if id(leaf) in reach.numbers:
-        return leaf
-    if isinstance(leaf, Tensor):
-        return leaf._of(leaf._storage, leaf._view.at({}))
-    return value_of(leaf, {})
+def _traced(trace: Trace, noted: dict[Hashable, Fact], call: Callable[[], Any]) -> Any:
+    try:
+        try:
+            tracing.set(trace)
+            facts.set(noted)
+            recorder.set(partial(record_call, trace))
+            result = call()
+            returned = [x._storage for x in leaves_of(result) if isinstance(x, Tensor)]
+            written = (s for s in trace.written if s.born < trace.began)
+            realize([*returned, *written])
+            return result
+        finally:
+            _stop_tracing()
+    finally:
+        _stop_tracing()  # Ctrl-C may have cut the first one short.
+        save_readers(trace.exported)
+
+
+def _settled(result: Any, reach: Reach) -> Any:
+    """As a replay gives it, with numbers for the variables."""
+    leaves = [leaf for leaf in leaves_of(result) if id(leaf) not in reach.numbers]
+    for tensor in (leaf for leaf in leaves if isinstance(leaf, Tensor)):
+        tensor._view = tensor._view.at({})
+    if Bound not in map(type, leaves):
+        return result
+    return map_leaves(lambda leaf: value_of(leaf, {}), result, whole=reach.numbers)
 
 
 class jit:
     """Make a function of tensors cheap to call again. Each call has the effects of one plain call.
 
-    Once two calls have done the same, later calls with arguments of the same shapes, and any values
-    of the bound variables, replay the kernels, while all else that the function reaches is equal.
+    Once two calls have done the same, later calls with any sizes, and any values of the bound
+    variables, replay the kernels, while all else that the function reaches is equal.
     """
 
-    __slots__ = ("__dict__", "__weakref__", "_function", "_names", "_shelves")
+    __slots__ = ("__dict__", "__weakref__", "_function", "_names", "_shelves", "_shortcut")
 
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function)
         self._function, self._names = function, frozenset[str]()
         self._shelves = OrderedDict[Hashable, _Shelf]()
+        self._shortcut: Shortcut | None = None
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -88,64 +136,90 @@ class jit:
     def __call__(self, /, *positional: Any, **keywords: Any) -> Any:
         if tracing.get():
             return self._function(*positional, **keywords)
-        arguments = Arguments(positional, keywords)
-        storages, values = (
-            list(arguments.storages),
-            [x.at({}) for x in arguments.variables.values()],
-        )
-        signature = target_settings(), *arguments.labels
-        realize(storages)
-        if reach := Reach.of(self._function, arguments, self._names):
-            self._names = reach.names
+        shortcut = None if keywords else self._shortcut
+        if shortcut:
             with lock:
-                shelf = self._shelves.get(signature)
-                for recording in shelf.recordings if shelf else ():
-                    if recording.is_confirmed and recording.holds(reach, values):
-                        self._shelves.move_to_end(signature)
-                        return recording.replay(storages, reach, values)
-        return self._record(arguments, reach, signature, values)
+                if (result := shortcut(positional)) is not DECLINED:
+                    return result
+            self._shortcut = None
+        arguments = Arguments(positional, keywords)
+        storages, signature = list(arguments.storages), (target_settings(), *arguments.labels)
+        realize(storages)
+        numbers = [number for tensor in arguments.tensors for number in numbers_of(tensor)]
+        numbers += [variable.value for variable in arguments.variables.values()]
+        if not (reach := Reach.of(self._function, arguments, self._names)):
+            return self._record(arguments, None, signature, may_vary=False)
+        self._names = reach.names
+        with lock:
+            shelf = self._shelves.get(signature) or _Shelf([])
+            for recording in shelf.recordings:
+                is_ready = recording.is_confirmed and recording.state == reach.labels
+                if is_ready and (values := recording.match(numbers)) is not DECLINED:
+                    self._shelves.move_to_end(signature)
+                    if shelf.is_repeated(numbers[: len(numbers) - len(arguments.variables)]):
+                        self._shortcut = shortcut_to(recording, arguments, reach)
+                    return recording.replay(storages, reach.objects, values)
+            may_vary = shelf.wants_variables(reach, numbers) and not reach.can_tell_variables
+        is_strict = any(tensor._is_strict for tensor in arguments.tensors)
+        return self._record(arguments, reach, signature, may_vary and not is_strict)
 
     def _record(
-        self, arguments: Arguments, reach: Reach | None, signature: Hashable, values: list[int]
+        self, arguments: Arguments, reach: Reach | None, signature: Hashable, may_vary: bool
     ) -> Any:
         """The function runs without the lock, since it may wait for other threads."""
+        self._shortcut = None
         trace = Trace(can_replay=bool(reach), reaches_arrays=bool(reach and reach.has_arrays))
-        stand_ins = dict(zip(arguments.variables, map(Bound.fresh, values), strict=True))
-        facts: dict[Hashable, Guard] = {}
-        with arguments.standing_in(stand_ins) as (positional, keywords):
-            result = self._traced(trace, facts, partial(self._function, *positional, **keywords))
-        if not reach or not trace.can_replay:
+        stand_ins = {key: Bound(each.value) for key, each in arguments.variables.items()}
+        noted: dict[Hashable, Fact] = {}
+        with (
+            arguments.standing_in(stand_ins) as (positional, keywords),
+            sizes_for(arguments.tensors, may_vary) as sizes,
+        ):
+            noted |= {x.form: Fact(x, ">", 1, True) for x in sizes if type(x) is Bound and x > 1}
+            result = _traced(trace, noted, partial(self._function, *positional, **keywords))
+        if not reach:
             return result
         now = Arguments(arguments.positional, arguments.keywords)
         after = Reach.of(self._function, now, reach.names)
-        if not (after and after.is_same(reach) and now.is_same(arguments)):
-            return result
-        variables = [number for each in stand_ins.values() for number in each.bindings]
-        storages = list(arguments.storages)
-        recording = Recording(trace, reach, storages, result, list(facts.values()), variables)
-        if not recording.can_replay:
-            return result
-        with lock:
-            self._shelf(signature, arguments.others).add(recording, reach, values)
-        return map_leaves(partial(_settled, reach=reach), result, whole=reach.numbers)
+        if trace.can_replay and after and after.is_same(reach) and now.is_same(arguments):
+            storages, given = list(arguments.storages), [*sizes, *stand_ins.values()]
+            recording = Recording(trace, reach, storages, result, given, noted.values())
+            if recording.can_replay:
+                with lock:
+                    self._shelf(signature, arguments.others).add(recording)
+        return _settled(result, reach)
 
-    @staticmethod
-    def _traced(trace: Trace, facts: dict[Hashable, Guard], call: Callable[[], Any]) -> Any:
+    def _jobs(self, positional: tuple[Any, ...], keywords: dict[str, Any]) -> list[Job]:
+        """The function runs, and then its writes to tensors are undone."""
+        if tracing.get():
+            raise Error("a jitted function cannot be inspected inside another")
+        realize(list(Arguments(positional, keywords).storages))
+        trace = Trace(can_replay=False, saved=(saved := {}))
         try:
-            try:
-                tracing.set(trace)
-                guards.set(facts)
-                recorder.set(partial(record_call, trace))
-                result = call()
-                returned = [x._storage for x in leaves_of(result) if isinstance(x, Tensor)]
-                written = (s for s in trace.written if s.born < trace.began)
-                realize([*returned, *written])
-                return result
-            finally:
-                _stop_tracing()
+            _traced(trace, {}, partial(self._function, *positional, **keywords))
         finally:
-            _stop_tracing()  # Ctrl-C may have cut the first one short.
-            save_readers(trace.exported)
+            with lock:
+                save_readers(saved)
+                for storage, memory in saved.items():
+                    storage.memory[...] = memory  # pyright: ignore[reportOptionalSubscript]
+        return trace.jobs
+
+    def plan(self, /, *positional: Any, **keywords: Any) -> Plan:
+        """What a call would do, apart from the compiled kernels and the ops that it calls."""
+        plans = [job.plan() for job in self._jobs(positional, keywords)]
+        scratch = max((each.scratch_bytes for each in plans), default=0)
+        return Plan(sum(each.kernels for each in plans), scratch)
+
+    def mlir(self, /, *positional: Any, **keywords: Any) -> str:
+        """The IR of each realize in a call, before any pass."""
+        modules = (job.module() for job in self._jobs(positional, keywords))
+        return "// -----\n".join(map(compiler().print_module, modules))
+
+    def explain(self, /, *positional: Any, **keywords: Any) -> Explanation:
+        """What the compiler makes of each realize in a call."""
+        if not (jobs := self._jobs(positional, keywords)):
+            raise Error("this call computes nothing with lazy tensors")
+        return explain(*jobs)
 
     def _shelf(self, signature: Hashable, objects: list[Any]) -> _Shelf:
         if (shelf := self._shelves.pop(signature, None)) is None:

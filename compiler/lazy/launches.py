@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, lru_cache, partial
 from math import prod
-from typing import Any, NamedTuple
+from struct import Struct, pack
+from typing import Any
 
 import numpy as np
 
@@ -17,14 +17,17 @@ from ..compiling.options import Options
 from ..errors import Error
 from ..frontends.lazy.plans import STEP_ORIGIN, Plan
 from ..frontends.lazy.storage import Site, locate_site
-from ..frontends.lazy.variables import Bindings, Bound, value_of
+from ..frontends.lazy.variables import Bindings, value_of
 from ..frontends.lazy.views import Shape, View
 from ..passes.guards import Call
 from ..runtime import arrays
 from ..runtime.settings import thread_count
+from ..runtime.shortcuts import REMEMBERED_SHAPES
 from ..runtime.variants import Variant
 from ..targets.addresses import address
-from ..targets.base import HostLaunch, Target
+from ..targets.base import HostLaunch, Target, new_fault
+from .interrupts import uninterrupted
+from .scripts import Script, listed
 
 _AT_STEP = re.compile(rf"{re.escape(STEP_ORIGIN)}:(\d+):\d+: (.*)(?:\n.*\n *\^)?")
 
@@ -33,43 +36,27 @@ class RunError(Error):
     """An index was out of range, or memory ran out. No tensor is partly written."""
 
 
-def allocate(shape: Shape, dtype: np.dtype, bindings: Bindings) -> np.ndarray:
+def allocate(shape: Shape, dtype: np.dtype) -> np.ndarray:
     try:
-        return arrays.empty((prod([value_of(size, bindings) for size in shape]),), dtype)
+        return arrays.empty((prod([value_of(size, {}) for size in shape]),), dtype)
     except MemoryError:
         raise RunError(f"out of memory for a tensor of shape {shape}") from None
 
 
-def _at_sites(error: Error, sites: Sequence[Site], kind: type[Error] = Error) -> Error:
-    """With the user's lines in place of the steps' numbers."""
-    text, count = _AT_STEP.subn(
-        lambda at: locate_site(sites[int(at[1]) - 1]).annotate(at[2]), str(error)
-    )
-    return kind(text) if count else error
-
-
 def _unit_axis(view: View) -> int | None:
-    adjacent = [n for n, stride in enumerate(view.strides) if type(stride) is int and stride == 1]
+    strides = view.strides
+    if strides and type(strides[-1]) is int and strides[-1] == 1:
+        return len(strides) - 1
+    adjacent = [n for n, stride in enumerate(strides) if type(stride) is int and stride == 1]
     return adjacent[-1] if adjacent else None
-
-
-@lru_cache(1024)
-def _variants(
-    steps: tuple[Any, ...], unit_axes: tuple[int | None, ...], target: Target
-) -> Variants:
-    return Variants(
-        Job(lambda: compiler().to_lazy(steps), f"lazy {steps}", Options(target), unit_axes)
-    )
 
 
 def job_for(plan: Plan, target: Target) -> Job:
     """With the user's lines, for those who want to look at it."""
-    views = [view.at({}) for _, view in plan.arguments]
-    call = Call([view.shape for view in views], target.workers(thread_count()))  # pyright: ignore
+    views = [view for _, view in plan.arguments]
+    call = Call([view.at({}).shape for view in views], target.workers(thread_count()))  # pyright: ignore
     module = partial(compiler().to_lazy, plan.steps, plan.sites)
-    return Job(
-        module, None, Options(target), [_unit_axis(view) for _, view in plan.arguments], call
-    )
+    return Job(module, None, Options(target), list(map(_unit_axis, views)), call)
 
 
 class GlobalCounters:
@@ -81,13 +68,32 @@ class GlobalCounters:
         GlobalCounters.kernel_count = 0
 
 
-class BoundAction(NamedTuple):
-    """An action with its operands, which the caller keeps alive."""
+class _Program:
+    """All that plans with equal steps and contiguous axes share."""
 
-    run: Callable[[Bindings], Sequence[np.ndarray]]
-    """Gives the memory of the storages that it makes."""
-    addresses: list[int] | None = None
-    """Of the operands, if setting one is all that it takes to move that."""
+    def __init__(
+        self, steps: tuple[Any, ...], axes: tuple[int | None, ...], target: Target
+    ) -> None:
+        job = Job(lambda: compiler().to_lazy(steps), f"lazy {steps}", Options(target), axes)
+        self.variants = Variants(job)
+        self.written = sorted({step[4] for step in steps if step[0] == "write"})
+        self.prepared = lru_cache(REMEMBERED_SHAPES // 8)(self._prepared)
+
+    def _prepared(self, layouts: tuple[Any, ...], threads: int) -> tuple[Variant, list[int], bytes]:
+        """From each argument's shape and strides: its variant, sizes and what is fixed for that."""
+        shapes = [shape for shape, _ in layouts]
+        variant = self.variants.choose(shapes, threads).variant
+        sizes, words = _sizes(variant, shapes), list[int]()
+        if isinstance(launch := variant.launch, HostLaunch):
+            words = launch.words(threads, sizes, [strides for _, strides in layouts])
+        return variant, sizes, pack(f"{len(words)}q", *words)
+
+
+_program = lru_cache(1024)(_Program)
+
+
+def _sizes(variant: Variant, shapes: Sequence[Sequence[Any]]) -> list[Any]:
+    return [shapes[number][axis] for number, axis in variant.interface.symbol_places]
 
 
 def _whole_or_not_at_all(kernel: Callable[[], None], targets: Sequence[np.ndarray]) -> None:
@@ -100,77 +106,105 @@ def _whole_or_not_at_all(kernel: Callable[[], None], targets: Sequence[np.ndarra
         raise
 
 
-@dataclass(eq=False)
 class Launch:
-    variant: Variant
-    views: list[View]
-    sites: Sequence[Site]
-    """The user's line for each step. Graphs from other lines share the variant."""
-    overwritten: Sequence[int]
-    """The views that it writes in tensors that have a value already."""
+    def __init__(self, plan: Plan, target: Target) -> None:
+        self.views = [view for _, view in plan.arguments]
+        self._program = _program(tuple(plan.steps), tuple(map(_unit_axis, self.views)), target)
+        self._sites: Sequence[Site] = plan.sites
+        """The user's line for each step. Graphs from other lines share the program."""
+        self.overwritten = [
+            number
+            for number in self._program.written
+            if plan.arguments[number][0].memory is not None
+        ]
+        """The views that it writes in tensors that have a value already."""
+        self._item_bytes = [storage.dtype.itemsize for storage, _ in plan.arguments]
 
-    @staticmethod
-    def of(plan: Plan, target: Target) -> Launch:
-        steps, views = tuple(plan.steps), [view for _, view in plan.arguments]
-        variants, shapes = (
-            _variants(steps, tuple(map(_unit_axis, views)), target),
-            [x.shape for x in views],
+    def summary(self, bindings: Bindings) -> Hashable:
+        return self._program
+
+    def _at_sites(self, error: Error, kind: type[Error] = Error) -> Error:
+        """With the user's lines in place of the steps' numbers."""
+        text, count = _AT_STEP.subn(
+            lambda at: locate_site(self._sites[int(at[1]) - 1]).annotate(at[2]), str(error)
         )
+        return kind(text) if count else error
+
+    def _prepared(self, views: Sequence[View], threads: int) -> tuple[Variant, list[int], bytes]:
         try:
-            if any(Bound in map(type, shape) for shape in shapes):
-                variant = variants.general  # A replay gives the variables other values.
-            else:
-                variant = variants.choose(shapes, thread_count()).variant  # pyright: ignore
+            return self._program.prepared(tuple([view[:2] for view in views]), threads)
         except Error as error:
-            raise _at_sites(error, plan.sites) from None
-        written = {
-            x[4] for x in steps if x[0] == "write" and plan.arguments[x[4]][0].memory is not None
-        }
-        return Launch(variant, views, plan.sites, sorted(written))
+            raise self._at_sites(error) from None
+
+    def _is_direct(self, variant: Variant) -> bool:
+        """Native code allocates before it writes, so only a check can stop it halfway."""
+        may_stop = self.overwritten and variant.interface.checks_after_writing
+        return isinstance(variant.launch, HostLaunch) and not may_stop
+
+    def _failure(self, error: Exception) -> Exception:
+        if isinstance(error, MemoryError):
+            return RunError("out of memory for a kernel's temporaries")
+        return self._at_sites(error, RunError) if isinstance(error, Error) else error
 
     @cached_property
-    def _size_places(self) -> list[tuple[int, int]]:
-        """An argument and an axis that has each size."""
-        interface = self.variant.interface
-        places = {
-            symbol: (number, axis)
-            for number, buffer in enumerate(interface.inputs)
-            for axis, symbol in enumerate(buffer.shape)
-        }
-        return [places[symbol] for symbol in interface.symbols]
+    def _pointers(self) -> Callable[..., bytes]:
+        return Struct(f"{len(self.views)}P").pack
 
-    def outline(self, bindings: Bindings) -> Hashable:
-        return self.variant
-
-    @staticmethod
-    def operand(view: View, memory: np.ndarray) -> Any:
-        return arrays.signless(view.onto(memory))
-
-    def bind(self, operands: list[Any], threads: int) -> BoundAction:
-        sizes = [operands[number].shape[axis] for number, axis in self._size_places]
-        launch, addresses = self.variant.launch, None
+    def bound(self, views: Sequence[View], memories: Sequence[np.ndarray]) -> Callable[[], None]:
+        """All that can be refused has been, and the kernels are built."""
+        variant, sizes, fixed = self._prepared(views, threads := thread_count())
+        launch = variant.launch
         if isinstance(launch, HostLaunch):
-            addresses = list(map(address, operands))
-            kernel = partial(launch.bind(threads, sizes, operands, range(len(operands))), addresses)
+            triples = zip(memories, views, self._item_bytes, strict=True)
+            pointers = self._pointers(*[address(x) + view[2] * size for x, view, size in triples])
+            kernel = partial(launch.call, fixed, pointers)
         else:
+            operands = list(map(arrays.signless, map(View.onto, views, memories)))
             kernel = partial(launch, threads, sizes, operands, [])
-        # Native code allocates before it writes, so only a check can stop it halfway.
-        if self.overwritten and (addresses is None or self.variant.interface.checks_after_writing):
-            targets, addresses = [operands[number] for number in self.overwritten], None
+        if self.overwritten and not self._is_direct(variant):
+            targets = [views[number].onto(memories[number]) for number in self.overwritten]
             kernel = partial(_whole_or_not_at_all, kernel, targets)
-        return BoundAction(partial(self._checked, kernel), addresses)
+        return partial(self._run, kernel, variant.interface.kernels, memories)
 
-    def _checked(self, kernel: Callable[[], None], bindings: Bindings) -> Sequence[np.ndarray]:
+    def _run(self, kernel: Callable[[], None], count: int, kept_alive: object) -> None:
         try:
             kernel()
-        except MemoryError:
-            raise RunError("out of memory for a kernel's temporaries") from None
-        except Error as error:
-            raise _at_sites(error, self.sites, RunError) from None
-        GlobalCounters.kernel_count += self.variant.interface.kernels
-        return ()
+        except (Error, MemoryError) as error:
+            raise self._failure(error) from None
+        GlobalCounters.kernel_count += count
 
-    def prepared(self, memories: Iterable[np.ndarray]) -> Callable[[], object]:
-        views = (view.at({}) for view in self.views)
-        operands = list(map(self.operand, views, memories))
-        return partial(lambda _, run: run({}), operands, self.bind(operands, thread_count()).run)
+    def _run_whole(self, views: Sequence[View], memories: Sequence[np.ndarray]) -> None:
+        kernels = self.bound(views, memories)
+        uninterrupted(kernels) if self.overwritten else kernels()
+
+    def _variant_at(self, bindings: Bindings, threads: int) -> Variant:
+        return self._prepared([view.at(bindings) for view in self.views], threads)[0]
+
+    def write_guards(self, script: Script, bindings: Bindings, threads: int) -> None:
+        variant = self._variant_at(bindings, threads)
+        shapes = [view.shape for view in self.views]
+        script.require_answers(variant.questions, shapes, variant.target.workers(threads))
+
+    def write(
+        self, script: Script, memories: Sequence[str], bindings: Bindings, threads: int
+    ) -> None:
+        variant, name = self._variant_at(bindings, threads), script.constant
+        launch = variant.launch
+        if not isinstance(launch, HostLaunch) or not self._is_direct(variant):
+            views = listed(map(script.view, self.views))
+            script.line(f"{name(self._run_whole)}({views}, {listed(memories)})")
+            return
+        sizes = _sizes(variant, [view.shape for view in self.views])
+        words = list(map(script.size, launch.words(threads, sizes, [x[1] for x in self.views])))
+        packer = Struct(f"{len(words)}q").pack
+        is_fixed = all(isinstance(word, int) for word in words)
+        fixed = name(packer(*words)) if is_fixed else f"{name(packer)}{listed(words)}"
+        starts = (
+            f"{memory}_at + {script.size(view.offset * size)}"
+            for memory, view, size in zip(memories, self.views, self._item_bytes, strict=True)
+        )
+        enter = name(launch.enter_whole if self.overwritten else launch.enter)
+        script.line(f"fault = {f'{name(new_fault)}()' if variant.interface.sites else None}")
+        script.line(f"if site := {enter}({fixed}, {name(self._pointers)}{listed(starts)}, fault):")
+        script.line(f"    raise {name(self._failure)}({name(launch.failure)}(site, fault))")
+        script.line(f"{name(GlobalCounters)}.kernel_count += {variant.interface.kernels}")

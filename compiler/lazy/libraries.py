@@ -112,7 +112,7 @@ CONTENTS: dict[type, Callable[[Any], Iterable[Any]]] = {
     partial: attrgetter("func", "args", "keywords"),
     MethodType: attrgetter("__func__", "__self__"),
     ref: lambda value: [ref.__call__(value)],
-    Variable: attrgetter("name", "low", "high"),
+    Variable: tuple.__iter__,
 }
 """All that an instance of each holds, besides its attributes."""
 

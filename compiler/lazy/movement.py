@@ -111,7 +111,7 @@ class Movement(TensorBase):
     def reshape(self: T, *shape: Any) -> T:
         """A view where strides can express it, and otherwise a copy. One size may be -1."""
         sizes = list(map(as_size, listed(shape)))
-        inferred = [axis for axis, size in enumerate(sizes) if isinstance(size, int) and size == -1]
+        inferred = [axis for axis, size in enumerate(sizes) if type(size) is int and size == -1]
         if len(inferred) == 1:
             rest = count_of([size for axis, size in enumerate(sizes) if axis not in inferred])
             sizes[inferred[0]] = self.numel() // rest if rest else 0
@@ -162,7 +162,7 @@ class Movement(TensorBase):
         sizes = listed(shape)
         own = (*[1] * (len(sizes) - self.ndim), *self.shape)
         kept = [
-            old if isinstance(new, int) and new == -1 else new
+            old if type(new) is int and new == -1 else new
             for old, new in zip(own, sizes, strict=False)
         ]
         view = self._view.expanded(as_shape([kept]))

@@ -16,6 +16,7 @@ from types import (
     FunctionType,
     MemberDescriptorType,
     MethodDescriptorType,
+    MethodType,
     MethodWrapperType,
     ModuleType,
     WrapperDescriptorType,
@@ -27,7 +28,7 @@ import numpy as np
 from ..calling.kernel import Kernel
 from ..component import Component
 from ..frontends.lazy.storage import Storage
-from ..frontends.lazy.variables import Bound
+from ..frontends.lazy.variables import Bound, Variable
 from .arguments import ATOMS, Arguments, atom_label, has_attributes
 from .bytecode import ANY_NAME, CONSTRUCTORS, UNTRACEABLE, Path, uses_of
 from .libraries import (
@@ -44,9 +45,15 @@ from .tensor import OWN_MEMBERS, Tensor
 
 _MOST_VALUES, _MOST_BYTES = 50_000, 2**20
 """Comparing more would take longer than a plain call."""
-_MISSING = b"missing"
+_UNCHANGING = (FunctionType, Tensor, Kernel, np.dtype, np.generic, Bound, Variable)
+MISSING = b"missing"
 _TITLES = "__name__", "__qualname__", "__module__", "__doc__"
 """Functions that share their code may differ in these, as the wrappers of one decorator do."""
+
+
+Lookup = tuple[str, Any, Any, Any]
+"""An expression, its two operands, and the object that it gave."""
+_GET, _ATTRIBUTE = "{}.get({}, MISSING)", "getattr({}, {}, None)"
 
 
 class _UnknownError(Exception):
@@ -78,6 +85,8 @@ class Reach:
         self.numbers = {identity: number for number, identity in enumerate(arguments.objects)}
         self.captured: set[Storage] = set()
         self.has_arrays = False
+        self.lookups: list[Lookup] | None = []
+        """How all of it was found, unless some of it can change in place."""
         self._slots, self._explicit, self._watched = (
             arguments.storages,
             names,
@@ -100,6 +109,15 @@ class Reach:
             return None
         return reach
 
+    @property
+    def can_tell_variables(self) -> bool:
+        """Whether the code may ask for a size's `type` or `id`."""
+        return any((id, id(each)) in self.labels for each in (type, id))
+
+    def _note(self, template: str, holder: Any, key: Any, found: Any) -> None:
+        if self.lookups is not None:
+            self.lookups.append((template, holder, key, found))
+
     def is_same(self, other: Reach) -> bool:
         """Whether it has the very same objects, and not just equal ones."""
         return self.labels == other.labels and self.numbers == other.numbers
@@ -120,8 +138,12 @@ class Reach:
                 numbers[identity] = len(objects)
                 objects.append(value)
                 add(_reader(kind)(self, value))
+                if self.lookups and not isinstance(value, _UNCHANGING):
+                    self.lookups = None
         if IDENTITIES in self.names:
             add(tuple(numbers))
+        if IDENTITIES in self.names or ANY_NAME in self.names:
+            self.lookups = None
 
     def _widen(self, names: frozenset[str]) -> None:
         if not names <= self.names:
@@ -148,8 +170,10 @@ class Reach:
             names = [n for n in list(space) if n in wanted or not str(n).startswith(("__", "_abc"))]
         else:
             names = sorted(space.keys() & wanted)
+        if names:
+            self.lookups = None
         for name in names:
-            self._pending.append(space.get(name, _MISSING))
+            self._pending.append(space.get(name, MISSING))
         return names
 
     def _class(self, kind: type, is_called: bool = False) -> Any:
@@ -166,8 +190,15 @@ class Reach:
             if is_kopts:
                 names = space.keys() if ANY_NAME in watched else space.keys() & self._explicit
                 added = {name: space[name] for name in names if id(space[name]) not in OWN_MEMBERS}
+                for name in self._explicit if base is kind else ():
+                    found = getattr(kind, name, None)
+                    if type(found) is not MethodType:
+                        self._note(_ATTRIBUTE, kind, name, found)
+                    else:  # A class method is bound anew each time.
+                        self._note(f"{_ATTRIBUTE}.__func__", kind, name, found.__func__)
                 self.labels.append((base, added and self._members(added, self._explicit)))
                 continue
+            self.lookups = None
             self.labels.append((base, names := self._members(space, watched)))
             if classmethod in map(type, map(space.get, names)):
                 self._class(kind, is_called=True)
@@ -185,7 +216,7 @@ class Reach:
                 try:
                     self._pending.append(slot.__get__(value))
                 except AttributeError:
-                    self._pending.append(_MISSING)
+                    self._pending.append(MISSING)
         space = object.__getattribute__(value, "__dict__") if kind.__dictoffset__ else {}
         return kind, self._members(space, self._watched)
 
@@ -203,6 +234,8 @@ class Reach:
         if (slot := self._slots.get(storage)) is None:
             self.captured.add(storage)
         attributes = has_attributes(tensor) and self._attributes(tensor)
+        self._note("len(vars({}))", tensor, None, len(vars(tensor)))
+        self.lookups = None if attributes else self.lookups
         return Tensor, storage if slot is None else slot, tensor._view, attributes
 
     def _array(self, array: np.ndarray) -> Any:
@@ -232,6 +265,8 @@ class Reach:
         paths, names = uses_of(code)
         self._widen(names)
         self._pending += function.__defaults__, function.__kwdefaults__
+        for name in ("__code__", "__defaults__", "__kwdefaults__", *self._explicit):
+            self._note(_ATTRIBUTE, function, name, getattr(function, name, None))
         attributes = self._members(vars(function), self._explicit) if vars(function) else []
         self._pending += [getattr(function, name) for name in _TITLES if name in self._explicit]
         followed = [self._path(function, path) for path in paths]
@@ -239,13 +274,15 @@ class Reach:
 
     def _path(self, function: Any, path: Path) -> Any:
         """Where a path shows that little of a module or a class is used, the rest is left out."""
-        value, attributes = _variable(function, path), list(path.attributes)
+        value, attributes = self._variable(function, path), list(path.attributes)
         while attributes and type(value) is ModuleType and not attributes[0].startswith("__"):
             module, name = value, attributes.pop(0)
-            if (value := vars(module).get(name, _MISSING)) is _MISSING:
-                hook = vars(module).get("__getattr__", _MISSING)
+            self._note(_GET, vars(module), name, vars(module).get(name, MISSING))
+            if (value := vars(module).get(name, MISSING)) is MISSING:
+                hook = vars(module).get("__getattr__", MISSING)
+                self._note(_GET, vars(module), "__getattr__", hook)
                 is_kopts = type(hook) is FunctionType and is_own(hook.__module__)
-                value = getattr(module, name, _MISSING) if is_kopts else hook
+                value = getattr(module, name, MISSING) if is_kopts else hook
         if attributes or path.is_harmless:
             if id(value) in PURE:
                 return id, id(value)
@@ -254,19 +291,22 @@ class Reach:
         self._pending.append(value)
         return None
 
-
-def _variable(function: Any, path: Path) -> Any:
-    if path.scope == "global":
-        value = function.__globals__.get(path.name, _MISSING)
-        return function.__builtins__.get(path.name, _MISSING) if value is _MISSING else value
-    if path.scope == "module":
-        if path.name not in sys.modules:
+    def _variable(self, function: Any, path: Path) -> Any:
+        if path.scope == "cell":
+            cell = function.__closure__[function.__code__.co_freevars.index(path.name)]
+            try:
+                self._note("{}.cell_contents", cell, None, value := cell.cell_contents)
+            except ValueError:
+                self.lookups, value = None, MISSING
+            return value
+        is_global = path.scope == "global"
+        for space in (function.__globals__, function.__builtins__) if is_global else [sys.modules]:
+            self._note(_GET, space, path.name, space.get(path.name, MISSING))
+            if (value := space.get(path.name, MISSING)) is not MISSING:
+                return value
+        if not is_global:
             raise _UnknownError
-        return sys.modules[path.name]
-    try:
-        return function.__closure__[function.__code__.co_freevars.index(path.name)].cell_contents
-    except ValueError:
-        return _MISSING
+        return MISSING
 
 
 @lru_cache(1024)

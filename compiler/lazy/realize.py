@@ -14,7 +14,7 @@ from ..frontends.lazy.storage import Node, Storage
 from ..frontends.lazy.views import View
 from ..runtime.settings import find_target
 from .interrupts import uninterrupted
-from .launches import Launch, RunError, allocate
+from .launches import Launch, RunError, allocate, job_for
 from .tracing import tracing
 
 lock = threading.RLock()
@@ -39,7 +39,7 @@ def _note_change() -> None:
 def copy_of(storage: Storage, view: View) -> tuple[Storage, View]:
     """What a view holds now, in memory of its own. The view has no element twice."""
     assert storage.memory is not None
-    memory, dense = allocate(view.shape, storage.dtype, {}), View.whole(view.shape)
+    memory, dense = allocate(view.shape, storage.dtype), View.whole(view.shape)
     dense.at({}).onto(memory)[...] = view.at({}).onto(storage.memory)
     return Storage(view.shape, storage.dtype, memory), dense
 
@@ -126,14 +126,16 @@ def _commit(plan: Plan, memories: Mapping[Storage, np.ndarray]) -> None:
 
 def _run(plan: Plan, outdated: Sequence[Node]) -> bool:
     """False if a handler has realized something meanwhile, so that the plan no longer holds."""
-    change, launch = _last_change, Launch.of(plan, find_target(None))
+    change, launch = _last_change, Launch(plan, find_target(None))
     storages = [storage for storage, _ in plan.arguments]
-    memories = {
-        s: allocate(s.shape, s.dtype, {}) if s.memory is None else s.memory for s in storages
-    }
-    kernels = launch.prepared(map(memories.__getitem__, storages))
+    memories = {s: allocate(s.shape, s.dtype) if s.memory is None else s.memory for s in storages}
+    kernels = launch.bound([view.at({}) for view in launch.views], [memories[s] for s in storages])
     for storage in {node.detail.storage for node in outdated} if change == _last_change else ():
         _move_to_copies(storage, [node for node in outdated if node.detail.storage is storage])
+
+    if (trace := tracing.get()) and trace.saved is not None:
+        trace.save(plan.versions)
+        trace.jobs.append(job_for(plan, find_target(None)))
 
     def finish() -> bool:
         if is_current := change == _last_change:
@@ -146,7 +148,7 @@ def _run(plan: Plan, outdated: Sequence[Node]) -> bool:
         kernels()
     if not uninterrupted(finish):
         return False
-    if trace := tracing.get():
+    if trace:
         trace.actions.append((launch, storages))
         trace.can_replay &= not plan.relies_on_offsets
     return True

@@ -2,20 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from ..frontends.common.polynomials import Polynomial
 from ..frontends.lazy.storage import Storage
-from ..frontends.lazy.variables import Bindings, Bound, Guard, value_of
-from ..frontends.lazy.views import View
+from ..frontends.lazy.variables import Bindings, Bound, Fact, Size, value_of
+from ..frontends.lazy.views import Shape, View, count_of
+from ..runtime import arrays
 from ..runtime.settings import thread_count
+from ..targets.addresses import address
 from .arguments import ATOMS
+from .launches import allocate
 from .reach import Reach
 from .realize import realize, save_readers
-from .replay import Fresh, Replay
+from .scripts import DECLINED, Script, listed
 from .tensor import PLAIN_TENSORS, Tensor
 from .tracing import Trace
 from .trees import leaves_of, map_leaves
+
+_SCRIPTS = 16
+
+
+class _Fresh(NamedTuple):
+    """A storage that each call makes anew."""
+
+    shape: Shape
+    dtype: np.dtype
+    number: Any
 
 
 class _New(NamedTuple):
@@ -32,6 +50,32 @@ class _Reached(NamedTuple):
     number: int
 
 
+def _matcher(sizes: Sequence[Size], facts: Iterable[Fact]) -> tuple[list[int], Callable[..., Any]]:
+    """The variables, and a function that gives their values from a call's numbers, or declines."""
+    script, variables = Script(), list[int]()
+
+    def define(variable: Bound, expression: str) -> None:
+        variables.extend(variable.bindings)
+        script.variables.update(variable.bindings)
+        script.line(f"v{variables[-1]} = {expression}")
+
+    script.line(f"{listed(f'n{place}' for place in range(len(sizes)))} = numbers")
+    for place, size in enumerate(sizes):
+        is_variable = type(size) is Bound and size.form == Polynomial.variable(min(size.bindings))
+        if is_variable and script.variables.isdisjoint(size.bindings):  # pyright: ignore
+            define(size, f"n{place}")  # pyright: ignore[reportArgumentType]
+    for place, size in enumerate(sizes):
+        script.require(f"n{place} == {script.size(size)}")
+    for left, symbol, right, outcome in facts:
+        expression = f"{script.value(left)} {symbol} {script.value(right)}"
+        if type(outcome) is Bound:
+            define(outcome, expression)
+        else:
+            script.require(f"{'' if outcome else 'not '}{expression} or is_lax")
+    script.line(f"return {listed(f'v{number}' for number in variables)}")
+    return variables, script.function("numbers, is_lax=False")
+
+
 class Recording:
     """Storages have slots: the arguments', then those of the captured and of the fresh ones."""
 
@@ -41,84 +85,142 @@ class Recording:
         reach: Reach,
         arguments: Sequence[Storage],
         result: Any,
-        facts: list[Guard],
-        variables: list[int],
+        sizes: Sequence[Size],
+        facts: Iterable[Fact],
     ) -> None:
         returned = [leaf._storage for leaf in leaves_of(result) if isinstance(leaf, Tensor)]
         used = [storage for _, storages in trace.actions for storage in storages]
         slots = {s: slot for slot, s in enumerate(dict.fromkeys([*arguments, *used, *returned]))}
-        self.others = [
+        self._count = len(arguments)
+        self._others = [
             s
-            if s.born < trace.began or isinstance(s.number, int | float)
-            else Fresh(s.shape, s.dtype, s.number)
+            if s.born < trace.began or type(s.number) in (bool, int, float)
+            else _Fresh(s.shape, s.dtype, s.number)
             for s in list(slots)[len(arguments) :]
         ]
-        self.captured = [s for s in self.others if isinstance(s, Storage) and s.number is None]
-        self.slots = [*[None] * len(arguments), *self.others]
-        self.actions = [(each, [slots[s] for s in storages]) for each, storages in trace.actions]
-        self.returned = {slots[storage] for storage in returned}
-        self.written = [slots[s] for s in trace.written if s in slots and s.born < trace.began]
+        self._captured = [s for s in self._others if isinstance(s, Storage) and s.number is None]
+        self._actions = [(each, [slots[s] for s in storages]) for each, storages in trace.actions]
+        self._returned = {slots[storage] for storage in returned}
+        self._written = [slots[s] for s in trace.written if s in slots and s.born < trace.began]
 
         def template(x: Any) -> Any:
             if id(x) in reach.numbers:
                 return _Reached(reach.numbers[id(x)])
             return _New(slots[x._storage], x._view, type(x)) if type(x) in PLAIN_TENSORS else x
 
-        self.result = map_leaves(template, result, whole=reach.numbers)
-        self.state, self.reached = reach.labels, reach.captured
-        self.guards, self.variables, self.is_confirmed = facts, variables, False
-        self._prepared: Replay | None = None
+        self._result = map_leaves(template, result, whole=reach.numbers)
+        self.state, self.reached, self.is_confirmed = reach.labels, reach.captured, False
+        self.numbers = [value_of(size, {}) for size in sizes]
+        """Those of the call that it was made from."""
+        self._variables, self.match = _matcher(sizes, facts)
+        self._scripts: list[Callable[..., Any]] = []
 
     @property
     def can_replay(self) -> bool:
         kinds = {*ATOMS, Bound, _New, _Reached}
-        is_plain = kinds.issuperset(map(type, leaves_of(self.result)))
-        return is_plain and self.reached.issuperset(self.captured)
+        is_plain = kinds.issuperset(map(type, leaves_of(self._result)))
+        return is_plain and self.reached.issuperset(self._captured)
 
-    def bindings(self, values: Sequence[int]) -> Bindings:
-        return dict(zip(self.variables, values, strict=True))
+    def _bindings(self, values: Sequence[int]) -> Bindings:
+        return dict(zip(self._variables, values, strict=True))
 
-    def outline(self, values: Sequence[int]) -> Any:
-        """All that a replay would do with these values of the variables."""
-        bindings = self.bindings(values)
+    def summary(self, numbers: Sequence[int]) -> Any:
+        """All that a replay would do for a call with these numbers, or None if they do not fit."""
+        values = DECLINED
+        with suppress(ZeroDivisionError):
+            values = self.match(numbers, is_lax=True)
+        if values is DECLINED:
+            return None
+        bindings = self._bindings(values)  # pyright: ignore[reportArgumentType]
 
         def resolved(x: Any) -> Any:
             if isinstance(x, _New):
-                return x.slot, x.view.at(bindings)[:3]
-            if not isinstance(x, Storage | Fresh):
+                return x.slot, x.view.at(bindings)[:]
+            if not isinstance(x, Storage | _Fresh):
                 return repr(value_of(x, bindings))
             return x.dtype, [resolved(each) for each in (*x.shape, x.number)]
 
         actions = [
-            (action.outline(bindings), [view.at(bindings)[:3] for view in action.views], slots)
-            for action, slots in self.actions
+            (action.summary(bindings), [view.at(bindings) for view in action.views], slots)
+            for action, slots in self._actions
         ]
-        return self.captured, actions, map_leaves(resolved, (self.others, self.result))
+        return self._captured, actions, map_leaves(resolved, (self._others, self._result))
 
-    def holds(self, reach: Reach, values: Sequence[int]) -> bool:
-        bindings = self.bindings(values)
-        return self.state == reach.labels and all(guard(bindings) for guard in self.guards)
+    def replay(self, arguments: Sequence[Storage], objects: Sequence[Any], values: Any) -> Any:
+        """`objects` are those of the call's reach, and `values` are from `match`."""
+        if self._captured:
+            realize(self._captured)
+        threads = thread_count()
+        for script in self._scripts:
+            if (result := script(arguments, objects, values, threads)) is not DECLINED:
+                return result
+        script = self._script(self._bindings(values), threads)
+        self._scripts = [script, *self._scripts][:_SCRIPTS]
+        return script(arguments, objects, values, threads)
 
-    def replay(self, arguments: Sequence[Storage], reach: Reach, values: Sequence[int]) -> Any:
-        bindings, threads = self.bindings(values), thread_count()
-        realize(self.captured)
-        storages: list[Any] = [*arguments, *self.others]
-        if not self._prepared or self._prepared.threads != threads:
-            self._prepared = Replay(self.actions, self.slots, self.returned, threads)
-        save_readers(written := {storages[slot] for slot in self.written})
-        for storage in written:
-            storage.done += 1
-        memories = self._prepared.run(arguments, bindings)
-        for slot in self.returned:
-            if isinstance(fresh := storages[slot], Fresh):
-                shape = tuple(value_of(size, bindings) for size in fresh.shape)
-                storages[slot] = Storage(shape, fresh.dtype, memories[slot])
+    def _script(self, bindings: Bindings, threads: int) -> Callable[..., Any]:
+        """For the calls that get the same variants as this one."""
+        script = Script(self._variables)
+        script.require(f"threads == {threads}")
+        script.line(f"{listed(f'v{number}' for number in self._variables)} = values")
+        script.line(f"{listed(f's{slot}' for slot in range(self._count))} = arguments")
+        for action, _ in self._actions:
+            action.write_guards(script, bindings, threads)
+        for slot in self._written:
+            script.line(f"if {(storage := self._storage(script, slot))}.readers:")
+            script.line(f"    {script.constant(save_readers)}([{storage}])")
+            script.line(f"{storage}.done += 1")
+        self._write_actions(script, bindings, threads)
+        for slot, fresh in enumerate(self._others, self._count):
+            if slot in self._returned and isinstance(fresh, _Fresh):
+                parts = listed(map(script.size, fresh.shape)), script.constant(fresh.dtype)
+                script.line(f"s{slot} = {script.constant(Storage)}({', '.join(parts)}, m{slot})")
+        script.line(f"return {script.tree(self._result, partial(self._rebuilt, script))}")
+        return script.function("arguments, objects, values, threads")
 
-        def rebuild(leaf: Any) -> Any:
-            if type(leaf) is _New:
-                return leaf.kind._of(storages[leaf.slot], leaf.view.at(bindings))
-            return (
-                reach.objects[leaf.number] if type(leaf) is _Reached else value_of(leaf, bindings)
+    def _storage(self, script: Script, slot: int) -> str:
+        other = self._others[slot - self._count] if slot >= self._count else None
+        return script.constant(other) if isinstance(other, Storage) else f"s{slot}"
+
+    def _write_memory(self, script: Script, slot: int) -> None:
+        other, name = (
+            self._others[slot - self._count] if slot >= self._count else None,
+            script.constant,
+        )
+        if isinstance(other, Storage):
+            script.fix(f"m{slot}", other.memory)
+            script.fix(f"m{slot}_at", address(other.memory))  # pyright: ignore[reportArgumentType]
+            return
+        if other is None:
+            memory = f"s{slot}.memory"
+        elif other.number is None:
+            memory = (
+                f"{name(allocate)}(({script.size(count_of(other.shape))},), {name(other.dtype)})"
             )
+        else:
+            memory = f"{name(arrays.converted)}([{script.size(other.number)}], {name(other.dtype)})"
+        script.line(f"m{slot}_at = {name(address)}(m{slot} := {memory})")
 
-        return map_leaves(rebuild, self.result)
+    def _write_actions(self, script: Script, bindings: Bindings, threads: int) -> None:
+        """A temporary lasts from its first use to its last."""
+        last_use = {slot: action for action, slots in self._actions for slot in slots}
+        born: set[int] = set()
+        for action, slots in self._actions:
+            given, made = slots[: len(action.views)], slots[len(action.views) :]
+            for slot in sorted(set(given) - born):
+                self._write_memory(script, slot)
+            action.write(script, [f"m{slot}" for slot in slots], bindings, threads)
+            for slot in made:
+                script.line(f"m{slot}_at = {script.constant(address)}(m{slot})")
+            born.update(slots)
+            for slot in sorted(set(slots) - self._returned):
+                is_fresh = slot >= self._count and type(self._others[slot - self._count]) is _Fresh
+                if is_fresh and last_use[slot] is action:
+                    script.line(f"del m{slot}")
+
+    def _rebuilt(self, script: Script, template: Any) -> str:
+        kind = type(template)
+        if kind is _New:
+            storage, view = self._storage(script, template.slot), script.view(template.view)
+            return f"{script.constant(template.kind._of)}({storage}, {view})"
+        return f"objects[{template.number}]" if kind is _Reached else script.value(template)

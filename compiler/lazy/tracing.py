@@ -2,35 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
+from ..compiling.jobs import Job
 from ..frontends.lazy.storage import Storage, clock
 from ..frontends.lazy.variables import Bindings
 from ..frontends.lazy.views import View
-
-if TYPE_CHECKING:
-    from .launches import BoundAction
+from .scripts import Script
 
 
 class Action(Protocol):
     """A launch, or a call to a kernel or an op."""
 
     views: list[View]
-    overwritten: Sequence[int]
-    """The views that must be written wholly or not at all."""
 
-    def outline(self, bindings: Bindings) -> Any:
+    def summary(self, bindings: Bindings) -> Any:
         """What it does, apart from its views."""
 
-    @staticmethod
-    def operand(view: View, memory: np.ndarray) -> Any: ...
+    def write_guards(self, script: Script, bindings: Bindings, threads: int) -> None:
+        """The lines that decline a replay for which `write` would write otherwise."""
 
-    def bind(self, operands: list[Any], threads: int) -> BoundAction: ...
+    def write(
+        self, script: Script, memories: Sequence[str], bindings: Bindings, threads: int
+    ) -> None:
+        """`memories` names those of its views, and then those that it makes."""
 
 
 @dataclass
@@ -47,6 +47,15 @@ class Trace:
     reaches_arrays: bool = False
     is_in_call: bool = False
     """Whether a call that is being recorded is what reads memory, and not the function."""
+    saved: dict[Storage, np.ndarray] | None = None
+    """For a call that is only looked at: what the older storages held before it wrote them."""
+    jobs: list[Job] = field(default_factory=list)
+    """The programs of such a call."""
+
+    def save(self, storages: Iterable[Storage]) -> None:
+        for storage in storages:
+            if self.saved is not None and storage.born < self.began and storage.memory is not None:
+                self.saved[storage] = self.saved.get(storage, storage.memory).copy()
 
 
 tracing: ContextVar[Trace | None] = ContextVar("tracing", default=None)

@@ -6,8 +6,9 @@ import operator
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+_T = TypeVar("_T")
 Formula = int | tuple[Any, ...]
 """A number, or a name from `Call.value` or `OPERATORS` with its operands."""
 
@@ -56,7 +57,7 @@ class Questions:
 
     def __init__(self, guards: Sequence[tuple[Formula, int]]) -> None:
         self._leaves: dict[Formula, int] = {}
-        self._steps: dict[tuple[Callable[[int, int], int], int, int], int] = {}
+        self._steps: dict[tuple[str, int, int], int] = {}
         self._places = [self._place(question) for question, _ in guards]
         self._answers = [answer for _, answer in guards]
 
@@ -66,15 +67,19 @@ class Questions:
             leaf = formula if isinstance(formula, int) else tuple(formula)
             return self._leaves.setdefault(leaf, -1 - len(self._leaves))
         name, a, b = formula
-        step = OPERATORS[name], self._place(a), self._place(b)
+        step = name, self._place(a), self._place(b)
         return self._steps.setdefault(step, len(self._steps))
+
+    def paired(
+        self, leaf: Callable[[Formula], _T], apply: Callable[[str, _T, _T], _T]
+    ) -> list[tuple[_T, int]]:
+        """Each question's value, in any arithmetic, with the answer that it must have."""
+        values: list[Any] = [*[0] * len(self._steps), *map(leaf, reversed(self._leaves))]
+        for place, (name, a, b) in enumerate(self._steps):
+            values[place] = apply(name, values[a], values[b])
+        return [(values[at], x) for at, x in zip(self._places, self._answers, strict=True)]
 
     def departure(self, call: Call) -> Departure | None:
         """The first question that a call answers otherwise."""
-        values = [*[0] * len(self._steps), *map(call.value, reversed(self._leaves))]
-        for place, (operation, a, b) in enumerate(self._steps):
-            values[place] = operation(values[a], values[b])
-        own = [values[place] for place in self._places]
-        if own == self._answers:
-            return None
-        return next(Departure(n, x) for n, x in enumerate(own) if x != self._answers[n])
+        pairs = self.paired(call.value, lambda name, a, b: OPERATORS[name](a, b))
+        return next((Departure(n, own) for n, (own, x) in enumerate(pairs) if own != x), None)

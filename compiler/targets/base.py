@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
+from struct import pack
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
@@ -28,33 +30,60 @@ Each array is NumPy's, or a `DeviceArray` of this target. One call may have both
 """
 
 
+new_fault = ctypes.c_int64 * 3
+
+
 class HostLaunch(ABC):
     """A launch of native code, which can be prepared for arrays that differ only in address."""
 
-    entry: int
-    """The address of `int (const void *fixed, void *const *addresses, int64_t fault[3])`. That
-    gives 0, or else a site for `error`: negative, or a failed check's, with the rest in `fault`."""
+    enter: Any
+    """`int (const void *fixed, void *const *addresses, int64_t fault[3])`, through ctypes. It gives
+    0, or else a site for `error`: negative, or a failed check's, with the rest in `fault`."""
+    enter_whole: Any
+    """The same, but no signal's handler runs meanwhile."""
 
     @abstractmethod
-    def fixed(
-        self, threads: int, sizes: Sequence[int], tensors: Sequence[Any], places: Sequence[int]
-    ) -> bytes:
-        """`tensors` are the arguments, then the results. `places` has each one's in `addresses`."""
+    def words(
+        self,
+        threads: int,
+        sizes: Sequence[Any],
+        strides: Sequence[Sequence[Any]],
+        places: Sequence[int] | None = None,
+    ) -> list[Any]:
+        """Of `fixed`. For each tensor: its strides in elements, and its place in `addresses`."""
 
     @abstractmethod
     def error(self, site: int, index: int, extent: int) -> Exception: ...
 
-    @abstractmethod
-    def bind(
-        self, threads: int, sizes: Sequence[int], tensors: Sequence[Any], places: Sequence[int]
-    ) -> Callable[[Sequence[int]], None]:
-        """The entry as a Python function of the addresses."""
+    @property
+    def entry(self) -> int:
+        return ctypes.cast(self.enter, ctypes.c_void_p).value or 0
+
+    def fixed(
+        self,
+        threads: int,
+        sizes: Sequence[int],
+        tensors: Sequence[Any],
+        places: Sequence[int] | None = None,
+    ) -> bytes:
+        """`tensors` are the arguments, then the results."""
+        strides = [[stride // x.itemsize for stride in x.strides] for x in tensors]
+        words = self.words(threads, sizes, strides, places)
+        return pack(f"{len(words)}q", *words)
+
+    def failure(self, site: int, fault: Any) -> Exception:
+        return self.error(site, *(fault[1:] if fault else (0, 0)))
+
+    def call(self, fixed: bytes, addresses: bytes) -> None:
+        if site := self.enter(fixed, addresses, fault := new_fault()):
+            raise self.failure(site, fault)
 
     def __call__(
         self, threads: int, sizes: Sequence[int], inputs: Sequence[Any], out: Sequence[Any]
     ) -> None:
         tensors = [*inputs, *out]
-        self.bind(threads, sizes, tensors, range(len(tensors)))(list(map(address, tensors)))
+        addresses = pack(f"{len(tensors)}P", *map(address, tensors))
+        self.call(self.fixed(threads, sizes, tensors), addresses)
 
 
 class Cache(Protocol):

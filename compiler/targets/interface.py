@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import prod
 from typing import Any, NamedTuple
 
@@ -60,6 +61,13 @@ class Interface:
     """Those outside the arena."""
     checks_after_writing: bool = True
     """Whether data can still make a check fail once an argument has been written."""
+
+    @cached_property
+    def symbol_places(self) -> list[tuple[int, int]]:
+        """An input and an axis that has each symbol."""
+        shapes = enumerate(buffer.shape for buffer in self.inputs)
+        places = {n: (number, axis) for number, shape in shapes for axis, n in enumerate(shape)}
+        return [places[symbol] for symbol in self.symbols]
 
     def scratch_bytes(self, sizes: Mapping[str, int], call: Call) -> tuple[int, int]:
         """What the workers share, and what each has for itself."""

@@ -6,9 +6,9 @@ from kopt import jit
 class counted(jit):
     plain_calls = 0
 
-    def _record(self, *arguments):
+    def _record(self, *arguments, **keywords):
         self.plain_calls += 1
-        return super()._record(*arguments)
+        return super()._record(*arguments, **keywords)
 
 
 def of_formula(parameters, formula, **names):

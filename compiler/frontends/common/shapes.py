@@ -8,7 +8,7 @@ def broadcast(shapes: Sequence[tuple[Any, ...]]) -> tuple[Any, ...] | None:
     """None if two sizes clash. A symbolic size is compared only where that cannot be avoided."""
     rank, result = max(map(len, shapes), default=0), []
     for sizes in zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True):
-        size, *rest = [size for size in sizes if not (isinstance(size, int) and size == 1)] or [1]
+        size, *rest = [size for size in sizes if not (type(size) is int and size == 1)] or [1]
         for other in rest:
             if other != size and other != 1:
                 if size != 1:

@@ -6,16 +6,23 @@ ctypes takes long over each argument, so a call hands over two tables, which `ko
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import count
-from struct import Struct, pack
 from typing import Any
 
 from ..base import Cache, HostLaunch, Launch
 from ..interface import Interface, Source, Unit
 from . import interrupts, toolchain
 
-_Fault = ctypes.c_int64 * 3
+_ENTER_WHOLE = """
+void kopt_ignore_signals(int);
+int kopt_enter_whole(const int64_t *fixed, void *const *given, int64_t *fault) {
+  kopt_ignore_signals(1);
+  const int site = kopt_enter(fixed, given, fault);
+  kopt_ignore_signals(0);
+  return site;
+}
+"""
 
 
 def _way_in(interface: Interface) -> str:
@@ -27,27 +34,29 @@ def _way_in(interface: Interface) -> str:
     arguments += ["fault"] * bool(interface.sites)
     return (
         "\nint kopt_enter(const int64_t *fixed, void *const *given, int64_t *fault) {\n"
-        f"  (void)fault;\n  return kopt_run({', '.join(arguments)});\n}}\n"
+        f"  (void)fault;\n  return kopt_run({', '.join(arguments)});\n}}\n{_ENTER_WHOLE}"
     )
 
 
 class _Library(HostLaunch):
     def __init__(self, library: ctypes.CDLL, interface: Interface) -> None:
-        self._enter, self._sites = library.kopt_enter, interface.sites
-        self.entry = ctypes.cast(self._enter, ctypes.c_void_p).value or 0
+        self.enter, self.enter_whole = library.kopt_enter, library.kopt_enter_whole
+        self._sites = interface.sites
         self._raise_again = interrupts.watch(library)
         self._strided = [buffer.strided_axes for buffer in interface.inputs]
         self._strided += [[] for _ in interface.outputs]
 
-    def fixed(
-        self, threads: int, sizes: Sequence[int], tensors: Sequence[Any], places: Sequence[int]
-    ) -> bytes:
+    def words(
+        self,
+        threads: int,
+        sizes: Sequence[Any],
+        strides: Sequence[Sequence[Any]],
+        places: Sequence[int] | None = None,
+    ) -> list[Any]:
         words = [threads, *sizes]
-        for array, place, axes in zip(tensors, places, self._strided, strict=True):
-            words.append(place)
-            for axis in axes:
-                words.append(array.strides[axis] // array.itemsize)
-        return pack(f"{len(words)}q", *words)
+        for own, place, axes in zip(strides, places or count(), self._strided, strict=False):
+            words += [place, *[own[axis] for axis in axes]]
+        return words
 
     def error(self, site: int, index: int, extent: int) -> Exception:
         if site == interrupts.INTERRUPTED:
@@ -55,19 +64,6 @@ class _Library(HostLaunch):
         if site < 0:
             return MemoryError()
         return self._sites[site - 1].error(index, extent)
-
-    def bind(
-        self, threads: int, sizes: Sequence[int], tensors: Sequence[Any], places: Sequence[int]
-    ) -> Callable[[Sequence[int]], None]:
-        fixed, enter = self.fixed(threads, sizes, tensors, places), self._enter
-        pointers, has_sites = Struct(f"{len(places)}P").pack, bool(self._sites)
-
-        def launch(addresses: Sequence[int]) -> None:
-            fault = _Fault() if has_sites else None
-            if site := enter(fixed, pointers(*addresses), fault):
-                raise self.error(site, *(fault[1:] if fault else (0, 0)))
-
-        return launch
 
 
 def load(source: Source, interface: Interface, cache: Cache) -> Launch:

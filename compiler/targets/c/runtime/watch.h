@@ -23,9 +23,14 @@ static double kopt_seconds(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static _Thread_local int kopt_is_deaf;
+
+void kopt_ignore_signals(int is_deaf) { kopt_is_deaf = is_deaf; }
+
 /* Handlers run only on the main thread. It may have to wait for the interpreter, so it asks rarely. */
 void kopt_watch(int64_t *fault) {
   static double asked;
+  if (kopt_is_deaf) return;
   if (kopt_python.this_thread() != *kopt_python.main_thread || kopt_seconds() - asked < 0.2) return;
   if (__atomic_load_n(fault, __ATOMIC_RELAXED) == KOPT_INTERRUPTED) return;
   const int state = kopt_python.lock();
