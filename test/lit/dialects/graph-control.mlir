@@ -48,3 +48,13 @@ func.func @sequential(%y: !row {kopt.out}, %flag: !graph.tensor<[], i1> {kopt.in
   }
   func.return
 }
+
+// CHECK-LABEL: @axes_of_parts(
+// CHECK:         graph.bind shares = %count parts
+// CHECK-NEXT:    graph.bind few = %count max 8 parts
+func.func @axes_of_parts(%y: !row {kopt.out}) {
+  %count = graph.workers
+  graph.bind shares = %count parts
+  graph.bind few = %count max 8 parts
+  func.return
+}

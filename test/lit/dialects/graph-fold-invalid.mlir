@@ -212,16 +212,10 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} graph.read is not supported in summarize
-func.func @f(
-    %x: !graph.tensor<[n], f32>, %s: !graph.tensor<[], f32>,
-    %y: !graph.tensor<[n], f32> {kopt.out}) {
-  %r = graph.fold %x[i] -> [] over i as chunk identity(0.0 : f32) summarize(%part) {
-    %t = graph.map %part[i] -> [i] (%e) {
-      %gathered = graph.read %s[]
-      graph.yield %gathered
-    }
-    %sum = graph.reduce add %t[i] -> []
+// CHECK: error: {{.*}} a fold reads whole axes
+func.func @f(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %r = graph.fold %x[i] -> [] over(k: 2) over i as chunk identity(0.0 : f32) summarize(%part) {
+    %sum = graph.reduce add %part[i] -> []
     graph.yield %sum
   } combine(%p, %q) {
     graph.yield %p
@@ -230,14 +224,76 @@ func.func @f(
 }
 
 // -----
-// CHECK: error: {{.*}} summarize cannot use the length of a slice
+// CHECK: error: {{.*}} summarize reads whole axes
 func.func @f(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
   %r = graph.fold %x[i] -> [] over i as chunk identity(0.0 : f32) summarize(%part) {
-    %t = graph.map %part[i] -> [i] (%e) {
+    %sum = graph.reduce add %part[2 * i] -> [] over(i: 4)
+    graph.yield %sum
+  } combine(%p, %q) {
+    graph.yield %p
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} summarize gathers only from tensors outside it
+func.func @f(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %r = graph.fold %x[i] -> [] over i as chunk identity(0.0 : f32) summarize(%part) {
+    %sum = graph.gather %part[0] -> []
+    graph.yield %sum
+  } combine(%p, %q) {
+    graph.yield %p
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} a fold cannot gather from writable memory
+func.func @f(%ids: !graph.tensor<[n], index>, %y: !graph.tensor<[n], f32> {kopt.inout}) {
+  %r = graph.fold %ids[i] -> [] over i as chunk identity(0.0 : f32) summarize(%part) {
+    %picked = graph.gather %y[%part[i]] -> [i]
+    %sum = graph.reduce add %picked[i] -> []
+    graph.yield %sum
+  } combine(%p, %q) {
+    graph.yield %p
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} combine cannot use the length of a slice
+func.func @f(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %r = graph.fold %x[i] -> [] over i as chunk identity(0.0 : f32) summarize(%part) {
+    %sum = graph.reduce add %part[i] -> []
+    graph.yield %sum
+  } combine(%p, %q) {
+    %t = graph.map %p[] -> [] (%e) {
       %length = graph.extent chunk
       graph.yield %e
     }
-    %sum = graph.reduce add %t[i] -> []
+    graph.yield %t
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} graph.gather is not supported in combine
+func.func @f(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %r = graph.fold %x[i] -> [] over i as chunk identity(0.0 : f32) summarize(%part) {
+    %sum = graph.reduce add %part[i] -> []
+    graph.yield %sum
+  } combine(%p, %q) {
+    %first = graph.gather %x[0] -> []
+    graph.yield %first
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} graph.fold: a fold reads whole axes
+func.func @f(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %r = graph.fold %x[i], %x[i + 1] -> [] over i as chunk identity(0.0 : f32) summarize(%part, %next) {
+    %sum = graph.reduce add %part[i] -> []
     graph.yield %sum
   } combine(%p, %q) {
     graph.yield %p

@@ -76,3 +76,14 @@ func.func @gather(%x: !matrix) -> !row {
   }
   func.return %gathered : !row
 }
+
+// CHECK-LABEL: @one_axis_as_several(
+// CHECK:         %rows = graph.view %flat[%at +: m by n +: n]
+// CHECK-NEXT:    %now = graph.load apart %rows
+func.func @one_axis_as_several(%flat: !graph.tensor<[all], f32> {kopt.inout}, %y: !matrix {kopt.out}) {
+  %at = arith.constant 0 : index
+  %rows = graph.view %flat[%at +: m by n +: n]
+  %now = graph.load apart %rows
+  graph.store %now, %y
+  func.return
+}

@@ -150,3 +150,34 @@ func.func @generic_form(%x: !matrix) -> !row {
   }> : (!matrix) -> !row
   func.return %y : !row
 }
+
+// CHECK-LABEL: @joined_results(
+// CHECK-NEXT:    %columns = graph.reduce add %x[i, j] -> [j] schedule<joined>
+func.func @joined_results(%x: !matrix) -> (!graph.tensor<[n], f32>, !row) {
+  %columns = graph.reduce add %x[i, j] -> [j] schedule<joined>
+  %rows = graph.reduce add %x[i, j] -> [i] schedule<kernel>
+  func.return %columns, %rows : !graph.tensor<[n], f32>, !row
+}
+
+// CHECK-LABEL: @fold_that_gathers_and_counts(
+// CHECK-NEXT:    graph.fold %ids[t] -> [] over t as one each identity(
+// CHECK-NEXT:      %picked = graph.gather %table[%part[t]] -> [t]
+// CHECK:             %length = graph.extent one
+// CHECK-NEXT:        %b = graph.read %table[%length]
+func.func @fold_that_gathers_and_counts(%table: !row, %ids: !graph.tensor<[n], index>)
+    -> !graph.tensor<[], f32> {
+  %total = graph.fold %ids[t] -> [] over t as one each identity(0.0 : f32) summarize(%part) {
+    %picked = graph.gather %table[%part[t]] -> [t]
+    %read = graph.map %picked[t] -> [t] (%a) {
+      %length = graph.extent one
+      %b = graph.read %table[%length]
+      graph.yield %b
+    }
+    %sum = graph.reduce add %read[t] -> []
+    graph.yield %sum
+  } combine(%earlier, %later) {
+    %both = graph.map arith.addf %earlier[], %later[] -> []
+    graph.yield %both
+  }
+  func.return %total : !graph.tensor<[], f32>
+}

@@ -1,6 +1,16 @@
 // RUN: not kopt %s --split-input-file 2>/dev/null | kopt --split-input-file | filecheck %s
 // RUN: not kopt %s --split-input-file 2>&1 >/dev/null | filecheck %s --check-prefix=ERROR
 
+// CHECK:      %other = lazy.read %y(a 0 apart)
+// CHECK-NEXT: lazy.write %other, %x(a 1 strict)
+// CHECK-NEXT: lazy.write %other, %x(a 2 repeats)
+func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}, %y: !graph.tensor<[n], f32>) {
+  %other = lazy.read %y(a 0 apart)
+  lazy.write %other, %x(a 1 strict)
+  lazy.write %other, %x(a 2 repeats)
+  func.return
+}
+// -----
 // CHECK:      lazy.assign in_place %x(a 1) from %x(a 0), %y(a 0 apart) (%old, %other) {
 // CHECK-NEXT:   graph.yield %other
 func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}, %y: !graph.tensor<[n], f32>) {
@@ -19,5 +29,45 @@ func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}) {
 // ERROR: lazy.assign: the body must yield the type of the target
 func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}, %y: !graph.tensor<[m], f32>) {
   lazy.assign %x(a 1) from %y(b 0) (%other) { graph.yield %other }
+  func.return
+}
+// -----
+// ERROR: lazy.read: expected one version
+func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}, %y: !graph.tensor<[m], f32>) {
+  %old = "lazy.read"(%x) <{versions = #lazy.versions<>}>
+    : (!graph.tensor<[n], f32>) -> !graph.tensor<[n], f32>
+  func.return
+}
+// -----
+// ERROR: lazy.read: the result has the type of the view
+func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}, %y: !graph.tensor<[m], f32>) {
+  %old = "lazy.read"(%x) <{versions = #lazy.versions<(a 0)>}>
+    : (!graph.tensor<[n], f32>) -> !graph.tensor<[m], f32>
+  func.return
+}
+// -----
+// ERROR: lazy.write: expected one version
+func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}, %y: !graph.tensor<[m], f32>) {
+  "lazy.write"(%y, %x) <{versions = #lazy.versions<(a 1), (a 2)>}>
+    : (!graph.tensor<[m], f32>, !graph.tensor<[n], f32>) -> ()
+  func.return
+}
+// -----
+// ERROR: lazy.write: a write makes version 1 or a later one
+func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}, %y: !graph.tensor<[m], f32>) {
+  %old = lazy.read %x(a 0)
+  lazy.write %old, %x(a 0)
+  func.return
+}
+// -----
+// ERROR: lazy.write: the value has the type of the view
+func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}, %y: !graph.tensor<[m], f32>) {
+  lazy.write %y, %x(a 1)
+  func.return
+}
+// -----
+// ERROR: lazy.write: only a graph.alloc, or an argument marked kopt.out or kopt.inout, can be written
+func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}, %y: !graph.tensor<[m], f32>) {
+  lazy.write %y, %y(b 1)
   func.return
 }

@@ -122,3 +122,61 @@ func.func @f(%v: !graph.tensor<[m], f32>) -> !graph.tensor<[m], f32> {
   %y = graph.alloc : !graph.tensor<[other], f32>
   func.return %v : !graph.tensor<[m], f32>
 }
+
+// -----
+// CHECK: error: {{.*}} tile.gather: expected one subscript for each axis
+func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.gather %x[%i] -> [%i]
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} a gather keeps every span
+func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.gather %x[%i, %j] -> [%i]
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} tile.gather: a gather keeps every span
+func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %rows = tile.iota %i
+    %t = tile.gather %x[%rows, %j] -> [%j]
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} tile.gather: a subscript's tile holds `index`
+func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %floats = tile.load %y[%j]
+    %t = tile.gather %x[%floats, %j] -> [%j]
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} a guard holds i1
+func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %rows = tile.iota %i
+    %t = tile.gather %x[%i, %j] if %rows -> [%i, %j]
+  }
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} tile.gather: the result's type does not follow from its spans
+func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = "tile.gather"(%x) <{terms = #graph.indices<[0, 0]>}>
+      : (!graph.tensor<[m, n], f32>) -> tensor<8xf32>
+  }
+  func.return
+}

@@ -179,3 +179,17 @@ func.func @runs(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[], f32> {kopt.ou
   }
   func.return
 }
+
+// CHECK-LABEL: @gathers(
+// CHECK:           %window = tile.gather %x[%i, 2 * %j + 1] -> [%j, %i]
+// CHECK-NEXT:      %picked = tile.gather padded %x[%ids - @m, 0] if %valid -> [%i]
+func.func @gathers(
+    %x: !matrix, %rows: !graph.tensor<[m], index>, %flags: !graph.tensor<[m], i1>) -> !matrix {
+  tile.kernel %i in m by 8, %j in 4 by 4 {
+    %ids = tile.load %rows[%i]
+    %valid = tile.load %flags[%i]
+    %window = tile.gather %x[%i, 2 * %j + 1] -> [%j, %i]
+    %picked = tile.gather padded %x[%ids - @m, 0] if %valid -> [%i]
+  }
+  func.return %x : !matrix
+}

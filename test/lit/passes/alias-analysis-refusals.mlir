@@ -4,8 +4,10 @@
 
 // CHECK: error: {{.*}}overwrites {{[ab]}}, whose old contents are read by {{.*}} call .contiguous()
 func.func @crossunder(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
-  lazy.assign %a(a 1) from %b(b 0) (%x) { graph.yield %x }
-  lazy.assign %b(b 1) from %a(a 0) (%x) { graph.yield %x }
+  %right = lazy.read %b(b 0)
+  %left = lazy.read %a(a 0)
+  lazy.write %right, %a(a 1 strict)
+  lazy.write %left, %b(b 1 strict)
   func.return
 }
 // -----
@@ -13,10 +15,9 @@ func.func @crossunder(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
 
 // CHECK: error: {{.*}}reads a at other positions than it writes
 func.func @transposed(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
-  lazy.assign %a(a 1) from %a(a 0), %b(b 0) (%x, %y) {
-    %sum = graph.map arith.addf %x[j, i], %y[i, j] -> [i, j]
-    graph.yield %sum
-  }
+  %old = lazy.read %a(a 0)
+  %new = graph.map %old[j, i] -> [i, j]
+  lazy.write %new, %a(a 1 strict)
   func.return
 }
 // -----
@@ -24,7 +25,8 @@ func.func @transposed(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
 
 // CHECK: error: {{.*}}reads a at other positions than it writes
 func.func @overlapping(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
-  lazy.assign %a(a 1) from %b(a 0) (%x) { graph.yield %x }
+  %old = lazy.read %b(a 0)
+  lazy.write %old, %a(a 1 strict)
   func.return
 }
 // -----
@@ -32,15 +34,17 @@ func.func @overlapping(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
 
 // CHECK: error: {{.*}}writes elements of a twice
 func.func @expanded(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
-  lazy.assign %a(a 1 repeats) from %b(b 0) (%x) { graph.yield %x }
+  %x = lazy.read %b(b 0)
+  lazy.write %x, %a(a 1 repeats)
   func.return
 }
 // -----
 !t = !graph.tensor<[n, n], f32>
 
-// CHECK: error: {{.*}}contents of b that an earlier realize overwrote
+// CHECK: error: {{.*}}nothing writes version -1 of b
 func.func @stale(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
-  lazy.assign %a(a 1) from %b(b -1) (%x) { graph.yield %x }
+  %x = lazy.read %b(b -1)
+  lazy.write %x, %a(a 1)
   func.return
 }
 // -----
@@ -48,7 +52,8 @@ func.func @stale(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
 
 // CHECK: error: {{.*}}nothing writes version 2 of b
 func.func @missing(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
-  lazy.assign %a(a 1) from %b(b 2) (%x) { graph.yield %x }
+  %x = lazy.read %b(b 2)
+  lazy.write %x, %a(a 1)
   func.return
 }
 // -----
@@ -56,8 +61,9 @@ func.func @missing(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
 
 // CHECK: error: {{.*}}version 1 of a is written twice
 func.func @twice(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
-  lazy.assign %a(a 1) from %b(b 0) (%x) { graph.yield %x }
-  lazy.assign %a(a 1) from %b(b 0) (%x) { graph.yield %x }
+  %x = lazy.read %b(b 0)
+  lazy.write %x, %a(a 1)
+  lazy.write %x, %a(a 1)
   func.return
 }
 // -----
@@ -65,7 +71,9 @@ func.func @twice(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
 
 // CHECK: error: {{.*}}need each other's results
 func.func @circular(%a: !t {kopt.inout}, %b: !t {kopt.inout}) {
-  lazy.assign %a(a 1) from %b(b 1) (%x) { graph.yield %x }
-  lazy.assign %b(b 1) from %a(a 1) (%x) { graph.yield %x }
+  %right = lazy.read %b(b 1)
+  %left = lazy.read %a(a 1)
+  lazy.write %right, %a(a 1)
+  lazy.write %left, %b(b 1)
   func.return
 }

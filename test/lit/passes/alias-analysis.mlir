@@ -96,3 +96,32 @@ func.func @only_gathers_from_writable_memory_are_pinned(%x: !row, %y: !row {kopt
   graph.store %new, %y
   func.return
 }
+
+// CHECK-LABEL: @only_the_next_write_is_apart(
+// CHECK:         %early = graph.load apart %from{{$}}
+// CHECK-NEXT:    %late = graph.load apart %from schedule<kernel>
+func.func @only_the_next_write_is_apart(%y: !row {kopt.inout}) {
+  %zero = arith.constant 0 : index
+  %eight = arith.constant 8 : index
+  %from = graph.view %y[%zero +: 8]
+  %to = graph.view %y[%eight +: 8]
+  %early = graph.load apart %from
+  %late = graph.load apart %from
+  graph.store %early, %to
+  %exp = graph.map math.exp %late[i] -> [i]
+  %even = graph.view %y[%zero +: 8 by 2]
+  graph.store %exp, %even
+  func.return
+}
+
+// CHECK-LABEL: @gather_is_stored_only_if_its_table_changes(
+// CHECK-NEXT:    %before = graph.gather %y[%ids[i]] -> [i] schedule<kernel>
+// CHECK:         %after = graph.gather %y[%ids[i]] -> [i]{{$}}
+func.func @gather_is_stored_only_if_its_table_changes(
+    %ids: !graph.tensor<[n], index>, %y: !row {kopt.inout}, %z: !row {kopt.out}) {
+  %before = graph.gather %y[%ids[i]] -> [i]
+  graph.store %before, %y
+  %after = graph.gather %y[%ids[i]] -> [i]
+  graph.store %after, %z
+  func.return
+}

@@ -1,12 +1,7 @@
 // RUN: kopt %s -p intent-to-graph | filecheck %s
-// RUN: kopt %s -p 'intent-to-graph{form=parallel}' | filecheck %s --check-prefix PARALLEL
 
 !scalar = !graph.tensor<[], f32>
 !row = !graph.tensor<[n], f32>
-
-// PARALLEL-NOT: graph.fold
-// PARALLEL:     graph.scan
-// PARALLEL-NOT: graph.fold
 
 // What no slice goes into is computed outside, and becomes an operand.
 // CHECK-LABEL: @fold_that_can_be_tiled(
@@ -27,6 +22,47 @@ func.func @fold_that_can_be_tiled(%x: !row, %scale: !scalar) -> !scalar {
     graph.yield %both
   }
   func.return %total : !scalar
+}
+
+// The table stays outside, and whole.
+// CHECK-LABEL: @fold_that_gathers(
+// CHECK-NEXT:    graph.fold %ids[{{\w+}}] -> [] {{.*}} summarize(%part) {
+// CHECK-NEXT:      graph.gather %table[%part[i]] -> [i]
+func.func @fold_that_gathers(%ids: !graph.tensor<[m], index>, %table: !row) -> !scalar {
+  %zeros = graph.map -> [] () {
+    %zero = arith.constant 0.0 : f32
+    graph.yield %zero
+  }
+  %total = intent.region_fold %ids axis 0 as chunk identity(%zeros) summarize(%part) {
+    %picked = graph.gather %table[%part[i]] -> [i]
+    %sum = graph.reduce add %picked[i] -> []
+    graph.yield %sum
+  } combine(%earlier, %later) {
+    %both = graph.map arith.addf %earlier[], %later[] -> []
+    graph.yield %both
+  }
+  func.return %total : !scalar
+}
+
+// CHECK-LABEL: @fold_that_gathers_from_writable_memory(
+// CHECK-NOT:     graph.fold
+// CHECK:         graph.scan %ids axis 0
+func.func @fold_that_gathers_from_writable_memory(
+    %ids: !graph.tensor<[m], index>, %table: !row {kopt.inout}, %y: !scalar {kopt.out}) {
+  %zeros = graph.map -> [] () {
+    %zero = arith.constant 0.0 : f32
+    graph.yield %zero
+  }
+  %total = intent.region_fold %ids axis 0 as chunk identity(%zeros) summarize(%part) {
+    %picked = graph.gather %table[%part[i]] -> [i]
+    %sum = graph.reduce add %picked[i] -> []
+    graph.yield %sum
+  } combine(%earlier, %later) {
+    %both = graph.map arith.addf %earlier[], %later[] -> []
+    graph.yield %both
+  }
+  graph.store %total, %y
+  func.return
 }
 
 // CHECK-LABEL: @identity_known_only_at_run_time(

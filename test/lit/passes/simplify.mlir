@@ -18,8 +18,10 @@ func.func @product_and_sum(%a: !matrix, %b: !right) -> !product {
 
 // Their product could overflow in f32, though the formula's does not.
 // CHECK-LABEL: @third_factor_joins_a_side(
-// CHECK-NEXT:    %[[SCALED:\w+]] = graph.map %a[i, k], %scale[k] -> [i, k]
-// CHECK:           arith.mulf {{.*}} : f64
+// CHECK-NEXT:    %[[A:\w+]] = graph.map %a[i, k]
+// CHECK-NEXT:      arith.extf {{.*}} to f64
+// CHECK:         %[[SCALE:\w+]] = graph.map %scale[k]
+// CHECK:         %[[SCALED:\w+]] = graph.map arith.mulf %[[A]][i, k], %[[SCALE]][k] -> [i, k]
 // CHECK:         graph.contract %[[SCALED]][i, k], %{{\w+}}[k, j] -> [i, j]
 // CHECK:           arith.truncf
 // GPU-LABEL:   @third_factor_joins_a_side(
@@ -72,33 +74,101 @@ func.func @repeats_and_dead_ops(%x: !row) -> !row {
   func.return %y : !row
 }
 
-// CHECK-LABEL: @a_scale_follows_the_sum
-// CHECK:         %total = graph.contract %a[i, k], %b[k, j] -> [i, j]
-// CHECK-NEXT:    graph.map %total[i, j] -> [i, j]
-// CHECK-NEXT:      arith.divf
-func.func @a_scale_follows_the_sum(%a: !graph.tensor<[m, p], f32>, %b: !graph.tensor<[p, n], f32>)
-    -> (!graph.tensor<[m, n], f32>) {
-  %two = arith.constant 2.0 : f32
-  %product = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, k, j]
-  %half = graph.map %product[i, k, j] -> [i, k, j] (%x) {
-    %y = arith.divf %x, %two : f32
+// After the sum, it would come too late to keep that in range.
+// CHECK-LABEL: @scale_that_shrinks_goes_into_a_factor(
+// CHECK-NEXT:    %[[HALF:\w+]] = graph.map %a[i, k] -> [i, k]
+// CHECK:           arith.divf {{.*}} : f32
+// CHECK:         %sum = graph.contract %[[HALF]][i, k], %b[k, j] -> [i, j]
+func.func @scale_that_shrinks_goes_into_a_factor(%a: !matrix, %b: !right) -> !product {
+  %terms = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, k, j]
+  %scaled = graph.map %terms[i, k, j] -> [i, k, j] (%x) {
+    %number = arith.constant 2.0 : f32
+    %y = arith.divf %x, %number : f32
     graph.yield %y
   }
-  %sum = graph.reduce add %half[i, k, j] -> [i, j]
-  func.return %sum : !graph.tensor<[m, n], f32>
+  %sum = graph.reduce add %scaled[i, k, j] -> [i, j]
+  func.return %sum : !product
 }
 
-// CHECK-LABEL: @a_reciprocal_is_no_scale
-// CHECK-NOT:     graph.contract
-// CHECK:         graph.reduce add
-func.func @a_reciprocal_is_no_scale(%a: !graph.tensor<[m, p], f32>, %b: !graph.tensor<[p, n], f32>)
-    -> (!graph.tensor<[m, n], f32>) {
-  %two = arith.constant 2.0 : f32
-  %product = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, k, j]
-  %inverse = graph.map %product[i, k, j] -> [i, k, j] (%x) {
-    %y = arith.divf %two, %x : f32
+// CHECK-LABEL: @scale_that_grows_follows_the_sum(
+// CHECK-NEXT:    %[[TOTAL:\w+]] = graph.contract %a[i, k], %b[k, j] -> [i, j]
+// CHECK-NEXT:    %sum = graph.map %[[TOTAL]][i, j] -> [i, j]
+// CHECK:           arith.mulf {{.*}} : f32
+func.func @scale_that_grows_follows_the_sum(%a: !matrix, %b: !right) -> !product {
+  %terms = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, k, j]
+  %scaled = graph.map %terms[i, k, j] -> [i, k, j] (%x) {
+    %number = arith.constant 2.0 : f32
+    %y = arith.mulf %number, %x : f32
     graph.yield %y
   }
-  %sum = graph.reduce add %inverse[i, k, j] -> [i, j]
-  func.return %sum : !graph.tensor<[m, n], f32>
+  %sum = graph.reduce add %scaled[i, k, j] -> [i, j]
+  func.return %sum : !product
+}
+
+// In an f32 factor it could underflow.
+// CHECK-LABEL: @extreme_scale_needs_f64(
+// CHECK:           arith.mulf {{.*}} : f64
+// CHECK:         graph.contract %{{\w+}}[i, k], %{{\w+}}[k, j] -> [i, j]
+// CHECK:           arith.truncf
+// GPU-LABEL:   @extreme_scale_needs_f64(
+// GPU:           graph.reduce add %scaled
+func.func @extreme_scale_needs_f64(%a: !matrix, %b: !right) -> !product {
+  %terms = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, k, j]
+  %scaled = graph.map %terms[i, k, j] -> [i, k, j] (%x) {
+    %number = arith.constant 1.0e-30 : f32
+    %y = arith.mulf %x, %number : f32
+    graph.yield %y
+  }
+  %sum = graph.reduce add %scaled[i, k, j] -> [i, j]
+  func.return %sum : !product
+}
+
+// CHECK-LABEL: @reciprocals_need_f64(
+// CHECK-COUNT-2:   arith.divf {{.*}} : f64
+// CHECK:         graph.contract %{{\w+}}[i, k], %{{\w+}}[k, j] -> [i, j]
+// GPU-LABEL:   @reciprocals_need_f64(
+// GPU:           graph.reduce add %scaled
+func.func @reciprocals_need_f64(%a: !matrix, %b: !right) -> !product {
+  %terms = graph.map arith.mulf %a[i, k], %b[k, j] -> [i, k, j]
+  %scaled = graph.map %terms[i, k, j] -> [i, k, j] (%x) {
+    %number = arith.constant 2.0 : f32
+    %y = arith.divf %number, %x : f32
+    graph.yield %y
+  }
+  %sum = graph.reduce add %scaled[i, k, j] -> [i, j]
+  func.return %sum : !product
+}
+
+// CHECK-LABEL: @long_product_is_taken_in_f64(
+// CHECK:           arith.extf {{.*}} to f64
+// CHECK:         graph.reduce mul
+// CHECK:           arith.truncf
+// GPU-LABEL:   @long_product_is_taken_in_f64(
+// GPU-NEXT:      graph.reduce mul %x[i, j]
+func.func @long_product_is_taken_in_f64(%x: !matrix) -> !row {
+  %all = graph.reduce mul %x[i, j] -> [i]
+  func.return %all : !row
+}
+
+// CHECK-LABEL: @broadcast_becomes_indices(
+// CHECK-NEXT:    %y = graph.map arith.addf %bias[i], %x[i, j] -> [i, j]
+func.func @broadcast_becomes_indices(%x: !matrix, %bias: !row) -> !matrix {
+  %columns = graph.iota n
+  %wide = graph.map %bias[i], %columns[j] -> [i, j] (%b, %column) {
+    graph.yield %b
+  }
+  %y = graph.map arith.addf %wide[i, j], %x[i, j] -> [i, j]
+  func.return %y : !matrix
+}
+
+// No other operand says how many terms there are.
+// CHECK-LABEL: @summed_broadcast_stays(
+// CHECK:         graph.reduce add %wide[i, j] -> [i]
+func.func @summed_broadcast_stays(%x: !matrix, %bias: !row) -> !row {
+  %columns = graph.iota n
+  %wide = graph.map %bias[i], %columns[j] -> [i, j] (%b, %column) {
+    graph.yield %b
+  }
+  %sum = graph.reduce add %wide[i, j] -> [i]
+  func.return %sum : !row
 }

@@ -8,8 +8,8 @@
 // CHECK:             %panel = graph.map %{{.*}}[k, n] -> [k, n] schedule<kernel>
 // CHECK:             scf.for %group = %first to %stop
 // CHECK:               graph.bind terms
-// CHECK:               graph.read %a[
-// CHECK:               graph.read %panel[
+// CHECK:               graph.gather %a[%{{\w+}}[term], m, k] -> [term, m, k]
+// CHECK:               graph.gather %panel[k + 4 * %{{\w+}}[term], n] -> [term, k, n]
 // CHECK:               graph.contract %{{.*}}[term, m, k], %{{.*}}[term, k, n] -> [m, n]
 // CHECK:               graph.store
 func.func @sparse_times_dense(%a: !graph.tensor<[live, 8, 4], f32>, %b: !graph.tensor<[k, n], f32>,
@@ -26,7 +26,7 @@ func.func @sparse_times_dense(%a: !graph.tensor<[live, 8, 4], f32>, %b: !graph.t
 // CHECK:         graph.parallel %task in t
 // CHECK:           %panel = graph.map %{{.*}}[n, k] -> [k, n] schedule<kernel>
 // CHECK:           scf.for %group
-// CHECK-NOT:         graph.iota
+// CHECK-NOT:         graph.gather
 // CHECK:             graph.contract %{{.*}}[m, k], %panel[k, n] -> [m, n]
 func.func @sampled(%a: !graph.tensor<[m, k], f32>, %b: !graph.tensor<[n, k], f32>,
     %tasks: !graph.tensor<[t, 2], index>, %groups: !graph.tensor<[g, 5], index>,

@@ -3,11 +3,13 @@
 !row = !graph.tensor<[n], f32>
 !matrix = !graph.tensor<[m, n], f32>
 
+// The count of parts is the same for all rows, so it is bound before the kernels.
 // CHECK-LABEL: @each_step_is_a_kernel(
-// CHECK-NEXT:    %shared = graph.alloc : !graph.tensor<[m, n], f32>
+// CHECK:         graph.bind pieces = %count parts
+// CHECK:         %shared = graph.alloc : !graph.tensor<[m, n], f32>
 // CHECK-NEXT:    tile.kernel %i in m by 1 {
 // CHECK:           graph.view %shared[%{{.*}}, :]
-// CHECK:           tile.kernel %j in n by 1 {
+// CHECK:           tile.kernel %j in pieces by 1 {
 // CHECK:             graph.write
 // CHECK:         tile.kernel %{{.*}} in m by 1 {
 // CHECK:           graph.view %shared[%{{.*}}, :]
@@ -15,14 +17,13 @@
 func.func @each_step_is_a_kernel(%x: !row, %y: !matrix {kopt.out}) {
   tile.kernel %i in m by 1 {
     %at = tile.first %i
+    %count = graph.extent n
+    graph.bind pieces = %count parts
     %shared = graph.alloc : !row
-    tile.kernel %j in n by 1 {
+    tile.kernel %j in pieces by 1 {
       %position = tile.first %j
       %element = graph.read %x[%position]
       graph.write %shared[%position] = %element
-      tile.kernel %unit in 1 by 1 {
-        graph.write %y[%at, %position] = %element
-      }
     }
     %row = graph.view %y[%at, :]
     tile.kernel %k in n by 16 {
@@ -33,17 +34,20 @@ func.func @each_step_is_a_kernel(%x: !row, %y: !matrix {kopt.out}) {
   func.return
 }
 
-// CHECK-LABEL: @tiles_alone_are_no_parallel_loop(
+// CHECK-LABEL: @only_an_axis_of_parts_is_spread(
 // CHECK-NEXT:    tile.kernel %i in m by 1 {
 // CHECK:           graph.alloc : !graph.tensor<[n], f32>
 // CHECK-NOT:     in m by 1
-func.func @tiles_alone_are_no_parallel_loop(%x: !row, %y: !matrix {kopt.out}) {
+func.func @only_an_axis_of_parts_is_spread(%x: !row, %y: !matrix {kopt.out}) {
   tile.kernel %i in m by 1 {
     %at = tile.first %i
+    %count = graph.extent n
+    graph.bind steps = %count
     %own = graph.alloc : !row
-    tile.kernel %j in n by 16 {
-      %t = tile.load %x[%j]
-      tile.store %t, %own[%j]
+    tile.kernel %j in steps by 1 {
+      %position = tile.first %j
+      %element = graph.read %x[%position]
+      graph.write %own[%position] = %element
     }
     %row = graph.view %y[%at, :]
     tile.kernel %k in n by 16 {
@@ -55,19 +59,37 @@ func.func @tiles_alone_are_no_parallel_loop(%x: !row, %y: !matrix {kopt.out}) {
 }
 
 // CHECK-LABEL: @a_scalar_joins_the_steps(
-// CHECK-NEXT:    tile.kernel %i in m by 1 {
+// CHECK:         tile.kernel %i in m by 1 {
 // CHECK-NOT:     in m by 1
 func.func @a_scalar_joins_the_steps(%y: !matrix {kopt.inout}) {
+  %count = graph.extent n
+  graph.bind shares = %count parts
   tile.kernel %i in m by 1 {
     %at = tile.first %i
     %before = graph.read %y[%at, %at]
-    tile.kernel %j in n by 1 {
+    tile.kernel %j in shares by 1 {
       %position = tile.first %j
-      tile.kernel %unit in 1 by 1 {
-        graph.write %y[%at, %position] = %before
-      }
+      graph.write %y[%at, %position] = %before
     }
     graph.write %y[%at, %at] = %before
+  }
+  func.return
+}
+
+// CHECK-LABEL: @each_row_has_its_own_count(
+// CHECK:         tile.kernel %i in m by 1 {
+// CHECK:           graph.bind runs
+// CHECK-NOT:     in m by 1
+func.func @each_row_has_its_own_count(%y: !matrix {kopt.out}) {
+  tile.kernel %i in m by 1 {
+    %at = tile.first %i
+    %zero = arith.constant 0.0 : f32
+    graph.bind runs = %at parts
+    tile.kernel %j in runs by 1 {
+      %position = tile.first %j
+      graph.write %y[%at, %position] = %zero
+    }
+    graph.write %y[%at, %at] = %zero
   }
   func.return
 }

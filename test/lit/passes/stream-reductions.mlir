@@ -32,7 +32,7 @@ func.func @softmax_denominator(%x: !matrix) -> !row {
 // CHECK:           graph.contract
 // CHECK:         } combine(
 // The divisor has left the sum. An empty sum is 0 all the same.
-// CHECK:         %[[SHARE:\w+]] = graph.map arith.divf %correction{{\w*}}[i], %{{\w+}}[i] -> [i]
+// CHECK:         %[[SHARE:\w+]] = graph.map arith.divf %{{\w+}}[i], %sum[i] -> [i]
 // CHECK-NEXT:    graph.map arith.mulf %{{\w+}}[i, e], %[[SHARE]][i] -> [i, e]
 // CHECK:           graph.extent n
 // CHECK:           arith.select
@@ -48,10 +48,10 @@ func.func @attention(%scores: !matrix, %values: !right) -> !product {
 
 // These weights have no bound, so each slice's are divided by its largest.
 // CHECK-LABEL: @divisor_without_a_maximum(
-// CHECK:         %sum, %[[STREAMED:\w+]], %{{\w+}} = graph.fold %exp[i, j], %values[j, e] -> [i], [i, e], [i] over j
+// CHECK:         %sum, %{{\w+}}, %[[STREAMED:\w+]] = graph.fold %exp[i, j], %values[j, e] -> [i], [i], [i, e] over j
 // CHECK:           math.absf
 // CHECK-NEXT:      graph.reduce max
-// CHECK:         %[[SHARE:\w+]] = graph.map arith.divf %largest{{\w*}}[i], %sum[i]
+// CHECK:         %[[SHARE:\w+]] = graph.map arith.divf %{{\w+}}[i], %sum[i]
 // CHECK-NEXT:    graph.map arith.mulf %[[STREAMED]][i, e], %[[SHARE]][i]
 func.func @divisor_without_a_maximum(%x: !matrix, %values: !right) -> !product {
   %exp = graph.map math.exp %x[i, j] -> [i, j]

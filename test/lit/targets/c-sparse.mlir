@@ -3,7 +3,7 @@
 
 // A gathered block is checked once for each row, and its rows are vector copies.
 // CHECK-LABEL: static void kernel_0
-// CHECK:         KOPT_CHECK_WINDOW({{.*}}, n{{[0-9]*}}_len, 1, width);
+// CHECK:         if ([[LENGTH:n[0-9]*_len]]) { KOPT_CHECK({{.*}}, width); KOPT_CHECK({{.*}}, [[LENGTH]], 1), width); }
 // CHECK-NEXT:    KOPT_SIMD for
 // CHECK-NOT:     KOPT_CHECK
 // CHECK:         kopt_dot_f32({{.*}}, 1, 0);

@@ -29,7 +29,7 @@ func.func @elements(
 // C-LABEL:     static void kernel_0(
 // C-NOT:         KOPT_CHECK
 // C:           int kopt_run(
-// C:             KOPT_CHECK_WINDOW(1, 3, m, 2, n);
+// C:             if (m) { KOPT_CHECK(1, 3, n); KOPT_CHECK(1, kopt_last(3, m, 2), n); }
 // C:             KOPT_LAUNCH({{.*}} kernel_0,
 // NUMPY-LABEL: def run(
 // NUMPY:         x[window(1, n, {{.*}}3{{.*}}, m, 2)]

@@ -1,0 +1,202 @@
+// RUN: kopt %s -p fold-movement | filecheck %s
+// RUN: kopt %s -p 'fold-movement{target=tenstorrent}' | filecheck %s --check-prefix TT
+
+// What each kind of movement becomes. Tenstorrent's loads cannot leave out elements.
+
+!row = !graph.tensor<[n], f32>
+!part = !graph.tensor<[m], f32>
+!matrix = !graph.tensor<[m, n], f32>
+
+// CHECK-LABEL: @slice_is_a_view(
+// CHECK-NEXT:    %[[AT:\w+]] = arith.constant 3 : index
+// CHECK-NEXT:    %[[ODD:\w+]] = graph.view %x[%[[AT]], %[[AT]] +: 8 by 2]
+// CHECK-NEXT:    %y = graph.map math.exp %[[ODD]][i]
+func.func @slice_is_a_view(%x: !matrix) -> !graph.tensor<[8], f32> {
+  %at = arith.constant 3 : index
+  %row = graph.slice %x[%at, :]
+  %odd = graph.slice %row[%at +: 8 by 2]
+  %y = graph.map math.exp %odd[i] -> [i]
+  func.return %y : !graph.tensor<[8], f32>
+}
+
+// CHECK-LABEL: @slice_of_writable_memory(
+// CHECK-NOT:     graph.load
+// CHECK:         %[[WINDOW:\w+]] = graph.view %x[%{{\w+}} +: m]
+// CHECK-NEXT:    graph.load %[[WINDOW]]
+func.func @slice_of_writable_memory(%x: !row {kopt.inout}, %y: !part {kopt.out}) {
+  %at = arith.constant 3 : index
+  %all = graph.load %x
+  %some = graph.slice %all[%at +: m]
+  graph.store %some, %y
+  func.return
+}
+
+// CHECK-LABEL: @convolution(
+// CHECK:         %[[WINDOWS:\w+]] = graph.view %x[%{{\w+}} +: m by 2 +: k]
+// CHECK-NEXT:    %y = graph.contract %[[WINDOWS]][i, a], %w[a] -> [i]{{$}}
+func.func @convolution(%x: !row, %w: !graph.tensor<[k], f32>, %like: !part) -> !part {
+  %y = graph.contract %x[2 * i + a], %w[a] -> [i] over(i: m)
+  func.return %y : !part
+}
+
+// CHECK-LABEL: @diagonal_is_no_view(
+// CHECK-NEXT:    %[[DIAGONAL:\w+]] = graph.gather %x[i, i + 1] -> [i]
+// CHECK-NEXT:    %y = graph.map math.exp %[[DIAGONAL]][i]
+func.func @diagonal_is_no_view(%x: !matrix) -> !part {
+  %y = graph.map math.exp %x[i, i + 1] -> [i]
+  func.return %y : !part
+}
+
+// CHECK-LABEL: @pad_with_zeros(
+// CHECK-NEXT:    %y = graph.gather padded %x[i0 - 2] -> [i0] over(i0: m)
+// CHECK-NEXT:    func.return %y
+// TT-LABEL:    @pad_with_zeros(
+// TT:            %[[BUFFER:\w+]] = graph.alloc : !graph.tensor<[m], f32>
+// TT:            graph.store %{{\w+}}, %[[BUFFER]]
+// TT:            %[[INSIDE:\w+]] = graph.view %[[BUFFER]][%{{\w+}} +: n]
+// TT-NEXT:       graph.store %x, %[[INSIDE]]
+func.func @pad_with_zeros(%x: !row, %like: !part) -> !part {
+  %before = arith.constant 2 : index
+  %zero = arith.constant 0.0 : f32
+  %y = graph.pad %x[%before] to [m] with %zero
+  func.return %y : !part
+}
+
+// CHECK-LABEL: @pad_with_negative_zeros(
+// CHECK:         graph.gather padded %x[i0 - 2]
+// CHECK:           arith.select %{{\w+}}, %{{\w+}}, %fill
+func.func @pad_with_negative_zeros(%x: !row, %like: !part) -> !part {
+  %before = arith.constant 2 : index
+  %fill = arith.constant -0.0 : f32
+  %y = graph.pad %x[%before] to [m] with %fill
+  func.return %y : !part
+}
+
+// CHECK-LABEL: @concat_is_a_select(
+// CHECK:         cf.assert %{{\w+}}, "the parts' extents do not add up"
+// CHECK-NEXT:    %[[B:\w+]] = graph.gather padded %b[i0 - @n]
+// CHECK-NEXT:    %[[A:\w+]] = graph.gather padded %a[i0]
+// CHECK:         graph.map %inside[i0], %[[A]][i0], %[[B]][i0]
+// CHECK-NEXT:      arith.select
+// TT-LABEL:    @concat_is_a_select(
+// TT-NOT:        graph.gather
+// TT:            graph.store %a,
+// TT:            graph.store %b,
+func.func @concat_is_a_select(%a: !row, %b: !row, %like: !part) -> !part {
+  %y = graph.concat %a, %b axis 0 to m
+  func.return %y : !part
+}
+
+// The caller vouches for the sizes here.
+// CHECK-LABEL: @concat_into_its_store(
+// CHECK-NOT:     {{cf.assert|graph.alloc}}
+// CHECK:         graph.store %a,
+// CHECK-NEXT:    %[[END:\w+]] = graph.extent n
+// CHECK-NEXT:    %[[REST:\w+]] = graph.view %y[%[[END]] +: n]
+// CHECK-NEXT:    graph.store %b, %[[REST]]
+func.func @concat_into_its_store(%a: !row, %b: !row, %y: !part {kopt.out})
+    attributes {kopt.sizes_agree} {
+  %both = graph.concat %a, %b axis 0 to m
+  graph.store %both, %y
+  func.return
+}
+
+// The sums have to be stored, so they are stored in their place.
+// CHECK-LABEL: @concat_of_a_reduction(
+// CHECK:         graph.alloc : !graph.tensor<[n], f32>
+// CHECK:         graph.store %sums,
+// CHECK:         graph.store %b,
+func.func @concat_of_a_reduction(%x: !matrix, %b: !part, %like: !row) -> !row {
+  %sums = graph.reduce add %x[i, j] -> [i]
+  %y = graph.concat %sums, %b axis 0 to n
+  func.return %y : !row
+}
+
+// CHECK-LABEL: @reshape_that_splits(
+// CHECK-NOT:     {{cf.assert|graph.alloc}}
+// CHECK:         graph.view %x[:, %{{\w+}} +: 4 by 16 +: 16]
+func.func @reshape_that_splits(%x: !graph.tensor<[m, 64], f32>) -> !graph.tensor<[m, 4, 16], f32> {
+  %y = graph.reshape %x to [m, 4, 16]
+  func.return %y : !graph.tensor<[m, 4, 16], f32>
+}
+
+// CHECK-LABEL: @reshape_that_merges(
+// CHECK:         cf.assert %{{\w+}}, "the shapes differ in their elements"
+// CHECK-NEXT:    %[[FLAT:\w+]] = graph.alloc : !graph.tensor<[all], f32>
+// CHECK:         %[[ROWS:\w+]] = graph.view %[[FLAT]][%{{\w+}} +: m by n +: n]
+// CHECK-NEXT:    graph.store %x, %[[ROWS]]
+func.func @reshape_that_merges(%x: !matrix, %like: !graph.tensor<[all], f32>)
+    -> !graph.tensor<[all], f32> {
+  %y = graph.reshape %x to [all]
+  func.return %y : !graph.tensor<[all], f32>
+}
+
+// Pairs are never stored, so each element finds its row and column by division.
+// CHECK-LABEL: @reshape_that_merges_pairs(
+// CHECK-NOT:     graph.alloc
+// CHECK:           arith.floordivsi
+// CHECK:         %[[A:\w+]] = graph.gather %a[%{{\w+}}[i]] -> [i]
+// CHECK-NEXT:    %[[B:\w+]] = graph.gather %b[%{{\w+}}[i]] -> [i]
+// CHECK-NEXT:    graph.map arith.subf %[[A]][i], %[[B]][i] -> [i]
+func.func @reshape_that_merges_pairs(%a: !part, %b: !row, %like: !graph.tensor<[all], f32>)
+    -> !graph.tensor<[], f32> {
+  %pairs = graph.map arith.subf %a[i], %b[j] -> [i, j]
+  %flat = graph.reshape %pairs to [all]
+  %y = graph.reduce max %flat[i] -> []
+  func.return %y : !graph.tensor<[], f32>
+}
+
+// CHECK-LABEL: @positions_become_subscripts(
+// CHECK-NEXT:    graph.gather %x[16 * %pages[p] + j] -> [p, j] over(j: 16)
+func.func @positions_become_subscripts(%x: !row, %pages: !graph.tensor<[m], index>)
+    -> !graph.tensor<[m, 16], f32> {
+  %offsets = graph.iota 16
+  %at = graph.map %pages[p], %offsets[j] -> [p, j] (%page, %offset) {
+    %size = arith.constant 16 : index
+    %start = arith.muli %page, %size : index
+    %position = arith.addi %start, %offset : index
+    graph.yield %position
+  }
+  %y = graph.gather %x[%at[p, j]] -> [p, j]
+  func.return %y : !graph.tensor<[m, 16], f32>
+}
+
+// CHECK-LABEL: @squares_are_no_subscript(
+// CHECK:         graph.gather %x[%at[i]] -> [i]
+func.func @squares_are_no_subscript(%x: !row) -> !row {
+  %positions = graph.iota n
+  %at = graph.map %positions[i] -> [i] (%position) {
+    %square = arith.muli %position, %position : index
+    graph.yield %square
+  }
+  %y = graph.gather %x[%at[i]] -> [i]
+  func.return %y : !row
+}
+
+// Workers share the columns, and each adds the rows in order. Any number may meet, hence f64.
+// CHECK-LABEL: @scatter_add(
+// CHECK-NEXT:    %[[SUMS:\w+]] = graph.alloc : !graph.tensor<[m, n], f64>
+// CHECK:         graph.parallel %strip in strips {
+// CHECK:           scf.for %row =
+// CHECK-NEXT:        %at = graph.read %ids[%row]
+// CHECK-NEXT:        %[[PLACE:\w+]] = graph.view %[[SUMS]][%at, %start +: width]
+// CHECK:               arith.addf {{.*}} : f64
+// CHECK:             graph.store %{{\w+}}, %[[PLACE]]
+// CHECK:           arith.truncf
+func.func @scatter_add(
+    %rows: !graph.tensor<[t, n], f32>, %ids: !graph.tensor<[t], index>, %table: !matrix) -> !matrix {
+  %y = graph.scatter_add %rows at %ids into %table
+  func.return %y : !matrix
+}
+
+// CHECK-LABEL: @scatter_add_of_few_elements(
+// CHECK-NEXT:    %[[SUMS:\w+]] = graph.alloc : !graph.tensor<[8], f32>
+// CHECK:         graph.parallel %{{\w+}} in 1 {
+// CHECK:           scf.for
+// CHECK:             graph.write %[[SUMS]][%at]
+func.func @scatter_add_of_few_elements(
+    %weights: !graph.tensor<[64], f32>, %ids: !graph.tensor<[64], index>,
+    %bins: !graph.tensor<[8], f32>) -> !graph.tensor<[8], f32> {
+  %y = graph.scatter_add %weights at %ids into %bins
+  func.return %y : !graph.tensor<[8], f32>
+}
