@@ -1,0 +1,17 @@
+builtin.module {
+  func.func @assigns(%a: !graph.tensor<[n, n], f32> {kopt.inout}, %b: !graph.tensor<[n, n], f32> {kopt.inout}, %c: !graph.tensor<[n, n], f32> {kopt.inout}) {
+    lazy.assign %a(a 1) from %a(a 0), %b(b 0) (%x, %y) {
+      %sum = graph.map arith.addf %x[i, j], %y[i, j] -> [i, j]
+      graph.yield %sum
+    }
+    lazy.assign %b(b 1) from %a(a 1), %b(b 0) (%x_1, %y_1) {
+      %product = graph.map arith.mulf %x_1[i, j], %y_1[i, j] -> [i, j]
+      graph.yield %product
+    }
+    lazy.assign %c(c 1) from %a(a 0) (%x_2) {
+      %transposed = graph.map %x_2[j, i] -> [i, j]
+      graph.yield %transposed
+    }
+    func.return
+  }
+}
