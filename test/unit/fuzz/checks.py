@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 import random_attention
+import random_graphs
 import random_kernels
 import random_lazy
 import random_products
@@ -35,6 +36,9 @@ GENERATORS = {
     "lazy": random_lazy.case,
     "products": random_products.case,
     "attention": random_attention.case,
+    "movement": random_graphs.movement,
+    "pairs": random_graphs.pairs,
+    "streams": random_graphs.streams,
     "bits": random_properties.same_bits,
     "scales": random_properties.extreme_scales,
     "lengths": random_properties.long_axes,
@@ -42,6 +46,7 @@ GENERATORS = {
 }
 _TURNS = ("einsum", "tensors", "sparse", "einsum", "tensors", "lazy", "products") * 2
 _TURNS += ("windows", "attention", "attention", "bits", "bits", "scales", "lengths", "narrow")
+_TURNS += ("movement", "pairs", "streams") * 3
 _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
 """About how many points a program's loops may have."""
 _MOST_ACCESSES = 3000
