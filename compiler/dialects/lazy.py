@@ -1,4 +1,4 @@
-"""The `lazy` dialect: reads and writes that are recorded with their versions, and not yet ordered."""
+"""The `lazy` dialect: reads and writes with their versions, which are not yet in order."""
 
 from __future__ import annotations
 

@@ -80,11 +80,15 @@ def whole(value: SSAValue) -> Access:
     return Access(value, default_indices(value))
 
 
+def ends_kernel(op: IndexedOp) -> bool:
+    """By its schedule."""
+    return op.schedule.place in (Place.KERNEL, Place.JOINED)
+
+
 def fusable_map(value: SSAValue) -> MapOp | None:
     """The map that makes `value`, unless a schedule puts a kernel boundary after it."""
     op = value.owner
-    is_stored = isinstance(op, MapOp) and op.schedule.place in (Place.KERNEL, Place.JOINED)
-    return op if isinstance(op, MapOp) and op.is_plain and not is_stored else None
+    return op if isinstance(op, MapOp) and op.is_plain and not ends_kernel(op) else None
 
 
 def sources_of(access: Access) -> list[Access]:
@@ -145,7 +149,7 @@ def tensor_ops(around: Operation) -> list[IndexedOp]:
 def is_stored_whole(op: IndexedOp) -> bool:
     """Whether an op ends a kernel, by its schedule or since a user needs its result in memory."""
     sliced = (IndexedOp, StoreOp, tile.LoadOp)
-    return op.schedule.place in (Place.KERNEL, Place.JOINED) or not all(
+    return ends_kernel(op) or not all(
         isinstance(use.operation, sliced) and (use.index or not isinstance(use.operation, GatherOp))
         for output in op.outputs
         for use in output.uses
@@ -158,7 +162,7 @@ def _is_only_written(memory: SSAValue, around: Operation) -> bool:
 
 def direct_stores(op: IndexedOp) -> list[StoreOp]:
     """The stores that follow an op and take all its results, if it can fill their memory itself."""
-    if op.schedule.place not in (Place.KERNEL, Place.JOINED):
+    if not ends_kernel(op):
         return []
     stores: list[StoreOp] = []
     for output in op.outputs:
@@ -185,13 +189,9 @@ def group_of(op: IndexedOp) -> list[IndexedOp]:
 
     while group[-1].schedule.place is Place.JOINED:
         root = neighbour("next_op", group[-1])
-        is_placed = isinstance(root, IndexedOp) and root.schedule.place in (
-            Place.KERNEL,
-            Place.JOINED,
-        )
-        if not is_placed:
+        if not isinstance(root, IndexedOp) or not ends_kernel(root):
             raise Error("a joined op must be followed by the op whose kernel it joins", locate(op))
-        group.append(root)  # pyright: ignore[reportArgumentType]
+        group.append(root)
     while isinstance(other := neighbour("prev_op", group[0]), IndexedOp):
         if other.schedule.place is not Place.JOINED:
             break

@@ -58,13 +58,22 @@ def _fingerprint(op: Operation, inner: dict[SSAValue, int]) -> Hashable:
     return op.name, operands, properties, tuple(op.result_types), tuple(regions)
 
 
+def _shares_a_kernel(op: Operation) -> bool:
+    """Such ops are known by their order, so none can be left out."""
+    before = op.prev_op
+    while isinstance(op, graph.IndexedOp) and isinstance(before, graph.StoreOp):
+        before = before.prev_op
+    ops = (each for each in (op, before) if isinstance(each, graph.IndexedOp))
+    return any(each.schedule.place is graph.Place.JOINED for each in ops)
+
+
 def _erase_repeats(
     block: Block, outer: ChainMap[Hashable, Operation], versions: dict[object, Operation]
 ) -> None:
     """`versions` has the last op that wrote each memory, which is a part of its readers' keys."""
     known = outer.new_child()
     for op in list(block.ops):
-        if isinstance(op, COMPUTING_OPS):
+        if isinstance(op, COMPUTING_OPS) and not _shares_a_kernel(op):
             read = frozenset((memory, versions.get(memory)) for memory in memories_read(op))
             earlier = known.setdefault((_fingerprint(op, {}), read), op)
             if earlier is not op:

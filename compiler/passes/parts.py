@@ -31,7 +31,7 @@ def parallel_loops(op: Operation) -> list[graph.ParallelOp] | None:
 def wants_parts(
     op: Operation, points: Amount, length: Extent, sources: Iterable[Sequence[Extent]], sizes: Sizes
 ) -> Amount:
-    """Whether an op's points, with those of the loops around it, leave a third of the workers idle."""
+    """Whether an op's points, in the loops around it, leave a third of the workers idle."""
     outer, around = list[Extent](), op
     while around := around.parent_op():
         outer += [around.extent] if isinstance(around, graph.ParallelOp) else []

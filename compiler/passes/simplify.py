@@ -42,12 +42,13 @@ def _repeated_operand(value: SSAValue, indices: Indices) -> Access | None:
     if not (copy := fusable_map(value)):
         return None
     (element,) = yielded(copy.body)
-    is_own = isinstance(element, BlockArgument) and element.block is copy.body.block
-    return copy.accesses_under(indices)[element.index] if is_own else None  # pyright: ignore
+    if isinstance(element, BlockArgument) and element.block is copy.body.block:
+        return copy.accesses_under(indices)[element.index]
+    return None
 
 
 def _read_through_copies(op: IndexedOp) -> None:
-    """f(transpose(x)[i, j]) -> f(x[j, i]), and f(broadcast(x)[i, j], y[i, j]) -> f(x[i], y[i, j])"""
+    """f(transpose(x)[i, j]) -> f(x[j, i]), and f(broadcast(x)[i, j], y) -> f(x[i], y)"""
     accesses = op.accesses
     for position, (value, indices) in enumerate(accesses):
         if op.is_plain and (source := _repeated_operand(value, indices)):

@@ -48,9 +48,10 @@ class Term:
         return value.value.data if isinstance(value, NumberAttr) else None
 
     def leaves(self) -> Iterator[Term]:
-        found = [self]
+        found, seen = [self], {self}
         for term in found:
-            found += [each for each in dict.fromkeys(term.operands) if each not in found]
+            found += [each for each in dict.fromkeys(term.operands) if each not in seen]
+            seen.update(term.operands)
             yield from [] if isinstance(term.head, Function) else [term]
 
 
@@ -117,8 +118,9 @@ class Terms:
         def look_up(scalar: SSAValue) -> Term:
             if scalar in known:
                 return known[scalar]
-            is_constant = isinstance(scalar.owner, arith.ConstantOp)
-            return self.like(scalar.owner) if is_constant else self.leaf(scalar, scalar.type, ())  # pyright: ignore[reportArgumentType]
+            if isinstance(scalar.owner, arith.ConstantOp):
+                return self.like(scalar.owner)
+            return self.leaf(scalar, scalar.type, ())
 
         for each in list(op.body.block.ops)[:-1]:
             known[each.results[0]] = self.like(each, *map(look_up, each.operands))

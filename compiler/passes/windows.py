@@ -67,11 +67,9 @@ class Window(NamedTuple):
 
     def renamed(self, names: Mapping[str, str]) -> Window:
         def meaning(x: Any) -> Hashable:
-            return (
-                Access(x.value, tuple(map(meaning, x.indices)))
-                if isinstance(x, Access)
-                else names[x]
-            )  # pyright: ignore
+            if isinstance(x, Access):
+                return Access(x.value, tuple(names[name] for name in x.indices))
+            return names[x]
 
         subscripts = tuple(each.substituted(meaning) for each in self.subscripts)
         return Window(subscripts, {names[i]: n for i, n in self.extents.items()}, self.is_padded)
@@ -128,9 +126,9 @@ def size_of(scalar: SSAValue, depth: int = _DEEPEST) -> Affine | None:
 def _retype(region: Region, types: Sequence[Attribute]) -> None:
     for argument, kind in zip(region.block.args, types, strict=True):
         Rewriter.replace_value_with_new_type(argument, kind)
-    for op in region.block.ops:
-        for value, indices in op.produced if isinstance(op, IndexedOp) else ():
-            kind = result_type(op.accesses, indices, tensor_type(value).element, op.declared)  # pyright: ignore
+    for op in (op for op in region.block.ops if isinstance(op, IndexedOp)):
+        for value, indices in op.produced:
+            kind = result_type(op.accesses, indices, tensor_type(value).element, op.declared)
             Rewriter.replace_value_with_new_type(value, kind)
 
 
@@ -288,7 +286,7 @@ class WindowBuilder(BlockBuilder):
         return Access(view, indices)
 
     def ends(self, window: Window, subscript: Affine) -> tuple[SSAValue, SSAValue]:
-        """The lowest and the highest value of a subscript with no data, in a window with elements."""
+        """The lowest and highest value of a subscript with no data, if the window has elements."""
         low = high = self.scalar(subscript)
         for name in (x for x in subscript.variables if isinstance(x, str)):
             last = Affine.size(window.extents[name]) - Affine.size(1)

@@ -37,7 +37,9 @@ def _moved(x, room):
 
 def _given(graph, axes, *arguments, **options):
     """An input with those of these axes that an argument can have."""
-    return graph.input([each for each in axes if not each.is_bound], *arguments, **options)
+    return graph.input(
+        [each for each in dict.fromkeys(axes) if not each.is_bound], *arguments, **options
+    )
 
 
 def _coordinates(graph, axis):

@@ -1,4 +1,4 @@
-"""Subscripts such as `2 * i + a - @n`: linear in the indices, with polynomials of sizes as factors."""
+"""Subscripts such as `2 * i + a - @n`: linear in indices, with polynomials of sizes as factors."""
 
 from __future__ import annotations
 

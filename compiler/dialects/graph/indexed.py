@@ -103,7 +103,7 @@ class IndexedOp(IRDLOperation, ABC):
         self,
         accesses: Sequence[Access],
         outputs: Sequence[tuple[Indices, Attribute]],
-        properties: Mapping[str, Attribute] | None = None,
+        properties: Mapping[str, Attribute | None] | None = None,
         regions: Sequence[Region] = (),
         over: Extents | None = None,
         others: Sequence[SSAValue] = (),

@@ -1,4 +1,4 @@
-"""Movement, as values. Each op says which gather it is, and `fold-movement` does the rest."""
+"""Movement, as values. `fold-movement` folds it into what its readers load."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ from .attributes import (
 from .memory import CutOp
 
 
-class Movement:
+class Movement(IRDLOperation):
     """Marks the ops that only move elements."""
 
 
@@ -57,7 +57,7 @@ class SliceOp(CutOp, Movement):
 
 
 @irdl_op_definition
-class PadOp(IRDLOperation, Movement):
+class PadOp(Movement):
     """Put a tensor at an offset along some axes, in a tensor that is `%fill` elsewhere.
 
     `%y = graph.pad %x[:, %before] to [m, wider] with %fill`
@@ -124,7 +124,7 @@ class PadOp(IRDLOperation, Movement):
 
 
 @irdl_op_definition
-class ConcatOp(IRDLOperation, Movement):
+class ConcatOp(Movement):
     """Join tensors along an axis: `%y = graph.concat %a, %b axis 1 to total`.
 
     `total` must be the sum of their extents there.
@@ -171,7 +171,7 @@ class ConcatOp(IRDLOperation, Movement):
 
 
 @irdl_op_definition
-class ReshapeOp(IRDLOperation, Movement):
+class ReshapeOp(Movement):
     """The same elements in row-major order: `%y = graph.reshape %x to [m, heads, 64]`.
 
     The two shapes must hold equally many.
@@ -205,7 +205,7 @@ class ReshapeOp(IRDLOperation, Movement):
 
 
 @irdl_op_definition
-class ScatterAddOp(IRDLOperation, Movement):
+class ScatterAddOp(Movement):
     """The transpose of a gather: `%y = graph.scatter_add %rows at %ids into %table`.
 
     Each tensor after `at` has the positions along one of the table's first axes. All have the first

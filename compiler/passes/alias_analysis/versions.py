@@ -80,9 +80,9 @@ class _Order:
         self.writes = [op for op in block.ops if isinstance(op, WriteOp)]
         self.reads = [op for op in block.ops if isinstance(op, ReadOp)]
         self.writer = {op.version[:2]: number for number, op in enumerate(self.writes)}
-        bit, reached = {op: 1 << n for n, op in enumerate(self.reads)}, dict[object, int]()
+        reached: dict[object, int] = {op: 1 << n for n, op in enumerate(self.reads)}
         for op in block.ops:
-            reached[op] = bit.get(op, 0)
+            reached.setdefault(op, 0)
             for value in free_values(op):
                 reached[op] |= reached.get(value.owner, 0)
         self.needs = [set[int]() for _ in self.writes]

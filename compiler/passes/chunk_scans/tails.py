@@ -14,8 +14,9 @@ from ...dialects.scope import free_symbols, free_values
 
 def is_sliceable(op: object) -> bool:
     kinds = (graph.MapOp, graph.ReduceOp, graph.ContractOp, graph.GatherOp, graph.IotaOp)
-    is_open = isinstance(op, kinds) and op.schedule.loops is None and op.schedule.place is None
-    return is_open and is_pure(op)  # pyright: ignore[reportArgumentType]
+    if not isinstance(op, kinds):
+        return False
+    return op.schedule.loops is None and op.schedule.place is None and is_pure(op)
 
 
 @dataclass

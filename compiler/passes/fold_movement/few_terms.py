@@ -12,7 +12,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from ...dialects import graph
 from ...dialects.graph import Access, Affine, Monoid
 from ..machines import Machine
-from ..sizes import Amount, Sizes
+from ..sizes import ZERO, Amount, Sizes
 from .lowering import Replacement
 
 _MANY_RESULTS = 4096
@@ -21,14 +21,11 @@ _MANY_RESULTS = 4096
 def has_few_terms(op: Operation, sizes: Sizes, machine: Machine) -> Amount:
     is_product = isinstance(op, graph.ContractOp) and op.is_matrix_product
     if is_product or not isinstance(op, graph.ReduceOp | graph.ContractOp):
-        return Amount(0, 0)
-    if (
-        op.schedule != graph.Schedule()
-        or not op.is_plain
-        or isinstance(op.parent_op(), graph.FoldOp)
-    ):
-        return Amount(0, 0)
-    terms, results = (sizes.product(map(op.extents.get, x), op) for x in (op.reduced, op.kept))  # pyright: ignore
+        return ZERO
+    is_open = op.schedule == graph.Schedule() and not isinstance(op.parent_op(), graph.FoldOp)
+    if not is_open or not op.is_plain:
+        return ZERO
+    terms, results = (sizes.product((op.extents[i] for i in x), op) for x in (op.reduced, op.kept))
     return (terms >= 1) & (terms <= machine.few_terms) & (results >= _MANY_RESULTS)
 
 

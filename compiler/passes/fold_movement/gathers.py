@@ -25,19 +25,21 @@ def _as_affine(new: Replacement, access: Access, depth: int = _DEEPEST) -> Affin
     if not depth or not access.indices or not (op := fusable_map(access.value)):
         return whole
     elements = zip(op.body.block.args, op.accesses_under(access.indices), strict=True)
-    known = {x: _as_affine(new, each, depth - 1) for x, each in elements if x.uses}
+    known: dict[SSAValue, Affine | None] = {
+        x: _as_affine(new, each, depth - 1) for x, each in elements if x.uses
+    }
 
     def look_up(scalar: SSAValue) -> Affine | None:
         if scalar not in known:
-            known[scalar] = new.term(scalar) if scalar.type == IndexType() else size_of(scalar)  # pyright: ignore
-        return known[scalar]  # pyright: ignore
+            known[scalar] = new.term(scalar) if scalar.type == IndexType() else size_of(scalar)
+        return known[scalar]
 
     for each in list(op.body.block.ops)[:-1]:
         if isinstance(each, graph.ReadOp):
             return whole
         operands = [x for x in map(look_up, each.operands) if x]
         is_known = len(operands) == len(each.operands)
-        known[each.results[0]] = polynomial_of(each, operands) if is_known else None  # pyright: ignore
+        known[each.results[0]] = polynomial_of(each, operands) if is_known else None
     return look_up(yielded(op.body)[0]) or whole
 
 

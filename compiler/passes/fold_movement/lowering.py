@@ -124,7 +124,7 @@ class LowerPad(RewritePattern):
 
 @dataclass
 class LowerConcat(RewritePattern):
-    """Each element of a fused join pays for all parts, and a part that is stored is best left so."""
+    """Each element of a fused join pays for all parts, and a stored part is best left so."""
 
     machine: Machine
     sizes: Sizes
@@ -161,7 +161,7 @@ class LowerConcat(RewritePattern):
 
 @dataclass
 class LowerReshape(RewritePattern):
-    """To split an axis is affine. To merge some takes a buffer, or else a division for each element."""
+    """To split an axis is affine. To merge some takes a buffer, or a division for each element."""
 
     sizes: Sizes
 

@@ -63,7 +63,7 @@ class Machine:
     widest: int = 0
     """In place of `recomputed`, for an axis that is longer than that."""
     shares: int = 0
-    """Into how many pieces a kernel that adds to memory is cut. With 0 there are no such kernels."""
+    """Into how many pieces a kernel that adds to memory is cut. With 0 there are none such."""
     few_terms: int = 8
     """A reduction of no more is written out."""
     prints_gathers: bool = False
@@ -73,7 +73,7 @@ class Machine:
     masks_loads: bool = True
     """Whether a load can leave out some elements."""
     specializes: bool = False
-    """Whether code gains enough from the sizes of heads, and from few rows, to be built for them."""
+    """Whether it pays to build code for the sizes of heads, and for few rows."""
     is_padded: bool = False
     """Whether a tile's edges are rounded up to powers of two, and it costs all that it holds."""
     by_factor_bytes: Mapping[int, Machine] = field(default_factory=dict)

@@ -33,7 +33,7 @@ from ..sizes import ZERO, Sizes
 from ..slices import Evaluation, merge_requests
 
 _NARROW, _BEYOND_CACHE = 128, 2**18
-"""So many pairs are not stored for a reader whose other axes are so short that one tile has them."""
+"""So many pairs are not stored for a reader whose other axes are short enough for one tile."""
 _DEEP = 1024
 
 
@@ -244,11 +244,8 @@ def draw_boundaries(function: FuncOp) -> list[Kernel]:
             reason = None if _is_free(op) else _objection(evaluations, op in expensive)
             if reason and _is_recomputed(op, evaluations, sizes):
                 if evaluations[1:]:
-                    note(
-                        op,
-                        f"these pairs are too many to store, so they are computed {len(evaluations)} times",
-                        FALLBACK,
-                    )
+                    cost = f"they are computed {len(evaluations)} times"
+                    note(op, f"these pairs are too many to store, so {cost}", FALLBACK)
                 reason = None
             elif reason:
                 note(op, reason)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from math import prod
 
 from ...dialects.function import unit_stride_axis
-from ...dialects.graph import ELEMENT_BYTES, ContractOp, FoldOp, Place
+from ...dialects.graph import ELEMENT_BYTES, ContractOp, FoldOp
 from ...dialects.layout import FEW_ROWS
 from ...dialects.narrow import narrow_factors
+from ..base import ends_kernel
 from ..machines import Machine
 from ..sizes import Sizes
 from ..specialize import likely_bound
@@ -58,7 +59,7 @@ def choose_tiles(kernel: Kernel, machine: Machine, typical: Sizes) -> Tiles:
 
 def _pairs(kernel: Kernel) -> list[Axis]:
     """The axes of what a kernel computes that is larger than all that it reads and writes."""
-    stored = [x for x in kernel.members if x.op.schedule.place in (Place.KERNEL, Place.JOINED)]
+    stored = [x for x in kernel.members if ends_kernel(x.op)]
     held = [set(axes) for _, axes in kernel.reads] + [member.result_axes for member in stored]
     larger = (x for x in kernel.members if not any(x.result_axes <= each for each in held))
     return list(dict.fromkeys(x.axes[i] for x in larger for i in x.op.kept if i in x.axes))

@@ -75,7 +75,7 @@ class _Skipper:
         self.exact = BoundsAnalysis(lambda load: data.of(load, False), machine.wraps)
 
     def _bounds(self, value: SSAValue, readers: list[tile.MapOp]) -> Bounds | None:
-        """A first pass pays over data that is smaller than what it hides, or than a product's work."""
+        """A first pass pays over data that is smaller than what it hides, or than a product."""
         hidden = [_wide_spans(op.result) for op in readers]
 
         def of_data(load: tile.LoadOp) -> Bounds | None:
@@ -103,18 +103,13 @@ class _Skipper:
         return provided is not None
 
     def _is_lowest(self, bias: SSAValue) -> SSAValue | None:
-        bounds = self.products and self._bounds(bias, [])
-        return (
-            arith.CmpfOp(bounds.high, constant(-inf, bounds.high.type), "oeq").result
-            if bounds and not bounds.provided
-            else None
-        )
+        if not self.products or not (bounds := self._bounds(bias, [])) or bounds.provided:
+            return None
+        return arith.CmpfOp(bounds.high, constant(-inf, bounds.high.type), "oeq").result
 
     def run(self) -> None:
-        block, unmaskings = (
-            self.fold.summarize.block,
-            list[tuple[tile.MapOp, SSAValue, bool, SSAValue]](),
-        )
+        block = self.fold.summarize.block
+        unmaskings: list[tuple[tile.MapOp, SSAValue, bool, SSAValue]] = []
         tiles = [op.result for op in block.ops if isinstance(op, tile.MapOp | tile.LoadOp)]
         for value in (each for each in tiles if self.fold.span in tile.axes(each)):
             readers = [
@@ -122,11 +117,8 @@ class _Skipper:
             ]
             if readers and tile.element(value) in ARITHMETIC_TYPES and _is_data(value):
                 self._skip_if(value, -inf, partial(self._is_lowest, value))
-            if (
-                not readers
-                or tile.element(value) != i1
-                or not (bounds := self._bounds(value, readers))
-            ):
+            is_mask = readers and tile.element(value) == i1
+            if not is_mask or not (bounds := self._bounds(value, readers)):
                 continue
             for holds, is_everywhere in ((False, negated(bounds.high)), (True, bounds.low)):
                 if not self._skip_if(value, holds, lambda x=is_everywhere: x):

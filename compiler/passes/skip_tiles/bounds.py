@@ -32,6 +32,10 @@ class Bounds(NamedTuple):
     """They hold if these do: that no integer has wrapped, and no sum of floats is infinite."""
 
     @property
+    def ends(self) -> tuple[SSAValue, SSAValue]:
+        return self.low, self.high
+
+    @property
     def is_uniform(self) -> bool:
         return self.low is self.high
 
@@ -95,13 +99,12 @@ def _as_index(bounds: Bounds) -> Bounds:
 
 
 def _integers(op: Operation, known: list[Bounds]) -> Bounds | None:
-    kind, a, b = type(op), known[0], known[-1]
+    a, b = known[0], known[-1]
     if isinstance(op, _SIGNED_CASTS):
         return a
     if isinstance(op, arith.ExtUIOp) and op.input.type == i1:
-        return _of(
-            *(arith.SelectOp(x, constant(1, IndexType()), constant(0, IndexType())) for x in a[:2])
-        )
+        one, zero = constant(1, IndexType()), constant(0, IndexType())
+        return _of(*(arith.SelectOp(x, one, zero) for x in a.ends))
     if isinstance(op, arith.ExtUIOp):
         return a._replace(provided=(arith.CmpiOp(a.low, constant(0, IndexType()), "sge").result,))
     if isinstance(op, arith.SubiOp):
@@ -112,15 +115,16 @@ def _integers(op: Operation, known: list[Bounds]) -> Bounds | None:
     is_scaling |= isinstance(op, arith.MuliOp) and a.is_uniform
     if not is_scaling and not isinstance(op, _RISING):
         return None
-    ends = _of(kind(a.low, b.low), kind(a.high, b.high))  # pyright: ignore[reportCallIssue]
-    return _of(arith.MinSIOp(*ends[:2]), arith.MaxSIOp(*ends[:2])) if is_scaling else ends
+    pairs = zip(a.ends, b.ends, strict=True)
+    low, high = (op.create(operands=each, result_types=[IndexType()]) for each in pairs)
+    return _of(arith.MinSIOp(low, high), arith.MaxSIOp(low, high)) if is_scaling else _of(low, high)
 
 
 def _floats(op: Operation, known: list[Bounds]) -> Bounds | None:
     a, b, element = known[0], known[-1], op.results[0].type
     if isinstance(op, _RISING_FLOATS):
         ends = (
-            [converted(x[end], y.type) for x, y in zip(known, op.operands, strict=True)]
+            [converted(x.ends[end], y.type) for x, y in zip(known, op.operands, strict=True)]
             for end in (0, 1)
         )
         return _of(*(_again(op, *each) for each in ends))
@@ -136,7 +140,7 @@ def _floats(op: Operation, known: list[Bounds]) -> Bounds | None:
     if not isinstance(op, arith.AddfOp | arith.SubfOp):
         return None
     b = Bounds(b.high, b.low) if isinstance(op, arith.SubfOp) else b
-    low, high, _ = _of(_again(op, a.low, b.low), _again(op, a.high, b.high))
+    low, high = _of(_again(op, a.low, b.low), _again(op, a.high, b.high)).ends
     is_finite = arith.CmpfOp(arith.SubfOp(high, low), constant(float("inf"), element), "olt")
     return Bounds(low, high, (is_finite.result,))
 
@@ -161,15 +165,13 @@ class BoundsAnalysis:
             return self._of_data(op)
         if not isinstance(op, tile.MapOp):
             return None
-        tiles = dict(zip(op.body.block.args, op.inputs, strict=True))
+        tiles: dict[SSAValue, SSAValue] = dict(zip(op.body.block.args, op.inputs, strict=True))
         inner: dict[SSAValue, Bounds | None] = {}
 
         def look_up(scalar: SSAValue) -> Bounds | None:
-            return (
-                self.of(tiles[scalar])
-                if scalar in tiles
-                else inner.get(scalar, Bounds(scalar, scalar))
-            )  # pyright: ignore
+            if scalar in tiles:
+                return self.of(tiles[scalar])
+            return inner.get(scalar, Bounds(scalar, scalar))
 
         for each in list(op.body.block.ops)[:-1]:
             inner[each.results[0]] = self._scalar(each, list(map(look_up, each.operands)))

@@ -152,7 +152,7 @@ def conditions_for_identity(
     number: float,
     is_positive: Callable[[SSAValue], SSAValue | None],
 ) -> list[SSAValue] | None:
-    """What else must hold for an iteration to do nothing where a tile is this number, if any can."""
+    """What else must hold, if anything can, for a step to do nothing where a tile is `number`."""
     known: Known = {value: number}
     conditions: dict[SSAValue, SSAValue | None] = {}
 

@@ -42,14 +42,11 @@ def _first_pass(load: tile.LoadOp, builder: BufferBuilder, taken: set[str]) -> l
         tiles = [loops.enter_context(builder.parallel(count, "tile")) for count in counts]
         cuts: list[Cut] = []
         for number, extent, size in zip(tiles, shape, _sizes(load), strict=True):
-            start, length = (
-                builder.add(arith.MuliOp(number, index(size))),
-                fresh_name("length", taken),
-            )
+            start = builder.add(arith.MuliOp(number, index(size)))
+            length = fresh_name("length", taken)
             if size > 1:
-                builder.block.add_op(
-                    graph.BindOp(length, builder.add(arith.SubiOp(index(extent), start)), size)
-                )
+                rest = builder.add(arith.SubiOp(index(extent), start))
+                builder.block.add_op(graph.BindOp(length, rest, size))
             cuts.append(Cut.of(start, length) if size > 1 else Cut(start))
         part = builder.add(graph.ViewOp(load.source, cuts))
         names = default_indices(part)
@@ -68,8 +65,7 @@ class DataBounds:
     """The bounds of loaded tiles. `commit` adds the first passes of those that came to be used."""
 
     def __init__(self, kernel: tile.KernelOp, takes_passes: bool, symbols: set[str]) -> None:
-        self.symbols = symbols
-        self.kernel, self.takes_passes = kernel, takes_passes
+        self.kernel, self.takes_passes, self.symbols = kernel, takes_passes, symbols
         self.written = memories_written(kernel)
         self.passes: dict[object, tuple[BufferBuilder, list[SSAValue]]] = {}
 
@@ -84,15 +80,13 @@ class DataBounds:
         if not (self.takes_passes and may_take_a_pass and is_aligned) or is_inside:
             return None
         if (key := (load.source, _sizes(load))) not in self.passes:
-            self.passes[key] = (
-                (builder := BufferBuilder()),
-                _first_pass(load, builder, self.symbols),
-            )
+            builder = BufferBuilder()
+            self.passes[key] = builder, _first_pass(load, builder, self.symbols)
         pairs = zip(load.spans, _sizes(load), strict=True)
         tiles = [arith.FloorDivSIOp(tile.FirstOp(span), index(size)).result for span, size in pairs]
         low, high = (graph.ReadOp(buffer, tiles).result for buffer in self.passes[key][1])
         if (element := tile.element(load.result)) == i1:
-            return Bounds(*(arith.CmpiOp(x, constant(0, i32), "ne").result for x in (low, high)))
+            low, high = (arith.CmpiOp(x, constant(0, i32), "ne").result for x in (low, high))
         return Bounds(converted(low, element), converted(high, element))
 
     def commit(self) -> bool:

@@ -63,7 +63,7 @@ class _Sweep:
         self.needs: dict[SSAValue, int] = {}
         self.readers: dict[SSAValue, list[tuple[Stream, Indices]]] = defaultdict(list)
         self.grown: list[Stream] = []
-        """Each stream again whenever it takes a member, whose operands all its results then need."""
+        """Each stream again when it takes a member, whose operands all its results then need."""
         self.born: dict[Stream, int] = {}
         self.pinned = 0
         """The streams that an op needs which cannot move. Their folds cannot wait for more."""
@@ -214,13 +214,10 @@ class StreamReductions(FunctionPass):
         blocks = [
             x for op in function.walk() if not isinstance(op, IndexedOp) for x in inner_blocks(op)
         ]
-        sizes, chunk, is_changed = (
-            Sizes(function),
-            fresh_name("chunk", symbols_around(function)),
-            False,
-        )
+        sizes, chunk = Sizes(function), fresh_name("chunk", symbols_around(function))
+        is_changed = False
         for block in blocks:
-            # Only once all are built, so that terms which name a member's result are redirected too.
+            # Only once all are built, so that terms which name a member's result follow it too.
             built = [each for stream in _Sweep(sizes, chunk).run(block) for each in _build(stream)]
             for op, value in built:
                 Rewriter.replace_op(op, [], [value])

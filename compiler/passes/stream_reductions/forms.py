@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from xdsl.dialects import arith, math
+from xdsl.dialects import arith
 
 from ...dialects.graph import Indices, Monoid
 from ..terms import Factor, Term, Terms, times
@@ -108,7 +108,7 @@ class Product:
     """What stands in the sum for a factor that is a weight."""
     moved: list[Factor] = field(default_factory=list)
     masks: list[Factor] = field(default_factory=list)
-    """The conditions under which it is 0: where they hold if `divides`, and else where they fail."""
+    """Conditions that make it 0: where they hold if `divides`, and else where they fail."""
     weights: int = 0
     others: int = 0
 
@@ -128,10 +128,8 @@ class Product:
             return self.rest(opened, divides)
         if term.op in (arith.MulfOp, arith.DivfOp):
             is_quotient = term.op is arith.DivfOp
-            left, right = (
-                self.rest(term.operands[0], divides),
-                self.rest(term.operands[1], divides != is_quotient),
-            )
+            left = self.rest(term.operands[0], divides)
+            right = self.rest(term.operands[1], divides != is_quotient)
             if right is None or (left is None and not is_quotient):
                 return left or right
             return terms.again(term, left or terms.number(1, term.element), right)
@@ -154,6 +152,3 @@ class Product:
                 choices[1 - position] = self._required(choices[1 - position], False)
                 return self.reading.terms.again(select, condition, *choices)
         raise Declined
-
-
-EXPONENTIALS = (math.ExpOp, math.Exp2Op)

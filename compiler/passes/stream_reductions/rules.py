@@ -28,7 +28,7 @@ from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.attributes import ARITHMETIC_TYPES
 from ...dialects.graph.formulas import converted, zero_if_empty
 from ..terms import Factor, Term, times
-from .forms import EXPONENTIALS, Declined, Linear, Product, Reading
+from .forms import Declined, Linear, Product, Reading
 from .streams import Side
 
 _EXTREMES = (Monoid.MAX, Monoid.MIN)
@@ -131,10 +131,11 @@ class _Exponentials(_Weights):
 
     def weigh(self, term: Term) -> Term | None:
         reading, terms = self.reading, self.terms
-        if term.op not in EXPONENTIALS or not reading.depends(term) or reading.is_constant(term):
+        function = next((op for op in (math.ExpOp, math.Exp2Op) if op is term.op), None)
+        if not function or not reading.depends(term) or reading.is_constant(term):
             return None
         form = reading.linear(term.operands[0], _EXTREMES)
-        (peak, monoid), slope, function = self._peak(form), reading.slope(form), term.op
+        (peak, monoid), slope = self._peak(form), reading.slope(form)
         nothing, sign = monoid.identity(peak.element), 1 if monoid is Monoid.MAX else -1
         # A slice of -inf alone must weigh nothing, where to subtract its maximum would give NaN.
         shift = terms.apply(
@@ -144,7 +145,7 @@ class _Exponentials(_Weights):
         def weight(x: Term, slope: Term) -> Term:
             exponent = terms.apply(arith.SubfOp, x, shift)
             exponent = exponent if slope.number == 1 else terms.apply(arith.MulfOp, exponent, slope)
-            return terms.apply(lambda y: function(y, _MAY_FLUSH), exponent)  # pyright: ignore
+            return terms.apply(lambda y: function(y, _MAY_FLUSH), exponent)
 
         def rescale(side: Side) -> Term:
             if not form.factors:
@@ -225,10 +226,10 @@ def _moments(reading: Reading) -> Term:
     distance = terms.apply(arith.SubfOp, form.source, mean)
     first = stream.state("distances", Monoid.ADD, [distance], total.indices, merge)
     signed = first if form.number > 0 else terms.apply(arith.NegfOp, first)
-    second = operands[1:] and stream.state(
-        "squares", Monoid.ADD, [distance] * 2, total.indices, merge
-    )
-    value = moved(reading.at(form, mean), lambda term: term, signed, second or None)
+    second = None
+    if operands[1:]:
+        second = stream.state("squares", Monoid.ADD, [distance] * 2, total.indices, merge)
+    value = moved(reading.at(form, mean), lambda term: term, signed, second)
     if second:
         value = terms.apply(lambda x: arith.MaximumfOp(x, constant(0, x.type)), value)
     extents = [stream.extents[index] for index in reading.reduced]
@@ -246,8 +247,10 @@ def _at_the_extreme(reading: Reading) -> Term:
             return terms.replaced(opened, partial(decided, hits))
         if not part.operands:
             raise Declined
-        predicate = dict(part.head.properties).get("predicate")
-        if part.op is not arith.CmpfOp or predicate.value.data != _EQUAL:
+        if (
+            part.op is not arith.CmpfOp
+            or dict(part.head.properties)["predicate"].value.data != _EQUAL
+        ):
             return None
         for x, result in (part.operands, part.operands[::-1]):
             peak = results.get(reading.open(result))

@@ -14,7 +14,7 @@ from ...dialects import graph
 from ...dialects.graph import Access, ContractOp, Extent, FoldOp, IndexedOp, Indices, Monoid
 from ...dialects.graph.arithmetic import extent_value, number_attr
 from ...dialects.graph.formulas import converted
-from ...dialects.graph.scalar import identity
+from ...dialects.graph.scalar import identity, yielded
 from ..terms import Term, TermBuilder, Terms
 
 Side = Callable[[Term], Term]
@@ -39,7 +39,7 @@ class _Sided(NamedTuple):
 
 
 class Member(NamedTuple):
-    """A reduction, with the stream's name for each of its indices, and its value from the states."""
+    """A reduction, the stream's name for each of its indices, and its value from the states."""
 
     op: IndexedOp
     names: dict[str, str]
@@ -96,16 +96,14 @@ class Stream:
 
         def given(leaf: Term) -> Access:
             if isinstance(state := leaf.head, State):
-                operands = list(map(builder.tensor, state.operands))
-                if operands[1:]:
-                    return builder.add(state.name, ContractOp(*operands, leaf.indices))  # pyright: ignore
-                if operands[0].indices == leaf.indices:
-                    return operands[0]
-                if set(operands[0].indices) == set(leaf.indices):
-                    return builder.map(state.name, identity, operands[0], indices=leaf.indices)
-                return builder.add(
-                    state.name, graph.ReduceOp(state.monoid, operands[0], leaf.indices)
-                )
+                first, *others = map(builder.tensor, state.operands)
+                if others:
+                    return builder.add(state.name, ContractOp(first, others[0], leaf.indices))
+                if first.indices == leaf.indices:
+                    return first
+                if set(first.indices) == set(leaf.indices):
+                    return builder.map(state.name, identity, first, indices=leaf.indices)
+                return builder.add(state.name, graph.ReduceOp(state.monoid, first, leaf.indices))
             sources.append(leaf.head)
             part = block.insert_arg(graph.chunk_type(leaf.head, axis, self.chunk), len(block.args))
             part.name_hint = "part"
@@ -118,21 +116,15 @@ class Stream:
 
     def _side(self, is_later: bool) -> Side:
         def sided(part: Term) -> Term | None:
-            is_state = isinstance(part.head, State)
-            return (
-                self.terms.leaf(_Sided(part, is_later), part.element, part.indices)
-                if is_state
-                else None
-            )
+            if not isinstance(part.head, State):
+                return None
+            return self.terms.leaf(_Sided(part, is_later), part.element, part.indices)
 
         return lambda term: self.terms.replaced(term, sided)
 
     def _combine(self, summarize: Region) -> Region:
-        assert summarize.block.last_op
-        block, states = (
-            Block(arg_types=summarize.block.last_op.operand_types * 2),
-            [*self.states.values()],
-        )
+        block = Block(arg_types=[value.type for value in yielded(summarize)] * 2)
+        states = list(self.states.values())
         earlier, later = self._side(False), self._side(True)
         for argument in block.args:
             argument.name_hint = "earlier" if argument.index < len(states) else "later"

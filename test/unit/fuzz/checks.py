@@ -19,9 +19,9 @@ import random_tensors
 
 import kopt
 from kopt.compiling import cache as artifacts
+from kopt.compiling import lowering
 from kopt.dialects.text import parse_module, print_module
 from kopt.dialects.verify import verify_module
-from kopt.passes import pipelines
 from kopt.targets import TARGETS
 from kopt.targets.c import emitter, toolchain
 
@@ -67,7 +67,7 @@ def generate(generator, rng, target):
 @contextmanager
 def _checking_ir():
     """After each pass the IR verifies, and its text reads back as the same."""
-    run_passes, seen = pipelines.run_passes, set()
+    run_passes, seen = lowering.run_passes, set()
 
     def check(done, module):
         if (text := print_module(module)) not in seen:
@@ -83,7 +83,7 @@ def _checking_ir():
         check("the frontend", module)
         return run_passes(module, passes, lambda done, module: check(done.name, module))
 
-    with patch.object(pipelines, "run_passes", checked):
+    with patch.object(lowering, "run_passes", checked):
         yield
 
 

@@ -7,11 +7,10 @@ import numpy as np
 from support import as_tuple
 
 import kopt
+from kopt.compiling import lowering
 from kopt.dialects.text import parse_module, print_module
-from kopt.passes import pipelines
 from kopt.passes.guards import Call
 from kopt.passes.sizes import set_typical_call
-from kopt.runtime.programs import sole_function
 from kopt.targets import TARGETS
 
 from .arrays import Array, is_float
@@ -377,9 +376,9 @@ class Graph:
         module = parse_module(self.text, "<random>")
         shapes = [[x.size.typical for x in axes] for axes, _, _ in self.arguments.values()]
         machine = TARGETS[target.partition("{")[0]]()
-        set_typical_call(sole_function(module), Call(shapes, machine.workers(3)))
+        set_typical_call(lowering.sole_function(module), Call(shapes, machine.workers(3)))
         passes = machine.passes(None, None)
-        pipelines.run_passes(module, passes[: round(share * len(passes))])
+        lowering.run_passes(module, passes[: round(share * len(passes))])
         return print_module(module)
 
     def case(self):

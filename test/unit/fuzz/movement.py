@@ -1,7 +1,5 @@
 """Each kind of movement along one axis of a value, with random offsets and spellings."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from .graphs import arranged, listed
@@ -27,6 +25,8 @@ def window(x, axis, start, runs):
     positions = np.asarray(start.actual + sum(map(np.multiply, steps, grids)))
     spelled = [step if isinstance(step, int) else step.extent for _, step in runs]
     op = graph.rng.choice(("slice", "slice", "view", "gather", "map"))
+    is_prefix = start.typical == 0 and spelled == [1]  # As a map's subscript it is the whole axis.
+    op = "gather" if op == "map" and is_prefix else op
     if op in ("slice", "view"):
         cut = start.name + "".join(
             f" +: {new.extent} by {step}" for (new, _), step in zip(runs, spelled, strict=True)
@@ -211,7 +211,7 @@ def scattered(x, axis):
         return table
 
     text = f"graph.scatter_add {x.name} at {', '.join(t.name for t in tables)} into {base.name}"
-    return replace(graph.step(text, compute, [x, base, *tables], base.axes))
+    return graph.step(text, compute, [x, base, *tables], base.axes)
 
 
 MOVES = (sliced, differenced, padded, picked, pooled, joined, reshaped, gathered, scattered)
