@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 import random_attention
+import random_graphs
 import random_kernels
 import random_lazy
 import random_products
@@ -18,9 +19,9 @@ import random_tensors
 
 import kopt
 from kopt.compiling import cache as artifacts
+from kopt.compiling import lowering
 from kopt.dialects.text import parse_module, print_module
 from kopt.dialects.verify import verify_module
-from kopt.passes import pipelines
 from kopt.targets import TARGETS
 from kopt.targets.c import emitter, toolchain
 
@@ -35,6 +36,9 @@ GENERATORS = {
     "lazy": random_lazy.case,
     "products": random_products.case,
     "attention": random_attention.case,
+    "movement": random_graphs.movement,
+    "pairs": random_graphs.pairs,
+    "streams": random_graphs.streams,
     "bits": random_properties.same_bits,
     "scales": random_properties.extreme_scales,
     "lengths": random_properties.long_axes,
@@ -42,6 +46,7 @@ GENERATORS = {
 }
 _TURNS = ("einsum", "tensors", "sparse", "einsum", "tensors", "lazy", "products") * 2
 _TURNS += ("windows", "attention", "attention", "bits", "bits", "scales", "lengths", "narrow")
+_TURNS += ("movement", "pairs", "streams") * 3
 _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
 """About how many points a program's loops may have."""
 _MOST_ACCESSES = 3000
@@ -62,7 +67,7 @@ def generate(generator, rng, target):
 @contextmanager
 def _checking_ir():
     """After each pass the IR verifies, and its text reads back as the same."""
-    run_passes, seen = pipelines.run_passes, set()
+    run_passes, seen = lowering.run_passes, set()
 
     def check(done, module):
         if (text := print_module(module)) not in seen:
@@ -78,7 +83,7 @@ def _checking_ir():
         check("the frontend", module)
         return run_passes(module, passes, lambda done, module: check(done.name, module))
 
-    with patch.object(pipelines, "run_passes", checked):
+    with patch.object(lowering, "run_passes", checked):
         yield
 
 
