@@ -214,12 +214,16 @@ class TensorBase(arrays.Deferred):
             self.realize()
         return self
 
-    def _write(self, source: TensorBase) -> None:
+    def _assignable(self, source: T, rank: int | None = None) -> T:
+        """Without the axes of 1 that it has before `rank` others."""
         if kind_of(source.dtype) > kind_of(self.dtype):
             raise BadTypeError(f"cannot assign {source.dtype} to {self.dtype}: cast it first")
-        storage, view, extra = self._storage, self._view, source.ndim - self.ndim
-        if extra > 0 and all(size == 1 for size in source.shape[:extra]):
-            source = source._arranged(range(extra, source.ndim))
+        extra = 0 if rank is None else source.ndim - rank
+        is_idle = extra > 0 and all(size == 1 for size in source.shape[:extra])
+        return source._arranged(range(extra, source.ndim)) if is_idle else source
+
+    def _write(self, source: TensorBase) -> None:
+        storage, view, source = self._storage, self._view, self._assignable(source, self.ndim)
         if source._storage is storage and source._view.expanded(view.shape) == view:
             return
         if len(view.varying) < len(view.without_ones().shape) and 0 not in view.shape:

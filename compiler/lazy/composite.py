@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 import numpy as np
 
+from ..errors import Error
 from ..frontends.lazy.variables import Size
 from ..frontends.lazy.views import count_of
 from .dtypes import dtypes, kind_of, promoted
@@ -76,10 +77,30 @@ def silu(x: Tensor) -> Tensor:
 
 
 @_rounded_once
-def gelu(x: Tensor) -> Tensor:
-    """The approximation by tanh, as in tinygrad."""
+def gelu(x: Tensor, approximate: str = "tanh") -> Tensor:
+    """By default the approximation, as in tinygrad. torch's default is "none"."""
+    if approximate not in ("none", "tanh"):
+        raise Error(f"approximate is 'none' or 'tanh', not {approximate!r}")
+    if approximate == "none":
+        return x * 0.5 * (1 + (x * sqrt(0.5)).erf())
     # (1 + tanh(y)) / 2 is sigmoid(2y), which does not cancel where y is negative.
     return x / (1 + (-2 * sqrt(2 / pi) * (x + 0.044715 * x * x * x)).exp())
+
+
+@_rounded_once
+def softplus(x: Tensor, beta: Any = 1.0, threshold: Any = 20.0) -> Tensor:
+    scaled = x * beta
+    return (scaled > threshold).where(x, (scaled.relu() + (-scaled.abs()).exp().log1p()) / beta)
+
+
+@_rounded_once
+def logsumexp(x: Tensor, axis: Any = None, keepdim: bool = False) -> Tensor:
+    if not _count(x, axis):
+        return x.sum(axis, keepdim).log()
+    largest = float(np.finfo(x.dtype).max)
+    shift = x.max(axis, keepdim=True).clip(-largest, largest)
+    totals = (x - shift).exp().sum(axis, keepdim=True).log() + shift
+    return totals if keepdim else totals._arranged(sorted({*range(x.ndim)} - {*x._axes(axis)}))
 
 
 @_rounded_once

@@ -73,7 +73,9 @@ class Elementwise(Movement):
             dtype = dtypes.float32
         if dtype == dtypes.bool:
             symbol = _ON_BOOL.get(symbol, symbol)
-        unfit = (("-", "//", "%", "**"), (), ("&", "|", "^", "//", "%"))[kind_of(dtype)]
+        unfit = (("-", "//", "%", "**", "<<", ">>"), (), ("&", "|", "^", "//", "%", "<<", ">>"))[
+            kind_of(dtype)
+        ]
         if symbol in unfit:
             raise BadTypeError(f"'{symbol}' does not work on {dtype}")
         result = dtypes.bool if symbol in COMPARISONS else dtype
@@ -89,12 +91,15 @@ class Elementwise(Movement):
     __and__, __rand__, __iand__ = _operators("&")
     __or__, __ror__, __ior__ = _operators("|")
     __xor__, __rxor__, __ixor__ = _operators("^")
+    __lshift__, __rlshift__, __ilshift__ = _operators("<<")
+    __rshift__, __rrshift__, __irshift__ = _operators(">>")
+    lshift, rshift = __lshift__, __rshift__
     _power, __rpow__, __ipow__ = _operators("**")
     __lt__, __le__, __gt__, __ge__ = (_operators(each)[0] for each in COMPARISONS[2:])
     __hash__ = Movement.__hash__
     add, sub, mul, div = __add__, __sub__, __mul__, __truediv__
     maximum, minimum = _operators("maximum")[0], _operators("minimum")[0]
-    exp, exp2, log, sqrt = map(_of_floats, ("exp", "exp2", "log", "sqrt"))
+    exp, exp2, log, log1p, sqrt = map(_of_floats, ("exp", "exp2", "log", "log1p", "sqrt"))
     sin, cos, tanh, erf = map(_of_floats, ("sin", "cos", "tanh", "erf"))
 
     def __eq__(self, other: Any) -> Any:
@@ -127,6 +132,13 @@ class Elementwise(Movement):
 
     def floor(self) -> Any:
         return _of_floats("floor")(self) if kind_of(self.dtype) == 2 else self._copy()
+
+    def ceil(self) -> Any:
+        return -(-self).floor() if kind_of(self.dtype) == 2 else self._copy()
+
+    def round(self) -> Any:
+        """Ties go to the even neighbour."""
+        return _of_floats("round")(self) if kind_of(self.dtype) == 2 else self._copy()
 
     def cast(self: T, dtype: Any) -> T:
         """Always a new tensor."""

@@ -168,7 +168,10 @@ class Movement(TensorBase):
         view = self._view.expanded(as_shape([kept]))
         return self._viewed(view, lambda x: expansion(x, view.shape))
 
-    def flip(self: T, *axis: Any) -> T:
+    def flip(self: T, *axis: Any, **named: Any) -> T:
+        if set(named) - {"axis", "dim", "dims"}:
+            raise BadTypeError(f"flip takes axes, and no {', '.join(named)}")
+        axis = (*axis, *named.values())
         result = self._arranged(range(self.ndim))
         for each in self._axes(listed(axis)):
             if (size := self.shape[each]) > 0:
@@ -301,29 +304,7 @@ class Movement(TensorBase):
         return view._arranged(order), tensors
 
     def __getitem__(self: T, index: Any) -> T:
-        view, tensors = self._indexed(index)
-        if not tensors:
-            return view
-        picks = [
-            number
-            for number, term in enumerate(subscript_terms(index))
-            if term is not None and term is not ... and not isinstance(term, slice)
-        ]
-        # NumPy and torch order the axes differently if slices part a tensor from an integer.
-        if tensors[1:] or (tensors[0][0] and picks[-1] - picks[0] >= len(picks)):
-            raise Error("a subscript takes one tensor, which is first or next to its integers")
-        return view._take(*tensors[0])
-
-    def _take(self: T, axis: int, positions: Any) -> T:
-        raise NotImplementedError
-
-    def __setitem__(self, index: Any, value: Any) -> None:
-        view, tensors = self._indexed(index)
-        if tensors:
-            raise BadTypeError(
-                "an assignment takes integers and slices as its subscript, no tensor"
-            )
-        view.assign(value)
+        return self._indexed(index)[0]
 
     def __iter__(self: T) -> Iterator[T]:
         return (self[position] for position in range(len(self)))

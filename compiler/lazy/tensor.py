@@ -2,24 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import isfunction, signature
 from typing import Any
 
 import numpy as np
 
 from ..errors import BadTypeError, Error
 from ..frontends.lazy.storage import Node
-from ..frontends.lazy.variables import as_size, is_one
-from ..frontends.lazy.views import Shape
-from . import composite
+from ..frontends.lazy.variables import as_size
+from . import composite, products, windows
 from .base import Number, expansion, is_same_size
-from .dtypes import accumulator, as_dtype, default_for, dtypes, holds, kind_of, promoted
-from .elementwise import Elementwise, broadcast_shape
+from .dtypes import accumulator, as_dtype, default_for, dtypes, holds, kind_of
+from .indexing import Indexing
 from .movement import as_shape
 from .randomness import stream, uniform
 from .tracing import forbid_replay
 
 
-class Tensor(Elementwise):
+def _over(rank: int, function: Callable[..., Any]) -> Callable[..., Any]:
+    """A method for this many axes."""
+
+    def method(*arguments: Any, **keywords: Any) -> Any:
+        return function(rank, *arguments, **keywords)
+
+    given = signature(function)
+    method.__signature__ = given.replace(parameters=list(given.parameters.values())[1:])  # pyright: ignore
+    method.__doc__ = function.__doc__
+    return method
+
+
+class Tensor(Indexing):
     """A lazy tensor. A result is what eager execution gives."""
 
     rsqrt = composite.rsqrt
@@ -27,6 +41,8 @@ class Tensor(Elementwise):
     sigmoid = composite.sigmoid
     silu = swish = composite.silu
     gelu = composite.gelu
+    softplus = composite.softplus
+    logsumexp = composite.logsumexp
     mean = composite.mean
     var = composite.var
     std = composite.std
@@ -35,6 +51,9 @@ class Tensor(Elementwise):
     log_softmax = composite.log_softmax
     linear = composite.linear
     scaled_dot_product_attention = composite.scaled_dot_product_attention
+    conv1d, conv2d, conv3d = (_over(rank, windows.convolution) for rank in (1, 2, 3))
+    max_pool1d, max_pool2d, max_pool3d = (_over(rank, windows.max_pool) for rank in (1, 2, 3))
+    avg_pool1d, avg_pool2d, avg_pool3d = (_over(rank, windows.avg_pool) for rank in (1, 2, 3))
 
     @classmethod
     def full(cls, shape: Any, fill_value: Any, dtype: Any = None) -> Tensor:
@@ -65,12 +84,6 @@ class Tensor(Elementwise):
 
     def ones_like(self, dtype: Any = None) -> Tensor:
         return self.full_like(1, dtype)
-
-    @classmethod
-    def _positions(cls, length: Any, dtype: np.dtype) -> Tensor:
-        if is_one(length):
-            return cls.full((1,), 0, dtype)
-        return cls._computed(Node("iota", None, dtype, (length,), (), (length,)))
 
     @classmethod
     def arange(cls, start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tensor:
@@ -107,11 +120,12 @@ class Tensor(Elementwise):
 
     def _reduced(self, kind: str, axis: Any, keepdim: bool) -> Tensor:
         axes, working = self._axes(axis), accumulator(self.dtype)
-        if kind == "sum" and kind_of(working) < 2:
+        is_extreme = kind in ("max", "min")
+        if not is_extreme and kind_of(working) < 2:
             working = dtypes.int64
-        if kind != "sum" and any(self.shape[each] == 0 for each in axes):
+        if is_extreme and any(self.shape[each] == 0 for each in axes):
             raise Error(f"{kind} of an empty axis of {self.shape}")
-        if kind != "sum" and self.dtype == dtypes.uint64:
+        if is_extreme and self.dtype == dtypes.uint64:
             top = self._scalar(2**63, self.dtype)
             return (self ^ top).cast(dtypes.int64)._reduced(kind, axis, keepdim).cast(
                 self.dtype
@@ -123,11 +137,14 @@ class Tensor(Elementwise):
         result = self._computed(
             Node("reduce", detail, working, shape, (self._as(working)._read(),))
         )
-        is_narrowed = kind != "sum" or kind_of(self.dtype) == 2 or self.dtype == dtypes.uint64
+        is_narrowed = is_extreme or kind_of(self.dtype) == 2 or self.dtype == dtypes.uint64
         return result._as(self.dtype) if is_narrowed else result
 
     def sum(self, axis: Any = None, keepdim: bool = False) -> Tensor:
         return self._reduced("sum", axis, keepdim)
+
+    def prod(self, axis: Any = None, keepdim: bool = False) -> Tensor:
+        return self._reduced("prod", axis, keepdim)
 
     def max(self, axis: Any = None, keepdim: bool = False) -> Tensor:
         return self._reduced("max", axis, keepdim)
@@ -157,33 +174,23 @@ class Tensor(Elementwise):
     def argmin(self, axis: Any = None, keepdim: bool = False) -> Tensor:
         return self._position("min", axis, keepdim)
 
-    def matmul(self, other: Any) -> Tensor:
-        other = self._operand(other)
-        if not self.shape or not other.shape or self.shape[-1] != other.shape[-min(2, other.ndim)]:
-            raise Error(f"cannot multiply the shapes {self.shape} and {other.shape}")
-        if self.ndim == 1 or other.ndim == 1:
-            product = (self[None] if self.ndim == 1 else self).matmul(
-                other[:, None] if other.ndim == 1 else other
-            )
-            return product[
-                ..., 0 if self.ndim == 1 else slice(None), 0 if other.ndim == 1 else slice(None)
-            ]
-        dtype, batch = (
-            promoted(self.dtype, other.dtype),
-            broadcast_shape(self.shape[:-2], other.shape[:-2]),
-        )
-        working, rank = accumulator(dtype), len(batch)
-        rows, columns, inner = rank, rank + 1, rank + 2
-        left, right = (x._as(working)._read_for((*batch, *x.shape[-2:])) for x in (self, other))
-        detail = (
-            (*range(rank + 2 - len(left.shape), rank), rows, inner),
-            (*range(rank + 2 - len(right.shape), rank), inner, columns),
-            (*range(rank), rows, columns),
-        )
-        shape = (*batch, self.shape[-2], other.shape[-1])
-        return self._computed(Node("contract", detail, working, shape, (left, right)))._as(dtype)
+    def _cumulative(self, kind: str, axis: Any) -> Tensor:
+        if not self.shape:
+            return self[None]._cumulative(kind, axis)[0]
+        is_whole = kind_of(self.dtype) < 2
+        working = dtypes.int64 if is_whole else accumulator(self.dtype)
+        detail, terms = (kind, self._axis(axis)), self._as(working)._read()
+        result = self._computed(Node("cumulative", detail, working, self.shape, (terms,)))
+        return result if is_whole and self.dtype != dtypes.uint64 else result._as(self.dtype)
 
-    __matmul__ = dot = matmul
+    def cumsum(self, axis: Any = 0) -> Tensor:
+        return self._cumulative("sum", axis)
+
+    def cumprod(self, axis: Any = 0) -> Tensor:
+        return self._cumulative("prod", axis)
+
+    matmul = __matmul__ = dot = products.matmul
+    einsum = classmethod(products.einsum)
 
     def __rmatmul__(self, other: Any) -> Tensor:
         return self._operand(other).matmul(self)
@@ -203,34 +210,24 @@ class Tensor(Elementwise):
     def triu(self, diagonal: Any = 0) -> Tensor:
         return (self._diagonals() >= diagonal).where(self, False)
 
-    def _gathered(
-        self, shape: Shape, stop: int, subscripts: tuple[Any, ...], *tensors: Any
-    ) -> Tensor:
-        for each in tensors:
-            if kind_of(each.dtype) != 1:
-                raise BadTypeError(f"positions are integers, not {each.dtype}")
-        operands = self._read(), *(each._read_for(shape[:stop]) for each in tensors)
-        return self._computed(
-            Node("gather", (stop, len(shape), subscripts), self.dtype, shape, operands)
-        )
 
-    def _take(self, axis: int, positions: Any) -> Tensor:  # pyright: ignore[reportIncompatibleMethodOverride]
-        positions = self._operand(positions)
-        shape = (*self.shape[:axis], *positions.shape, *self.shape[axis + 1 :])
-        subscripts = tuple(
-            0 if n == axis else (n + (positions.ndim - 1) * (n > axis), True)
-            for n in range(self.ndim)
-        )
-        return self._gathered(shape, axis + positions.ndim, subscripts, positions)
+def _taking_dim(method: Callable[..., Any]) -> Callable[..., Any]:
+    """torch says `dim` where NumPy and tinygrad say `axis`."""
 
-    def gather(self, dim: int, index: Any) -> Tensor:
-        """As torch's: the result has the shape of `index`."""
-        axis, index = self._axis(dim), self._operand(index)
-        others = (n for n in range(self.ndim) if n != axis)
-        if index.ndim != self.ndim or any(index.shape[n] > self.shape[n] for n in others):
-            raise Error(f"an index of shape {index.shape} cannot gather from {self.shape}")
-        subscripts = tuple(0 if n == axis else (n, False) for n in range(self.ndim))
-        return self._gathered(index.shape, self.ndim, subscripts, index)
+    @wraps(method)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        if "dim" in keywords:
+            if "axis" in keywords:
+                raise BadTypeError(f"{method.__name__} takes axis or dim, but not both")
+            keywords["axis"] = keywords.pop("dim")
+        return method(*arguments, **keywords)
+
+    return call
+
+
+for _name, _method in list(vars(Tensor).items()):
+    if isfunction(_method) and _name[0] != "_" and "axis" in signature(_method).parameters:
+        setattr(Tensor, _name, _taking_dim(_method))
 
 
 class StrictTensor(Tensor):

@@ -47,14 +47,41 @@ def _padded(op: graph.PadOp, operands: Sequence[Any], shape: Sequence[int]) -> n
     return result
 
 
+def _scattered(op: graph.Scatter, rows: Any, base: Any, *positions: Any) -> np.ndarray:
+    check_range(op, positions, base.shape[: len(positions)])
+    result = base.copy()
+    for row in np.ndindex(*np.shape(positions[0])):
+        place = tuple(each[row] for each in positions)
+        result[place] = rows[row] if isinstance(op, graph.ScatterOp) else result[place] + rows[row]
+    return result
+
+
+def _cumulative(op: graph.CumulativeOp, source: np.ndarray) -> np.ndarray:
+    function = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
+    rows = np.moveaxis(source, op.axis.data, 0)
+    start = np.full((1, *rows.shape[1:]), op.monoid.identity(op.result.type.element), rows.dtype)
+    totals = function[op.kind.data].accumulate(np.concatenate([start, rows]), dtype=rows.dtype)
+    return np.moveaxis(totals[:-1] if op.exclusive else totals[1:], 0, op.axis.data)
+
+
+def _order(op: graph.ArgsortOp, source: np.ndarray, count: int) -> np.ndarray:
+    rows = np.moveaxis(source, op.axis.data, -1)
+    if count > (length := rows.shape[-1]):
+        raise Error("the axis has fewer elements than are asked for", locate(op))
+    order = np.argsort(rows[..., ::-1] if op.descending else rows, kind="stable")
+    order = length - 1 - order[..., ::-1] if op.descending else order
+    return np.moveaxis(order[..., :count], -1, op.axis.data)
+
+
 def moved(op: Operation, operands: Sequence[Any], shape: Sequence[int]) -> np.ndarray:
     if isinstance(op, graph.PadOp):
         return _padded(op, operands, shape)
-    if isinstance(op, graph.ScatterAddOp):
-        updates, base, *positions = operands
-        check_range(op, positions, base.shape[: len(positions)])
-        np.add.at(result := base.copy(), tuple(positions), updates)
-        return result
+    if isinstance(op, graph.Scatter):
+        return _scattered(op, *operands)
+    if isinstance(op, graph.CumulativeOp):
+        return _cumulative(op, operands[0])
+    if isinstance(op, graph.ArgsortOp):
+        return _order(op, operands[0], shape[op.axis.data])
     whole = (
         np.concatenate(operands, op.axis.data) if isinstance(op, graph.ConcatOp) else operands[0]
     )

@@ -22,8 +22,18 @@ from .fold import FoldOp, chunk_type, slices_read
 from .gather import GatherOp
 from .indexed import Access, IndexedOp
 from .memory import AllocOp, Cut, CutOp, ElementOp, ReadOp, Run, StoreOp, ViewOp, WriteOp, root_of
-from .movement import ConcatOp, Movement, PadOp, ReshapeOp, ScatterAddOp, SliceOp
+from .movement import (
+    ConcatOp,
+    Movement,
+    PadOp,
+    ReshapeOp,
+    Scatter,
+    ScatterAddOp,
+    ScatterOp,
+    SliceOp,
+)
 from .ops import ContractOp, IotaOp, LoadOp, MapOp, ReduceOp
+from .ordered import ArgsortOp, CumulativeOp
 from .scalar import YieldOp
 from .scan import ChunkedOp, ScanOp
 
@@ -62,7 +72,11 @@ __all__ = [
     "ReshapeOp",
     "Run",
     "ScanOp",
+    "Scatter",
     "ScatterAddOp",
+    "ScatterOp",
+    "ArgsortOp",
+    "CumulativeOp",
     "Schedule",
     "SliceOp",
     "SpecialOp",
@@ -82,7 +96,8 @@ Graph = Dialect(
     "graph",
     [
         *(MapOp, IotaOp, ReduceOp, ContractOp, FoldOp, ScanOp),
-        *(SliceOp, PadOp, ConcatOp, ReshapeOp, GatherOp, ScatterAddOp),
+        *(SliceOp, PadOp, ConcatOp, ReshapeOp, GatherOp, ScatterAddOp, ScatterOp),
+        *(CumulativeOp, ArgsortOp),
         *(AllocOp, ViewOp, LoadOp, StoreOp, ReadOp, WriteOp, AtomicOp),
         *(ParallelOp, BindOp, ExtentOp, WorkersOp, SpecialOp, YieldOp),
     ],

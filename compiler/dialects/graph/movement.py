@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
+from typing import TypeVar
 
 from xdsl.dialects.builtin import ArrayAttr, IndexType, IntAttr
 from xdsl.ir import SSAValue
@@ -32,9 +33,11 @@ from .attributes import (
 )
 from .memory import CutOp
 
+_Scatter = TypeVar("_Scatter", bound="Scatter")
+
 
 class Movement(IRDLOperation):
-    """Marks the ops that only move elements."""
+    """Marks the ops that `fold-movement` lowers. Most of them only move elements."""
 
 
 def _parse_shape(parser: Parser) -> list[Extent]:
@@ -204,16 +207,7 @@ class ReshapeOp(Movement):
         print_parts(printer, " ", self.source, f" to {bracketed(self.result.type.shape)}")
 
 
-@irdl_op_definition
-class ScatterAddOp(Movement):
-    """The transpose of a gather: `%y = graph.scatter_add %rows at %ids into %table`.
-
-    Each tensor after `at` has the positions along one of the table's first axes. All have the first
-    axes of `%rows`, whose others are the table's. Rows that meet are added in their order.
-    """
-
-    name = "graph.scatter_add"
-
+class Scatter(Movement):
     updates = operand_def(TensorType)
     base = operand_def(TensorType)
     positions = var_operand_def(TensorType)
@@ -227,7 +221,6 @@ class ScatterAddOp(Movement):
     def verify_(self) -> None:
         base, count = tensor_type(self.base), len(self.positions)
         require(self.result.type == base, "the result has the type of the table")
-        require(base.element in ACCUMULATOR_TYPES, "only 32 or 64 bits can add")
         require(0 < count <= len(base.shape), "expected positions for some of the table's axes")
         leading = tensor_type(self.positions[0]).shape
         for each in self.positions:
@@ -239,7 +232,7 @@ class ScatterAddOp(Movement):
         require(self.updates.type == expected, f"the rows must be a {expected}")
 
     @classmethod
-    def parse(cls, parser: Parser) -> ScatterAddOp:
+    def parse(cls: type[_Scatter], parser: Parser) -> _Scatter:
         updates = parse_value(parser)
         parser.parse_keyword("at")
         positions = parse_values(parser)
@@ -248,3 +241,30 @@ class ScatterAddOp(Movement):
 
     def print(self, printer: Printer) -> None:
         print_parts(printer, " ", self.updates, " at ", self.positions, " into ", self.base)
+
+
+@irdl_op_definition
+class ScatterAddOp(Scatter):
+    """The transpose of a gather: `%y = graph.scatter_add %rows at %ids into %table`.
+
+    Each tensor after `at` has the positions along one of the table's first axes. All have the first
+    axes of `%rows`, whose others are the table's. Rows that meet are added in their order.
+    """
+
+    name = "graph.scatter_add"
+
+    def verify_(self) -> None:
+        require(tensor_type(self.base).element in ACCUMULATOR_TYPES, "only 32 or 64 bits can add")
+        super().verify_()
+
+
+@irdl_op_definition
+class ScatterOp(Scatter):
+    """As `graph.scatter_add`, but each row replaces what was there, so the last stays.
+
+    ```
+    %y = graph.scatter %rows at %ids into %table
+    ```
+    """
+
+    name = "graph.scatter"

@@ -91,6 +91,17 @@ def widened(dtype: DType, formula: Formula) -> Formula:
     return rounding if _is_half(dtype) else formula
 
 
+def nearest_even(x: SSAValue) -> Operation:
+    """Rounds a float to a whole one."""
+    below, (zero, half, one) = math.FloorOp(x), (constant(n, x.type) for n in (0, 0.5, 1))
+    rest, halved = arith.SubfOp(x, below), arith.MulfOp(below, half)
+    is_odd = arith.CmpfOp(halved, math.FloorOp(halved), "one")
+    is_tie_up = arith.AndIOp(arith.CmpfOp(rest, half, "oeq"), is_odd)
+    goes_up = arith.OrIOp(arith.CmpfOp(rest, half, "ogt"), is_tie_up)
+    whole = arith.SelectOp(goes_up, arith.AddfOp(below, one), below)
+    return arith.SelectOp(arith.CmpfOp(whole, zero, "oeq"), arith.MulfOp(x, zero), whole)
+
+
 def _comparisons(compare: Callable[..., Operation], predicates: str) -> dict[str, Formula]:
     return {
         operator: lambda a, b, predicate=predicate: compare(a, b, predicate)

@@ -18,8 +18,8 @@ from .views import View
 STEP_ORIGIN = "<step>"
 _SIZES = Storage((), np.dtype(np.int8), np.zeros(1, np.int8), number=0)
 """Viewed with a first axis of 0, it gives a kernel sizes that no operand has."""
-_COSTLY = frozenset({"reduce", "contract", "scatter", "scan", "sort"})
-_MOVES = frozenset({"arrange", "expand", "slice", "reshape"})
+_COSTLY = frozenset({"reduce", "contract", "scatter", "cumulative", "sort"})
+_MOVES = frozenset({"arrange", "expand", "slice", "reshape", "windows"})
 _SHALLOW, _SHALLOW_POSITIONS = 4, 32
 """A value that is needed again is kept in memory if it took more steps, or any reduction."""
 

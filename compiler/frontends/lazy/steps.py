@@ -18,8 +18,8 @@ from ...dialects import graph
 from ...dialects.graph import Access, Affine, Cut, Indices, Monoid
 from ...dialects.graph.arithmetic import extent_value
 from ...dialects.graph.scalar import Formula, attach, identity
-from ..common.dtypes import DTYPES, INDEX, DType
-from ..common.formulas import binary_formula, convert, literal, widened
+from ..common.dtypes import DTYPES, I64, INDEX, DType
+from ..common.formulas import binary_formula, convert, literal, nearest_even, widened
 from .extents import Axes, Extents
 
 _UNARY: dict[str, Formula] = {
@@ -33,10 +33,11 @@ _UNARY: dict[str, Formula] = {
     "tanh": math.TanhOp,
     "erf": math.ErfOp,
     "floor": math.FloorOp,
+    "round": nearest_even,
     "negative": arith.NegfOp,
     "abs": math.AbsFOp,
 }
-_MONOIDS = {"sum": Monoid.ADD, "max": Monoid.MAX, "min": Monoid.MIN}
+_MONOIDS = {"sum": Monoid.ADD, "max": Monoid.MAX, "min": Monoid.MIN, "prod": Monoid.MUL}
 
 
 def dtype_of(dtype: np.dtype) -> DType:
@@ -324,3 +325,63 @@ def _gather(c: Context) -> Building:
             terms[axis] = Affine({}) if axes[term[0]] is None else f"i{term[0]}"
     over = {f"i{axis}": c.extents.symbol(axes[axis]) for axis in c.result.real}
     c.give(graph.GatherOp(c.in_order(source, list(terms)), list(terms.values()), tuple(over), over))
+
+
+@_kind
+def _scatter(c: Context) -> Building:
+    """Its operands are the table, the rows and the positions. Its detail says whether to add."""
+    base, rows, *at = c.operands
+    picked, rest = c.extents.broadcast([each.axes for each in at]), base.axes[len(at) :]
+    c.extents.broadcast([rows.axes, (*picked, *rest)])
+    yield base.axes
+    positions: list[SSAValue] = []
+    for each, size in zip(at, base.axes, strict=False):
+        place = _wrapped(c, each, 0, size)
+        positions.append(c.add(graph.MapOp([place], names(each.real), identity)))
+    order = [*range(len(at)), *(axis for axis in base.real if axis >= len(at))]
+    kind = graph.ScatterAddOp if c.detail else graph.ScatterOp
+    c.settle(c.add(kind(c.in_order(rows), positions, c.in_order(base, order))), order)
+
+
+@_kind
+def _cumulative(c: Context) -> Building:
+    """Its detail has the monoid and the axis."""
+    (source,), (name, axis) = c.operands, c.detail
+    yield source.axes
+    tensor, is_real = c.in_order(source), axis in source.real
+    c.give(
+        graph.CumulativeOp(_MONOIDS[name], tensor, source.real.index(axis)) if is_real else tensor
+    )
+
+
+@_kind
+def _sort(c: Context) -> Building:
+    """Its detail has the axis, whether the greatest are first, and if all or one are wanted."""
+    (source,), (axis, is_descending, is_all, is_one) = c.operands, c.detail
+    count = c.extents.common(c.sizes[0], source.axes[axis] if is_all else None)
+    yield (*source.axes[:axis], None if is_one else count, *source.axes[axis + 1 :])
+    order, first = sorted({*source.real, axis}), 1 if is_one else c.extents.symbol(count)
+    places = c.add(
+        graph.ArgsortOp(c.in_order(source, order), order.index(axis), first, is_descending)
+    )
+    cast = graph.MapOp(
+        [Access(places, names(order))], names(order), lambda x: convert(x, INDEX, I64)
+    )
+    c.settle(c.add(cast), order)
+
+
+@_kind
+def _windows(c: Context) -> Building:
+    """Its last axes count windows, and then go through one. Its detail has each's step, and if 1."""
+    (source,), (steps, are_one) = c.operands, c.detail
+    rank = len(steps) // 2
+    first, sizes = len(source.axes) - rank, [c.sizes[n] for n in range(len(steps))]
+    yield (*source.axes[:first], *(None if x else n for x, n in zip(are_one, sizes, strict=True)))
+
+    def subscript(axis: int) -> Any:
+        own = [n for n in (axis, axis + rank) if n in c.result.real]
+        terms = (Affine.of(f"i{n}") * Affine.size(steps[n - first]) for n in own)
+        return f"i{axis}" if axis < first else sum(terms, Affine({}))
+
+    over = {f"i{axis}": c.extents.symbol(c.result.axes[axis]) for axis in c.result.real}
+    c.give(graph.GatherOp(source.tensor, list(map(subscript, source.order)), tuple(over), over))

@@ -11,11 +11,13 @@ from ..base import FunctionPass, rewrite
 from ..cleanup import erase_repeats, erase_unused
 from ..machines import machine_of
 from ..sizes import Sizes
+from .cumulatives import LowerCumulative
 from .few_terms import UnrollFewTerms
 from .gathers import AbsorbPositions, GatherAsView
 from .lowering import AffineOperands, LowerConcat, LowerPad, LowerReshape, LowerSlice, moves
-from .scatters import LowerScatterAdd
+from .scatters import LowerScatter
 from .sinking import Sinker
+from .sorts import LowerArgsort
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ class FoldMovement(FunctionPass):
         rewrite(
             function,
             *(LowerSlice(), LowerPad(machine), LowerConcat(machine, sizes), LowerReshape(sizes)),
-            *(LowerScatterAdd(machine, sizes), AffineOperands()),
+            *(LowerScatter(machine, sizes), AffineOperands()),
+            *(LowerCumulative(machine), LowerArgsort()),
         )
         rewrite(function, AbsorbPositions())
         erase_unused(function)

@@ -1,4 +1,4 @@
-"""A scatter-add as a loop over its rows. Workers share the columns, so the order is fixed."""
+"""A scatter as a loop over its rows. Workers share the columns, so the order is fixed."""
 
 from __future__ import annotations
 
@@ -31,13 +31,13 @@ def _cast(new: Replacement, tensor: SSAValue, element: Attribute) -> SSAValue:
 
 
 @dataclass
-class LowerScatterAdd(RewritePattern):
+class LowerScatter(RewritePattern):
     machine: Machine
     sizes: Sizes
 
-    def _accumulator(self, op: graph.ScatterAddOp) -> Attribute:
+    def _accumulator(self, op: graph.Scatter) -> Attribute:
         shape, element = op.result.type.data
-        if element != f32 or not self.machine.has_doubles:
+        if element != f32 or isinstance(op, graph.ScatterOp) or not self.machine.has_doubles:
             return element
         rows = self.sizes.product(tensor_type(op.positions[0]).shape, op)
         most = self.sizes.product(shape[: len(op.positions)], op).apply("max", _LONG)
@@ -53,13 +53,15 @@ class LowerScatterAdd(RewritePattern):
         return Cut.of(start, own)
 
     @op_type_rewrite_pattern
-    def match_and_rewrite(self, op: graph.ScatterAddOp, rewriter: PatternRewriter, /) -> None:
+    def match_and_rewrite(self, op: graph.Scatter, rewriter: PatternRewriter, /) -> None:
         new, (shape, element) = Replacement(op, rewriter), op.result.type.data
         wide, trailing = self._accumulator(op), shape[len(op.positions) :]
         table = new.add(graph.AllocOp(TensorType.of(shape, wide)), op.result.name_hint)
         new.block.add_op(graph.StoreOp(_cast(new, op.base, wide), table))
 
         def plus(total: SSAValue, term: SSAValue) -> SSAValue:
+            if isinstance(op, graph.ScatterOp):
+                return term
             return Monoid.ADD.op(wide)(total, converted(term, wide)).result
 
         with ExitStack() as loops:
