@@ -47,6 +47,8 @@ REASON, FALLBACK = "kopt.reason", "kopt.fallback"
 _MOST_SOURCES = 48
 MAX_COPIES = 4
 """How often a map may be evaluated before it is cheaper to store it."""
+NARROW = 128
+"""One tile holds so much of an axis, so a loop over it repeats nothing."""
 
 
 class FunctionPass(ModulePass):

@@ -36,6 +36,7 @@ from .base import (
     finishes_reduction,
     fresh_name,
     fusable_map,
+    note,
     sources_of,
     tensor_ops,
     users,
@@ -120,6 +121,7 @@ class _Group:
             store.operands[0] = copy.outputs[0]
         for op in ops:
             op.set_schedule(Schedule(Place.KERNEL if op is ops[-1] else Place.JOINED))
+            note(op, "it shares a kernel with other results of the same tensor")
         return ops
 
 

@@ -6,9 +6,10 @@ Each decision is noted as a guard, and the code that comes of it serves every ca
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import count
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, IntegerAttr, i64
@@ -19,7 +20,7 @@ from ..dialects import graph
 from ..dialects.assembly import require
 from ..dialects.function import return_op
 from ..dialects.graph import Extent, tensor_type
-from ..dialects.graph.arithmetic import constant_value
+from ..dialects.graph.arithmetic import constant_value, predicate_of
 from ..dialects.scope import binding_of
 from .guards import OPERATORS, Call, Formula, asked
 
@@ -32,7 +33,8 @@ _ARITHMETIC: dict[type[Operation], str] = {
     arith.MinSIOp: "min",
     arith.MaxSIOp: "max",
 }
-_DEEPEST = 6
+_MOST_STEPS = 200
+"""In the formula of one extent, where a scalar counts as often as it is used."""
 _OUTGROWN = 2
 """A temporary may have this many times the elements of all inputs and outputs."""
 
@@ -118,6 +120,7 @@ class Sizes:
         for value in reversed(function.args):
             for axis, extent in enumerate(tensor_type(value).shape):
                 self._symbols[extent] = self._amount(("size", value.index, axis))
+        self._bound: dict[graph.BindOp, Amount | None] = {}
         self.has_call = self._call is not None
         self.workers = self._amount(("workers",))
 
@@ -131,7 +134,7 @@ class Sizes:
         if extent in self._symbols:
             return self._symbols[extent]
         bind, longest = binding_of(extent, op), self._amount(("longest",))
-        size = self._computed(bind.size, bind, _DEEPEST) if bind else None
+        size = self._given_by(bind) if bind else None
         if size is not None:
             size = size.apply("max", 0)
         if bind and bind.limit:
@@ -143,9 +146,14 @@ class Sizes:
         """Whether it follows from the arguments' sizes alone."""
         bind = binding_of(extent, op) if isinstance(extent, str) else None
         is_given = isinstance(extent, int) or extent in self._symbols
-        return is_given or bool(bind and self._computed(bind.size, bind, _DEEPEST) is not None)
+        return is_given or bool(bind and self._given_by(bind) is not None)
 
-    def _computed(self, size: SSAValue, around: Operation, depth: int) -> Amount | None:
+    def _given_by(self, bind: graph.BindOp) -> Amount | None:
+        if bind not in self._bound:
+            self._bound[bind] = self._computed(bind.size, bind, count())
+        return self._bound[bind]
+
+    def _computed(self, size: SSAValue, around: Operation, steps: Iterator[int]) -> Amount | None:
         op = size.owner
         if (number := constant_value(size)) is not None:
             return Amount(int(number), int(number))
@@ -154,10 +162,19 @@ class Sizes:
             return self.of(op.symbol.data, around) if is_known else None
         if isinstance(op, graph.WorkersOp):
             return self.workers
-        if not depth or not isinstance(op, Operation) or type(op) not in _ARITHMETIC:
+        is_test = isinstance(op, arith.CmpiOp) and predicate_of(op) == "sle"
+        is_arithmetic = is_test or type(op) in _ARITHMETIC or isinstance(op, arith.SelectOp)
+        if not isinstance(op, Operation) or not is_arithmetic or next(steps) > _MOST_STEPS:
             return None
-        a, b = (self._computed(operand, around, depth - 1) for operand in op.operands)
-        return None if a is None or b is None else a.apply(_ARITHMETIC[type(op)], b)
+        operands = [
+            x for each in op.operands if (x := self._computed(each, around, steps)) is not None
+        ]
+        if len(operands) < len(op.operands):
+            return None
+        if isinstance(op, arith.SelectOp):
+            holds, chosen, otherwise = operands
+            return holds * chosen + (holds <= 0) * otherwise
+        return operands[0].apply("<=" if is_test else _ARITHMETIC[type(op)], operands[1])
 
     def product(self, extents: Iterable[Extent], op: Operation) -> Amount:
         return reduce(Amount.__mul__, (self.of(n, op) for n in sorted(extents, key=str)), ONE)

@@ -27,6 +27,7 @@ from .base import (
     group_of,
     identities_of,
     note,
+    noted,
     symbols_around,
     tensor_ops,
 )
@@ -43,6 +44,8 @@ from .windows import Slices
 _PARTS_PER_WORKER = 2
 _LONGEST_RUN = 256
 """The most tiles that are added to memory in a row."""
+_SHARES_A_PASS = "it shares a kernel with a reduction along another axis"
+_IS_SUMMARY = "workers share out a reduction, and each part leaves a summary"
 
 
 def _merge(op: IndexedOp, summaries: Sequence[SSAValue], taken: set[str]) -> FoldOp:
@@ -72,6 +75,7 @@ def _merge(op: IndexedOp, summaries: Sequence[SSAValue], taken: set[str]) -> Fol
     fold.each, fold.location = UnitAttr(), op.location
     place = Place.FUSED if op.schedule.place is Place.FUSED else Place.KERNEL
     fold.set_schedule(Schedule(place, loops=(Loop(part, 1),)))
+    note(fold, noted(op) or "it merges the summaries of a reduction's parts")
     return fold
 
 
@@ -121,7 +125,7 @@ class _Split:
         return not isinstance(value.owner.parent_op(), FoldOp)
 
     def _parts(self, builder: BufferBuilder, machine: Machine, taken: set[str]) -> Parts:
-        around = [(loop.extent, 1) for loop in parallel_loops(self.kernel.root) or ()]
+        around = [(loop.extent, 1) for loop in parallel_loops(self.ops[0]) or ()]
         counts = (ceil_div(index(extent), index(by)) for extent, by in around + self.grid)
         points = arith.MaxSIOp(reduce(arith.MuliOp, counts, index(1)), index(1))
         busy = arith.MuliOp(graph.WorkersOp(), index(_PARTS_PER_WORKER))
@@ -134,8 +138,8 @@ class _Split:
         parts.bind(fresh_name("parts", taken))
         return parts
 
-    def apply(self, machine: Machine) -> None:
-        builder, name, taken = BufferBuilder(), self.along.index, symbols_around(self.kernel.root)
+    def apply(self, machine: Machine, taken: set[str]) -> None:
+        builder, name = BufferBuilder(), self.along.index
         parts = self._parts(builder, machine, taken)
         stores = [store for op in self.ops if name in op.kept for store in direct_stores(op)]
         homes = {store.value: store.memory for store in stores}
@@ -143,6 +147,8 @@ class _Split:
             if op.outputs[0] not in homes:
                 new = (builder.allocate if name in op.kept else parts.summaries)(op.outputs)
                 homes.update(zip(op.outputs, new, strict=True))
+                for buffer in new:
+                    note(buffer.owner, _SHARES_A_PASS if name in op.kept else _IS_SUMMARY)
         with builder.parallel(parts.symbol, "part") as part:
             (first, stop), length = parts.bounds(part), fresh_name("length", taken)
             builder.block.add_op(graph.BindOp(length, builder.add(arith.SubiOp(stop, first))))
@@ -188,8 +194,6 @@ class _Split:
             new.detach()
             builder.block.add_op(new)
             builder.store(new.outputs, [places[value] for value in old.outputs])
-        for value in (homes[x] for op in self.ops if name in op.reduced for x in op.outputs):
-            note(value.owner, "workers share out a reduction, and each part leaves a summary")
 
 
 def _candidates(kernel: Kernel) -> Iterator[_Split]:
@@ -228,20 +232,22 @@ class SplitFolds(FunctionPass):
     """By default only where the typical call would leave workers idle."""
     target: str = "c"
 
+    def _is_wanted(self, split: _Split, sizes: Sizes, machine: Machine) -> bool:
+        if self.form and not split.accumulates:
+            return self.form == "parallel"
+        return bool(split.pays(sizes, machine).decide(unknown=split.accumulates))
+
     def run(self, function: FuncOp) -> None:
         ops = tensor_ops(function)
         if not any(op.reduced for op in ops) or not any(op.schedule.grid is not None for op in ops):
             return
-        machine, sizes, is_changed = machine_of(self.target), Sizes(function), False
-        for kernel in draw_boundaries(function):
-            for split in list(_candidates(kernel)):
-                if split.accumulates:
-                    is_wanted = split.pays(sizes, machine).decide(unknown=True)
-                else:
-                    is_wanted = self.form == "parallel" if self.form else split.pays(sizes, machine)
-                if is_wanted and split.ops[0].parent:
-                    split.apply(machine)
-                    is_changed = True
-        if is_changed:
+        machine, sizes = machine_of(self.target), Sizes(function)
+        candidates = (x for kernel in draw_boundaries(function) for x in _candidates(kernel))
+        splits = [x for x in candidates if self._is_wanted(x, sizes, machine)]
+        taken = symbols_around(function)
+        for split in splits:
+            if split.ops[0].parent:  # Several kernels may have had it.
+                split.apply(machine, taken)
+        if splits:
             erase_unused(function)
             SchedulePass(self.target).run(function)

@@ -77,7 +77,7 @@ def test_unscheduled_attention_is_one_small_kernel(target, monkeypatch, name):
     program, patterns, formula = VARIANTS[name]
     kernel = kopt.compile(program)
     plan = kernel.plan(*placeholders(*shapes_of(patterns, b=8, i=16384, j=16384, d=64)))
-    assert plan.kernels == 1
+    assert plan.kernels == 1 + (name == "bias")  # A first one looks for its tiles of -inf.
     assert 0 < plan.scratch_bytes < 16e6
     assert_computes(kernel, formula, *normal(*shapes_of(patterns, b=2, i=101, j=600, d=19)))
 

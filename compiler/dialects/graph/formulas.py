@@ -45,8 +45,8 @@ def remainder(divide: Formula) -> Formula:
 
 def zero_if_empty(total: SSAValue, extent: Extent) -> SSAValue:
     """An empty sum is 0, whatever the factors that were moved out of it."""
-    if isinstance(extent, int):
-        return total if extent else constant(0, total.type)
+    if isinstance(extent, int) and extent:
+        return total
     is_empty = arith.CmpiOp(extent_value(extent), extent_value(0), "eq")
     return arith.SelectOp(is_empty, constant(0, total.type), total).result
 

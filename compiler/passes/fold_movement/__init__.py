@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 
 from ...dialects.function import is_ein
-from ..base import FunctionPass, rewrite
+from ..base import FunctionPass, rewrite, symbols_around
 from ..cleanup import erase_repeats, erase_unused
 from ..machines import machine_of
 from ..sizes import Sizes
@@ -36,10 +36,11 @@ class FoldMovement(FunctionPass):
             rewrite(function, UnrollFewTerms(machine, sizes))
         if not any(map(moves, function.walk())):
             return
+        symbols = symbols_around(function)
         rewrite(
             function,
-            *(LowerSlice(), LowerPad(machine), LowerConcat(machine, sizes), LowerReshape(sizes)),
-            *(LowerScatterAdd(machine, sizes), AffineOperands()),
+            *(LowerSlice(), LowerPad(machine), LowerConcat(machine, sizes), AffineOperands()),
+            *(LowerReshape(sizes, symbols), LowerScatterAdd(machine, sizes, symbols)),
         )
         rewrite(function, AbsorbPositions())
         erase_unused(function)

@@ -21,7 +21,7 @@ from ...dialects.graph.indexed import default_indices
 from ...dialects.nesting import function_around
 from ...dialects.text import locate
 from ...errors import Error
-from ..base import MAX_COPIES, finishes_reduction, fresh_name, symbols_around
+from ..base import MAX_COPIES, finishes_reduction, fresh_name
 from ..machines import Machine
 from ..sizes import Sizes
 from ..windows import Window, WindowBuilder
@@ -69,10 +69,10 @@ class Replacement(WindowBuilder):
         cuts = [offset and Cut.of(self.scalar(offset), extent) for offset, extent in pairs]
         self.block.add_op(graph.StoreOp(part, self.add(graph.ViewOp(memory, cuts))))
 
-    def bound(self, stem: str, size: Affine) -> Extent:
+    def bound(self, stem: str, size: Affine, taken: set[str]) -> Extent:
         if size.extent is not None:
             return size.extent
-        symbol = fresh_name(stem, symbols_around(self.op))
+        symbol = fresh_name(stem, taken)
         self.block.add_op(graph.BindOp(symbol, self.scalar(size)))
         return symbol
 
@@ -164,14 +164,12 @@ class LowerReshape(RewritePattern):
     """To split an axis is affine. To merge some takes a buffer, or a division for each element."""
 
     sizes: Sizes
+    symbols: set[str]
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: graph.ReshapeOp, rewriter: PatternRewriter, /) -> None:
-        new, before, after = (
-            Replacement(op, rewriter),
-            tensor_type(op.source).shape,
-            op.result.type.shape,
-        )
+        new = Replacement(op, rewriter)
+        before, after = tensor_type(op.source).shape, op.result.type.shape
         first = last = 0
         while first < min(len(before), len(after)) and before[first] == after[first]:
             first += 1
@@ -210,15 +208,16 @@ class LowerReshape(RewritePattern):
             )
         )
 
-    @staticmethod
     def _flattened(
-        new: Replacement, source: SSAValue, first: int, last: int, after: Sequence[Extent]
+        self, new: Replacement, source: SSAValue, first: int, last: int, after: Sequence[Extent]
     ) -> SSAValue:
         shape, element = tensor_type(source).data
         stop = len(shape) - last
         middle = shape[first:stop]
-        total = new.bound("flat", _count(after[first : len(after) - last]))
-        steps = [new.bound("step", _count(middle[n + 1 :])) for n in range(len(middle))]
+        total = new.bound("flat", _count(after[first : len(after) - last]), self.symbols)
+        steps = [
+            new.bound("step", _count(middle[n + 1 :]), self.symbols) for n in range(len(middle))
+        ]
         buffer = new.add(
             graph.AllocOp(TensorType.of((*shape[:first], total, *shape[stop:]), element))
         )

@@ -15,7 +15,7 @@ from ...dialects.graph import Access, Cut, Monoid, TensorType, tensor_type
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.formulas import converted
 from ...dialects.graph.indexed import default_indices
-from ..base import fresh_name, symbols_around
+from ..base import fresh_name
 from ..builders import ceil_div
 from ..machines import Machine
 from ..sizes import Sizes
@@ -34,6 +34,7 @@ def _cast(new: Replacement, tensor: SSAValue, element: Attribute) -> SSAValue:
 class LowerScatterAdd(RewritePattern):
     machine: Machine
     sizes: Sizes
+    symbols: set[str]
 
     def _accumulator(self, op: graph.ScatterAddOp) -> Attribute:
         shape, element = op.result.type.data
@@ -44,7 +45,7 @@ class LowerScatterAdd(RewritePattern):
         return f64 if (rows > most).decide(unknown=True) else f32
 
     def _strip(self, new: Replacement, columns: graph.Extent, loops: ExitStack) -> Cut:
-        taken, width = symbols_around(new.op), self.machine.strip
+        taken, width = self.symbols, self.machine.strip
         strips, own = fresh_name("strips", taken), fresh_name("width", taken)
         new.block.add_op(graph.BindOp(strips, new.add(ceil_div(index(columns), index(width)))))
         strip = loops.enter_context(new.parallel(strips, "strip"))

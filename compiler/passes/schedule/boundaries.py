@@ -28,12 +28,22 @@ from ...dialects.graph import (
 )
 from ...dialects.graph.scalar import has_reads, uniform_value
 from ...dialects.narrow import narrow_type
-from ..base import FALLBACK, MAX_COPIES, group_of, is_stored_whole, note, noted, tensor_ops, users
+from ..base import (
+    FALLBACK,
+    MAX_COPIES,
+    NARROW,
+    group_of,
+    is_stored_whole,
+    note,
+    noted,
+    tensor_ops,
+    users,
+)
 from ..sizes import ZERO, Sizes
 from ..slices import Evaluation, merge_requests
 
-_NARROW, _BEYOND_CACHE = 128, 2**18
-"""So many pairs are not stored for a reader whose other axes are short enough for one tile."""
+_BEYOND_CACHE = 2**18
+"""So many pairs are not stored for a reader whose other axes are narrow."""
 _DEEP = 1024
 
 
@@ -202,7 +212,7 @@ def _is_recomputed(
     (kernel, evaluation), is_outgrown = readers[0], any(sizes.outgrows(x, op) for x in op.outputs)
     lacked = kernel.lacked(evaluation)
     is_once = len(readers) == 1 and op.parent is kernel.root.parent and lacked
-    is_narrow = sizes.product((axis.extent for axis in lacked), op) <= _NARROW if is_once else ZERO
+    is_narrow = sizes.product((axis.extent for axis in lacked), op) <= NARROW if is_once else ZERO
     if not is_outgrown:
         return bool(
             is_narrow & (sizes.product(tensor_type(op.outputs[0]).shape, op) >= _BEYOND_CACHE)

@@ -15,8 +15,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph, tile
 from ...dialects.graph.arithmetic import constant
-from ...dialects.graph.attributes import ARITHMETIC_TYPES
-from ...dialects.graph.scalar import attach
+from ...dialects.graph.scalar import attach, sole_function
 from ...dialects.layout import widened_load
 from ..base import FunctionPass, symbols_around, users
 from ..fuse import Fuse
@@ -102,8 +101,12 @@ class _Skipper:
             attach(tile.SkipOp(is_dead), self.header)
         return provided is not None
 
+    def _adds_to_product(self, op: tile.MapOp) -> bool:
+        is_sum = isinstance(sole_function(op.body), arith.AddfOp)
+        return is_sum and any(each <= _wide_spans(op.result) for each in self.products)
+
     def _is_lowest(self, bias: SSAValue) -> SSAValue | None:
-        if not self.products or not (bounds := self._bounds(bias, [])) or bounds.provided:
+        if not (bounds := self._bounds(bias, [])) or bounds.provided:
             return None
         return arith.CmpfOp(bounds.high, constant(-inf, bounds.high.type), "oeq").result
 
@@ -115,7 +118,7 @@ class _Skipper:
             readers = [
                 op for op in self.maps if value in op.inputs and tile.element(op.result) != i1
             ]
-            if readers and tile.element(value) in ARITHMETIC_TYPES and _is_data(value):
+            if _is_data(value) and any(map(self._adds_to_product, readers)):
                 self._skip_if(value, -inf, partial(self._is_lowest, value))
             is_mask = readers and tile.element(value) == i1
             if not is_mask or not (bounds := self._bounds(value, readers)):

@@ -20,8 +20,8 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tile
-from ...dialects.effects import is_pure
-from ...dialects.function import is_ein
+from ...dialects.effects import is_pure, memories_read
+from ...dialects.function import is_ein, memories_written, memory_of
 from ...dialects.graph import (
     Access,
     ContractOp,
@@ -33,11 +33,21 @@ from ...dialects.graph import (
     Place,
     ReduceOp,
     Schedule,
+    StoreOp,
 )
 from ...dialects.graph.attributes import ARITHMETIC_TYPES
 from ...dialects.nesting import inner_blocks
 from ...dialects.scope import free_values
-from ..base import FALLBACK, FunctionPass, fresh_name, note, sources_of, symbols_around
+from ..base import (
+    FALLBACK,
+    NARROW,
+    FunctionPass,
+    finishes_reduction,
+    fresh_name,
+    note,
+    sources_of,
+    symbols_around,
+)
 from ..builders import spread_schedule
 from ..cleanup import erase_repeats, erase_unused
 from ..ordering import sort_topologically
@@ -49,6 +59,7 @@ from .streams import Member, Stream
 
 Reduction = ReduceOp | ContractOp
 _MOST_MEMBERS, _MOST_TRIES = 16, 3
+_ANOTHER_PASS = "no rule lets it share the pass whose result it needs, so it takes another"
 
 
 def _sources(op: Reduction) -> list[Access]:
@@ -67,6 +78,8 @@ class _Sweep:
         self.born: dict[Stream, int] = {}
         self.pinned = 0
         """The streams that an op needs which cannot move. Their folds cannot wait for more."""
+        self.stored: dict[object, int] = {}
+        """The streams that the last store to each memory needs. It can wait until that is used."""
 
     def _reaches(self, needs: int, stream: Stream) -> bool:
         grown, before = self.grown[self.born[stream] :], None
@@ -106,11 +119,15 @@ class _Sweep:
                 stream.leaders.setdefault((guard.operands[0], monoid), state)
         return state
 
-    def _shares_work(self, op: Reduction, stream: Stream, source: Access) -> bool:
+    def _shares_work(self, op: Reduction, stream: Stream, source: Access, theirs: Indices) -> bool:
         """Whether a reduction that needs no other gains from their pass."""
         if op.schedule != Schedule() or any(x.op.schedule != Schedule() for x in stream.members):
             return False
-        return len(stream.extents) == len(source.indices) or self.sizes.outgrows(source.value, op)
+        others = [extent for index, extent in stream.extents.items() if index not in theirs]
+        if not others or self.sizes.outgrows(source.value, op):
+            return True
+        # The source would be stored for the two, but one tile of the other axes needs it once.
+        return finishes_reduction(source.value) and bool(self.sizes.product(others, op) <= NARROW)
 
     def _join(self, op: Reduction, source: Access, stream: Stream, theirs: Indices) -> bool:
         names, taken = dict(zip(source.indices, theirs, strict=True)), set(stream.extents)
@@ -123,20 +140,15 @@ class _Sweep:
         states, extents = stream.states, stream.extents
         stream.extents = extents | {names[index]: n for index, n in op.extents.items()}
         is_dependent = any(self._reaches(self.needs.get(x, 0), stream) for x in op.inputs)
-        for rule in (
-            RULES if is_dependent else [self._plain] * self._shares_work(op, stream, source)
-        ):
+        is_free = not is_dependent and self._shares_work(op, stream, source, theirs)
+        for rule in RULES if is_dependent else [self._plain] * is_free:
             stream.states = dict(states)
             with suppress(Declined):
                 self._add(stream, Member(op, names, rule(self._reading(op, stream, names))))
                 self.grown.append(stream)
                 return True
         if is_dependent:
-            note(
-                op,
-                "no rule lets it share the pass whose result it needs, so it takes another",
-                FALLBACK,
-            )
+            note(op, _ANOTHER_PASS, FALLBACK)
         stream.states, stream.extents = states, extents
         return False
 
@@ -168,8 +180,12 @@ class _Sweep:
         for op in block.ops:
             needs = reduce(or_, (self.needs.get(value, 0) for value in free_values(op)), 0)
             self.needs.update(dict.fromkeys(op.results, needs))
+            for memory in memories_read(op) | memories_written(op) if self.stored else ():
+                self.pinned |= self.stored.pop(memory, 0)
             if isinstance(op, Reduction) and op.is_plain:
                 self._reduction(op)
+            elif needs and isinstance(op, StoreOp):
+                self.stored[memory_of(op.memory)] = needs
             elif needs and not is_pure(op):
                 self.pinned |= needs
         return (stream for stream in self.streams if stream.members[1:])

@@ -51,6 +51,17 @@ _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
 """About how many points a program's loops may have."""
 _MOST_ACCESSES = 3000
 """The loads and stores that Triton's interpreter is given for one program."""
+_THRESHOLDS = {
+    "sizes._OUTGROWN": 0,
+    "parts._LEAST_LENGTH": 32,
+    "parts._LEAST_ELEMENTS": 1,
+    "join_results._BEYOND_CACHE": 1,
+    "split_folds._LONGEST_RUN": 2,
+    "schedule.boundaries._BEYOND_CACHE": 1,
+    "fold_movement.few_terms._MANY_RESULTS": 1,
+    "fold_movement.scatters._LONG": 1,
+}
+"""With these, small programs take the paths of large ones."""
 STRICT = ("-Wall", "-Wextra", "-Werror")
 
 
@@ -157,6 +168,8 @@ def check(case, threads, target, checks_ir=False, card=None):
         undo.enter_context(warnings.catch_warnings())
         warnings.simplefilter("ignore")
         undo.enter_context(_strict_c(threads))
+        for name, value in _THRESHOLDS.items() if threads > 2 and case.evaluate else ():
+            undo.enter_context(patch(f"kopt.passes.{name}", value))
         if checks_ir:
             undo.enter_context(_checking_ir())
         expected = Expected(case)

@@ -26,7 +26,10 @@ class Fault(NamedTuple):
 
 FAULTS = {
     "a streamed sum is not rescaled": Fault(
-        "passes/stream_reductions.py", "arith.MulfOp(a, a_weight)", "a"
+        "passes/stream_reductions/rules.py",
+        "times(self.terms, side(total), *factors)",
+        "side(total)",
+        "c=100 --only streams",
     ),
     "a mask is judged by a tile's first position": Fault(
         "passes/skip_tiles/bounds.py", "tile.LastOp(op.span)", "tile.FirstOp(op.span)"
@@ -36,7 +39,7 @@ FAULTS = {
     ),
     "a shifted window is updated in place": Fault(
         "passes/alias_analysis/snapshots.py",
-        " and user.memory is self.load.inputs[0]",
+        " and user.memory is self.load.operands[0]",
         "",
         "c=200 --only windows",
     ),
@@ -46,6 +49,24 @@ FAULTS = {
         "self.call(1, *later, *earlier)",
         "c=500 --only tensors",  # On `numpy` a scan has one part.
     ),
+    "a slice counts a best that is only its own": Fault(
+        "passes/stream_reductions/rules.py",
+        "side(state), side(missed)",
+        "side(state), side(state)",
+        "c=200 --only streams",
+    ),
+    "coordinates are taken never to wrap": Fault(
+        "passes/skip_tiles/bounds.py", " and self._may_wrap:", " and False:", "c=1000 --only pairs"
+    ),
+    "a part's sums start from what their buffer held": Fault(
+        "passes/tile.py", "        if self.accumulates:", "        if False:", "c=200 --only pairs"
+    ),
+    "a pad is filled with what its producer gives there": Fault(
+        "passes/fold_movement/sinking.py",
+        "if first.padded and first not in self.open_outside:",
+        "if False:",
+        "numpy=300 --only movement",
+    ),
     "a long sum has no levels": Fault(
         "passes/chunk_scans/folds.py",
         "if levels and rounds",
@@ -53,7 +74,7 @@ FAULTS = {
         "c=50 --only lengths",
     ),
     "a streamed weight has no bound": Fault(
-        "passes/stream_reductions.py",
+        "passes/stream_reductions/rules.py",
         "arith.MinimumfOp(above, constant(1 / tiny, largest.type))",
         "constant(1, largest.type).owner",
         "numpy=200 --only scales",
