@@ -91,7 +91,11 @@ def test_the_last_of_several_writes_to_an_element_stays_and_a_bad_index_writes_n
 
 
 def test_unsigned_and_narrow_keys_are_sorted_by_value():
-    for array in (np.uint64([2**63 + 1, 5, 2**64 - 1, 0]), np.float16([2, -1, 0]), np.uint8([200, 3])):
+    for array in (
+        np.uint64([2**63 + 1, 5, 2**64 - 1, 0]),
+        np.float16([2, -1, 0]),
+        np.uint8([200, 3]),
+    ):
         assert Tensor(array).sort().values.tolist() == np.sort(array).tolist()
 
 

@@ -18,7 +18,7 @@ from ...dialects.graph.formulas import converted
 from ...dialects.graph.indexed import default_indices
 from ...dialects.graph.scalar import Formula
 from ...dialects.graph.scan import slice_type
-from ..base import fresh_name, symbols_around
+from ..base import fresh_name
 from ..machines import Machine
 from .lowering import Replacement
 
@@ -26,11 +26,13 @@ from .lowering import Replacement
 class _Scanner:
     """A step takes the later axes whole. With none, its values are scalars."""
 
-    def __init__(self, new: Replacement, op: graph.CumulativeOp, wide: Attribute) -> None:
+    def __init__(
+        self, new: Replacement, op: graph.CumulativeOp, wide: Attribute, chunk: str
+    ) -> None:
         self.new, self.op, self.merge = new, op, op.monoid.op(wide)
         rest = op.result.type.shape[op.axis.data + 1 :]
         self.state, self.whole = TensorType.of(rest, wide), [None] * len(rest)
-        self.chunk = fresh_name("chunk", symbols_around(op))
+        self.chunk = chunk
         names = default_indices(op.result)[: len(rest)]
         axes = [Access(new.add(graph.IotaOp(n)), (i,)) for n, i in zip(rest, names, strict=True)]
         start = op.monoid.identity(wide)
@@ -96,13 +98,14 @@ class _Scanner:
 @dataclass
 class LowerCumulative(RewritePattern):
     machine: Machine
+    symbols: set[str]
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: graph.CumulativeOp, rewriter: PatternRewriter, /) -> None:
         new, (shape, element), axis = Replacement(op, rewriter), op.result.type.data, op.axis.data
         # Wider sums hide where the axis was cut, so that sums of positive numbers never fall.
         widens = element == f32 and op.monoid is Monoid.ADD and self.machine.has_doubles
-        scanner = _Scanner(new, op, f64 if widens else element)
+        scanner = _Scanner(new, op, f64 if widens else element, fresh_name("chunk", self.symbols))
         if not axis:
             new.finish(scanner.scan(op.source))
             return

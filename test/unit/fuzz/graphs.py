@@ -32,8 +32,8 @@ _BINARY = {
     "xor": (None, "xori", np.bitwise_xor),
 }
 _RELATIONS = {
-    **{"eq": np.equal, "ne": np.not_equal, "lt": np.less},
-    **{"le": np.less_equal, "gt": np.greater, "ge": np.greater_equal},
+    "eq": np.equal, "ne": np.not_equal, "lt": np.less,
+    "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal,
 }
 
 
