@@ -128,7 +128,7 @@ class Launch:
         text, count = _AT_STEP.subn(
             lambda at: locate_site(self._sites[int(at[1]) - 1]).annotate(at[2]), str(error)
         )
-        return kind(text) if count else error
+        return kind(text) if count or not isinstance(error, kind) else error
 
     def _prepared(self, views: Sequence[View], threads: int) -> tuple[Variant, list[int], bytes]:
         try:

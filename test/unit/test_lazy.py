@@ -7,7 +7,9 @@ import kopt
 from kopt import Tensor, Variable, dtypes, intent, jit
 from kopt.compat.tinygrad import GlobalCounters
 from kopt.intent import language as I
+from kopt.compiling.cache import compiler
 from kopt.lazy import realize
+from kopt.lazy.tensor import StrictTensor
 
 X, Y = np.random.default_rng(0).standard_normal((2, 5, 7), np.float32)
 
@@ -21,8 +23,8 @@ def launches(action):
 @pytest.fixture
 def built(monkeypatch):
     """The modules that are built from here on."""
-    modules, build = [], realize.to_lazy
-    monkeypatch.setattr(realize, "to_lazy", lambda *a, **k: modules.append(a) or build(*a, **k))
+    modules, build = [], compiler().to_lazy
+    monkeypatch.setattr(compiler(), "to_lazy", lambda *a, **k: modules.append(a) or build(*a, **k))
     return modules
 
 
@@ -89,8 +91,8 @@ def test_mistakes_are_refused(statement):
         eval(statement, globals(), {"x": Tensor(X)})
 
 
-def test_a_refusal_quotes_the_assign_and_the_read_and_changes_nothing():
-    a, b = Tensor(X), Tensor(Y)
+def test_a_strict_refusal_quotes_the_assign_and_the_read_and_changes_nothing():
+    a, b = StrictTensor(X), StrictTensor(Y)
     tripled = a * 3
     a.assign(b)
     b += 1
@@ -107,12 +109,19 @@ def test_a_refusal_quotes_the_assign_and_the_read_and_changes_nothing():
         ("a.assign(a.flip(0)).realize()", "at other positions"),
         ("a.assign(a - a.sum()).realize()", "at other positions"),
         ("a[0].expand(2, 7).assign(1.0).realize()", "twice"),
-        ("[old := a + 0, a.assign(1.0).realize(), old.numpy()]", "an earlier realize overwrote"),
     ],
 )
-def test_hazards_are_refused(statement, message):
+def test_a_strict_tensor_refuses_hazards(statement, message):
     with pytest.raises(kopt.Error, match=message):
-        eval(statement, {"a": Tensor(X)})
+        eval(statement, {"a": StrictTensor(X)})
+
+
+def test_hazards_give_the_eager_result(target):
+    a, b = Tensor(X), Tensor(Y)
+    old = a + 0
+    np.testing.assert_array_equal(a.assign(a.flip(0)).numpy(), X[::-1])
+    np.testing.assert_allclose(b.assign(b - b.sum()).numpy(), Y - Y.sum(), 1e-5, 1e-5)
+    np.testing.assert_array_equal(old.numpy(), X)
 
 
 def test_a_waiting_write_is_saved_before_its_input_is_overwritten():
@@ -135,15 +144,10 @@ def test_an_adam_step_is_one_kernel_with_no_temporary(monkeypatch):
     m.assign(0.9 * m + 0.1 * g)
     v.assign(0.99 * v + 0.01 * g * g)
     p -= 0.1 * m / (v.sqrt() + 1e-8)
-    run, interfaces = realize.Launch.run, []
-    monkeypatch.setattr(
-        realize.Launch,
-        "run",
-        lambda self, *a: interfaces.append(self.variant.interface) or run(self, *a),
-    )
+    plan = p.plan(m, v)
+    assert (plan.kernels, plan.scratch_bytes) == (1, 0)
     monkeypatch.setattr(realize, "allocate", None)
     p.realize(m, v)
-    assert [(each.kernels, each.slots, each.local_buffers) for each in interfaces] == [(1, [], [])]
     np.testing.assert_allclose(p.numpy(), X - 0.1 * np.sign(Y), 1e-4)
 
 
@@ -241,8 +245,7 @@ def test_kernels_and_other_libraries_take_tensors():
     kopt.compile(double)(x)
     np.testing.assert_array_equal(torch.from_dlpack(x.T), (X.T + 1) * 2)
     np.testing.assert_array_equal(kept.numpy(), X + 1)
-    with pytest.raises(kopt.Error, match="overwrote"):
-        old.numpy()
+    np.testing.assert_array_equal(old.numpy(), X + 1)
 
 
 def test_a_python_counter_is_not_baked_in():
@@ -344,7 +347,7 @@ def test_a_failed_gather_quotes_its_own_line(target, built):
 
 
 def test_a_refused_write_does_not_keep_others_from_being_saved():
-    a, refused, saved = Tensor([1, 2]), Tensor([0, 0]), Tensor([0, 0])
+    a, refused, saved = map(StrictTensor, ([1, 2], [0, 0], [0, 0]))
     refused.assign(refused.flip(0) + a)
     saved.assign(a * 2)
     a.assign(0).realize()

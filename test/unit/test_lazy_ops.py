@@ -70,7 +70,7 @@ def test_an_operation_is_torchs(formula, target):
         "x[:, j, i[:2]] = x[:, :2, :2] * 2",
         "x[i[:2], 1:, i[:2]] = x[0, 0, :4]",
         "x[1][j] += 1",
-        "x = x * 2; x[i[:2]] = x[1]",
+        "x = x * 2; x[i[:2]] = x[1] + 0",
     ],
 )
 def test_a_write_through_index_tensors(statement, target):
@@ -85,7 +85,7 @@ def test_the_last_of_several_writes_to_an_element_stays_and_a_bad_index_writes_n
     x[Tensor([1, 1, 0, 1])] = Tensor([1.0, 2, 3, 4])
     assert x.tolist() == [3, 4, 0]
     x[Tensor([0, 3])] = 9
-    with pytest.raises(kopt.Error, match="index 3 is out of range"):
+    with pytest.raises(kopt.Error, match=r"index 3 is out of range.*\n *x.Tensor"):
         x.realize()
     assert x.tolist() == [3, 4, 0]
 

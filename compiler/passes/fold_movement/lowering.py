@@ -80,7 +80,8 @@ class Replacement(WindowBuilder):
         ops = list(self.block.ops)
         for op in ops:
             op.detach()
-            op.location = self.op.location
+            for each in op.walk():
+                each.location = self.op.location
         for new, old in zip(results, self.op.results, strict=True):
             new.name_hint = old.name_hint if new.owner in ops else new.name_hint
         self.rewriter.replace(self.op, ops, results)

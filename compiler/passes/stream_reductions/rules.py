@@ -49,6 +49,13 @@ def _is(value: SSAValue, number: float) -> Operation:
     return arith.CmpfOp(value, constant(number, value.type), "oeq")
 
 
+def _finite(peak: SSAValue) -> Operation:
+    """To subtract an infinite one would give NaN, where the formula may have 0 or infinity."""
+    largest = float(_limits(peak).max)
+    above = arith.MaximumfOp(peak, constant(-largest, peak.type))
+    return arith.MinimumfOp(above, constant(largest, peak.type))
+
+
 class _Weights:
     """Sums of weights that each slice keeps at most 1. A subclass says which factors those are."""
 
@@ -136,11 +143,7 @@ class _Exponentials(_Weights):
             return None
         form = reading.linear(term.operands[0], _EXTREMES)
         (peak, monoid), slope = self._peak(form), reading.slope(form)
-        nothing, sign = monoid.identity(peak.element), 1 if monoid is Monoid.MAX else -1
-        # A slice of -inf alone must weigh nothing, where to subtract its maximum would give NaN.
-        shift = terms.apply(
-            lambda m: monoid.op(m.type)(m, constant(-sign * float(_limits(m).max), m.type)), peak
-        )
+        nothing, shift = monoid.identity(peak.element), terms.apply(_finite, peak)
 
         def weight(x: Term, slope: Term) -> Term:
             exponent = terms.apply(arith.SubfOp, x, shift)
