@@ -12,6 +12,7 @@ from xdsl.ir import BlockArgument
 from ..dialects.function import (
     Mark,
     declared_type,
+    derived_extents,
     has_mark,
     parameter_name,
     required_strides,
@@ -61,7 +62,7 @@ def _writable(argument: BlockArgument) -> Writable:
         parameter_name(argument),
         next((role for mark, role in _ROLES.items() if has_mark(argument, mark)), "in"),
         str(tensor.element),
-        tensor.shape,
+        tuple(text or n for text, n in zip(derived_extents(argument), tensor.shape, strict=True)),
         has_mark(argument, Mark.UNSIGNED),
         has_mark(argument, Mark.NO_ALIAS),
         tuple(strides) if strides else None,

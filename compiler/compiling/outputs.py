@@ -10,8 +10,7 @@ import numpy as np
 
 from ..errors import Error
 from ..runtime import arrays
-from ..runtime.shapes import bound_sizes, unknown_in
-from ..targets.interface import sized
+from ..runtime.shapes import bound_sizes, size_of, unknown_in
 from .jobs import Job
 
 Declared = tuple[Sequence[Any], np.dtype]
@@ -49,7 +48,10 @@ def infer_outputs(kernel: Any, inputs: Sequence[Any]) -> list[Declared]:
     for extents, _ in outputs:
         if unknown := unknown_in(extents, sizes):
             raise Error(f"an output has the extent {unknown}, which no input gives")
-    return [(sized(extents, sizes), dtype) for extents, dtype in outputs]
+    return [
+        (tuple(size_of(n, sizes, "an output") for n in extents), dtype)
+        for extents, dtype in outputs
+    ]
 
 
 def output_shapes(kernel: Any, *inputs: Any, out: None = None) -> list[Sequence[Any]]:

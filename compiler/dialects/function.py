@@ -19,11 +19,12 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
+from .derived_extents import symbols_in
 from .graph import ELEMENT_BYTES, AllocOp, ViewOp, root_of, tensor_type
 from .graph.memory import Writes
 
 _UNIT_STRIDE, _STRIDES, _NAME = "kopt.unit_stride", "kopt.strides", "kopt.name"
-_BUFFER = "kopt.buffer"
+_BUFFER, _EXTENTS = "kopt.buffer", "kopt.extents"
 _NO_AXIS = -1
 SIZES_AGREE = "kopt.sizes_agree"
 """On a function whose caller has checked its reshapes, joins and windows. Memory still is."""
@@ -134,12 +135,11 @@ def set_parameter_name(argument: BlockArgument, name: str) -> None:
     _set_attribute(argument, _NAME, None if argument.name_hint == name else StringAttr(name))
 
 
-def required_strides(argument: BlockArgument) -> list[int | str | None] | None:
-    """In elements: for each axis a number, a symbol, or None for any."""
-    if (stated := _attribute(argument, _STRIDES)) is None:
+def _by_axis(argument: BlockArgument, name: str) -> list[int | str | None] | None:
+    if (stated := _attribute(argument, name)) is None:
         return None
     if not isinstance(stated, ArrayAttr) or len(stated) != declared_type(argument)[0]:
-        raise VerifyException(f"{_STRIDES} needs one item for each axis")
+        raise VerifyException(f"{name} needs one item for each axis")
     return [
         item.value.data
         if isinstance(item, IntegerAttr)
@@ -150,16 +150,49 @@ def required_strides(argument: BlockArgument) -> list[int | str | None] | None:
     ]
 
 
-def set_strides(argument: BlockArgument, strides: Sequence[int | str | None] | None) -> None:
+def _set_by_axis(argument: BlockArgument, name: str, values: Sequence[int | str | None]) -> None:
     items = [
         UnitAttr()
         if each is None
         else StringAttr(each)
         if isinstance(each, str)
         else IntegerAttr(each, 64)
-        for each in strides or ()
+        for each in values
     ]
-    _set_attribute(argument, _STRIDES, ArrayAttr(items) if items else None)
+    _set_attribute(argument, name, ArrayAttr(items) if items else None)
+
+
+def required_strides(argument: BlockArgument) -> list[int | str | None] | None:
+    """In elements: for each axis a number, a symbol, or None for any."""
+    return _by_axis(argument, _STRIDES)
+
+
+def set_strides(argument: BlockArgument, strides: Sequence[int | str | None] | None) -> None:
+    _set_by_axis(argument, _STRIDES, strides or ())
+
+
+def derived_extents(argument: BlockArgument) -> list[str | None]:
+    """For each axis, how a call finds its size from those of other axes, if it does."""
+    stated = _by_axis(argument, _EXTENTS) or [None] * declared_type(argument)[0]
+    return [None if item is None else str(item) for item in stated]
+
+
+def set_derived_extents(argument: BlockArgument, texts: Sequence[str | None]) -> None:
+    _set_by_axis(argument, _EXTENTS, texts if any(texts) else ())
+
+
+def verify_derived_extents(function: FuncOp) -> None:
+    texts = [text for argument in function.args for text in derived_extents(argument)]
+    if all(text is None for text in texts):
+        return
+    extents = [extent for argument in function.args for extent in tensor_type(argument).shape]
+    given = {extent for extent, text in zip(extents, texts, strict=True) if text is None}
+    try:
+        used = [symbol for text in texts if text is not None for symbol in symbols_in(text)]
+    except ValueError as error:
+        raise VerifyException(f"{_EXTENTS}: {error}") from None
+    if unknown := next((symbol for symbol in used if symbol not in given), None):
+        raise VerifyException(f"{_EXTENTS}: no argument gives the extent {unknown}")
 
 
 def is_writable(tensor: SSAValue) -> bool:

@@ -24,6 +24,7 @@ from .function import (
     required_strides,
     return_op,
     unit_stride_axis,
+    verify_derived_extents,
 )
 from .graph.arithmetic import SCALAR_OPS, constant_value, verify_scalar_types
 from .graph.attributes import FLOAT_TYPES
@@ -200,6 +201,7 @@ def _verify_function(function: func.FuncOp, bound: set[graph.Extent]) -> None:
         if not is_ein(function):
             graph.tensor_type(argument)
         required_strides(argument)
+    verify_derived_extents(function)
     written = memories_written(function)
     for value in results:
         sized = all(isinstance(extent, int) or extent in bound for extent in _shape(value))

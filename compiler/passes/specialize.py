@@ -13,7 +13,8 @@ from xdsl.ir import Attribute, Operation
 from xdsl.rewriter import Rewriter
 
 from ..dialects import graph, intent, tile
-from ..dialects.function import is_ein, is_writable
+from ..dialects.derived_extents import substituted
+from ..dialects.function import derived_extents, is_ein, is_writable, set_derived_extents
 from ..dialects.graph.arithmetic import extent_value
 from ..dialects.graph.attributes import extent_attr
 from ..dialects.layout import FEW_ROWS
@@ -125,6 +126,9 @@ class Specialize(FunctionPass):
                 number = extent_value(sizes[op.symbol.data]).owner
                 assert isinstance(number, Operation)
                 Rewriter.replace_op(op, number)
+        for argument in function.args:
+            if any(texts := derived_extents(argument)):
+                set_derived_extents(argument, [text and substituted(text, sizes) for text in texts])
         function.update_function_type()
 
     def _parsed(self, relation: str, known: set[graph.Extent]) -> dict[graph.Extent, int]:

@@ -60,7 +60,9 @@ def _written(source: ModuleProgram, inputs: Sequence[Any], chunk: int) -> list[n
     taken = {slot: slot.take(value) for slot, value in zip(read, inputs, strict=True)}
     symbols = SlotSizes((slot, view.shape) for slot, view in taken.items())
     views = [taken[s] if s in taken else np.zeros(symbols.shape_of(s), s.dtype) for s in slots]
-    Evaluator(symbols.values, chunk).region(function.body, *(memory := _widened(function, views)))
+    declared = [tensor_type(argument).shape for argument in function.args]
+    sizes = bound_sizes(declared, [view.shape for view in views])
+    Evaluator(sizes, chunk).region(function.body, *(memory := _widened(function, views)))
     return [
         array if slot.dtype in arrays.ELEMENTS else array.view(slot.dtype)
         for slot, array in zip(slots, memory, strict=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,11 +9,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from ..dialects.derived_extents import is_derived
 from ..errors import BadTypeError, BadValueError, Error, Location
-from ..targets.interface import sized
 from . import arrays
 from .arrays import Shape
-from .shapes import Clash, Extent, Symbols, unknown_in
+from .shapes import Clash, Extent, Symbols, as_written, size_of, unknown_in
 from .signatures import Signature, Writable
 
 _NUMBERS = {"b": bool, "i": int, "u": int}
@@ -82,26 +81,33 @@ class Slot:
         return arrays.converted(number, self.dtype)
 
 
-def _as_written(symbol: str) -> str:
-    """The Intent frontend spells `é` as `ue9$`."""
-    return re.sub(r"u([0-9a-f]{2,5})\$", lambda match: chr(int(match[1], 16)), symbol)
-
-
 class SlotSizes:
     """The numbers that one call's arguments give to symbols."""
 
     def __init__(self, shapes: Iterable[tuple[Slot, Shape]]) -> None:
         self._slots, self._symbols = list[Slot](), Symbols()
         self.values = self._symbols.sizes
-        for slot, shape in shapes:
-            self.bind(slot, slot.shape, shape, "size")
+        for slot, shape in (given := list(shapes)):
+            self.bind(slot, [None if is_derived(n) else n for n in slot.shape], shape, "size")
+        for slot, shape in given:
+            self._check_derived(slot, shape)
+
+    def _size(self, slot: Slot, extent: Extent) -> int:
+        return size_of(extent, self.values, slot.name, slot.location)
+
+    def _check_derived(self, slot: Slot, shape: Shape) -> None:
+        for axis, (extent, size) in enumerate(zip(slot.shape, shape, strict=True)):
+            is_checked = is_derived(extent) and not unknown_in([extent], self.values)
+            if is_checked and size != (expected := self._size(slot, extent)):
+                text = as_written(str(extent))
+                slot.refuse(f"has size {size} on axis {axis}, but {text} is {expected}")
 
     def bind(self, slot: Slot, declared: Sequence[Extent | None], given: Shape, what: str) -> None:
         def refuse(clash: Clash) -> NoReturn:
             reason = f"is declared with {clash.extent}"
             if clash.source:
                 where = f"axis {clash.source[1]} of {self._slots[clash.source[0]].name}"
-                reason = f"{_as_written(str(clash.extent))} is {clash.expected} on {where}"
+                reason = f"{as_written(str(clash.extent))} is {clash.expected} on {where}"
             slot.refuse(f"has {what} {clash.size} on axis {clash.axis}, but {reason}")
 
         self._slots.append(slot)
@@ -110,6 +116,6 @@ class SlotSizes:
 
     def shape_of(self, slot: Slot) -> Shape:
         if unknown := unknown_in(slot.shape, self.values):
-            name = _as_written(unknown)
+            name = as_written(unknown)
             slot.refuse(f"has the extent {name}, which no input gives: pass an array for it")
-        return sized(slot.shape, self.values)
+        return tuple(self._size(slot, extent) for extent in slot.shape)

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn
+
+from ..dialects.derived_extents import evaluate, is_derived, symbols_in
+from ..dialects.limits import MAX_EXTENT
+from ..errors import Error, Location
 
 Extent = int | str
 
@@ -49,4 +54,31 @@ def bound_sizes(
 
 
 def unknown_in(shape: Sequence[Extent], sizes: Mapping[str, Any]) -> str | None:
-    return next((n for n in shape if isinstance(n, str) and n not in sizes), None)
+    """The first symbol of a shape that has no size."""
+    texts = (extent for extent in shape if isinstance(extent, str))
+    symbols = (n for text in texts for n in (symbols_in(text) if is_derived(text) else [text]))
+    return next((symbol for symbol in symbols if symbol not in sizes), None)
+
+
+def as_written(text: str) -> str:
+    """The Intent frontend spells `é` as `ue9$`."""
+    return re.sub(r"u([0-9a-f]{2,5})\$", lambda match: chr(int(match[1], 16)), text)
+
+
+def size_of(
+    extent: Extent, sizes: Mapping[str, Any], owner: str, location: Location | None = None
+) -> Any:
+    """`owner` names what has the extent, for when no array can have it."""
+    if isinstance(extent, int) or not is_derived(extent):
+        return extent if isinstance(extent, int) else sizes[extent]
+    try:
+        size = evaluate(extent, sizes)
+    except ZeroDivisionError:
+        problem = "divides by zero"
+    else:
+        if not isinstance(size, int) or 0 <= size <= MAX_EXTENT:
+            return size
+        problem = f"is {'negative' if size < 0 else 'too large'}: {size}"
+    given = " and ".join(f"{n} is {sizes[n]}" for n in dict.fromkeys(symbols_in(extent)))
+    cause = as_written(f"{extent}, which {problem}") + (given and f", since {as_written(given)}")
+    raise Error(f"{owner} has the extent {cause}", location)

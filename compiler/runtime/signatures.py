@@ -20,6 +20,7 @@ class Writable(NamedTuple):
     role: str
     element: str
     shape: tuple[int | str, ...]
+    """Numbers, symbols, and derived extents such as "H - 2"."""
     is_unsigned: bool
     is_alone: bool
     strides: tuple[int | str | None, ...] | None

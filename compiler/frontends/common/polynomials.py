@@ -73,9 +73,10 @@ def product(sizes: Iterable[Size]) -> Size:
     return reduce(lambda a, b: a * b, sizes, 1)
 
 
-def floor_quotient(dividend: Size, divisor: int) -> Size | None:
-    """Where only the constant term leaves a remainder."""
-    return exact_quotient(dividend - _terms(dividend).get((), 0) % divisor, divisor)
+def split_multiples(dividend: Size, divisor: int) -> tuple[Size, Size]:
+    """A quotient and a rest, which has the terms that the divisor does not divide."""
+    whole = {m: n // divisor for m, n in _terms(dividend).items() if not m or not n % divisor}
+    return (quotient := _from_terms(whole)), dividend - quotient * divisor
 
 
 def exact_quotient(dividend: Size, divisor: Size) -> Size | None:

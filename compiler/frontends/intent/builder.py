@@ -23,7 +23,7 @@ from ...dialects.text import set_location
 from ...errors import Location
 from ..common.dtypes import I32, I64, INDEX, DType
 from ..common.formulas import convert, element_of
-from ..common.polynomials import Polynomial, Size
+from ..common.polynomials import Polynomial, Size, split_multiples
 from ..common.refusal import Refusal
 from .definitions import Definition
 from .values import Domain, Record, Scalar, Shape, Tensor, View
@@ -92,6 +92,12 @@ def _spelling(value: SSAValue, depth: int = 3) -> str:
     if isinstance(op, graph.ReadOp):
         return parts[0] + f"[{', '.join(parts[1:])}]" * bool(op.indices)
     return _SPELLINGS.get(type(op), "?").format(*parts)
+
+
+def _divisor(op: arith.FloorDivSIOp) -> int | None:
+    """That of a quotient of sizes, if it is a positive constant."""
+    number = constant_value(op.rhs) if op.result.type == element_of(INDEX) else None
+    return int(number) if number and number > 0 else None
 
 
 class Builder:
@@ -166,6 +172,13 @@ class Builder:
     def require(self, condition: Operation, message: str) -> None:
         self.add(cf.AssertOp(condition, message))
 
+    def require_sizes(self, left: Size, predicate: str, right: Size, message: str) -> None:
+        """By `eq` or `sle`: now if the sizes can be compared, and otherwise in each call."""
+        if not isinstance(gap := right - left, int):
+            self.require(arith.CmpiOp(self.index(left), self.index(right), predicate), message)
+        elif gap < 0 or (gap and predicate == "eq"):
+            raise Refusal(message)
+
     def size_of(self, value: SSAValue) -> Size:
         """A value of type `index`, as a polynomial."""
         if (number := constant_value(value)) is not None:
@@ -209,14 +222,27 @@ class Builder:
                 return self.bounded(_RING[type(op)](*map(expand, op.operands)))
             if isinstance(op, arith.ExtSIOp) and op.input.type == i32:
                 return expand(op.input)
+            if isinstance(op, arith.FloorDivSIOp) and (divisor := _divisor(op)):
+                return self.quotient(expand(op.lhs), divisor)
             return self.size_of(self.emit(convert(value, I32 if value.type == i32 else I64, INDEX)))
 
         def meaning(number: int) -> Size:
-            op = self._variables[number][0].owner
+            op = (value := self._variables[number][0]).owner
+            if isinstance(op, arith.FloorDivSIOp):
+                return expand(value)
             is_cast = isinstance(op, arith.IndexCastOp)
             return expand(op.input) if is_cast else Polynomial.variable(number)
 
         return size if isinstance(size, int) else self.bounded(size.substituted(meaning))
+
+    def quotient(self, dividend: Size, divisor: int) -> Size:
+        """Rounded down, and in one form, so that `(H - 3) // 2 + 1` is `(H - 1) // 2`."""
+        whole, rest = split_multiples(dividend, divisor)
+        if isinstance(rest, int):
+            return whole
+        with self.inside(self._where_known(rest)):
+            op = arith.FloorDivSIOp(self.index(rest), self.index(divisor))
+            return whole + self.size_of(self.emit(op))
 
     def scalar(self, dtype: DType, thing: Operation | SSAValue) -> Scalar:
         value = self.emit(thing)
@@ -262,6 +288,12 @@ class Builder:
         self._symbols[size := self.size_of(value)] = symbol
         return size
 
+    def symbol_for(self, size: Size) -> Extent:
+        """The extent of an argument's axis that each call checks to have this size."""
+        if isinstance(size, Polynomial) and size not in self._symbols:
+            self._symbols[size] = self.fresh_symbol("size")
+        return self.extent(size)
+
     def size_named(self, symbol: str) -> Size:
         if symbol not in self.named_sizes:
             raise Refusal(f"no parameter has the extent '{symbol}'")
@@ -272,6 +304,11 @@ class Builder:
         numbers = () if isinstance(size, int) else size.variables
         return all(self._variables[number][1] is not self.scope for number in numbers)
 
+    def _where_known(self, size: Polynomial) -> Scope:
+        """The outermost scope that has all of a size's variables."""
+        homes = [self._variables[number][1] for number in size.variables]
+        return next(s for s in self.scope.outwards() if any(s is each for each in homes))
+
     def extent(self, size: Size) -> Extent:
         """A computed size gets its symbol as far out as it is known, so that branches share it."""
         if isinstance(size, int):
@@ -279,9 +316,7 @@ class Builder:
                 raise Refusal(f"an axis has at most {MAX_EXTENT} elements")
             return max(size, 0)
         if size not in self._symbols:
-            homes = [self._variables[number][1] for number in size.variables]
-            home = next(s for s in self.scope.outwards() if any(s is each for each in homes))
-            with self.inside(home):
+            with self.inside(self._where_known(size)):
                 symbol = self._symbols[size] = self.fresh_symbol("size")
                 self.add(graph.BindOp(symbol, self.index(size)))
         return self._symbols[size]

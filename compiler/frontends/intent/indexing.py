@@ -11,7 +11,7 @@ from ...dialects import graph
 from ...dialects.function import is_writable
 from ...dialects.graph import Access, Cut
 from ..common.dtypes import BOOL, INDEX, DType
-from ..common.polynomials import Size, floor_quotient
+from ..common.polynomials import Size
 from ..common.refusal import Refusal
 from ..common.shapes import subscript_terms, without_ellipsis
 from . import pointwise
@@ -49,6 +49,12 @@ def slice_bounds(b: Builder, item: slice, start: Size, stop: Size) -> tuple[Size
     return first, end
 
 
+def as_positions(b: Builder, value: Any) -> Tensor:
+    if not (value := pointwise.tensor(b, value)).dtype.is_integer:
+        raise Refusal(f"a tensor of positions holds integers, not {value.dtype}")
+    return pointwise.tensor(b, pointwise.cast(b, value, INDEX))
+
+
 def _term(b: Builder, item: Any, extent: Size) -> Term:
     if isinstance(item, Domain):
         return Range(item.start, item.length)
@@ -57,15 +63,9 @@ def _term(b: Builder, item: Any, extent: Size) -> Term:
         step = 1 if item.step is None else pointwise.size(b, item.step)
         if isinstance(step, int) and step < 1:
             raise Refusal("the step of a slice must be positive")
-        reach = end - first + (step - 1)
-        length = floor_quotient(reach, step) if isinstance(step, int) else None
-        if length is None:
-            length = pointwise.size(b, binary(b, "//", *map(Scalar.of_size, (reach, step))))
-        return Range(first, length, step)
+        return Range(first, pointwise.quotient(b, end - first + (step - 1), step), step)
     if isinstance(item, Array):
-        if not item.dtype.is_integer:
-            raise Refusal(f"a tensor in a subscript holds integers, not {item.dtype}")
-        return pointwise.tensor(b, pointwise.cast(b, pointwise.tensor(b, item), INDEX))
+        return as_positions(b, item)
     position = pointwise.size(b, item)
     return position + extent if isinstance(item, int) and item < 0 else position
 
@@ -100,7 +100,7 @@ def _is_window(terms: Sequence[Term]) -> bool:
     )
 
 
-def _in_ir_order(array: Array, items: Sequence[Any]) -> list[Any]:
+def in_ir_order(array: Array, items: Sequence[Any]) -> list[Any]:
     real = {axis: item for axis, item in zip(array.axes, items, strict=True) if axis is not None}
     return [real[axis] for axis in sorted(real)]
 
@@ -136,23 +136,23 @@ def window(b: Builder, array: Array, terms: Sequence[Term]) -> Tensor:
 def coordinates(b: Builder, terms: Sequence[Term]) -> tuple[Shape, list[Scalar | Tensor]]:
     """The shape that terms select, and for each axis the positions, which broadcast to it."""
     tensors = [number for number, term in enumerate(terms) if isinstance(term, Tensor)]
-    if tensors and any(t is None or isinstance(t, Range) for t in terms[tensors[0] : tensors[-1]]):
-        raise Refusal("no slice, domain or None may stand between two tensors in a subscript")
     shapes: list[Shape] = [
         (1,) if t is None else (t.length,) if isinstance(t, Range) else () for t in terms
     ]
-    if tensors:
-        shapes[tensors[0]] = pointwise.broadcast_shape(b, *map(shape_of, terms))
+    # As in torch, the tensors' axes come first if another axis stands between two of them.
+    first = tensors[0] if tensors and not any(shapes[tensors[0] : tensors[-1]]) else 0
+    picked = pointwise.broadcast_shape(b, *map(shape_of, terms))
+    before, after = sum(shapes[:first], ()), sum(shapes[first:], ())
     places: list[Scalar | Tensor] = []
     for number, term in enumerate(terms):
         if isinstance(term, Range):
-            term = range_positions(b, term)
-        if isinstance(term, Tensor):
-            later = sum(map(len, shapes[number + 1 :]))
-            places.append(term.arranged([*range(len(term.shape)), *[None] * later]))
+            later = sum(map(len, shapes[number + 1 :])) + len(picked) * (number < first)
+            places.append(range_positions(b, term).arranged([0, *[None] * later]))
+        elif isinstance(term, Tensor):
+            places.append(term.arranged([*range(len(term.shape)), *[None] * len(after)]))
         elif term is not None:
             places.append(Scalar.of_size(term))
-    return tuple(size for shape in shapes for size in shape), places
+    return (*before, *picked, *after), places
 
 
 def range_positions(b: Builder, term: Range) -> Tensor:
@@ -170,7 +170,7 @@ def read(b: Builder, array: Array, terms: Sequence[Term], valid: Any = True, fil
         return Tensor(part.dtype, part.shape, value, part.axes)
     array = _with_checked_axes(b, array, terms)
     shape, places = coordinates(b, terms)
-    places = _in_ir_order(array, places)
+    places = in_ir_order(array, places)
     if valid is not True:
         fill = False if array.dtype == BOOL and fill == 0 else fill
         valid = pointwise.with_dtype(b, valid, BOOL, "valid")
@@ -280,6 +280,19 @@ def write(b: Builder, target: View, terms: Sequence[Term], value: Any) -> None:
 
 def whole(array: Array) -> list[Term]:
     return [Range(0, size) for size in array.shape]
+
+
+def without_unit_axes(b: Builder, value: Tensor) -> Tensor:
+    """For the result of an op that needed axes of size 1 in the IR."""
+    return window(b, value, whole(value))
+
+
+def own_positions(b: Builder, shape: Shape) -> list[Tensor]:
+    """For each axis, the position along it of each element. They broadcast to the shape."""
+    return [
+        pointwise.positions(b, size).arranged([0, *[None] * (len(shape) - axis - 1)])
+        for axis, size in enumerate(shape)
+    ]
 
 
 def along(array: Array, axis: int, term: Term) -> list[Term]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from xdsl.dialects import arith
 from xdsl.ir import SSAValue
 
-from ...dialects import graph
+from ...dialects import derived_extents, graph
 from ...dialects.function import is_writable
 from ...dialects.graph import Access, Cut
 from ...dialects.graph.scalar import Formula, identity
@@ -214,6 +215,30 @@ def size(b: Builder, value: Any) -> Size:
 def bound(b: Builder, value: Any) -> Size:
     """An integer that an extent follows from, and that is therefore taken not to have wrapped."""
     return b.expanded(size(b, value))
+
+
+def spelled_size(b: Builder, text: str) -> Size:
+    """What a symbol stands for, or a text such as "H - 2"."""
+    if text.isidentifier():
+        return b.size_named(text)
+    try:
+        symbols = derived_extents.symbols_in(text)
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+    if unknown := [symbol for symbol in symbols if symbol not in b.named_sizes]:
+        raise Refusal(f"'{text}' needs a parameter with the extent '{unknown[0]}' by itself")
+    sizes = {n: x if isinstance(x, int) else Scalar.of_size(x) for n, x in b.named_sizes.items()}
+    result = bound(b, derived_extents.evaluate(text, sizes, partial(binary, b)))
+    if isinstance(result, int) and result < 0:
+        raise Refusal(f"the extent '{text}' is negative: {result}")
+    return result
+
+
+def quotient(b: Builder, dividend: Size, divisor: Size) -> Size:
+    """Of two sizes, rounded down."""
+    if isinstance(divisor, int) and divisor > 0:
+        return b.quotient(dividend, divisor)
+    return size(b, binary(b, "//", Scalar.of_size(dividend), Scalar.of_size(divisor)))
 
 
 def _fold(symbol: str, left: Any, right: Any) -> Any:

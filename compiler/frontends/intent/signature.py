@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import partial
 from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
 
-from ...dialects.function import Mark, set_mark, set_parameter_name, set_strides
+from ...dialects.derived_extents import substituted
+from ...dialects.function import (
+    Mark,
+    set_derived_extents,
+    set_mark,
+    set_parameter_name,
+    set_strides,
+)
 from ...dialects.graph import TensorType
 from ...dialects.limits import MAX_EXTENT, MAX_RANK, MAX_TENSORS
 from ...dialects.text import set_location
 from ..common.dtypes import DType
 from ..common.formulas import element_of
+from ..common.polynomials import Size
 from ..common.refusal import Refusal
-from . import indexing
+from . import indexing, pointwise
 from .builder import Builder
 from .definitions import Annotation, Constraints, FrontendError, KernelDefinition
 from .statements import FunctionTracer
@@ -31,7 +41,7 @@ _MARKS = {"Out": Mark.OUT, "InOut": Mark.INOUT}
 
 @dataclass(frozen=True)
 class _Parameter:
-    name: str
+    node: ast.arg
     role: str
     dtype: DType
     shape: tuple[int | str, ...] = ()
@@ -50,7 +60,13 @@ def _constexpr(name: str, annotation: Annotation, value: Any) -> Any:
     return value
 
 
-def _view_parameter(name: str, annotation: Annotation, constexprs: Mapping[str, Any]) -> _Parameter:
+def _is_formula(item: Any) -> bool:
+    return isinstance(item, str) and not item.isidentifier()
+
+
+def _view_parameter(
+    node: ast.arg, annotation: Annotation, constexprs: Mapping[str, Any]
+) -> _Parameter:
     match annotation.items:
         case (DType() as dtype, tuple(shape) | list(shape), *rest) if len(rest) < 2:
             constraints = rest[0] if rest else Constraints()
@@ -73,8 +89,8 @@ def _view_parameter(name: str, annotation: Annotation, constexprs: Mapping[str, 
         if not isinstance(strides, tuple | list) or len(strides) != len(shape):
             raise Refusal("strides needs one item for each axis")
         strides = [None if item is None else resolve(item, -MAX_EXTENT) for item in strides]
-    sizes = tuple(resolve(item, 0) for item in shape)
-    return _Parameter(name, annotation.role, dtype, sizes, replace(constraints, strides=strides))
+    sizes = tuple(item if _is_formula(item) else resolve(item, 0) for item in shape)
+    return _Parameter(node, annotation.role, dtype, sizes, replace(constraints, strides=strides))
 
 
 def _annotation(kernel: KernelDefinition, name: str) -> Any:
@@ -114,9 +130,9 @@ def _parameters(
     for node in (node for node in nodes if node.arg not in constexprs):
         with tracer.at(node):
             if isinstance(annotation := _annotation(kernel, node.arg), DType):
-                parameters.append(_Parameter(node.arg, "scalar", annotation))
+                parameters.append(_Parameter(node, "scalar", annotation))
             else:
-                parameters.append(_view_parameter(node.arg, annotation, constexprs))
+                parameters.append(_view_parameter(node, annotation, constexprs))
             element_of(parameters[-1].dtype)
     if not any(parameter.role in _MARKS for parameter in parameters):
         raise Refusal("a kernel needs an I.Out or I.InOut parameter")
@@ -130,13 +146,32 @@ def _symbol(name: Any) -> Any:
     return re.sub(r"[^\x00-\x7f]", lambda match: f"u{ord(match[0]):x}$", name)
 
 
+def _declare_symbols(b: Builder, parameters: Sequence[_Parameter]) -> None:
+    """All before any parameter, whose derived extents may need those of a later one."""
+    for item in (item for parameter in parameters for item in parameter.shape):
+        if isinstance(item, str) and item.isidentifier():
+            b.named_sizes[item] = b.declare(_symbol(item))
+
+
+def _derivation(b: Builder, item: int | str, size: Size) -> str | None:
+    """The text by which a call finds a size, unless that comes to a number or a symbol."""
+    if isinstance(size, int) or size in b.named_sizes.values():
+        return None
+    in_ir = {n: each if isinstance(each, int) else _symbol(n) for n, each in b.named_sizes.items()}
+    return substituted(str(item), in_ir).strip()
+
+
 def _declare(function: FuncOp, b: Builder, parameter: _Parameter, may_alias: bool) -> Any:
-    extents = list(map(_symbol, parameter.shape))
+    shape = tuple(
+        n if isinstance(n, int) else pointwise.spelled_size(b, n) for n in parameter.shape
+    )
+    extents = list(map(b.symbol_for, shape))
     block, constraints = function.body.block, parameter.constraints
     argument = block.insert_arg(
         TensorType.of(extents, element_of(parameter.dtype)), len(block.args)
     )
-    set_parameter_name(argument, parameter.name)
+    set_parameter_name(argument, parameter.node.arg)
+    set_derived_extents(argument, list(map(partial(_derivation, b), parameter.shape, shape)))
     set_strides(argument, constraints.strides and list(map(_symbol, constraints.strides)))
     marks = {
         _MARKS.get(parameter.role): True,
@@ -146,10 +181,6 @@ def _declare(function: FuncOp, b: Builder, parameter: _Parameter, may_alias: boo
     }
     for mark in (mark for mark, applies in marks.items() if mark and applies):
         set_mark(argument, mark)
-    shape = tuple(b.declare(size) if isinstance(size, str) else size for size in extents)
-    b.named_sizes.update(
-        (n, size) for n, size in zip(parameter.shape, shape, strict=True) if isinstance(n, str)
-    )
     view = View(parameter.dtype, shape, argument, is_read_only=parameter.role not in _MARKS)
     return indexing.read(b, view, []) if parameter.role == "scalar" else view
 
@@ -167,8 +198,10 @@ def trace_kernel(
         with tracer.at(kernel.tree):
             parameters, names = _parameters(tracer, kernel, constexprs)
             b.named_sizes = {name: size for name, size in names.items() if type(size) is int}
-            for number, parameter in enumerate(parameters):
-                names[parameter.name] = _declare(function, b, parameter, number in overlapping)
+            _declare_symbols(b, parameters)
+            for number, each in enumerate(parameters):
+                with tracer.at(each.node):
+                    names[each.node.arg] = _declare(function, b, each, number in overlapping)
             function.update_function_type()
             tracer.trace(names)
     except RecursionError:

@@ -12,11 +12,12 @@ from xdsl.ir import Operation, SSAValue
 from ....dialects.graph import SpecialOp
 from ....dialects.graph.arithmetic import constant
 from ....dialects.graph.scalar import Formula
-from ...common.dtypes import BOOL, F64, INDEX, Number
-from ...common.formulas import element_of, widened
+from ...common.dtypes import BOOL, F64, INDEX, DType, Number
+from ...common.formulas import element_of, nearest_even, widened
 from ...common.refusal import Refusal
 from .. import pointwise
 from ..builder import Builder
+from .reductions import working_dtype
 from .registry import builtin, dtype_argument, flag_argument
 
 
@@ -44,11 +45,15 @@ _OF_FLOATS: dict[str, Formula] = {
 }
 
 
-def _of_float(formula: Formula, b: Builder, value: Any) -> Any:
-    value = pointwise.operand(b, value)
+def _float_dtype(b: Builder, value: pointwise.Operand) -> DType:
     dtype = F64 if isinstance(value, Number) else value.dtype
     if not dtype.is_float or not pointwise.fits(value, dtype):
         raise Refusal(f"expected floats, got {b.describe(value)}: use I.cast")
+    return dtype
+
+
+def _of_float(formula: Formula, b: Builder, value: Any) -> Any:
+    dtype = _float_dtype(b, value := pointwise.operand(b, value))
     return pointwise.apply(b, widened(dtype, formula), dtype, (value, dtype))
 
 
@@ -100,6 +105,30 @@ def _abs(b: Builder, value: Any) -> Any:
     if value.dtype.kind != "signed":
         return value
     return pointwise.binary(b, "maximum", value, pointwise.negative(b, value))
+
+
+@builtin("round")
+def _round(b: Builder, value: Any) -> Any:
+    """Ties go to the even neighbour."""
+    value = pointwise.operand(b, value)
+    return value if pointwise.own_dtype(value).is_integer else _of_float(nearest_even, b, value)
+
+
+def _softplus_of(x: SSAValue, beta: SSAValue, threshold: SSAValue) -> Operation:
+    scaled = arith.MulfOp(x, beta)
+    tail = math.Log1pOp(math.ExpOp(arith.NegfOp(math.AbsFOp(scaled))))
+    smooth = arith.DivfOp(arith.AddfOp(arith.MaximumfOp(scaled, constant(0, x.type)), tail), beta)
+    return arith.SelectOp(arith.CmpfOp(scaled, threshold, "ogt"), x, smooth)
+
+
+@builtin("softplus")
+def _softplus(b: Builder, value: Any, beta: Any = 1.0, threshold: Any = 20.0) -> Any:
+    working = working_dtype(dtype := _float_dtype(b, value := pointwise.operand(b, value)))
+    operands = [
+        (pointwise.cast(b, pointwise.with_dtype(b, each, dtype, role), working), working)
+        for each, role in ((value, "the operand"), (beta, "beta"), (threshold, "threshold"))
+    ]
+    return pointwise.cast(b, pointwise.apply(b, _softplus_of, working, *operands), dtype)
 
 
 @builtin("mask")

@@ -6,22 +6,30 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....dialects.graph import Access, ContractOp
-from ...common.dtypes import BOOL
+from ...common.dtypes import BOOL, DType
 from ...common.polynomials import Size
 from ...common.refusal import Refusal
 from .. import pointwise
 from ..builder import Builder
 from ..values import Tensor
-from .reductions import working_dtype
+from .reductions import in_dtype, working_dtype
 from .registry import axes_argument, builtin, dtype_argument, flag_argument
 
 Named = tuple[Tensor, Sequence[str]]
 
 
-def _product(b: Builder, left: Named, right: Named, kept: Sequence[str], acc_dtype: Any) -> Tensor:
-    dtype = dtype_argument(b, acc_dtype)
-    if BOOL in (dtype, pointwise.common_dtype(b, [left[0], right[0]])):
+def product_dtype(b: Builder, factors: Sequence[pointwise.Operand], acc_dtype: Any) -> DType:
+    """That of the result, which without an `acc_dtype` is the factors' own."""
+    own = pointwise.common_dtype(b, factors)
+    if BOOL in (own, dtype := own if acc_dtype is None else dtype_argument(b, acc_dtype)):
         raise Refusal("a product does not work on bool: use I.cast")
+    return dtype
+
+
+def contracted(
+    b: Builder, left: Named, right: Named, kept: Sequence[str], acc_dtype: Any
+) -> Tensor:
+    dtype = product_dtype(b, [left[0], right[0]], dtype_argument(b, acc_dtype))
     sizes: dict[str, Size] = {}
     for value, names in (left, right):
         for name, size in zip(names, value.shape, strict=True):
@@ -31,10 +39,7 @@ def _product(b: Builder, left: Named, right: Named, kept: Sequence[str], acc_dty
                 raise Refusal(f"cannot multiply {shapes}: paired extents must be provably equal")
             sizes[name] = size if known == 1 else known
     working = working_dtype(dtype)
-    sides = [
-        (pointwise.tensor(b, pointwise.cast(b, value, working)), list(names))
-        for value, names in (left, right)
-    ]
+    sides = [(in_dtype(b, value, working), list(names)) for value, names in (left, right)]
     if all(size == 1 for name, size in sizes.items() if name not in kept):
         factors = (x.arranged([n.index(k) if k in n else None for k in kept]) for x, n in sides)
         result = pointwise.binary(b, "*", *factors)
@@ -42,7 +47,7 @@ def _product(b: Builder, left: Named, right: Named, kept: Sequence[str], acc_dty
         first, second = (Access(value.value, value.indices(names)) for value, names in sides)
         op = ContractOp(first, second, tuple(name for name in kept if sizes[name] != 1))
         result = Tensor.in_order(working, [sizes[name] for name in kept], b.emit(op))
-    return pointwise.tensor(b, pointwise.cast(b, result, dtype))
+    return in_dtype(b, result, dtype)
 
 
 def _batched(b: Builder, value: Any, last: str, is_transposed: Any = False) -> Named:
@@ -56,7 +61,7 @@ def _batched(b: Builder, value: Any, last: str, is_transposed: Any = False) -> N
 
 def _over_k(b: Builder, left: Named, right: Named, last: str, acc_dtype: Any) -> Tensor:
     batch = max(([name for name in names if name[0] == "b"] for _, names in (left, right)), key=len)
-    return _product(b, left, right, [*batch, *last], acc_dtype)
+    return contracted(b, left, right, [*batch, *last], acc_dtype)
 
 
 @builtin("matmul")
@@ -99,7 +104,7 @@ def _vector(b: Builder, value: Any) -> Tensor:
 
 @builtin("dot")
 def _dot(b: Builder, lhs: Any, rhs: Any, *, acc_dtype: Any) -> Tensor:
-    return _product(b, (_vector(b, lhs), "k"), (_vector(b, rhs), "k"), "", acc_dtype)
+    return contracted(b, (_vector(b, lhs), "k"), (_vector(b, rhs), "k"), "", acc_dtype)
 
 
 @builtin("outer")
@@ -126,4 +131,4 @@ def _contract(
     right_names = [paired.get(axis, f"j{axis}") for axis in range(len(right.shape))]
     summed = {left_names[axis] for axis in ours[: len(reduce)]}
     kept = [name for name in dict.fromkeys(left_names + right_names) if name not in summed]
-    return _product(b, (left, left_names), (right, right_names), kept, acc_dtype)
+    return contracted(b, (left, left_names), (right, right_names), kept, acc_dtype)

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
+
+import numpy as np
+from xdsl.dialects import math
 
 from ....dialects.graph import Access, Monoid, ReduceOp
 from ...common.dtypes import BOOL, F32, I32, INDEX, U32, DType
@@ -39,7 +43,23 @@ def accumulated(b: Builder, value: Any, acc_dtype: Any, widens: bool) -> Tensor:
         raise Refusal("a sum of bool needs an acc_dtype")
     else:
         dtype = working_dtype(value.dtype) if widens else value.dtype
+    return in_dtype(b, value, dtype)
+
+
+def in_signed_order(b: Builder, value: Tensor) -> Tensor:
+    """The IR orders integers as signed. Flipping the top bit carries one order into the other."""
+    is_unsigned = value.dtype.kind == "unsigned"
+    return binary(b, "^", value, 2 ** (value.dtype.bits - 1)) if is_unsigned else value
+
+
+def in_dtype(b: Builder, value: Tensor, dtype: DType) -> Tensor:
     return pointwise.tensor(b, pointwise.cast(b, value, dtype))
+
+
+def floats(b: Builder, value: Tensor) -> Tensor:
+    if not value.dtype.is_float:
+        raise Refusal(f"expected floats, got {b.describe(value)}: use I.cast")
+    return value
 
 
 def reduced(b: Builder, monoid: Monoid, value: Tensor, axes: Sequence[int]) -> Tensor:
@@ -48,20 +68,18 @@ def reduced(b: Builder, monoid: Monoid, value: Tensor, axes: Sequence[int]) -> T
     if all(value.axes[axis] is None for axis in axes):
         return value.arranged(kept)
     working, is_ordering = working_dtype(dtype), monoid in (Monoid.MAX, Monoid.MIN)
-    # The IR orders integers as signed, and flipping the top bit carries one order into the other.
-    flip = 2 ** (working.bits - 1) if is_ordering and working.kind == "unsigned" else 0
-    source: Any = pointwise.cast(b, value, working)
-    source = binary(b, "^", source, flip) if flip else source
+    source = in_dtype(b, value, working)
+    source = in_signed_order(b, source) if is_ordering else source
     indices = tuple(names[axis] for axis in kept if value.axes[axis] is not None)
     op = ReduceOp(monoid, Access(source.value, source.indices(names)), indices)
     result: Any = Tensor.in_order(working, [value.shape[axis] for axis in kept], b.emit(op))
-    result = binary(b, "^", result, flip) if flip else result
+    result = in_signed_order(b, result) if is_ordering else result
     if dtype == BOOL:
         return binary(b, ">", result, 0)
     if is_ordering and dtype.is_integer and dtype != working:  # An empty axis gave a wider extreme.
         is_max = monoid is Monoid.MAX
         result = binary(b, "maximum" if is_max else "minimum", result, extreme(dtype, not is_max))
-    return pointwise.tensor(b, pointwise.cast(b, result, dtype))
+    return in_dtype(b, result, dtype)
 
 
 def settled(b: Builder, result: Tensor) -> Scalar | Tensor:
@@ -78,9 +96,8 @@ def _sum(b: Builder, value: Any, axis: Any, acc_dtype: Any = None) -> Any:
     return reduce_by(b, Monoid.ADD, accumulated(b, value, acc_dtype, widens=True), axis)
 
 
-@builtin("reduce.max")
-def _max(b: Builder, value: Any, axis: Any, acc_dtype: Any = None) -> Any:
-    return reduce_by(b, Monoid.MAX, accumulated(b, value, acc_dtype, widens=False), axis)
+def _extreme(monoid: Monoid, b: Builder, value: Any, axis: Any, acc_dtype: Any = None) -> Any:
+    return reduce_by(b, monoid, accumulated(b, value, acc_dtype, widens=False), axis)
 
 
 def _truths(b: Builder, value: Any) -> Tensor:
@@ -97,16 +114,41 @@ def _all(b: Builder, value: Any, axis: Any) -> Any:
     return reduce_by(b, Monoid.MIN, _truths(b, value), axis)
 
 
-@builtin("arg_reduce.max")
-def _arg_max(b: Builder, value: Any, axis: Any, acc_dtype: Any = None) -> Any:
-    """Two reductions that vectorise: the maximum, then the least position that has it."""
+def _restored(result: Tensor, axes: Sequence[int]) -> Tensor:
+    """With each reduced axis back as one of size 1, so that it broadcasts to the operand."""
+    kept, rank = iter(range(len(result.shape))), len(result.shape) + len(axes)
+    return result.arranged([None if axis in axes else next(kept) for axis in range(rank)])
+
+
+def _arg_extreme(monoid: Monoid, b: Builder, value: Any, axis: Any, acc_dtype: Any = None) -> Any:
+    """Two reductions that vectorise: the extreme, then the least position that has it."""
     value = accumulated(b, value, acc_dtype, widens=False)
     rank = len(value.shape)
     axis = axis_argument(b, axis, rank)
-    peak = reduced(b, Monoid.MAX, value, [axis])
-    is_peak = binary(b, "==", value, peak.arranged([*range(axis), None, *range(axis, rank - 1)]))
+    peak = reduced(b, monoid, value, [axis])
+    is_peak = binary(b, "==", value, _restored(peak, [axis]))
     if value.dtype.is_float:
         is_peak = binary(b, "|", is_peak, binary(b, "!=", value, value))
     positions = pointwise.positions(b, value.shape[axis]).arranged([0, *[None] * (rank - axis - 1)])
     candidates = pointwise.select(b, is_peak, positions, extreme(INDEX, is_greatest=True))
     return settled(b, peak), reduce_by(b, Monoid.MIN, pointwise.tensor(b, candidates), axis)
+
+
+for _monoid in (Monoid.MAX, Monoid.MIN):
+    builtin(f"reduce.{_monoid.value}")(partial(_extreme, _monoid))
+    builtin(f"arg_reduce.{_monoid.value}")(partial(_arg_extreme, _monoid))
+
+
+@builtin("logsumexp")
+def _logsumexp(b: Builder, value: Any, axis: Any, acc_dtype: Any = None) -> Any:
+    value = floats(b, accumulated(b, value, acc_dtype, widens=False))
+    axes, working = axes_argument(b, axis, len(value.shape)), working_dtype(value.dtype)
+    wide, largest = in_dtype(b, value, working), float(np.finfo(f"float{working.bits}").max)
+    # A finite shift keeps inf - inf out of a row whose maximum is infinite.
+    peak = reduced(b, Monoid.MAX, wide, axes)
+    shift = binary(b, "minimum", binary(b, "maximum", peak, -largest), largest)
+    shifted = binary(b, "-", wide, _restored(shift, axes))
+    terms = pointwise.tensor(b, pointwise.apply(b, math.ExpOp, working, (shifted, working)))
+    total = reduced(b, Monoid.ADD, terms, axes)
+    result = binary(b, "+", pointwise.apply(b, math.LogOp, working, (total, working)), shift)
+    return settled(b, in_dtype(b, result, value.dtype))

@@ -35,6 +35,11 @@ def call_builtin(
         raise Refusal(f"kopt does not support I.{name}")
     signature = inspect.signature(function := _FUNCTIONS[name])
     leading = (b, call) if "call" in signature.parameters else (b,)
+    if "dim" in keywords and "axis" in signature.parameters:
+        by_position = list(signature.parameters)[: len(leading) + len(arguments)]
+        if "axis" in keywords or "axis" in by_position:
+            raise Refusal(f"I.{name} takes axis or dim, not both")
+        keywords = {"axis" if key == "dim" else key: value for key, value in keywords.items()}
     try:
         signature.bind(*leading, *arguments, **keywords)
     except TypeError as error:

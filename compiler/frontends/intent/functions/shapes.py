@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from xdsl.dialects import arith
-
 from ....dialects import graph
 from ....dialects.graph.scalar import identity
 from ...common.dtypes import BOOL, INDEX
@@ -28,7 +26,7 @@ def _domain_argument(b: Builder, value: Any) -> Domain:
 def _extent_argument(b: Builder, item: Any) -> Size:
     if isinstance(item, Domain):
         return max(item.length, 0) if isinstance(item.length, int) else item.length
-    size = b.size_named(item) if isinstance(item, str) else pointwise.bound(b, item)
+    size = pointwise.spelled_size(b, item) if isinstance(item, str) else pointwise.bound(b, item)
     if isinstance(size, int) and size < 0:
         raise Refusal(f"an extent cannot be {size}: write ... for one that I.reshape infers")
     return size
@@ -150,7 +148,7 @@ def _inferred(b: Builder, total: Size, shape: Any) -> Shape:
         raise Refusal("cannot infer an extent beside one of 0")
     rest = exact_quotient(total, product(known))
     if rest is None:
-        rest = pointwise.size(b, binary(b, "//", *map(Scalar.of_size, (total, product(known)))))
+        rest = pointwise.quotient(b, total, product(known))
     at = next(number for number, item in enumerate(items) if item is ...)
     return (*known[:at], rest, *known[at:])
 
@@ -175,9 +173,6 @@ def _reshape(b: Builder, value: Any, shape: Any) -> Tensor:
     value = pointwise.tensor(b, value)
     before = product(value.shape)
     shape = _inferred(b, before, shape)
-    if (after := product(shape)) != before:
-        message = f"cannot reshape {b.spell(value.shape)} to {b.spell(shape)}"
-        if isinstance(after - before, int):
-            raise Refusal(message)
-        b.require(arith.CmpiOp(b.index(before), b.index(after), "eq"), message)
+    message = f"cannot reshape {b.spell(value.shape)} to {b.spell(shape)}"
+    b.require_sizes(before, "eq", product(shape), message)
     return reshaped(b, value, shape)
