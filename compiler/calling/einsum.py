@@ -17,6 +17,7 @@ from ..compiling.programs import (
 from ..dialects.sparse_patterns import Expression, block_letters, looped_letters, stored_axes
 from ..errors import BadTypeError, Error, counted
 from ..frontends.sparse.layouts import Layout
+from ..frontends.sparse.memo import Memo
 from ..frontends.sparse.shapes import Checker, Operand
 from ..frontends.sparse.steps import Step, plan_steps
 from ..frontends.sparse.syntax import Einsum, parse_einsum
@@ -86,7 +87,7 @@ def _kernel(
 
 
 def _tables(
-    expression: Expression, step: Step, sizes: Mapping[str, int], target: Target
+    expression: Expression, step: Step, sizes: Mapping[str, int], target: Target, memo: Memo
 ) -> Sequence[Array]:
     if not expression.blocked:
         return ()
@@ -94,17 +95,23 @@ def _tables(
     if expression.panel and expression.panel[1] not in expression.blocked:
         loops *= -(-sizes[expression.panel[1]] // machine_of(target.name).panel)
     pieces = -(-_TASKS_PER_WORKER * target.workers(thread_count()) // max(1, loops))
-    return build_tables(expression, tuple(tensor.layout for tensor in step.tensors), pieces)
+    layouts = tuple(tensor.layout for tensor in step.tensors)
+    return memo.get(build_tables, expression, layouts, pieces)
 
 
 def _run(
-    step: Step, sources: Sequence[Array], dtype: np.dtype, checked: Checker, target: Target
+    step: Step,
+    sources: Sequence[Array],
+    dtype: np.dtype,
+    checked: Checker,
+    target: Target,
+    memo: Memo,
 ) -> Array:
     expression = Expression(tuple(tensor.pattern for tensor in step.tensors))
     shape = step.tensors[-1].shape(checked.sizes, checked.blocks)
     try:
         result = arrays.empty_beside(sources, shape, dtype)
-        tables = _tables(expression, step, checked.sizes, target_for(sources, target))
+        tables = _tables(expression, step, checked.sizes, target_for(sources, target), memo)
     except MemoryError:
         raise Error(f"out of memory for '{expression}', whose result has shape {shape}") from None
     *inputs, output = map(arrays.signless, (*sources, result))
@@ -129,7 +136,8 @@ def run_einsum(
         at = einsum.operands[min(len(operands), count - 1)].at
         einsum.fail(at, f"the einsum takes {counted(count, 'operand')}, got {len(operands)}")
     views = [arrays.memory(value, f"operand {number}") for number, value in enumerate(operands)]
-    checked = Checker(einsum, [view.shape for view in views], _layouts(einsum, layouts), blocks)
+    read = _layouts(einsum, layouts)
+    checked = Checker(einsum, [view.shape for view in views], read, blocks)
     dtype = _result_dtype(operands, views)
     working = np.dtype(np.float32) if dtype in arrays.ELEMENTS and dtype.itemsize == 2 else dtype
     tensors, values = list[Operand](), list[Array]()
@@ -142,10 +150,14 @@ def run_einsum(
         )
         tensors.append(tensor)
         values.append(arrays.readable(view, view.dtype if stays else working))
-    *early, last = plan_steps(tensors, checked.tensors[-1], checked.sizes)
+    memo = Memo([layouts[key] for key in read])
+    try:
+        *early, last = plan_steps(tensors, checked.tensors[-1], checked.sizes, memo)
+    except MemoryError:
+        raise Error(f"out of memory for the layout of an intermediate of '{text}'") from None
     for step in (*early, last):
         of_step = dtype if step is last else working
         values.append(
-            _run(step, [values[number] for number in step.sources], of_step, checked, chosen)
+            _run(step, [values[number] for number in step.sources], of_step, checked, chosen, memo)
         )
     return arrays.like(operands, values[-1])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,13 @@ import numpy as np
 from ..dialects.frozen import frozen
 from ..errors import Error, is_positive_integer
 from ..frontends.sparse.layouts import Layout
+from ..frontends.sparse.memo import Memo
 from ..runtime import arrays
 
 Table = tuple[np.ndarray, np.ndarray]
 """For each head and block of queries, a range of positions; and at those, the key blocks."""
 
 
-@lru_cache(64)
 def _table(
     layout: Layout, edge: int, shape: tuple[int, int, int], is_causal: bool, window: int
 ) -> Table:
@@ -24,14 +23,16 @@ def _table(
     heads, queries, keys = shape
     first_query = np.arange(0, queries, edge)[:, None] + (keys - queries)
     first_key = np.arange(0, keys, edge)
-    is_live = layout.array & (first_query - np.minimum(first_key + edge - 1, keys - 1) < window)
+    is_live = layout.array & (first_query - window < np.minimum(first_key + edge - 1, keys - 1))
     if is_causal:
         is_live &= first_key < first_query + edge
-    is_live = np.broadcast_to(is_live, (heads, *is_live.shape[-2:]))
-    counts = is_live.sum(axis=2, dtype=np.int64)
+    counts = is_live.sum(axis=-1, dtype=np.int64)
     stops = counts.cumsum().reshape(counts.shape)
-    bounds = np.stack([stops - counts, stops], axis=2)
-    return frozen(bounds), frozen(is_live.nonzero()[2].astype(np.int64))
+    # Heads that have one layout share its key blocks.
+    bounds = np.broadcast_to(np.stack([stops - counts, stops], -1), (heads, len(first_query), 2))
+    columns = np.flatnonzero(is_live).astype(np.int64, copy=False)
+    columns %= max(1, len(first_key))
+    return frozen(bounds.copy()), frozen(columns)
 
 
 def live_blocks(
@@ -51,4 +52,5 @@ def live_blocks(
             f"layout {problem}, but blocks of {edge} need "
             f"(heads, query blocks, key blocks) = {expected}"
         )
-    return edge, _table(Layout.of(given, "layout"), edge, shape, is_causal, window)
+    read = Layout.of(given, "layout")
+    return edge, Memo([layout]).get(_table, read, edge, shape, is_causal, window)

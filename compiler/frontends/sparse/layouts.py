@@ -28,6 +28,10 @@ class Layout:
         flat = np.unpackbits(np.frombuffer(self.bits, np.uint8), count=prod(self.shape))
         return flat.reshape(self.shape).view(bool)
 
+    @property
+    def nbytes(self) -> int:
+        return len(self.bits)
+
     @cached_property
     def live(self) -> int:
         return int.from_bytes(self.bits, "little").bit_count()

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from math import prod
 from typing import NamedTuple
 
-from ...dialects.sparse_patterns import block_letters
+from .intermediates import intermediate
+from .memo import Memo
 from .shapes import Operand
 
 
@@ -17,24 +17,6 @@ class Step(NamedTuple):
     sources: tuple[int, ...]
     tensors: tuple[Operand, ...]
     """The sources, then the result."""
-
-
-def _intermediate(used: Sequence[Operand], others: Sequence[Operand]) -> Operand:
-    """It takes the sparsest layout whose letters it keeps, since no other block matters."""
-    needed = "".join(other.pattern for other in others).lower()
-    letters = dict.fromkeys("".join(each.pattern for each in used).lower())
-    kept = "".join(letter for letter in letters if letter in needed)
-    masks = [
-        (each.layout.live / max(1, prod(each.layout.shape)), number, each)
-        for number, each in enumerate((*used, *others))
-        if each.layout and set(block_letters(each.pattern)) <= set(kept)
-    ]
-    if not masks:
-        return Operand(kept)
-    mask = min(masks)[2]
-    blocked = block_letters(mask.pattern)
-    in_order = iter(blocked.upper())
-    return Operand("".join(next(in_order) if x in blocked else x for x in kept), mask.layout)
 
 
 def _order(
@@ -63,21 +45,23 @@ def _order(
 
 
 def plan_steps(
-    operands: Sequence[Operand], result: Operand, sizes: Mapping[str, int]
+    operands: Sequence[Operand], result: Operand, sizes: Mapping[str, int], memo: Memo
 ) -> list[Step]:
     tensors, live, steps = list(operands), list(range(len(operands))), list[Step]()
 
     def add(sources: tuple[int, ...]) -> int:
         used = [tensors[number] for number in sources]
         others = [tensors[number] for number in live if number not in sources]
-        tensors.append(_intermediate(used, [*others, result]) if others else result)
+        tensors.append(intermediate(used, [*others, result], memo) if others else result)
         steps.append(Step(sources, (*used, tensors[-1])))
         return len(tensors) - 1
 
     holders = Counter(x for each in (*operands, result) for x in set(each.pattern.lower()))
     for position, operand in enumerate(operands):
-        # A letter that one dense operand alone has is summed first, or the product would repeat it.
-        if operands[1:] and not operand.layout and any(holders[x] == 1 for x in operand.pattern):
+        # A letter that one operand alone has is summed first, or the product would repeat it.
+        # The sum of no blocks could be a zero that is multiplied, which an absent block never is.
+        has_blocks = not operand.layout or operand.layout.live
+        if operands[1:] and has_blocks and any(holders[x] == 1 for x in operand.pattern.lower()):
             live[position] = add((position,))
     for positions in _order([tensors[number] for number in live], result, sizes):
         sources = tuple(live[position] for position in positions)

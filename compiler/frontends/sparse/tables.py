@@ -1,45 +1,67 @@
-"""The tables that drive a `sparse.einsum`, built from its layouts by sorting and joining."""
+"""The tables that drive a `sparse.einsum`, built from its layouts."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, reduce
 
 import numpy as np
 
 from ...dialects.frozen import frozen
 from ...dialects.sparse_patterns import Expression, block_letters
+from .joins import Blocks, pairs, triples
 from .layouts import Layout
 
-Rows = dict[str | int, np.ndarray]
-"""Columns of one length: block coordinates by letter, and positions by a tensor's number."""
 
-_GROUP = -1
-_REMEMBERED_TABLES = 64
-
-
-def _live_blocks(letters: Sequence[str], is_live: np.ndarray, name: int) -> Rows:
-    coordinates = np.argwhere(is_live)
-    return {**dict(zip(letters, coordinates.T, strict=True)), name: np.arange(len(coordinates))}
-
-
-def _keys(rows: Rows, letters: Sequence[str], counts: Mapping[str, int]) -> np.ndarray:
-    start = np.zeros_like(next(iter(rows.values())))
-    return reduce(lambda key, letter: key * counts[letter] + rows[letter], letters, start)
+def _result_blocks(expression: Expression, layouts: Sequence[Layout | None]) -> Blocks:
+    """The live ones, at every place along the letters that only an operand is packed along."""
+    extents: dict[str, int] = {}
+    for pattern, layout in zip(expression.patterns, layouts, strict=True):
+        extents.update(zip(block_letters(pattern), layout.shape if layout else (), strict=True))
+    own = block_letters(expression.result)
+    added = [x for x in expression.group_columns if isinstance(x, str) and x not in own]
+    is_live = layouts[-1].array if layouts[-1] else np.ones((), bool)
+    shape = (*is_live.shape, *(extents[letter] for letter in added))
+    return Blocks.of([*own, *added], np.broadcast_to(is_live[(..., *[None] * len(added))], shape))
 
 
-def _joined(left: Rows, right: Rows, counts: Mapping[str, int]) -> Rows:
-    """Every pair of rows that agree on the letters that both have, in the order of `left`."""
-    shared = [letter for letter in counts if letter in left and letter in right]
-    ours, theirs = _keys(left, shared, counts), _keys(right, shared, counts)
-    order = np.argsort(theirs, kind="stable")
-    first, stop = (np.searchsorted(theirs[order], ours, side) for side in ("left", "right"))
-    matches = stop - first
-    from_left = np.repeat(np.arange(len(ours)), matches)
-    from_right = order[np.arange(len(from_left)) + (stop - matches.cumsum())[from_left]]
-    return {key: column[from_right] for key, column in right.items()} | {
-        key: column[from_left] for key, column in left.items()
-    }
+def _products(groups: Blocks, factors: Sequence[Blocks]) -> list[np.ndarray]:
+    """For each term its group, and then the position of each factor, sorted in that order.
+
+    So the order of a sum does not depend on how its terms were found.
+    """
+    if not factors:
+        return [np.arange(groups.count)]
+    sets = (groups, *factors)
+    columns = [[np.zeros(0, np.min_scalar_type(-1 - each.count))] for each in sets]
+    for found in triples(*sets) if factors[1:] else pairs(*sets):
+        for pieces, positions in zip(columns, found, strict=True):
+            pieces.append(positions.astype(pieces[0].dtype))
+    whole = [np.concatenate(columns.pop(0)) for _ in sets]
+    # Terms that differ only in the second factor are found in its order.
+    keys = whole[0].astype(np.int64)
+    keys *= factors[0].count
+    keys += whole[1]
+    order = np.argsort(keys, kind="stable")
+    del keys
+    return [whole.pop(0)[order] for _ in sets]
+
+
+def _terms(
+    expression: Expression, groups: Blocks, factors: Mapping[int, Blocks]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The table of terms, and where those of each group start, with the end of the last."""
+    of_group, *rest = _products(groups, list(factors.values()))
+    bounds = np.searchsorted(of_group, np.arange(groups.count + 1, dtype=of_group.dtype))
+    del of_group
+    positions = dict(zip(factors, rest, strict=True))
+    table = np.empty((bounds[-1], len(expression.term_columns)), np.int64)
+    for column, key in zip(table.T, expression.term_columns, strict=True):
+        if isinstance(key, int):
+            column[:] = positions[key]
+        else:
+            number = next(number for number in factors if key in factors[number].extents)
+            column[:] = factors[number].columns[key][positions[number]]
+    return table, bounds
 
 
 def _tasks(panels: np.ndarray, costs: np.ndarray, pieces: int) -> np.ndarray:
@@ -49,39 +71,28 @@ def _tasks(panels: np.ndarray, costs: np.ndarray, pieces: int) -> np.ndarray:
     return np.stack([firsts, np.append(firsts, len(costs))[1:]], axis=1)
 
 
-def _table(columns: Sequence[np.ndarray], length: int) -> np.ndarray:
-    return np.array(columns, np.int64).reshape(len(columns), length).T.copy()
-
-
-@lru_cache(_REMEMBERED_TABLES)
 def build_tables(
     expression: Expression, layouts: tuple[Layout | None, ...], pieces: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, ...]:
     """The tasks, the groups and the terms. There are `pieces` tasks or more, if groups allow."""
-    counts: dict[str, int] = {}
-    packed: dict[int, Rows] = {}
-    for number, (pattern, layout) in enumerate(zip(expression.patterns, layouts, strict=True)):
-        if layout:
-            counts.update(zip(block_letters(pattern), layout.shape, strict=True))
-            packed[number] = _live_blocks(block_letters(pattern), layout.array, number)
-    result = len(expression.operands)
-    kept = [letter for letter in expression.group_columns if isinstance(letter, str)]
-    groups = packed.pop(result, None) or _live_blocks("", np.ones((), bool), result)
-    for letter in (letter for letter in kept if letter not in groups):
-        groups = _joined(groups, {letter: np.arange(counts[letter])}, counts)
+    groups = _result_blocks(expression, layouts)
     of_panel = expression.operands[expression.panel[0]] if expression.panel else ""
-    panels = _keys(groups, [letter for letter in kept if letter in of_panel], counts)
-    order = np.argsort(panels, kind="stable")
-    groups = {key: column[order] for key, column in groups.items()} | {
-        _GROUP: np.arange(len(order))
+    panel_letters = [x for x in expression.blocked if x in groups.extents and x in of_panel]
+    order = np.argsort(groups.keys(panel_letters), kind="stable")
+    groups = groups.taken(order)
+    factors = {
+        number: Blocks.of(block_letters(expression.operands[number]), layout.array)
+        for number, layout in enumerate(layouts[:-1])
+        if layout
     }
-    terms = groups
-    if packed:
-        terms = _joined(groups, reduce(lambda a, b: _joined(a, b, counts), packed.values()), counts)
-    ends = np.searchsorted(terms[_GROUP], np.arange(len(order) + 1))
-    group_columns = [ends[:-1], ends[1:], *(groups[key] for key in expression.group_columns)]
+    terms, bounds = _terms(expression, groups, factors)
+    repeats = groups.cells([x for x in groups.extents if x not in block_letters(expression.result)])
+    columns = [
+        groups.columns[key] if isinstance(key, str) else order // max(1, repeats)
+        for key in expression.group_columns
+    ]
     return (
-        frozen(_tasks(panels[order], np.diff(ends) + 1, pieces)),
-        frozen(_table(group_columns, len(order))),
-        frozen(_table([terms[key] for key in expression.term_columns], ends[-1])),
+        frozen(_tasks(groups.keys(panel_letters), np.diff(bounds) + 1, pieces)),
+        frozen(np.stack([bounds[:-1], bounds[1:], *columns], axis=1, dtype=np.int64)),
+        frozen(terms),
     )

@@ -9,10 +9,11 @@ import sys
 import threading
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
+from weakref import ref
 
 import numpy as np
 
@@ -151,7 +152,9 @@ class _Launcher:
         if can_fail and key is not None:
             if len(self.passed) >= _REMEMBERED_CALLS:
                 self.passed.clear()
-            self.passed[key] = [array for array in on_host.values() if id(array) in key]  # pyright: ignore
+            # Once a table is freed, another may get its id.
+            forget = partial(self.passed.pop, key)
+            self.passed[key] = [ref(x, forget) for x in on_host.values() if is_frozen(x)]
 
 
 def _number(array: Any) -> Any:
