@@ -29,7 +29,7 @@ def _parse_axis(parser: Parser) -> int:
 
 
 def _verify_source(source: SSAValue, axis: int) -> None:
-    require(axis < len(tensor_type(source).shape), f"the operand has no axis {axis}")
+    require(0 <= axis < len(tensor_type(source).shape), f"the operand has no axis {axis}")
     require(tensor_type(source).element in ACCUMULATOR_TYPES, "expected 32 or 64 bits")
 
 

@@ -41,9 +41,10 @@ class FoldMovement(FunctionPass):
         symbols = symbols_around(function)
         rewrite(
             function,
-            *(LowerSlice(), LowerPad(machine), LowerConcat(machine, sizes), AffineOperands()),
-            *(LowerReshape(sizes, symbols), LowerScatter(machine, sizes, symbols)),
-            *(LowerCumulative(machine, symbols), LowerArgsort()),
+            *(LowerSlice(), LowerPad(machine, symbols), LowerConcat(machine, sizes)),
+            *(AffineOperands(), LowerReshape(sizes, symbols)),
+            *(LowerScatter(machine, sizes, symbols), LowerCumulative(machine, symbols)),
+            LowerArgsort(self.target),
         )
         rewrite(function, AbsorbPositions())
         erase_unused(function)

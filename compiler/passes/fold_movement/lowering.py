@@ -97,6 +97,23 @@ class LowerSlice(RewritePattern):
 @dataclass
 class LowerPad(RewritePattern):
     machine: Machine
+    symbols: set[str]
+
+    def _overlap(
+        self, new: Replacement, offset: Affine | None, old: Extent, wide: Extent
+    ) -> tuple[Cut | None, Cut | None]:
+        """The part of an axis that the pad keeps: in its operand, and in its result."""
+        if offset is None:
+            return None, None
+        margins = offset, Affine.size(wide) - Affine.size(old) - offset
+        at = new.scalar(offset)
+        if all(each.number is not None and each.number >= 0 for each in margins):
+            return None, Cut.of(at, old)
+        skipped = new.add(arith.MaxSIOp(arith.SubiOp(index(0), at), index(0)), "skipped")
+        start = new.add(arith.MaxSIOp(at, index(0)), "start")
+        count = arith.MinSIOp(arith.SubiOp(index(old), skipped), arith.SubiOp(index(wide), start))
+        new.block.add_op(graph.BindOp(kept := fresh_name("kept", self.symbols), new.add(count)))
+        return Cut.of(skipped, kept), Cut.of(start, kept)
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: graph.PadOp, rewriter: PatternRewriter, /) -> None:
@@ -111,7 +128,13 @@ class LowerPad(RewritePattern):
             buffer = new.add(graph.AllocOp(op.result.type), op.result.name_hint)
             filled = new.add(graph.MapOp(axes, moved.indices, lambda *_: op.fill))
             new.block.add_op(graph.StoreOp(filled, buffer))
-            new.store_at(op.source, buffer, offsets)
+            sides = zip(offsets, tensor_type(op.source).shape, op.result.type.shape, strict=True)
+            cuts = [self._overlap(new, *each) for each in sides]
+            taken, part = [cut for cut, _ in cuts], op.source
+            if any(taken):
+                part = new.add(new.of_cuts(part, taken).gather(part))
+            place = new.add(graph.ViewOp(buffer, [cut for _, cut in cuts]))
+            new.block.add_op(graph.StoreOp(part, place))
             new.finish(new.add(graph.LoadOp(buffer)))
         elif fill == 0 and copysign(1, fill) > 0:
             new.finish(moved.value)

@@ -59,10 +59,9 @@ class LowerScatter(RewritePattern):
         wide, trailing = self._accumulator(op), shape[len(op.positions) :]
         table = new.add(graph.AllocOp(TensorType.of(shape, wide)), op.result.name_hint)
         new.block.add_op(graph.StoreOp(_cast(new, op.base, wide), table))
+        adds = isinstance(op, graph.ScatterAddOp)
 
         def plus(total: SSAValue, term: SSAValue) -> SSAValue:
-            if isinstance(op, graph.ScatterOp):
-                return term
             return Monoid.ADD.op(wide)(total, converted(term, wide)).result
 
         with ExitStack() as loops:
@@ -76,10 +75,13 @@ class LowerScatter(RewritePattern):
             if trailing:
                 place = new.add(graph.ViewOp(table, [*map(Cut, at), *rest]))
                 terms = new.add(graph.ViewOp(op.updates, [*map(Cut, row), *rest]))
-                names = default_indices(place)
-                operands = [Access(new.add(graph.LoadOp(place)), names), Access(terms, names)]
-                new.block.add_op(graph.StoreOp(new.add(graph.MapOp(operands, names, plus)), place))
+                if adds:
+                    names = default_indices(place)
+                    operands = [Access(new.add(graph.LoadOp(place)), names), Access(terms, names)]
+                    terms = new.add(graph.MapOp(operands, names, plus))
+                new.block.add_op(graph.StoreOp(terms, place))
             else:
-                total = plus(graph.ReadOp(table, at).result, graph.ReadOp(op.updates, row).result)
+                term = graph.ReadOp(op.updates, row).result
+                total = plus(graph.ReadOp(table, at).result, term) if adds else term
                 new.block.add_op(graph.WriteOp(table, at, new.add(total)))
         new.finish(_cast(new, new.add(graph.LoadOp(table)), element))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import reduce
 
 from xdsl.dialects import arith, cf
@@ -14,7 +15,10 @@ from ...dialects import graph
 from ...dialects.graph import TensorType, tensor_type
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.attributes import FLOAT_TYPES
+from ...dialects.text import locate
+from ...errors import Error
 from ..builders import ceil_div
+from ..machines import machine_of
 from .lowering import Replacement
 
 _MOST_LEVELS = 48
@@ -85,9 +89,15 @@ class _Sorter:
                 self.write(self.side, [], there)
 
 
+@dataclass
 class LowerArgsort(RewritePattern):
+    target: str
+
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: graph.ArgsortOp, rewriter: PatternRewriter, /) -> None:
+        if not machine_of(self.target).stores_integers:
+            problem = f"the {self.target} target cannot run {op.name}: it cannot store integers"
+            raise Error(problem, locate(op))
         new, shape, axis = Replacement(op, rewriter), tensor_type(op.source).shape, op.axis.data
         if op.count != shape[axis]:
             has_enough = new.add(arith.CmpiOp(index(op.count), index(shape[axis]), "sle"))
@@ -98,9 +108,8 @@ class LowerArgsort(RewritePattern):
         with ExitStack() as loops:
             others = [*shape[:axis], *shape[axis + 1 :]]
             # On a device, all of a parallel loop is one launch.
-            row = [loops.enter_context(new.parallel(n, "row")) for n in others or [1]][
-                : len(others)
-            ]
+            grid = [loops.enter_context(new.parallel(n, "row")) for n in others or [1]]
+            row = grid[: len(others)]
             sorter = _Sorter(new, op)
             with new.counting(sorter.length, "t") as t:
                 key = graph.ReadOp(op.source, [*row[:axis], t, *row[axis:]])

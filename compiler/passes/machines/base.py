@@ -72,6 +72,8 @@ class Machine:
     """Whether narrow integers wrap. Otherwise they are refused before they could."""
     masks_loads: bool = True
     """Whether a load can leave out some elements."""
+    stores_integers: bool = True
+    """Whether a kernel can write them, as a sort must."""
     specializes: bool = False
     """Whether it pays to build code for the sizes of heads, and for few rows."""
     is_padded: bool = False

@@ -20,4 +20,5 @@ TENSIX = Machine(
     few_terms=0,
     wraps=False,
     masks_loads=False,
+    stores_integers=False,
 )

@@ -13,6 +13,7 @@ from ...dialects import graph, tile, tt
 from ...dialects.function import is_writable
 from ...dialects.graph.arithmetic import PURE_SCALAR_OPS, constant_value
 from ...dialects.graph.scalar import yielded
+from .base import refuse
 
 Access = tile.LoadOp | tile.StoreOp | graph.ReadOp | graph.WriteOp
 Slopes = Mapping[SSAValue, int | None]
@@ -69,6 +70,13 @@ def source_of(value: SSAValue) -> SSAValue:
 
 def tensor_of(op: Access) -> SSAValue:
     return op.buffer if isinstance(op, tile.StoreOp) else op.operands[0]
+
+
+def numeric_step(view: graph.ViewOp, step: graph.Extent) -> int:
+    """A transfer's steps are compiled in."""
+    if isinstance(step, str):
+        refuse(view, "a window's step must be a number")
+    return step
 
 
 def reads_argument(op: object) -> bool:
@@ -149,7 +157,7 @@ class Indexing:
             for span, inner in steps.items():
                 steps[span] = [0] * len(view.cuts)
                 for (axis, stride), step in zip(view.kept_axes, inner, strict=True):
-                    steps[span][axis] += stride * step  # pyright: ignore
+                    steps[span][axis] += numeric_step(view, stride) * step
         return {span: tuple(each) for span, each in steps.items() if any(each)}
 
     def layout(self, op: Access) -> Layout:

@@ -17,7 +17,16 @@ from ...dialects.graph.arithmetic import constant_value
 from ...dialects.scope import definer
 from .base import refuse
 from .builder import BINARY_OPS, Builder, Scalar, named
-from .indexing import CASTS, Access, Indexing, is_wide, reads_argument, source_of, tensor_of
+from .indexing import (
+    CASTS,
+    Access,
+    Indexing,
+    is_wide,
+    numeric_step,
+    reads_argument,
+    source_of,
+    tensor_of,
+)
 
 PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge")
 LARGEST_SCALAR = 2**28
@@ -156,9 +165,7 @@ class Integers:
         starts = [self.scalar(cut.start, view) if cut else 0 for cut in view.cuts]
         for cut, start, size in zip(view.cuts, starts, tensor_type(view.source).shape, strict=True):
             if cut:
-                if any(isinstance(step, str) for _, step in cut.runs):
-                    refuse(view, "a window's step must be a number")
-                sides = [(self.extent(length), int(step)) for length, step in cut.runs]
+                sides = [(self.extent(n), numeric_step(view, step)) for n, step in cut.runs]
                 with ExitStack() as guards:
                     for length, _ in sides:
                         guards.enter_context(

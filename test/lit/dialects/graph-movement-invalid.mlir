@@ -178,6 +178,37 @@ func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.o
 }
 
 // -----
+// CHECK: error: {{.*}} graph.scatter: the result has the type of the table
+func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %v = "graph.scatter"(%x, %x) : (!graph.tensor<[m, n], f32>, !graph.tensor<[m, n], f32>)
+    -> !graph.tensor<[n], f32>
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} graph.scatter: expected positions for some of the table's axes
+func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %i = graph.iota m
+  %v = graph.scatter %x at %i, %i, %i into %x
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} graph.scatter: positions are `index`, and of one shape
+func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %v = graph.scatter %x at %x into %x
+  func.return
+}
+
+// -----
+// CHECK: error: {{.*}} graph.scatter: the rows must be a !graph.tensor<[4, n], f32>
+func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %i = graph.iota 4
+  %v = graph.scatter %x at %i into %x
+  func.return
+}
+
+// -----
 // CHECK: error: {{.*}} expected one subscript for each axis
 func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
   %v = graph.gather %x[i] -> [i]

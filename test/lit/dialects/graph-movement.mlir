@@ -44,6 +44,34 @@ func.func @gather_and_scatter(%table: !matrix, %ids: !ids) -> !matrix {
   func.return %y : !matrix
 }
 
+// CHECK-LABEL: @scatter(
+// CHECK-NEXT:    %y = graph.scatter %rows at %ids into %table
+// CHECK-NEXT:    %z = graph.scatter %few at %ids, %ids into %y
+func.func @scatter(%rows: !rows, %few: !graph.tensor<[t], f32>, %ids: !ids, %table: !matrix)
+    -> !matrix {
+  %y = graph.scatter %rows at %ids into %table
+  %z = graph.scatter %few at %ids, %ids into %y
+  func.return %z : !matrix
+}
+
+// CHECK-LABEL: @cumulative(
+// CHECK-NEXT:    %sums = graph.cumulative add %x axis 1{{$}}
+// CHECK-NEXT:    %peaks = graph.cumulative max %sums axis 0 exclusive
+func.func @cumulative(%x: !matrix) -> !matrix {
+  %sums = graph.cumulative add %x axis 1
+  %peaks = graph.cumulative max %sums axis 0 exclusive
+  func.return %peaks : !matrix
+}
+
+// CHECK-LABEL: @argsort(
+// CHECK-NEXT:    %all = graph.argsort %x axis 0 first m{{$}}
+// CHECK-NEXT:    %best = graph.argsort %all axis 1 first 3 descending
+func.func @argsort(%x: !matrix) -> !graph.tensor<[m, 3], index> {
+  %all = graph.argsort %x axis 0 first m
+  %best = graph.argsort %all axis 1 first 3 descending
+  func.return %best : !graph.tensor<[m, 3], index>
+}
+
 // CHECK-LABEL: @padded_and_guarded(
 // CHECK-NEXT:    graph.gather padded %x[16 * %ids[i] - j + @m] if %valid[i] -> [i, j] over(j: n)
 func.func @padded_and_guarded(

@@ -71,3 +71,21 @@ func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}, %y: !graph.tensor<[m], f3
   lazy.write %y, %y(b 1)
   func.return
 }
+// -----
+// ERROR: lazy.assign: each view needs a version
+func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}) {
+  "lazy.assign"(%x, %x) <{versions = #lazy.versions<(a 1)>}> ({
+  ^body(%old: !graph.tensor<[n], f32>):
+    graph.yield %old
+  }) : (!graph.tensor<[n], f32>, !graph.tensor<[n], f32>) -> ()
+  func.return
+}
+// -----
+// ERROR: lazy.assign: the body takes what is read
+func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}) {
+  "lazy.assign"(%x) <{versions = #lazy.versions<(a 1)>}> ({
+  ^body(%old: !graph.tensor<[n], f32>):
+    graph.yield %old
+  }) : (!graph.tensor<[n], f32>) -> ()
+  func.return
+}

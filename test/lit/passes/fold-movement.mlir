@@ -53,13 +53,29 @@ func.func @diagonal_is_no_view(%x: !matrix) -> !part {
 // TT-LABEL:    @pad_with_zeros(
 // TT:            %[[BUFFER:\w+]] = graph.alloc : !graph.tensor<[m], f32>
 // TT:            graph.store %{{\w+}}, %[[BUFFER]]
-// TT:            %[[INSIDE:\w+]] = graph.view %[[BUFFER]][%{{\w+}} +: n]
-// TT-NEXT:       graph.store %x, %[[INSIDE]]
+// TT:            %skipped = arith.maxsi
+// TT-NEXT:       %start = arith.maxsi
+// TT:            %[[COUNT:\w+]] = arith.minsi
+// TT-NEXT:       graph.bind kept = %[[COUNT]]
+// TT-NEXT:       %[[KEPT:\w+]] = graph.view %x[%skipped +: kept]
+// TT-NEXT:       %[[INSIDE:\w+]] = graph.view %[[BUFFER]][%start +: kept]
+// TT-NEXT:       graph.store %[[KEPT]], %[[INSIDE]]
 func.func @pad_with_zeros(%x: !row, %like: !part) -> !part {
   %before = arith.constant 2 : index
   %zero = arith.constant 0.0 : f32
   %y = graph.pad %x[%before] to [m] with %zero
   func.return %y : !part
+}
+
+// TT-LABEL:    @pad_that_cannot_crop(
+// TT-NOT:        graph.bind
+// TT:            %[[INSIDE:\w+]] = graph.view %{{\w+}}[%{{\w+}} +: 6]
+// TT-NEXT:       graph.store %x, %[[INSIDE]]
+func.func @pad_that_cannot_crop(%x: !graph.tensor<[6], f32>) -> !graph.tensor<[8], f32> {
+  %before = arith.constant 2 : index
+  %zero = arith.constant 0.0 : f32
+  %y = graph.pad %x[%before] to [8] with %zero
+  func.return %y : !graph.tensor<[8], f32>
 }
 
 // CHECK-LABEL: @pad_with_negative_zeros(
@@ -187,6 +203,35 @@ func.func @scatter_add(
     %rows: !graph.tensor<[t, n], f32>, %ids: !graph.tensor<[t], index>, %table: !matrix) -> !matrix {
   %y = graph.scatter_add %rows at %ids into %table
   func.return %y : !matrix
+}
+
+// Nothing is added, so nothing is widened.
+// CHECK-LABEL: @scatter(
+// CHECK-NEXT:    %[[TABLE:\w+]] = graph.alloc : !graph.tensor<[m, n], f32>
+// CHECK:         graph.parallel %strip in strips {
+// CHECK:           scf.for %row =
+// CHECK-NEXT:        %at = graph.read %ids[%row]
+// CHECK-NEXT:        %[[PLACE:\w+]] = graph.view %[[TABLE]][%at, %start +: width]
+// CHECK-NEXT:        %[[ROW:\w+]] = graph.view %rows[%row, %start +: width]
+// CHECK-NEXT:        graph.store %[[ROW]], %[[PLACE]]
+func.func @scatter(
+    %rows: !graph.tensor<[t, n], f32>, %ids: !graph.tensor<[t], index>, %table: !matrix) -> !matrix {
+  %y = graph.scatter %rows at %ids into %table
+  func.return %y : !matrix
+}
+
+// CHECK-LABEL: @scatter_of_elements(
+// CHECK-NEXT:    %[[TABLE:\w+]] = graph.alloc : !graph.tensor<[m, n], f16>
+// CHECK:           scf.for %row =
+// CHECK-NEXT:        %[[I:\w+]] = graph.read %i[%row]
+// CHECK-NEXT:        %[[J:\w+]] = graph.read %j[%row]
+// CHECK-NEXT:        %[[NEW:\w+]] = graph.read %new[%row]
+// CHECK-NEXT:        graph.write %[[TABLE]][%[[I]], %[[J]]] = %[[NEW]]
+func.func @scatter_of_elements(
+    %new: !graph.tensor<[t], f16>, %i: !graph.tensor<[t], index>, %j: !graph.tensor<[t], index>,
+    %table: !graph.tensor<[m, n], f16>) -> !graph.tensor<[m, n], f16> {
+  %y = graph.scatter %new at %i, %j into %table
+  func.return %y : !graph.tensor<[m, n], f16>
 }
 
 // CHECK-LABEL: @scatter_add_of_few_elements(

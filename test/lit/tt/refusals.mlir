@@ -67,3 +67,15 @@ func.func @f(%x: !graph.tensor<[m], f32> {kopt.may_alias}, %y: !graph.tensor<[m]
   }
   func.return
 }
+
+// -----
+// CHECK: cannot run graph.view: a window's step must be a number
+func.func @f(%x: !graph.tensor<[m], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  %first = arith.constant 0 : index
+  %some = graph.view %x[%first +: n by n]
+  tile.kernel %i in n by 32 {
+    %t = tile.load %some[%i]
+    tile.store %t, %y[%i]
+  }
+  func.return
+}

@@ -205,13 +205,85 @@ def scattered(x, axis):
     targets = [graph.axis(graph.rng.choice((3, 1, 40))) for _ in range(graph.rng.choice((1, 1, 2)))]
     tables = [graph.input([axis], "index", below=len(each)) for each in targets]
     base = graph.input([*targets, *rest])
+    op = graph.rng.choice(("scatter_add", "scatter"))
 
     def compute(rows, table, *positions):
-        np.add.at(table := table.copy(), positions, rows)
+        table = table.copy()
+        for row, *place in zip(rows, *positions, strict=True):
+            table[tuple(place)] = row + table[tuple(place)] if op == "scatter_add" else row
         return table
 
-    text = f"graph.scatter_add {x.name} at {', '.join(t.name for t in tables)} into {base.name}"
+    text = f"graph.{op} {x.name} at {', '.join(t.name for t in tables)} into {base.name}"
     return graph.step(text, compute, [x, base, *tables], base.axes)
 
 
-MOVES = (sliced, differenced, padded, picked, pooled, joined, reshaped, gathered, scattered)
+def _running(x, axis, monoid, is_exclusive):
+    number, most = x.axes.index(axis), np.iinfo(np.int32).max if x.element == "i32" else np.inf
+    function, start = {
+        "add": (np.add, 0),
+        "mul": (np.multiply, 1),
+        "max": (np.maximum, -most - 1),
+        "min": (np.minimum, most),
+    }[monoid]
+
+    def compute(array):
+        totals = function.accumulate(np.insert(array, 0, start, number), number, array.dtype)
+        return np.delete(totals, -1 if is_exclusive else 0, number)
+
+    text = f"graph.cumulative {monoid} {x.name} axis {number}" + " exclusive" * is_exclusive
+    bound = {"add": x.bound * (len(axis) + 1), "mul": np.inf}.get(monoid, x.bound)
+    return x.graph.step(text, compute, [x], x.axes, bound=bound)
+
+
+def accumulated(x, axis):
+    graph, rng = x.graph, x.graph.rng
+    monoid, is_exclusive = rng.choice(("add", "add", "max", "min", "mul")), rng.random() > 0.6
+    if monoid == "mul":  # The product of these stays in range.
+        terms = x.apply("tanh") * (1 / (len(axis) + 1)) + 1
+    elif rng.random() > 0.8 and not any(each.is_bound for each in x.axes):
+        terms = graph.input(x.axes, "i32")
+    else:
+        terms = x
+    totals = _running(terms, axis, monoid, is_exclusive)
+    if is_exclusive and monoid in ("max", "min"):  # Later sums would make NaN of the identity.
+        totals = totals.binary("min", 99).binary("max", -99)
+    return totals if totals.element == x.element else x + totals.cast(x.element)
+
+
+def ordered(x, axis):
+    """Rounding would decide the order, so the keys are whole numbers, with many ties."""
+    graph, rng, number = x.graph, x.graph.rng, x.axes.index(axis)
+    if x.is_exact:
+        keys = x
+    elif any(each.is_bound for each in x.axes):
+        return x
+    else:
+        element, contents = rng.choice(
+            (*((x.element, each) for each in ("wide", "whole", "nan", "infinite")), ("i32", "wide"))
+        )
+        keys = graph.input(x.axes, element, contents)
+    most, is_descending = rng.choice((None, 1, 3, 20, 0)), rng.random() > 0.5
+    new = axis if most is None else graph.derived(graph.computed("min", axis.size, most))
+    axes = _in_place_of(x, axis, new)
+
+    def compute(array):
+        ranks = np.where(np.isnan(array), 2e9, array.clip(-1e9, 1e9))
+        order = np.argsort(-ranks if is_descending else ranks, number, kind="stable")
+        return np.take(order, np.arange(len(new)), number)
+
+    text = f"graph.argsort {keys.name} axis {number} first {new.extent}"
+    order = graph.step(
+        text + " descending" * is_descending, compute, [keys], axes, "index", len(axis)
+    )
+    if rng.random() < 0.5:
+        return order.cast(x.element)
+    text = f"graph.gather {x.name}{listed(_in_place_of(x, axis, order))} -> {listed(axes)}"
+    return graph.step(
+        text, lambda a, at: np.take_along_axis(a, at, number), [x, order], axes, bound=x.bound
+    )
+
+
+MOVES = (
+    *(sliced, differenced, padded, picked, pooled, joined, reshaped, gathered),
+    *(scattered, accumulated, ordered),
+)
