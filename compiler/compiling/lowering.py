@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from ..dialects.function import functions, set_unit_stride_axes
-from ..dialects.text import locate
+from ..dialects.locations import locate
 from ..errors import Error
 from ..passes.guards import Call, Formula, asked
 from ..passes.pipelines import run_passes

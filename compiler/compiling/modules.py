@@ -1,4 +1,4 @@
-"""All of the compiler that a miss in the cache needs: each frontend's way to IR, and on from there."""
+"""What a miss in the cache needs: each frontend's way to IR, and on from there."""
 
 from __future__ import annotations
 
@@ -20,7 +20,8 @@ from ..dialects.function import (
 )
 from ..dialects.graph import tensor_type
 from ..dialects.graph.arithmetic import predicate_of
-from ..dialects.text import locate, parse_module, print_module, set_location
+from ..dialects.locations import locate, set_location
+from ..dialects.text import parse_module, print_module
 from ..dialects.verify import verify_module
 from ..frontends.ilang.to_ein import to_ein
 from ..frontends.intent.definitions import KernelDefinition

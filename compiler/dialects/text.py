@@ -12,11 +12,7 @@ from xdsl.context import Context
 from xdsl.dialects.arith import Arith
 from xdsl.dialects.builtin import (
     Builtin,
-    FileLineColLoc,
-    IntAttr,
     ModuleOp,
-    NameLoc,
-    StringAttr,
 )
 from xdsl.dialects.cf import Cf
 from xdsl.dialects.func import Func
@@ -33,6 +29,7 @@ from .intent import Intent
 from .lazy import Lazy
 from .limits import MAX_CHARACTERS, MAX_NESTING
 from .linalg import Linalg, Tensor
+from .locations import set_location
 from .sparse import Sparse
 from .tile import Tile
 from .tt import Tt
@@ -113,19 +110,3 @@ def print_module(module: ModuleOp) -> str:
     stream = StringIO()
     Printer(stream).print_op(module)
     return stream.getvalue() + "\n"
-
-
-def set_location(op: Operation, where: Location) -> None:
-    position = FileLineColLoc(StringAttr(where.origin), IntAttr(where.line), IntAttr(where.column))
-    op.location = NameLoc(StringAttr(where.line_text), position)
-
-
-def locate(op: Operation) -> Location | None:
-    """Where the user wrote this op, or else the nearest op around it."""
-    current: Operation | None = op
-    while current is not None:
-        name = current.location
-        if isinstance(name, NameLoc) and isinstance(at := name.location, FileLineColLoc):
-            return Location(at.filename.data, at.line.data, at.column.data, name.desc.data)
-        current = current.parent_op()
-    return None

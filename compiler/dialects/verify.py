@@ -30,9 +30,9 @@ from .graph.arithmetic import SCALAR_OPS, constant_value, verify_scalar_types
 from .graph.attributes import FLOAT_TYPES
 from .graph.memory import Writes, with_views
 from .limits import MAX_TENSORS
+from .locations import locate
 from .nesting import inner_blocks
 from .scope import symbols_used
-from .text import locate
 
 _STATEMENTS = (
     *SCALAR_OPS,

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import operator
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
 
@@ -12,8 +11,9 @@ from xdsl.dialects import arith, scf
 from xdsl.ir import Operation, SSAValue
 
 from ..dialects import graph, tile
+from ..dialects.folding import FOLDS, spelled
 from ..dialects.graph import ELEMENT_BYTES, Extent, tensor_type
-from ..dialects.graph.arithmetic import BINARY_FLOAT, UNARY_FLOAT, constant_value
+from ..dialects.graph.arithmetic import BINARY_FLOAT, FOLD_NAMES, UNARY_FLOAT, constant_value
 from ..dialects.graph.attributes import FLOAT_TYPES
 from ..dialects.nesting import inner_ops
 
@@ -21,14 +21,7 @@ _FLOPS = (*UNARY_FLOAT, *BINARY_FLOAT, graph.SpecialOp)
 _SHOWN_TERMS = 3
 _STEPS = "steps"
 """Stands for the length of any loop that depends on data."""
-_ARITHMETIC: dict[type[Operation], tuple[str, Callable[[int, int], int]]] = {
-    arith.AddiOp: ("({} + {})", operator.add),
-    arith.SubiOp: ("({} - {})", operator.sub),
-    arith.MuliOp: ("{}·{}", operator.mul),
-    arith.FloorDivSIOp: ("⌊{}/{}⌋", lambda a, b: b and a // b),
-    arith.MinSIOp: ("min({}, {})", min),
-    arith.MaxSIOp: ("max({}, {})", max),
-}
+_SPELLINGS = {"*": "{}·{}", "//": "⌊{}/{}⌋"}
 
 
 @dataclass(frozen=True)
@@ -106,14 +99,15 @@ class WorkCounter:
             return self._extent(op.symbol.data)
         if isinstance(op, graph.WorkersOp):
             return self._workers
-        if isinstance(op, Operation) and type(op) in _ARITHMETIC and depth:
-            spelling, compute = _ARITHMETIC[type(op)]
+        if isinstance(op, Operation) and (name := FOLD_NAMES.get(type(op))) and depth:
             a, b = (self._value(operand, depth - 1) for operand in op.operands)
             if isinstance(a, int) and isinstance(b, int):
-                return compute(a, b)
+                return FOLDS[name](a, b)
             if b == 0 and isinstance(op, arith.AddiOp | arith.SubiOp):
                 return a
-            return None if a is None or b is None else spelling.format(a, b)
+            if a is None or b is None:
+                return None
+            return _SPELLINGS[name].format(a, b) if name in _SPELLINGS else spelled(name, a, b)
         return None if (number := constant_value(index)) is None else int(number)
 
     def _steps(self, loop: scf.ForOp) -> Extent:

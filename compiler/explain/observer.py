@@ -16,8 +16,8 @@ from xdsl.printer import Printer
 from ..compiling.lowering import sole_function
 from ..dialects import graph, tile
 from ..dialects.graph import IndexedOp, Place
+from ..dialects.locations import locate
 from ..dialects.nesting import inner_ops
-from ..dialects.text import locate
 from ..passes.base import (
     FALLBACK,
     direct_stores,

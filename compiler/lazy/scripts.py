@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable, Sequence
 from math import prod
 from typing import Any
 
+from ..dialects.folding import FOLDS
 from ..frontends.lazy.variables import Bound, Size
 from ..frontends.lazy.views import View
-from ..passes.guards import OPERATORS, Questions
+from ..passes.guards import Questions
 
 DECLINED = object()
 
@@ -92,8 +93,8 @@ class Script:
 
         def apply(name: str, a: int | str, b: int | str) -> int | str:
             if isinstance(a, int) and isinstance(b, int):
-                return OPERATORS[name](a, b)
-            return self.once(f"{self.constant(OPERATORS[name])}({a}, {b})")
+                return FOLDS[name](a, b)
+            return self.once(f"{self.constant(FOLDS[name])}({a}, {b})")
 
         def leaf(formula: Any) -> int | str:
             if isinstance(formula, int) or formula[0] == "workers":

@@ -37,8 +37,8 @@ from ..dialects.graph import (
 from ..dialects.graph.arithmetic import NumberAttr, number_attr
 from ..dialects.graph.indexed import default_indices
 from ..dialects.graph.scalar import identity, is_copy
+from ..dialects.locations import locate
 from ..dialects.nesting import function_around, inner_blocks
-from ..dialects.text import locate
 from ..errors import Error
 
 REASON, FALLBACK = "kopt.reason", "kopt.fallback"

@@ -29,7 +29,7 @@ from ..dialects.graph import (
 from ..dialects.graph.arithmetic import constant
 from ..dialects.graph.formulas import converted
 from ..dialects.graph.scalar import Formula, identity
-from ..dialects.text import locate
+from ..dialects.locations import locate
 from ..errors import Error
 from .base import FunctionPass, fresh_name, whole
 from .builders import GraphBuilder, spread_schedule

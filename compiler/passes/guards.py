@@ -2,26 +2,16 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from math import prod
 from typing import Any, NamedTuple, TypeVar
 
+from ..dialects.folding import FOLDS
+
 _T = TypeVar("_T")
 Formula = int | tuple[Any, ...]
-"""A number, or a name from `Call.value` or `OPERATORS` with its operands."""
-
-OPERATORS: dict[str, Callable[[int, int], int]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "//": lambda a, b: b and a // b,
-    "%": lambda a, b: b and a % b,
-    "<=": lambda a, b: int(a <= b),
-    "min": min,
-    "max": max,
-}
+"""A number, or a name from `Call.value` or `FOLDS` with its operands."""
 
 asked: ContextVar[dict[Formula, int] | None] = ContextVar("asked", default=None)
 """The answer to each question, in the order in which they were asked."""
@@ -44,7 +34,7 @@ class Call:
         name, *operands = formula
         if name == "size":
             return self.shapes[operands[0]][operands[1]]
-        return OPERATORS[name](*map(self.value, operands)) if operands else self._totals[name]
+        return FOLDS[name](*map(self.value, operands)) if operands else self._totals[name]
 
 
 class Departure(NamedTuple):
@@ -63,7 +53,7 @@ class Questions:
 
     def _place(self, formula: Formula) -> int:
         """Among a call's values: from the front for a step, and from the back for a leaf."""
-        if isinstance(formula, int) or formula[0] not in OPERATORS:
+        if isinstance(formula, int) or formula[0] not in FOLDS:
             leaf = formula if isinstance(formula, int) else tuple(formula)
             return self._leaves.setdefault(leaf, -1 - len(self._leaves))
         name, a, b = formula
@@ -81,5 +71,5 @@ class Questions:
 
     def departure(self, call: Call) -> Departure | None:
         """The first question that a call answers otherwise."""
-        pairs = self.paired(call.value, lambda name, a, b: OPERATORS[name](a, b))
+        pairs = self.paired(call.value, lambda name, a, b: FOLDS[name](a, b))
         return next((Departure(n, own) for n, (own, x) in enumerate(pairs) if own != x), None)

@@ -18,8 +18,8 @@ from ..dialects.effects import is_pure, memories_read
 from ..dialects.graph import Access, Extent, Indices, tensor_type
 from ..dialects.graph.arithmetic import NumberAttr, constant, number_attr
 from ..dialects.graph.scalar import uniform_value, yielded
+from ..dialects.locations import locate
 from ..dialects.scope import free_symbols, free_values
-from ..dialects.text import locate
 from .base import FALLBACK, FunctionPass, note, whole
 from .builders import GraphBuilder
 from .cleanup import erase_unused

@@ -9,7 +9,8 @@ from xdsl.passes import ModulePass
 
 from ..dialects.function import functions
 from ..dialects.linalg import is_linalg
-from ..dialects.text import locate, new_context
+from ..dialects.locations import locate
+from ..dialects.text import new_context
 from ..errors import Error
 from .alias_analysis import AliasAnalysis
 from .chunk_scans import ChunkScans

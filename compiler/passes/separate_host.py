@@ -18,7 +18,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ..dialects import graph, tile
 from ..dialects.effects import is_pure
 from ..dialects.function import is_writable
-from ..dialects.graph.arithmetic import predicate_of
+from ..dialects.graph.arithmetic import FOLD_NAMES, predicate_of
 from ..dialects.graph.attributes import INTEGER_TYPES
 from ..dialects.nesting import inner_blocks
 from ..dialects.recursion import recursively
@@ -28,8 +28,8 @@ from .cleanup import erase_unused
 
 _CONTROL = (scf.ForOp, scf.IfOp, scf.WhileOp)
 _COUNTING = (
-    *(arith.AddiOp, arith.SubiOp, arith.MuliOp, arith.FloorDivSIOp, arith.MaxSIOp, arith.MinSIOp),
-    *(arith.AndIOp, arith.OrIOp, arith.XOrIOp, arith.SelectOp, arith.CmpiOp, arith.IndexCastOp),
+    *FOLD_NAMES,
+    *(arith.SelectOp, arith.CmpiOp, arith.IndexCastOp),
     *(arith.ConstantOp, graph.ExtentOp, graph.WorkersOp),
 )
 

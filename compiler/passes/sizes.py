@@ -18,21 +18,14 @@ from xdsl.ir import Operation, SSAValue
 
 from ..dialects import graph
 from ..dialects.assembly import require
+from ..dialects.folding import FOLDS
 from ..dialects.function import return_op
 from ..dialects.graph import Extent, tensor_type
-from ..dialects.graph.arithmetic import constant_value, predicate_of
+from ..dialects.graph.arithmetic import FOLD_NAMES, constant_value, predicate_of
 from ..dialects.scope import binding_of
-from .guards import OPERATORS, Call, Formula, asked
+from .guards import Call, Formula, asked
 
 _SHAPES, _WORKERS = "kopt.typical_shapes", "kopt.typical_workers"
-_ARITHMETIC: dict[type[Operation], str] = {
-    arith.AddiOp: "+",
-    arith.SubiOp: "-",
-    arith.MuliOp: "*",
-    arith.FloorDivSIOp: "//",
-    arith.MinSIOp: "min",
-    arith.MaxSIOp: "max",
-}
 _MOST_STEPS = 200
 """In the formula of one extent, where a scalar counts as often as it is used."""
 _OUTGROWN = 2
@@ -74,7 +67,7 @@ class Amount:
             return other if self.formula == 1 else self
         if self.value is None or other.value is None:
             return Amount((name, self.formula, other.formula), None)
-        value = OPERATORS[name](self.value, other.value)
+        value = FOLDS[name](self.value, other.value)
         is_fixed = isinstance(self.formula, int) and isinstance(other.formula, int)
         return Amount(value if is_fixed else (name, self.formula, other.formula), value)
 
@@ -163,7 +156,7 @@ class Sizes:
         if isinstance(op, graph.WorkersOp):
             return self.workers
         is_test = isinstance(op, arith.CmpiOp) and predicate_of(op) == "sle"
-        is_arithmetic = is_test or type(op) in _ARITHMETIC or isinstance(op, arith.SelectOp)
+        is_arithmetic = is_test or type(op) in FOLD_NAMES or isinstance(op, arith.SelectOp)
         if not isinstance(op, Operation) or not is_arithmetic or next(steps) > _MOST_STEPS:
             return None
         operands = [
@@ -174,7 +167,7 @@ class Sizes:
         if isinstance(op, arith.SelectOp):
             holds, chosen, otherwise = operands
             return holds * chosen + (holds <= 0) * otherwise
-        return operands[0].apply("<=" if is_test else _ARITHMETIC[type(op)], operands[1])
+        return operands[0].apply("<=" if is_test else FOLD_NAMES[type(op)], operands[1])
 
     def product(self, extents: Iterable[Extent], op: Operation) -> Amount:
         return reduce(Amount.__mul__, (self.of(n, op) for n in sorted(extents, key=str)), ONE)

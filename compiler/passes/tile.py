@@ -15,7 +15,7 @@ from ..dialects import graph, tile
 from ..dialects.function import is_ein, return_op
 from ..dialects.graph.arithmetic import extent_value
 from ..dialects.graph.scalar import attach, identity
-from ..dialects.text import locate
+from ..dialects.locations import locate
 from ..errors import Error
 from .base import (
     FunctionPass,

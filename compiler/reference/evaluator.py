@@ -15,7 +15,7 @@ from ..dialects import graph
 from ..dialects.graph import Extent, tensor_type
 from ..dialects.graph.arithmetic import PURE_SCALAR_OPS
 from ..dialects.graph.scalar import yielded
-from ..dialects.text import locate
+from ..dialects.locations import locate
 from ..errors import Error
 from .movement import check_range, moved, window
 from .scalars import FUNCTIONS, dtype_of, evaluate_scalar

@@ -10,7 +10,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from ..dialects import graph
-from ..dialects.text import locate
+from ..dialects.locations import locate
 from ..errors import Error
 
 

@@ -1,4 +1,4 @@
-"""A program lowered for one target, and one set of ranks, types, contiguous axes and size classes."""
+"""A program lowered for one target and one set of ranks, types, layouts and size classes."""
 
 from __future__ import annotations
 

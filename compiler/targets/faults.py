@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 
 from ..dialects import graph, tile
 from ..dialects.function import memories_written, memory_of
-from ..dialects.text import locate
+from ..dialects.locations import locate
 from .interface import Site
 
 

@@ -11,8 +11,8 @@ from xdsl.ir import Operation
 
 from ..dialects import tile
 from ..dialects.graph import ELEMENT_BYTES
+from ..dialects.locations import locate
 from ..dialects.nesting import inner_ops
-from ..dialects.text import locate
 from ..errors import Error
 
 _MAX_LOOPS = 20  # Python compiles no deeper nest.

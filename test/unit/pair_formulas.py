@@ -1,4 +1,4 @@
-"""Formulas over pairs, each with the axes of its inputs: `n` and `m` are long, and the others not."""
+"""Formulas over pairs, each with the axes of its inputs: only `n` and `m` are long."""
 
 from formulas import positions
 

@@ -1,4 +1,4 @@
-"""Random `graph` IR: movement, formulas over pairs with several results, and streamed reductions."""
+"""Random `graph` IR: movement, formulas over pairs with several results, and streams."""
 
 from math import prod
 

@@ -6,8 +6,8 @@ from replays import counted, of_formula
 import kopt
 from kopt import Tensor, Variable, dtypes, intent, jit
 from kopt.compat.tinygrad import GlobalCounters
-from kopt.intent import language as I
 from kopt.compiling.cache import compiler
+from kopt.intent import language as I
 from kopt.lazy import realize
 from kopt.lazy.tensor import StrictTensor
 

@@ -41,9 +41,11 @@ FUNCTIONS = [
     "einsum('ij->ji', ties), einsum('i,j', i, i), einsum('bij->j', x)",
     "conv2d(image, filters), conv2d(image * 2, filters, filters[:, 0, 0, 0], (2, 1), 2, (1, 3))",
     "conv2d(image, filters[:, :2], groups=2, padding=1), conv2d(image[0], filters[..., :1, :1])",
-    "conv2d(image, filters[:4, :1, :, :1], None, 1, 'same', 2, 4), conv1d(x, x[:2, :, :4], stride=3)",
+    "conv2d(image, filters[:4, :1, :, :1], None, 1, 'same', 2, 4)",
+    "conv1d(x, x[:2, :, :4], stride=3)",
     "max_pool2d(image, 2), max_pool2d(image, 3, 2, 1, ceil_mode=True), max_pool1d(x, 3, 1, 1, 2)",
-    "avg_pool2d(image, (3, 2)), avg_pool2d(image, 3, 2, 1, True, False), avg_pool1d(x, 4, 3, 2, True)",
+    "avg_pool2d(image, (3, 2)), avg_pool2d(image, 3, 2, 1, True, False)",
+    "avg_pool1d(x, 4, 3, 2, True)",
 ]
 OURS = {name: getattr(Tensor, name) for name in dir(F) if hasattr(Tensor, name)}
 

@@ -1,4 +1,4 @@
-"""The benchmark's rows for formulas over all pairs of rows, each written naively on lazy tensors."""
+"""The benchmark's rows for formulas over all pairs of rows, written naively on lazy tensors."""
 
 from __future__ import annotations
 

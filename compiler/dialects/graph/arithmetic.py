@@ -139,6 +139,18 @@ BINARY_INTEGER = (
     *(arith.ShLIOp, arith.ShRSIOp, arith.ShRUIOp),
 )
 _BITWISE = (arith.AndIOp, arith.OrIOp, arith.XOrIOp)
+FOLD_NAMES: dict[type[Operation], str] = {
+    arith.AddiOp: "+",
+    arith.SubiOp: "-",
+    arith.MuliOp: "*",
+    arith.FloorDivSIOp: "//",
+    arith.AndIOp: "&",
+    arith.OrIOp: "|",
+    arith.XOrIOp: "^",
+    arith.MinSIOp: "min",
+    arith.MaxSIOp: "max",
+}
+"""The ops that sizes and positions are computed with, and the name of each in `FOLDS`."""
 
 _FLOATS, _INTEGERS, _BITS = ARITHMETIC_TYPES, INTEGER_TYPES, (i1, *INTEGER_TYPES)
 _SIGNATURES: dict[type[Operation], tuple[Sequence[Attribute], Sequence[Attribute]]] = {

@@ -7,6 +7,7 @@ from typing import NoReturn
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...errors import Error
+from ..locations import locate
 from .compute import (
     AcquireOp,
     CommitOp,
@@ -31,8 +32,6 @@ _PHASES = {
 
 def fail(op: Operation, message: str) -> NoReturn:
     """Point at one op, although it is the program around it that is being verified."""
-    from ..text import locate
-
     raise Error(f"{op.name}: {message}", locate(op))
 
 

@@ -8,7 +8,7 @@ from xdsl.ir import Block, Region, SSAValue
 
 from ...dialects.ein.ops import ExprOp
 from ...dialects.graph.attributes import ELEMENTS_BY_NAME
-from ...dialects.text import set_location
+from ...dialects.locations import set_location
 from ...errors import Location
 from .wiring import Wiring
 

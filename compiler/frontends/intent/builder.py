@@ -19,7 +19,7 @@ from ...dialects.function import is_writable
 from ...dialects.graph import Extent, TensorType
 from ...dialects.graph.arithmetic import PURE_SCALAR_OPS, constant_value, extent_value
 from ...dialects.limits import MAX_EXTENT, MAX_OPS, MAX_RANK
-from ...dialects.text import set_location
+from ...dialects.locations import set_location
 from ...errors import Location
 from ..common.dtypes import I32, I64, INDEX, DType
 from ..common.formulas import convert, element_of

@@ -25,7 +25,7 @@ from ...dialects.function import (
 )
 from ...dialects.graph import TensorType
 from ...dialects.limits import MAX_EXTENT, MAX_RANK, MAX_TENSORS
-from ...dialects.text import set_location
+from ...dialects.locations import set_location
 from ..common.dtypes import DType
 from ..common.formulas import element_of
 from ..common.polynomials import Size

@@ -1,4 +1,4 @@
-"""Which axes of a plan's values and arguments must have one size, and a symbol for each such set."""
+"""Which axes of a plan's values and arguments must have one size, and a symbol for each set."""
 
 from __future__ import annotations
 

@@ -230,7 +230,7 @@ def _reshape(c: Context) -> Building:
 
 @_kind
 def _pad(c: Context) -> Building:
-    """Its detail has the padded axes, and whether each comes to 1. Sizes: offset, length, and so on."""
+    """Its detail has the padded axes, and whether each comes to 1. Sizes: offsets and lengths."""
     (source, fill), padded = c.operands, dict(c.detail)
     offsets = {axis: c.sizes[2 * n] for n, axis in enumerate(padded)}
     axes = [*source.axes]
@@ -372,7 +372,7 @@ def _sort(c: Context) -> Building:
 
 @_kind
 def _windows(c: Context) -> Building:
-    """Its last axes count windows, and then go through one. Its detail has each's step, and if 1."""
+    """Its last axes count windows, then go through one. Its detail has their steps, and if 1."""
     (source,), (steps, are_one) = c.operands, c.detail
     rank = len(steps) // 2
     first, sizes = len(source.axes) - rank, [c.sizes[n] for n in range(len(steps))]

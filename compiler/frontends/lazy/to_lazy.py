@@ -13,7 +13,7 @@ from ...dialects import graph, lazy
 from ...dialects.function import SIZES_AGREE, Mark, set_marks
 from ...dialects.graph import Place, Schedule, TensorType
 from ...dialects.graph.scalar import identity
-from ...dialects.text import set_location
+from ...dialects.locations import set_location
 from ...errors import Location
 from ..common.dtypes import DType
 from ..common.formulas import element_of
@@ -92,7 +92,7 @@ class _Function:
 
 
 def to_lazy(steps: Sequence[tuple[Any, ...]], sites: Sequence[Site] | None = None) -> ModuleOp:
-    """With no sites, the steps are the lines of `STEP_ORIGIN`, so that the IR serves any such plan."""
+    """With no sites, the steps are lines of `STEP_ORIGIN`, so the IR serves any such plan."""
     numbered = [Location(STEP_ORIGIN, line + 1, 1, "") for line in range(len(steps))]
     places = list(map(locate_site, sites)) if sites else numbered
     return ModuleOp([_Function([Step(*step) for step in steps]).build(places)])

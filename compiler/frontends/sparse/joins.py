@@ -120,7 +120,7 @@ def pairs(left: Blocks, right: Blocks) -> Iterator[tuple[np.ndarray, ...]]:
 
 
 class _Search:
-    """Finds triples from the blocks of one set: each names a row of both others, which must meet."""
+    """Finds triples from one set's blocks: each names a row of both others, which must meet."""
 
     def __init__(self, driver: Blocks, left: Blocks, right: Blocks) -> None:
         inner = [letter for letter in left.shared(right) if letter not in driver.extents]

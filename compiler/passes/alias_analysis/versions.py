@@ -16,8 +16,8 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph
 from ...dialects.lazy import AssignOp, ReadOp, WriteOp
+from ...dialects.locations import locate
 from ...dialects.scope import free_values
-from ...dialects.text import locate
 from ...errors import Error
 from ..base import users
 

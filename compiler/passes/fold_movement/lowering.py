@@ -18,8 +18,8 @@ from ...dialects.graph.arithmetic import constant_value
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.formulas import remainder, selected
 from ...dialects.graph.indexed import default_indices
+from ...dialects.locations import locate
 from ...dialects.nesting import function_around
-from ...dialects.text import locate
 from ...errors import Error
 from ..base import MAX_COPIES, finishes_reduction, fresh_name
 from ..machines import Machine

@@ -15,7 +15,7 @@ from ...dialects import graph
 from ...dialects.graph import TensorType, tensor_type
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.attributes import FLOAT_TYPES
-from ...dialects.text import locate
+from ...dialects.locations import locate
 from ...errors import Error
 from ..builders import ceil_div
 from ..machines import machine_of

@@ -16,7 +16,7 @@ from ...dialects.assembly import require
 from ...dialects.graph.arithmetic import BINARY_INTEGER, PURE_SCALAR_OPS, constant, constant_value
 from ...dialects.graph.formulas import remainder
 from ...dialects.graph.scalar import Formula
-from ...dialects.text import locate
+from ...dialects.locations import locate
 from ...errors import Error
 from .terms import Term, TermBuilder, working_type
 

@@ -9,8 +9,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import tt
+from ...dialects.locations import locate
 from ...dialects.scope import definer
-from ...dialects.text import locate
 from ...errors import Error
 from ..base import FunctionPass
 

@@ -13,24 +13,13 @@ from xdsl.dialects.builtin import IndexType, LocationAttr, UnknownLoc, f32, i1
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ...dialects import graph, tt
-from ...dialects.graph.arithmetic import number_attr
+from ...dialects.folding import FOLDS
+from ...dialects.graph.arithmetic import FOLD_NAMES, number_attr
 
 Scalar = int | SSAValue
 """An `index`, or a condition. Python's numbers are constants."""
 _Op = TypeVar("_Op", bound=Operation)
 
-_FOLDS: dict[Any, Callable[[int, int], int]] = {
-    arith.AddiOp: operator.add,
-    arith.SubiOp: operator.sub,
-    arith.MuliOp: operator.mul,
-    arith.FloorDivSIOp: lambda a, b: a // b if b else 0,
-    arith.MinSIOp: min,
-    arith.MaxSIOp: max,
-    arith.AndIOp: operator.and_,
-    arith.OrIOp: operator.or_,
-    arith.XOrIOp: operator.xor,
-}
-BINARY_OPS = tuple(_FOLDS)
 _NEUTRAL = {arith.AddiOp: 0, arith.SubiOp: 0, arith.MuliOp: 1, arith.FloorDivSIOp: 1}
 
 
@@ -96,7 +85,7 @@ class Builder:
 
     def binary(self, kind: Any, a: Scalar, b: Scalar) -> Scalar:
         if isinstance(a, int) and isinstance(b, int):
-            return _FOLDS[kind](a, b)
+            return FOLDS[FOLD_NAMES[kind]](a, b)
         if isinstance(a, int) and kind in (arith.AddiOp, arith.MuliOp):
             a, b = b, a
         if isinstance(b, int) and b == _NEUTRAL.get(kind):

@@ -13,10 +13,10 @@ from xdsl.ir import Operation, SSAValue
 from ...dialects import graph, tile, tt
 from ...dialects.function import is_writable
 from ...dialects.graph import ELEMENT_BYTES, tensor_type
-from ...dialects.graph.arithmetic import constant_value
+from ...dialects.graph.arithmetic import FOLD_NAMES, constant_value
 from ...dialects.scope import definer
 from .base import refuse
-from .builder import BINARY_OPS, Builder, Scalar, named
+from .builder import Builder, Scalar, named
 from .indexing import (
     CASTS,
     Access,
@@ -203,7 +203,7 @@ class Integers:
 
 def require_supported(op: Operation) -> None:
     """For an op on integers. They are signed, have 32 bits, and never wrap."""
-    if not isinstance(op, (*BINARY_OPS, *CASTS, arith.CmpiOp, arith.SelectOp)):
+    if not isinstance(op, (*FOLD_NAMES, *CASTS, arith.CmpiOp, arith.SelectOp)):
         refuse(op, "it has no such operation on integers")
     kinds = {value.type for value in (*op.operands, *op.results)} - {i1}
     is_short = any(ELEMENT_BYTES[kind] < ELEMENT_BYTES[i32] for kind in kinds)

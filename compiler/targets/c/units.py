@@ -43,8 +43,9 @@ def units_of(kernels: Sequence[Kernel], entry: str, has_loops: bool) -> list[Uni
         support = declarations_for(kernel.function)
         text = f"{support}{kernel.renaming}{kernel.arguments}{kernel.function}"
         units.append(Unit(text, support + kernel.structure))
+    parameters = ", ".join(KERNEL_PARAMETERS.values())
     declared = "".join(
-        f"{kernel.renaming}{kernel.arguments}void {kernel.name}({', '.join(KERNEL_PARAMETERS.values())});\n"
+        f"{kernel.renaming}{kernel.arguments}void {kernel.name}({parameters});\n"
         for kernel in kernels
     )
     return [

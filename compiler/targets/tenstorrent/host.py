@@ -15,7 +15,7 @@ from xdsl.ir import Operation, SSAValue
 from ...dialects import graph, tile, tt
 from ...dialects.function import return_op
 from ...dialects.graph import tensor_type
-from ...dialects.text import locate
+from ...dialects.locations import locate
 from ...errors import Location
 from ..describe import symbols_of
 from ..writer import Names, Writer

@@ -17,26 +17,19 @@ from xdsl.dialects import arith
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import graph, tt
-from ...dialects.graph.arithmetic import constant_value
+from ...dialects.folding import FOLDS
+from ...dialects.graph.arithmetic import FOLD_NAMES, constant_value
+from ...dialects.locations import locate
 from ...dialects.scope import free_values
-from ...dialects.text import locate, parse_module
+from ...dialects.text import parse_module
 from ...dialects.tt.hardware import EDGE
 from ...errors import Error
 from .functions import FUNCTIONS, TILE, rounded
 from .printer import Parameters, key_of
-from .standalone import over
 
 _COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
 _ARITHMETIC: dict[type[Operation], Callable[..., Any]] = {
-    arith.AddiOp: operator.add,
-    arith.SubiOp: operator.sub,
-    arith.MuliOp: operator.mul,
-    arith.AndIOp: operator.and_,
-    arith.OrIOp: operator.or_,
-    arith.XOrIOp: operator.xor,
-    arith.FloorDivSIOp: over,
-    arith.MinSIOp: min,
-    arith.MaxSIOp: max,
+    **{kind: FOLDS[name] for kind, name in FOLD_NAMES.items()},
     arith.IndexCastOp: int,
     arith.SelectOp: lambda condition, a, b: a if condition else b,
 }

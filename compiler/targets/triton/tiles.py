@@ -15,8 +15,8 @@ from ...dialects.graph import Monoid
 from ...dialects.graph.arithmetic import constant_value
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.graph.scalar import yielded
+from ...dialects.locations import locate
 from ...dialects.narrow import narrow_factors, narrow_type
-from ...dialects.text import locate
 from ...errors import Error
 from ..python import as_tuple
 from ..scalars import grouped

@@ -32,8 +32,12 @@ _BINARY = {
     "xor": (None, "xori", np.bitwise_xor),
 }
 _RELATIONS = {
-    "eq": np.equal, "ne": np.not_equal, "lt": np.less,
-    "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal,
+    "eq": np.equal,
+    "ne": np.not_equal,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
 }
 
 
@@ -123,7 +127,7 @@ class Value:
     axes: tuple[Axis, ...]
     element: str
     bound: float = np.inf
-    """If its finite elements are whole numbers, the most that one can be. No target rounds those."""
+    """If its finite elements are whole numbers, the most that one can be. None is rounded."""
 
     def __str__(self):
         return f"{self.name}{listed(self.axes)}"
