@@ -8,7 +8,8 @@ import sys
 from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from xdsl.passes import ModulePass
 
@@ -48,15 +49,21 @@ def _ops() -> Iterator[str]:
     yield "\n".join(_scalar_ops(set(linalg.SCALAR_OPS) - set(PURE_SCALAR_OPS)))
 
 
+def _values(hint: Any) -> list[str]:
+    """An option's choices, or else its type. None is no choice, but an option that was left out."""
+    if get_origin(hint) in (Union, UnionType):
+        return [x for each in get_args(hint) if each is not NoneType for x in _values(each)]
+    if get_origin(hint) is Literal:
+        return list(map(str, get_args(hint)))
+    return [inspect.formatannotation(hint)]
+
+
 def _options(kind: type[ModulePass]) -> Iterator[str]:
     hints = get_type_hints(kind)
     for option in fields(kind):
-        hint = hints[option.name]
-        choices = get_args(hint) if get_origin(hint) is Literal else ()
-        values = (
-            " or ".join(f"`{each}`" for each in choices) or f"`{inspect.formatannotation(hint)}`"
-        )
-        yield f"- `{option.name}`: {values}, by default `{option.default}`"
+        values = " or ".join(f"`{each}`" for each in _values(hints[option.name]))
+        default = "unset" if option.default is None else f"`{option.default}`"
+        yield f"- `{option.name}`: {values}, by default {default}"
 
 
 def _passes() -> Iterator[str]:
