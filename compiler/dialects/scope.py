@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+from weakref import WeakKeyDictionary
+
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from . import graph, tile
 from .graph.attributes import ExtentsAttr
 from .nesting import function_around
+
+_argument_symbols = WeakKeyDictionary[FuncOp, tuple[object, Container[graph.Extent]]]()
+"""For each function, as of some type. A whole model has thousands of arguments."""
 
 
 def symbols_used(op: Operation) -> list[str]:
@@ -64,8 +70,14 @@ def free_symbols(op: Operation) -> list[str]:
 def _is_an_arguments(symbol: str, op: Operation) -> bool:
     """Asked first, so that the search for a binding does not go through every earlier op."""
     function = function_around(op)
-    types = function.function_type.inputs.data if isinstance(function, FuncOp) else ()
-    return symbol in [n for kind in types if type(kind) is graph.TensorType for n in kind.data[0]]
+    if not isinstance(function, FuncOp):
+        return False
+    signature, symbols = _argument_symbols.get(function, (None, ()))
+    if signature is not function.function_type:
+        kinds = (signature := function.function_type).inputs.data
+        symbols = {n for kind in kinds if isinstance(kind, graph.TensorType) for n in kind.shape}
+        _argument_symbols[function] = signature, symbols
+    return symbol in symbols
 
 
 def binding_of(symbol: str, op: Operation) -> graph.BindOp | None:

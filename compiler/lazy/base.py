@@ -241,7 +241,7 @@ class TensorBase(arrays.Deferred):
             return
         storage.settle(self._is_strict)
         if trace := tracing.get():
-            trace.written.add(storage)
+            trace.written[storage] = None
         value.holders += 1
         storage.writes.append(
             Write(view, value, caller(), next(clock), storage.version + 1, self._is_strict)

@@ -88,7 +88,7 @@ def record_call(
         trace.is_in_call = False
     if not trace.can_replay:
         return result
-    trace.written.update(s for s, old in zip(storages, versions, strict=True) if s.done != old)
+    trace.written |= {s: None for s, old in zip(storages, versions, strict=True) if s.done != old}
     results = leaves_of(result)
     made = [
         n for n, x in enumerate(results) if isinstance(x, Tensor) and x._storage not in storages

@@ -40,7 +40,8 @@ class Trace:
     began: int = field(default_factory=clock.__next__)
     actions: list[tuple[Action, list[Storage]]] = field(default_factory=list)
     """Each with the storages of its views, and then those that it makes."""
-    written: set[Storage] = field(default_factory=set)
+    written: dict[Storage, None] = field(default_factory=dict)
+    """In order, so that equal calls give equal programs."""
     exported: set[Storage] = field(default_factory=set)
     """Those that it used as they lie, although another library shares them."""
     can_replay: bool = True

@@ -37,7 +37,7 @@ def grouped(expression: str) -> str:
     depth = 0
     for character in expression:
         depth += (character in "([") - (character in ")]")
-        if character in " -" and depth == 0:
+        if character in " -~" and depth == 0:
             return f"({expression})"
     return expression
 

@@ -65,13 +65,18 @@ def test_attention_on_every_target(name):
     [
         (MATMUL >> MATMUL, "is stored: its reader loops over an axis that it lacks"),
         (SCORES >> (I & "+ij~j") >> "ij/j~ij", "is stored: fusing would compute its reduction 2"),
-        (MATMUL >> "+ij~.", "is stored: its reader has no grid"),
         (NAIVE, "is stored: a written schedule"),
         (I, "it copies a result"),
     ],
 )
 def test_each_boundary_has_its_reason(program, reason):
     assert reason in kernels_of(kopt.compile(program, "c").explain())[0]
+
+
+def test_a_small_product_is_stored_for_a_reader_with_no_grid():
+    a = np.zeros((64, 4096), np.float32)
+    explanation = kopt.compile(MATMUL >> "+ij~.", "c").explain(a, a.T)
+    assert "is stored: its reader has no grid" in explanation.text
 
 
 def test_ops_are_listed_under_their_own_kernel():

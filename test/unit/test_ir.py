@@ -137,7 +137,7 @@ def test_a_long_malformed_string_is_refused(end, cause):
 def test_a_call_must_fit_the_signature(target, cache, x, cause):
     with pytest.raises(kopt.Error, match=f"<mlir>:1:1: .*{cause}"):
         kopt.compile(BY_HAND)(x)
-    assert {path.suffix for path in cache.glob("*/*/*")} <= {".pickle"}, "something was built"
+    assert {path.suffix for path in cache.glob("*/*/*")} <= {".json"}, "something was built"
 
 
 @pytest.mark.parametrize("program", [MATMUL, FLASH], ids=["matmul", "flash"])

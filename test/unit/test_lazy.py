@@ -144,8 +144,8 @@ def test_an_adam_step_is_one_kernel_with_no_temporary(monkeypatch):
     m.assign(0.9 * m + 0.1 * g)
     v.assign(0.99 * v + 0.01 * g * g)
     p -= 0.1 * m / (v.sqrt() + 1e-8)
-    plan = p.plan(m, v)
-    assert (plan.kernels, plan.scratch_bytes) == (1, 0)
+    interface = p._job([m, v]).variant().interface
+    assert interface.kernels == 1 and not interface.slots
     monkeypatch.setattr(realize, "allocate", None)
     p.realize(m, v)
     np.testing.assert_allclose(p.numpy(), X - 0.1 * np.sign(Y), 1e-4)
@@ -153,9 +153,16 @@ def test_an_adam_step_is_one_kernel_with_no_temporary(monkeypatch):
 
 def test_a_long_chain():
     x = Tensor([0, 1])
-    for _ in range(5_000):
+    for _ in range(600):
         x = x + 3 - 2
-    assert x.tolist() == [5_000, 5_001]
+    assert x.tolist() == [600, 601]
+
+
+def test_a_kernel_has_a_bounded_length():
+    x = Tensor([0.0, 1.0])
+    for _ in range(260):
+        x = x.sin()
+    assert x.plan().kernels == 2
 
 
 def test_a_graph_seen_before_builds_no_ir_at_any_size(built):

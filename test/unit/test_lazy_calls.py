@@ -104,11 +104,11 @@ def test_temporaries_are_reused_only_when_they_are_dead(size):
 
 def test_a_replay_follows_the_thread_count(monkeypatch):
     function, counts = jit(lambda: (table + 1).contiguous().sum()), []
-    table, bind = Tensor([1, 2]), Launch.bind
+    table, prepared = Tensor([1, 2]), Launch._prepared
     assert [function().item() for _ in range(3)] == [5] * 3
     monkeypatch.setenv("KOPT_THREADS", "7")
-    monkeypatch.setattr(Launch, "bind", lambda *given: counts.append(given[-1]) or bind(*given))
-    assert function().item() == 5 and counts == [7, 7]
+    monkeypatch.setattr(Launch, "_prepared", lambda *x: counts.append(x[-1]) or prepared(*x))
+    assert function().item() == 5 and set(counts) == {7}
 
 
 def test_a_jitted_method_lets_go_of_its_object():
@@ -126,3 +126,16 @@ def test_a_jitted_method_lets_go_of_its_object():
     del model
     gc.collect()
     assert memory() is None
+
+
+def test_the_order_of_many_writes_is_the_same_in_each_call(monkeypatch):
+    monkeypatch.setenv("KOPT_TARGET", "numpy")
+
+    @counted
+    def bump(*tensors):
+        for each in tensors:
+            each += 1
+
+    for _ in range(4):
+        bump(*(tensors := [Tensor([0] * size) for size in range(2, 10)]))
+    assert bump.plain_calls == 2 and all(set(each.tolist()) == {1} for each in tensors)

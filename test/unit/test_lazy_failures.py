@@ -53,15 +53,26 @@ def test_a_joined_tensor_with_a_bad_part_never_has_a_value(monkeypatch):
     assert total.tolist() == [0, 0]
 
 
-def test_a_write_that_is_cancelled_while_it_is_saved_is_reported():
+@pytest.mark.parametrize("at", [9, [9], [0, -9]])
+@pytest.mark.parametrize(
+    "table", ["Tensor([7])", "Tensor([7]).expand(5)", "Tensor.ones(4)", "Tensor.arange(5)"]
+)
+def test_a_position_is_checked_where_nothing_is_read_at_it(table, at, monkeypatch):
+    monkeypatch.setenv("KOPT_TARGET", "numpy")
+    with pytest.raises(kopt.Error, match="out of range"):
+        eval(table)[Tensor(at)].realize()
+
+
+def test_a_bad_write_that_waits_through_a_replay_fails_by_itself():
     total, table = Tensor(GOOD), Tensor([100])
     bump = jit(lambda: table.assign(table + 1))
     for _ in range(3):
         bump()
     total += table[Tensor(BAD)]
+    assert bump().item() == 104
     with pytest.raises(kopt.Error, match="out of range"):
-        bump()
-    assert (set(total.tolist()), bump().item()) == ({0}, 104)
+        total.realize()
+    assert set(total.tolist()) == {0}
 
 
 def test_a_write_that_memory_cannot_hold_is_lost_and_no_other():
@@ -150,7 +161,7 @@ def test_a_signal_anywhere_leaves_each_write_done_once_or_not_at_all(way, target
 
 
 def test_a_kernel_for_a_new_tensor_can_be_interrupted(monkeypatch):
-    checked, finished = launches.Launch._checked, []
+    checked, finished = launches.Launch._run, []
 
     def signalled(*arguments):
         signal.raise_signal(signal.SIGINT)
@@ -158,7 +169,7 @@ def test_a_kernel_for_a_new_tensor_can_be_interrupted(monkeypatch):
 
     result = Tensor([0, 0]) + 1
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(launches.Launch, "_checked", signalled)
+        patch.setattr(launches.Launch, "_run", signalled)
         result.realize()
     assert not finished and result.tolist() == [1, 1]
 
@@ -253,8 +264,8 @@ def test_forks_and_workers(tmp_path):
             print(draws("fork") == first, len({*first, *draws("spawn")}))
 
             total, entered, forking = Tensor([0]), threading.Event(), threading.Event()
-            checked = Launch._checked
-            Launch._checked = lambda *a: (checked(*a), entered.set(), forking.wait())[0]
+            checked = Launch._run
+            Launch._run = lambda *a: (checked(*a), entered.set(), forking.wait())[0]
             os.register_at_fork(before=forking.set)
             threading.Thread(target=total.assign(total + 1).realize).start()
             entered.wait()

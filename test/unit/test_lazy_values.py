@@ -86,13 +86,14 @@ def test_short_rows(length, monkeypatch):
 @pytest.fixture
 def interfaces(monkeypatch):
     """The kernels and the temporaries of each launch from here on."""
-    found, run = [], Launch.run
+    found, prepared = [], Launch._prepared
 
-    def note(launch, *arguments):
-        found.append((launch.variant.interface.kernels, launch.variant.interface.slots))
-        run(launch, *arguments)
+    def note(*arguments):
+        interface = (given := prepared(*arguments))[0].interface
+        found.append((interface.kernels, list(interface.slots)))
+        return given
 
-    monkeypatch.setattr(Launch, "run", note)
+    monkeypatch.setattr(Launch, "_prepared", note)
     return found
 
 

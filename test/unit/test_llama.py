@@ -15,6 +15,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from kopt import Tensor, jit
 from kopt.compat.tinygrad import GlobalCounters
+from kopt.compiling.jobs import Job
 from kopt.tools.bench import decoder
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "llama.py"))

@@ -19,6 +19,7 @@ from ...dialects.function import SIZES_AGREE
 from ...dialects.graph import Access, Affine, GatherOp, IndexedOp, tensor_type
 from ...dialects.graph.formulas import is_within, selected, zero
 from ...dialects.graph.scalar import has_reads, is_copy, uniform_value
+from ...dialects.nesting import function_around
 from ..base import MAX_COPIES, finishes_reduction, users
 from ..cleanup import erase_unused
 from ..ordering import sort_topologically
@@ -38,7 +39,10 @@ def _is_free(op: IndexedOp) -> bool:
 
 def _unchecked_axes(op: IndexedOp) -> list[int]:
     """Those of an op's result that no window of its operands would go along."""
-    checked = {name for access in op.accesses for name in access.indices}
+    accesses = op.accesses
+    if isinstance(op, graph.MapOp):  # An operand that only gives an extent is never read.
+        accesses = [each for each, x in zip(accesses, op.body.block.args, strict=True) if x.uses]
+    checked = {name for access in accesses for name in access.indices}
     if isinstance(op, GatherOp) and not op.padded and not op.guard:
         pairs = zip(op.subscripts, tensor_type(op.source).shape, strict=True)
         checked.update(x.plain for x, extent in pairs if op.extents.get(x.plain) == extent)
@@ -63,6 +67,8 @@ def _lies_inside(window: Window, subscript: Affine, extent: graph.Extent) -> boo
 
 def _require_inside(builder: WindowBuilder, op: GatherOp, axes: list[int]) -> None:
     window, shape = Window.of(op), tensor_type(op.source).shape
+    if SIZES_AGREE in function_around(op).attributes:  # The caller cannot have checked data.
+        axes = [n for n in axes if Access in map(type, window.subscripts[n].variables)]
     for subscript, extent in ((window.subscripts[axis], shape[axis]) for axis in axes):
         if not _lies_inside(window, subscript, extent):
             is_inside = is_within(builder.ends(window, subscript), [extent] * 2)
@@ -165,8 +171,7 @@ class Sinker:
             for gather in group:
                 gather.operands[0] = op.inputs[0]
             return
-        if SIZES_AGREE not in self.function.attributes:
-            _keep_checks(builder, op, first)
+        _keep_checks(builder, op, first)
         value = builder.through(op, window, read)
         if isinstance(op, GatherOp) and (op in self.open_outside or not op.padded):
             self.open_outside.update([value.owner] if isinstance(value.owner, GatherOp) else [])

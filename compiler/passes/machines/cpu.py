@@ -31,8 +31,9 @@ CPU = replace(
 """A panel of 64 lanes by a product's depth fits a first cache of 32 KB."""
 
 NUMPY = Machine(
-    product=ProductTile(rows=512, lanes=512, depth=512),
-    chained_product=ProductTile(rows=512, lanes=512, depth=512),
+    # BLAS may add all of a tile's depth in a row, and so round as often.
+    product=ProductTile(rows=512, lanes=512, depth=256),
+    chained_product=ProductTile(rows=512, lanes=512, depth=256),
     recomputed=512,
     row=4096,
     rows=64,

@@ -45,6 +45,8 @@ from ..slices import Evaluation, merge_requests
 _BEYOND_CACHE = 2**18
 """So many pairs are not stored for a reader whose other axes are narrow."""
 _DEEP = 1024
+_MOST_MEMBERS = 256
+"""A compiler's time grows faster than a kernel's length, and a store is cheap beside so many."""
 
 
 @dataclass(eq=False)
@@ -195,6 +197,8 @@ def _objection(readers: list[tuple[Kernel, Evaluation[Axis]]], is_expensive: boo
     if len(readers) > (1 if is_expensive else MAX_COPIES):
         work = "its reduction" if is_expensive else "it"
         return f"fusing would compute {work} {len(readers)} times"
+    if any(len(kernel.members) >= _MOST_MEMBERS for kernel, _ in readers):
+        return f"its reader's kernel has {_MOST_MEMBERS} ops already"
     return readers[0][0].objection(readers[0][1]) if is_expensive else None
 
 

@@ -60,7 +60,7 @@ def choose_tiles(kernel: Kernel, machine: Machine, typical: Sizes) -> Tiles:
 def _pairs(kernel: Kernel) -> list[Axis]:
     """The axes of what a kernel computes that is larger than all that it reads and writes."""
     stored = [x for x in kernel.members if ends_kernel(x.op)]
-    held = [set(axes) for _, axes in kernel.reads] + [member.result_axes for member in stored]
+    held = {*map(frozenset, [*(x for _, x in kernel.reads), *(x.result_axes for x in stored)])}
     larger = (x for x in kernel.members if not any(x.result_axes <= each for each in held))
     return list(dict.fromkeys(x.axes[i] for x in larger for i in x.op.kept if i in x.axes))
 

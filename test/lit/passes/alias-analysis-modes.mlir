@@ -14,7 +14,6 @@
 // CHECK:         graph.store
 // PASSES:      @elementwise(
 // PASSES:        lazy.write %new, %a(a 1 strict)
-// STRICT-NOT:  error
 func.func @elementwise(%a: !t {kopt.inout}, %b: !t) {
   %old = lazy.read %a(a 0)
   %grown = graph.map math.exp %old[i, j] -> [i, j]

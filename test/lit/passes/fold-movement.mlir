@@ -53,11 +53,11 @@ func.func @diagonal_is_no_view(%x: !matrix) -> !part {
 // TT-LABEL:    @pad_with_zeros(
 // TT:            %[[BUFFER:\w+]] = graph.alloc : !graph.tensor<[m], f32>
 // TT:            graph.store %{{\w+}}, %[[BUFFER]]
-// TT:            %skipped = arith.maxsi
+// TT:            %[[SKIPPED:\w+]] = arith.maxsi
 // TT-NEXT:       %start = arith.maxsi
 // TT:            %[[COUNT:\w+]] = arith.minsi
 // TT-NEXT:       graph.bind kept = %[[COUNT]]
-// TT-NEXT:       %[[KEPT:\w+]] = graph.view %x[%skipped +: kept]
+// TT-NEXT:       %[[KEPT:\w+]] = graph.view %x[%[[SKIPPED]] +: kept]
 // TT-NEXT:       %[[INSIDE:\w+]] = graph.view %[[BUFFER]][%start +: kept]
 // TT-NEXT:       graph.store %[[KEPT]], %[[INSIDE]]
 func.func @pad_with_zeros(%x: !row, %like: !part) -> !part {

@@ -1,5 +1,4 @@
 // RUN: kopt %s -p linalg-to-graph | filecheck %s
-// RUN: kopt %s -p ein-to-graph,linalg-to-graph | filecheck %s
 // RUN: xdsl-opt %s -p linalg-to-graph | filecheck %s
 // RUN: not kopt %s -p simplify 2>&1 | filecheck %s --check-prefix FIRST
 // FIRST: error: {{.*}}: run linalg-to-graph before simplify

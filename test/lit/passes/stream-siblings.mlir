@@ -90,13 +90,27 @@ func.func @products_of_pairs(%a: !row, %b: !column, %u: !right, %v: !right)
   func.return %first, %second : !product, !product
 }
 
-// CHECK-LABEL: @not_past_a_store_that_needs_the_first(
-// CHECK-NOT:     graph.fold
-// CHECK:         func.return
-func.func @not_past_a_store_that_needs_the_first(%x: !matrix, %a: !row {kopt.out}, %b: !row {kopt.out}) {
+// CHECK-LABEL: @past_a_store_that_can_wait(
+// CHECK:         %sum, %peak = graph.fold
+// CHECK:         graph.store %sum, %a
+// CHECK-NEXT:    graph.store %peak, %b
+func.func @past_a_store_that_can_wait(%x: !matrix, %a: !row {kopt.out}, %b: !row {kopt.out}) {
   %sum = graph.reduce add %x[i, j] -> [i]
   graph.store %sum, %a
   %peak = graph.reduce max %x[i, j] -> [i]
   graph.store %peak, %b
+  func.return
+}
+
+// CHECK-LABEL: @not_past_a_store_that_is_read(
+// CHECK-NOT:     graph.fold
+// CHECK:         func.return
+func.func @not_past_a_store_that_is_read(%x: !matrix, %a: !row {kopt.inout}, %b: !row {kopt.out}) {
+  %sum = graph.reduce add %x[i, j] -> [i]
+  graph.store %sum, %a
+  %again = graph.load %a
+  graph.store %again, %b
+  %peak = graph.reduce max %x[i, j] -> [i]
+  graph.store %peak, %a
   func.return
 }

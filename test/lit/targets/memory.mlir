@@ -30,7 +30,7 @@ func.func @elements(
 // C-NOT:         KOPT_CHECK
 // C:           int kopt_run(
 // C:             if (m) { KOPT_CHECK(1, 3, n); KOPT_CHECK(1, kopt_last(3, m, 2), n); }
-// C:             KOPT_LAUNCH({{.*}} kernel_0,
+// C:             {kernel_0, &(struct kernel_0)
 // NUMPY-LABEL: def run(
 // NUMPY:         x[window(1, n, {{.*}}3{{.*}}, m, 2)]
 func.func @strided(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[m], f32> {kopt.out}) {

@@ -10,7 +10,7 @@ import pytest
 
 import kopt
 from kopt import intent
-from kopt.frontends.intent import signature
+from kopt.compiling import modules
 from kopt.intent import language as I
 
 X = np.float32([1])
@@ -35,8 +35,8 @@ def result(kernel, x=X, **constexprs):
 
 @pytest.fixture
 def traces(monkeypatch, cache):
-    calls, trace = [], signature.trace_kernel
-    monkeypatch.setattr(signature, "trace_kernel", lambda *a: calls.append(a) or trace(*a))
+    calls, trace = [], modules.trace_kernel
+    monkeypatch.setattr(modules, "trace_kernel", lambda *a: calls.append(a) or trace(*a))
     return calls
 
 
