@@ -113,7 +113,7 @@ class Movement(TensorBase):
         sizes = list(map(as_size, listed(shape)))
         inferred = [axis for axis, size in enumerate(sizes) if type(size) is int and size == -1]
         if len(inferred) == 1:
-            rest = count_of([size for axis, size in enumerate(sizes) if axis not in inferred])
+            rest: Any = count_of([size for axis, size in enumerate(sizes) if axis not in inferred])
             sizes[inferred[0]] = self.numel() // rest if rest else 0
         if any(size < 0 for size in sizes) or count_of(sizes) != self.numel():
             raise Error(f"cannot reshape {self.shape} to {listed(shape)}")

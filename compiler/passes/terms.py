@@ -48,7 +48,7 @@ class Term:
         return value.value.data if isinstance(value, NumberAttr) else None
 
     def leaves(self) -> Iterator[Term]:
-        found, seen = [self], {self}
+        found, seen = list[Term]([self]), set[Term]([self])
         for term in found:
             found += [each for each in dict.fromkeys(term.operands) if each not in seen]
             seen.update(term.operands)

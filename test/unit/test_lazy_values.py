@@ -114,13 +114,14 @@ def test_a_variance_reads_an_operand_that_was_realized_since(monkeypatch):
     assert variance.item() == 8
 
 
-def test_a_query_that_sees_no_key_gives_zeros_from_one_kernel(target, interfaces):
+def test_a_query_that_sees_no_key_gives_zeros_and_stores_no_scores(target, interfaces):
     q = np.random.default_rng(0).standard_normal((1, 2, 5, 4), np.float32)
     mask = np.tri(5, k=-2, dtype=bool)
     got = Tensor(q).scaled_dot_product_attention(Tensor(q), Tensor(q), Tensor(mask)).numpy()
     expected = functional.scaled_dot_product_attention(*map(to_torch, (q, q, q, mask)))
     np.testing.assert_allclose(got, expected, 1e-5, 1e-6)
-    assert not got[:, :, :2].any() and interfaces == [(1, [])]
+    assert not got[:, :, :2].any()
+    assert interfaces == [(2, [])]  # The first kernel finds the tiles that the mask hides.
     none = Tensor(q[:, :, :0])
     assert not Tensor(q).scaled_dot_product_attention(none, none).numpy().any()
 

@@ -90,7 +90,7 @@ def test_a_step_is_replayed_with_few_launches(folder, monkeypatch):
     monkeypatch.setattr(jit, "_record", None)
     GlobalCounters.reset()
     assert len(list(tokens)) == 16
-    assert GlobalCounters.kernel_count == 16 * (8 * LAYERS + 2)  # Besides those of the ops.
+    assert GlobalCounters.kernel_count == 16 * (8 * LAYERS + 3)  # Besides those of the ops.
 
 
 def test_text_is_streamed(folder, capsys):

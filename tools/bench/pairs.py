@@ -125,9 +125,9 @@ def _documents(heads: int, length: int, width: int, count: int) -> Workload:
     def is_seen(b: Any, h: Any, i: Any, j: Any) -> Any:
         return (j <= i) & (of_torch[i] == of_torch[j])
 
-    def dense(*qkv: torch.Tensor) -> torch.Tensor:
+    def dense(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> torch.Tensor:
         at = torch.arange(length)
-        return functional.scaled_dot_product_attention(*qkv, is_seen(0, 0, at[:, None], at))
+        return functional.scaled_dot_product_attention(q, k, v, is_seen(0, 0, at[:, None], at))
 
     blocks: Any = torch.compiler.disable(
         cache(lambda: create_block_mask(is_seen, None, None, length, length, "cpu"))

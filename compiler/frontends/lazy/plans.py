@@ -91,11 +91,11 @@ class Plan:
             elif item in numbers:
                 pending.pop()
             elif item.kind == "read":
-                storage, version, _ = item.detail
+                storage, version, view = item.detail
                 if version > versions.get(storage, storage.done):
                     pending.append((storage, version))
                 else:
-                    self._finish(pending.pop(), self._read(*item.detail, item.site))
+                    self._finish(pending.pop(), self._read(storage, version, view, item.site))
             elif missing := [each for each in item.operands if each not in numbers]:
                 pending += reversed(missing)
             else:

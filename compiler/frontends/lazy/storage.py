@@ -52,7 +52,8 @@ class Node:
         operands: Sequence[Node] = (),
         sizes: Shape = (),
     ) -> None:
-        self.kind, self.detail, self.dtype, self.shape = kind, detail, dtype, shape
+        self.kind, self.dtype, self.shape = kind, dtype, shape
+        self.detail: Any = detail
         self.operands, self.sizes, self.born = operands, sizes, next(clock)
         self.site: Site = _NOWHERE
         self.home: ref[Storage] | None = None
@@ -70,12 +71,8 @@ class Node:
 
     def read(self, storage: Storage, version: int, view: View) -> None:
         """From now on its value is there."""
-        self.kind, self.detail, self.operands, self.sizes = (
-            "read",
-            Read(storage, version, view),
-            (),
-            (),
-        )
+        detail = Read(storage, version, view)
+        self.kind, self.detail, self.operands, self.sizes = "read", detail, (), ()
         storage.readers.add(ref(self, storage.readers.discard))
 
     @property

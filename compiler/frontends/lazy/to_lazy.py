@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from itertools import accumulate
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp, UnitAttr, i8
@@ -38,7 +39,7 @@ class _Function:
         self.written = {step.detail[0] for step in steps if step.kind == "write"}
 
     def _memory(self, c: Context, step: Step) -> Building:
-        buffer, version, is_real, fact = Access(*step.detail or (None, 0, (), ""))
+        buffer, version, is_real, fact = Access._make(step.detail or (None, 0, (), ""))
         sizes = (c.sizes[number] for number in range(len(is_real)))
         axes = tuple(next(sizes) if each else None for each in is_real)
         yield c.extents.broadcast([axes, *(each.axes for each in c.operands)])
@@ -94,5 +95,7 @@ class _Function:
 def to_lazy(steps: Sequence[tuple[Any, ...]], sites: Sequence[Site] | None = None) -> ModuleOp:
     """With no sites, the steps are lines of `STEP_ORIGIN`, so the IR serves any such plan."""
     numbered = [Location(STEP_ORIGIN, line + 1, 1, "") for line in range(len(steps))]
-    places = list(map(locate_site, sites)) if sites else numbered
+    # A read or a broadcast has no line of its own, and is made just before a step that has.
+    filled = accumulate(reversed(sites or ()), lambda later, site: site if site[0] else later)
+    places = list(map(locate_site, filled))[::-1] or numbered
     return ModuleOp([_Function([Step(*step) for step in steps]).build(places)])

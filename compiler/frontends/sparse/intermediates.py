@@ -27,7 +27,8 @@ class _Mask(NamedTuple):
         if all(letter in kept for letter in self.letters):
             return self
         axes = tuple(axis for axis, letter in enumerate(self.letters) if letter not in kept)
-        return _Mask("".join(x for x in self.letters if x in kept), self.is_live.any(axes))
+        letters = "".join(x for x in self.letters if x in kept)
+        return _Mask(letters, np.asarray(self.is_live.any(axes)))
 
     def times(self, other: _Mask, kept: Collection[str]) -> _Mask:
         ours = "".join(x for x in self.letters if x in kept)
