@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from itertools import accumulate
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp, UnitAttr, i8
@@ -96,6 +95,8 @@ def to_lazy(steps: Sequence[tuple[Any, ...]], sites: Sequence[Site] | None = Non
     """With no sites, the steps are lines of `STEP_ORIGIN`, so the IR serves any such plan."""
     numbered = [Location(STEP_ORIGIN, line + 1, 1, "") for line in range(len(steps))]
     # A read or a broadcast has no line of its own, and is made just before a step that has.
-    filled = accumulate(reversed(sites or ()), lambda later, site: site if site[0] else later)
-    places = list(map(locate_site, filled))[::-1] or numbered
+    filled = list[Site]()
+    for site in reversed(sites or ()):
+        filled.append(site if site[0] or not filled else filled[-1])
+    places = list(map(locate_site, reversed(filled))) or numbered
     return ModuleOp([_Function([Step(*step) for step in steps]).build(places)])

@@ -49,7 +49,7 @@ func.func @strided(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[m], f32> {kop
 // C:             __atomic_compare_exchange(
 // C:           int kopt_run(
 // C:             kernel_0,
-// C-NEXT:        if (*fault)
+// C:             if (kopt_launch({{.*}} fault)) goto failed;
 // NUMPY-LABEL: def kernel_0(
 // NUMPY:         [[OLD:\w+]] = counts[checked(2, counts, [[BIN:\w+]])]
 // NUMPY:         counts[checked(2, counts, [[BIN]])] = {{.*}}[[OLD]]
