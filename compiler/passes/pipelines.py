@@ -13,6 +13,7 @@ from ..dialects.locations import locate
 from ..dialects.text import new_context
 from ..errors import Error
 from .alias_analysis import AliasAnalysis
+from .c import Bufferize, PackOperands, PlanLoops, Prefetch, SelectMicrokernels
 from .chunk_scans import ChunkScans
 from .ein_to_graph import EinToGraph
 from .expand_gathers import ExpandGathers
@@ -27,7 +28,6 @@ from .linalg_to_graph import LinalgToGraph
 from .machines import machine_of
 from .merge_grids import MergeGrids
 from .merge_maps import MergeMaps
-from .pack_operands import PackOperands
 from .plan_buffers import PlanBuffers
 from .schedule import SchedulePass
 from .separate_host import SeparateHost
@@ -94,7 +94,12 @@ def lowering(
     )
 
 
-_EVERY = lowering("numpy", [PackOperands(), HoistTiles(), SeparateHost()])
+def for_c(bf16: bool) -> tuple[ModulePass, ...]:
+    return HoistTiles(), SelectMicrokernels(bf16), PackOperands(bf16)
+
+
+FINAL_FOR_C = (Bufferize(), PlanLoops(), Prefetch())
+_EVERY = (*lowering("numpy", [*for_c(False), SeparateHost()]), *FINAL_FOR_C)
 PASSES: dict[str, type[ModulePass]] = {each.name: each for each in (*map(type, _EVERY), *TT_PASSES)}
 
 

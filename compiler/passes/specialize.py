@@ -17,13 +17,12 @@ from ..dialects.derived_extents import substituted
 from ..dialects.function import derived_extents, is_ein, is_writable, set_derived_extents
 from ..dialects.graph.arithmetic import extent_value
 from ..dialects.graph.attributes import extent_attr
-from ..dialects.layout import FEW_ROWS
 from ..dialects.nesting import function_around, inner_blocks
 from ..dialects.scope import largest_extent
 from ..errors import Error
 from .base import FunctionPass
-from .fold_movement.few_terms import has_few_terms
-from .machines import Machine, machine_of
+from .fold_movement.few_terms import MANY_RESULTS, has_few_terms
+from .machines import FEW_ROWS, Machine, machine_of
 from .sizes import ONE, ZERO, Amount, Sizes
 
 _LIKELY = "kopt.likely_at_most"
@@ -70,6 +69,10 @@ def _chosen(
         if op.reduced and has_few_terms(op, typical, machine):
             for index in op.reduced:
                 fix(op.extents[index], lambda _: ONE)
+        elif machine.specializes and len(op.reduced) > 1 and not isinstance(op, graph.FoldOp):
+            is_many = typical.product((op.extents[index] for index in op.kept), op) >= MANY_RESULTS
+            for index in op.reduced:
+                fix(op.extents[index], lambda n, many=is_many: many & (n <= machine.few_terms))
     products = [op for op in ops if isinstance(op, graph.ContractOp) and op.is_matrix_product]
     for op in products if machine.specializes else ():
         rows, columns, depth = (op.extents[x[-1]] for x in (*op.free, op.reduced))

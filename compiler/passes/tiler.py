@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 from xdsl.dialects import arith
@@ -22,8 +23,8 @@ from ..dialects.graph import Extent, IndexedOp, Loop
 from ..dialects.graph.arithmetic import NumberAttr, extent_value
 from ..dialects.graph.attributes import FLOAT_TYPES
 from ..dialects.graph.scalar import attach, yielded
-from ..dialects.layout import FEW_ROWS
 from .base import identities_of
+from .machines import FEW_ROWS
 from .slices import Evaluation, merge_requests
 
 _DEFAULT_SIZE = 32
@@ -55,6 +56,19 @@ def span_type(extent: Extent, loop: Loop, within: SSAValue | None, lanes: bool) 
 
 def _laid_out(spans: Iterable[SSAValue]) -> list[SSAValue]:
     return sorted(spans, key=lambda s: (tile.span_of(s).size > 1, tile.span_of(s).lanes))
+
+
+def _by_side(kept: Sequence[SSAValue], sides: Sequence[Sequence[SSAValue]]) -> list[SSAValue]:
+    """A product's result. Each factor's own spans lie together, and a few rows are not last."""
+
+    def rank(span: SSAValue) -> tuple[bool, bool, int]:
+        side = next((side for side in sides if span in side), ())
+        if not side or tile.span_of(span).size == 1:
+            return bool(side), False, 0
+        size = prod(tile.span_of(each).size for each in side)
+        return True, size > FEW_ROWS, max(map(kept.index, side))
+
+    return sorted(kept, key=rank)
 
 
 def _emit(block: Block, op: Operation, name: str | None) -> SSAValue:
@@ -238,9 +252,8 @@ class Tiler:
         elif isinstance(op, graph.ReduceOp):
             computed = tile.ReduceOp(inputs, kept, monoid=op.monoid)
         elif isinstance(op, graph.ContractOp) and op.is_matrix_product:
-            free = [spans[index] for side in op.free for index in side]
-            is_wide = {span: tile.span_of(span).size > FEW_ROWS for span in free}
-            computed = tile.DotOp(inputs, sorted(kept, key=lambda s: (s in free, is_wide.get(s))))
+            sides = [[spans[index] for index in side] for side in op.free]
+            computed = tile.DotOp(inputs, _by_side(kept, sides))
         else:
             computed = tile.ReduceOp(inputs, kept, _term, graph.Monoid.ADD)
         return [_emit(block, computed, op.result.value.name_hint)]

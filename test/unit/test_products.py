@@ -73,7 +73,7 @@ def test_bf16_products(target):
     for rows, depth, columns in [(200, 258, 70), (17, 33, 259), (9, 1, 9)]:
         for a, b in layouts(*normal((rows, depth), (depth, columns), dtype=BF16)):
             assert_multiplies(kernel, a, b)
-    assert ("kopt_dot_bf16" in source_for(kernel, a, b)) == ("true" in target)
+    assert ("kopt_pairs_bf16" in source_for(kernel, a, b)) == ("true" in target)
 
 
 def test_a_new_size_of_the_same_class_compiles_nothing():
@@ -133,7 +133,7 @@ def test_the_amx_route_with_its_instructions_in_software(tmp_path, monkeypatch):
 def test_bf16_instructions_compile(compiler, chip, instruction, tmp_path):
     if not shutil.which(compiler):
         pytest.skip(f"needs {compiler}")
-    use = "void *kopt_run(void) { return kopt_dot_bf16; }"
+    use = "void *kopt_run(void) { return kopt_pairs_bf16; }"
     flags = [
         "-O2",
         f"-march={chip}",

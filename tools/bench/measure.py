@@ -26,10 +26,10 @@ from kopt.targets.c import toolchain
 from kopt.targets.c.support import support_for
 from kopt.targets.interface import Unit
 
-from . import attention, norms, pairs, products, sequences, sparsity, updates
+from . import attention, norms, pairs, products, sequences, sparsity, updates, windows
 from .workload import Function, Workload
 
-_GROUPS = (products, attention, pairs, sequences, sparsity, norms, updates)
+_GROUPS = (products, windows, attention, pairs, sequences, sparsity, norms, updates)
 WORKLOADS = [row for group in _GROUPS for row in group.WORKLOADS]
 
 PAUSE_SECONDS = 0.25

@@ -2,6 +2,7 @@
 
 from xdsl.ir import Dialect
 
+from .choices import HomeAttr
 from .compute import BodyOp, ComputeOp, DotOp, MapOp, ReduceOp, fill
 from .loops import FoldOp, ForOp, KernelOp, Runs, SkipOp, kernels
 from .memory import GatherOp, LoadOp, StoreOp, enclosing_kernel
@@ -59,5 +60,5 @@ Tile = Dialect(
         *(KernelOp, ForOp, FoldOp, SkipOp, LoadOp, GatherOp, StoreOp),
         *(MapOp, ReduceOp, DotOp, IotaOp, FirstOp, LastOp),
     ],
-    [SpanType],
+    [SpanType, HomeAttr],
 )

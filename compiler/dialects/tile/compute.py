@@ -24,6 +24,7 @@ from ..graph import Monoid, scalar
 from ..graph.arithmetic import constant
 from ..graph.attributes import ACCUMULATOR_TYPES, ARITHMETIC_TYPES
 from ..graph.scalar import Formula
+from .choices import print_choices, with_choices
 from .values import Spans, SpanType, TileOp, all_axes, axes, element, tile_type
 
 
@@ -98,6 +99,7 @@ class BodyOp(ComputeOp):
         scalar.print_function(printer, self.body)
         self.print_signature(printer)
         scalar.print_body(printer, self.body)
+        print_choices(self, printer)
 
 
 @irdl_op_definition
@@ -117,7 +119,7 @@ class MapOp(BodyOp):
 
     @classmethod
     def parse(cls, parser: Parser) -> MapOp:
-        return cls(*cls.parse_parts(parser))
+        return with_choices(cls(*cls.parse_parts(parser)), parser)
 
 
 @irdl_op_definition
@@ -144,7 +146,7 @@ class ReduceOp(BodyOp):
     @classmethod
     def parse(cls, parser: Parser) -> ReduceOp:
         monoid = Monoid.named(parser.parse_identifier())
-        return cls(*cls.parse_parts(parser), monoid)
+        return with_choices(cls(*cls.parse_parts(parser), monoid), parser)
 
     def print(self, printer: Printer) -> None:
         printer.print_string(f" {self.kind.data}")
@@ -194,10 +196,11 @@ class DotOp(ComputeOp):
 
     @classmethod
     def parse(cls, parser: Parser) -> DotOp:
-        return cls(*cls.parse_signature(parser))
+        return with_choices(cls(*cls.parse_signature(parser)), parser)
 
     def print(self, printer: Printer) -> None:
         self.print_signature(printer)
+        print_choices(self, printer)
 
 
 def fill(value: float, of: Attribute, spans: Sequence[SSAValue]) -> MapOp:

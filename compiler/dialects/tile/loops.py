@@ -40,6 +40,7 @@ from ..graph.attributes import ACCUMULATOR_TYPES, parse_extent, parse_size
 from ..graph.fold import parse_identities, print_identities
 from ..graph.scalar import yielded
 from ..nesting import inner_ops
+from .choices import print_choices, with_choices
 from .compute import MapOp
 from .values import Span, SpanLoop, Spans, SpanType, TileOp, axes, element, matches, span_of
 
@@ -108,12 +109,13 @@ class KernelOp(IRDLOperation):
     def parse(cls, parser: Parser) -> KernelOp:
         ranges = parse_some(parser, lambda: _parse_range(parser)) if at_value(parser) else []
         require(not any(enclosing for _, enclosing in ranges), "a grid covers whole axes")
-        return cls(parser.parse_region([argument for argument, _ in ranges]))
+        return with_choices(cls(parser.parse_region([argument for argument, _ in ranges])), parser)
 
     def print(self, printer: Printer) -> None:
         printer.print_list(self.grid, lambda span: _print_range(printer, span, None), ",")
         printer.print_string(" ")
         printer.print_region(self.body, print_entry_block_args=False, print_empty_block=False)
+        print_choices(self, printer)
 
 
 class Runs(NamedTuple):
@@ -249,7 +251,7 @@ class ForOp(SpanLoop):
             levels, identities = parse_size(parser), parse_identities(parser)
             parser.parse_keyword("merge")
             op.set_runs(length, levels, identities, parse_region(parser, op.initial.types * 2))
-        return op
+        return with_choices(op, parser)
 
     def print(self, printer: Printer) -> None:
         _print_range(printer, self.span, self.within)
@@ -266,6 +268,7 @@ class ForOp(SpanLoop):
             print_identities(printer, self.identities)
             printer.print_string(" merge")
             print_region(printer, self.merge)
+        print_choices(self, printer)
 
 
 @irdl_op_definition

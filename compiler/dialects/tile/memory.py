@@ -26,6 +26,7 @@ from ..graph import Affine, IndicesAttr, TensorType, tensor_type
 from ..graph.attributes import bracketed
 from ..graph.gather import operand_name, print_subscripts
 from ..graph.memory import Writes
+from .choices import print_choices, with_choices
 from .loops import KernelOp
 from .positions import is_counter
 from .values import Spans, SpanType, TileOp, all_axes, axes, element, lineage, span_of, tile_type
@@ -74,10 +75,11 @@ class LoadOp(TileOp):
 
     @classmethod
     def parse(cls, parser: Parser) -> LoadOp:
-        return cls(parse_value(parser), parse_subscripts(parser))
+        return with_choices(cls(parse_value(parser), parse_subscripts(parser)), parser)
 
     def print(self, printer: Printer) -> None:
         print_parts(printer, " ", self.source, "[", self.spans, "]")
+        print_choices(self, printer)
 
 
 @irdl_op_definition
@@ -164,7 +166,7 @@ class GatherOp(TileOp):
                 each in spans or not isinstance(each.type, SpanType), "a gather keeps every span"
             )
         require(not guard or element(guard) == i1, "a guard holds i1")
-        return cls(source, subscripts, spans, guard, is_padded)
+        return with_choices(cls(source, subscripts, spans, guard, is_padded), parser)
 
     def print(self, printer: Printer) -> None:
         print_parts(printer, " padded " if self.padded else " ", self.source)
@@ -172,6 +174,7 @@ class GatherOp(TileOp):
         print_parts(
             printer, *((" if ", self.guard) if self.guard else ()), " -> [", self.spans, "]"
         )
+        print_choices(self, printer)
 
 
 @irdl_op_definition
@@ -218,7 +221,8 @@ class StoreOp(IRDLOperation, Writes):
     def parse(cls, parser: Parser) -> StoreOp:
         tile = parse_value(parser)
         parser.parse_punctuation(",")
-        return cls(tile, parse_value(parser), parse_subscripts(parser))
+        return with_choices(cls(tile, parse_value(parser), parse_subscripts(parser)), parser)
 
     def print(self, printer: Printer) -> None:
         print_parts(printer, " ", self.tile, ", ", self.buffer, "[", self.spans, "]")
+        print_choices(self, printer)

@@ -48,7 +48,7 @@ class FoldMovement(FunctionPass):
         )
         rewrite(function, AbsorbPositions())
         erase_unused(function)
-        Sinker(function, sizes).run()
+        Sinker(function, sizes, machine).run()
         rewrite(function, GatherAsView())
         erase_repeats(function)
         erase_unused(function)

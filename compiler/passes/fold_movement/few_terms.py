@@ -15,7 +15,7 @@ from ..machines import Machine
 from ..sizes import ZERO, Amount, Sizes
 from .lowering import Replacement
 
-_MANY_RESULTS = 4096
+MANY_RESULTS = 4096
 
 
 def has_few_terms(op: Operation, sizes: Sizes, machine: Machine) -> Amount:
@@ -26,7 +26,7 @@ def has_few_terms(op: Operation, sizes: Sizes, machine: Machine) -> Amount:
     if not is_open or not op.is_plain:
         return ZERO
     terms, results = (sizes.product((op.extents[i] for i in x), op) for x in (op.reduced, op.kept))
-    return (terms >= 1) & (terms <= machine.few_terms) & (results >= _MANY_RESULTS)
+    return (terms >= 1) & (terms <= machine.few_terms) & (results >= MANY_RESULTS)
 
 
 @dataclass

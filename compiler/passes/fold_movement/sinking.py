@@ -22,6 +22,7 @@ from ...dialects.graph.scalar import has_reads, is_copy, uniform_value
 from ...dialects.nesting import function_around
 from ..base import MAX_COPIES, finishes_reduction, users
 from ..cleanup import erase_unused
+from ..machines import Machine
 from ..ordering import sort_topologically
 from ..sizes import ZERO, Sizes
 from ..windows import Window, WindowBuilder, has_data
@@ -88,8 +89,8 @@ def _keep_checks(builder: WindowBuilder, op: IndexedOp, gather: GatherOp) -> Non
 
 
 class Sinker:
-    def __init__(self, function: FuncOp, sizes: Sizes) -> None:
-        self.function, self.sizes = function, sizes
+    def __init__(self, function: FuncOp, sizes: Sizes, machine: Machine) -> None:
+        self.function, self.sizes, self.machine = function, sizes, machine
         self.position: dict[Operation, int] = {}
         self.open_outside: set[Operation] = set()
         """The padded gathers whose readers choose something else for what lies outside."""
@@ -143,7 +144,7 @@ class Sinker:
     def _is_worth_it(self, op: IndexedOp, groups: list[list[GatherOp]]) -> bool:
         value, gathers = op.result.value, [group[0] for group in groups]
         if isinstance(op, graph.LoadOp) or _is_free(op):
-            return True
+            return not self._is_dear_padding(op, gathers)
         if self.sizes.outgrows(value, op):
             return len(groups) <= _MOST_WINDOWS
         if any(gather.parent is not op.parent for gather in gathers):
@@ -156,6 +157,16 @@ class Sinker:
         if is_even and len(groups) <= MAX_COPIES:
             return True
         return len(groups) <= 4 * MAX_COPIES and bool(parts <= whole * 2)
+
+    def _is_dear_padding(self, op: IndexedOp, gathers: list[GatherOp]) -> bool:
+        """Whether sliding windows would clip each element of a pad many times."""
+        slides = all(len(gather.kept) > len(op.kept) for gather in gathers)
+        if not (self.machine.stores_padding and isinstance(op, GatherOp) and op.padded and slides):
+            return False
+        whole = self.sizes.product(tensor_type(op.result.value).shape, op)
+        parts = sum((self.sizes.product(x.extents.values(), x) for x in gathers), ZERO)
+        is_often = op not in self.open_outside and parts >= whole * MAX_COPIES
+        return bool(is_often) and not self.sizes.outgrows(op.result.value, op)
 
     def _sink(self, op: IndexedOp, group: list[GatherOp]) -> None:
         first, builder = group[0], WindowBuilder()

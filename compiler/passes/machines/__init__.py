@@ -1,10 +1,12 @@
 """The machine that each target is scheduled for."""
 
 from ...errors import Error
-from .base import Machine
+from .base import FEW_ROWS, Machine
 from .cpu import CPU, NUMPY
 from .gpu import GPU
 from .tensix import TENSIX
+
+__all__ = ["FEW_ROWS", "MACHINES", "Machine", "machine_of"]
 
 MACHINES: dict[str, Machine] = {"c": CPU, "numpy": NUMPY, "triton": GPU, "tenstorrent": TENSIX}
 

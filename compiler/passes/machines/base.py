@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+FEW_ROWS = 8
+"""A product with no more rows than this is bound by reading its other factor."""
+
 
 class ProductTile(NamedTuple):
     rows: int
@@ -48,6 +51,10 @@ class Machine:
     """For a product of few rows, whose other factor is read along its free axis."""
     along: ProductTile | None = None
     """The same, where it is read along the summed axis."""
+    short: ProductTile | None = None
+    """A product's axis below this makes an edge together with its neighbours."""
+    grouped: ProductTile | None = None
+    """The most of such an edge."""
     scan_parts: int | None = None
     """The most parts of a scan, where the loops around it stay parallel. With None they do not."""
     whole_depth: int = 0
@@ -72,6 +79,8 @@ class Machine:
     """Whether narrow integers wrap. Otherwise they are refused before they could."""
     masks_loads: bool = True
     """Whether a load can leave out some elements."""
+    stores_padding: bool = False
+    """Whether that is so dear that a pad is stored, where windows overlap much."""
     stores_integers: bool = True
     """Whether a kernel can write them, as a sort must."""
     specializes: bool = False

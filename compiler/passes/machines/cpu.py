@@ -4,6 +4,9 @@ from dataclasses import replace
 
 from .base import Machine, ProductTile
 
+SHORT_EDGES = ProductTile(rows=24, lanes=128, depth=32)
+"""Fewer rows, columns or terms than these leave a micro-kernel idle, so it takes axes together."""
+
 _WIDE = Machine(
     product=ProductTile(rows=256, lanes=256, depth=96),
     chained_product=ProductTile(rows=96, lanes=64, depth=96),
@@ -17,10 +20,13 @@ _WIDE = Machine(
     tile_elements=2**17,
     across=ProductTile(rows=8, lanes=1024, depth=96),
     along=ProductTile(rows=8, lanes=32, depth=4096),
+    short=SHORT_EDGES,
+    grouped=ProductTile(rows=320, lanes=320, depth=384),
     whole_depth=256,
     splits_by_levels=True,
     specializes=True,
     prints_gathers=True,
+    stores_padding=True,
     widest=2048,
     shares=16,
     has_doubles=True,

@@ -8,15 +8,16 @@ from math import prod
 
 from ...dialects.function import unit_stride_axis
 from ...dialects.graph import ELEMENT_BYTES, ContractOp, FoldOp
-from ...dialects.layout import FEW_ROWS
+from ...dialects.layout import is_sliding
 from ...dialects.narrow import narrow_factors
 from ..base import ends_kernel
-from ..machines import Machine
+from ..machines import FEW_ROWS, Machine
 from ..sizes import Sizes
 from ..specialize import likely_bound
 from .boundaries import Axis, Kernel, Member
+from .groups import grouped_sizes
 
-_LONG = 16
+_LONG, _SMALL_WINDOW = 16, 128
 
 
 @dataclass
@@ -42,6 +43,10 @@ def choose_tiles(kernel: Kernel, machine: Machine, typical: Sizes) -> Tiles:
     elif pairs:
         lanes = lanes or _long_result_axis(kernel, pairs, typical)
         sizes = _pair_sizes(kernel, pairs, lanes, machine) | sizes
+    elif machine.stores_padding:
+        sizes = _window_sizes(kernel, machine) | sizes
+    if products and sum(bool(x.op.reduced) for x in kernel.members) == 1 and not written_axes:
+        sizes |= _grouped_sizes(kernel, products[0], lanes, machine, typical)
     for product in products:
         sizes = _product_sizes(kernel, product, lanes, machine, bool(pairs)) | sizes
     sizes = _streaming_sizes(kernel, machine, has_product=bool(products)) | sizes
@@ -85,6 +90,17 @@ def _pair_sizes(
     if lanes:
         return sizes | dict.fromkeys([lanes, *innermost], machine.square)
     return dict.fromkeys(pairs, machine.rows) | sizes | dict.fromkeys(innermost, machine.strip)
+
+
+def _window_sizes(kernel: Kernel, machine: Machine) -> dict[Axis, int]:
+    """A small sliding window is taken whole, for some long rows of results."""
+    windows = (axes for value, axes in kernel.reads if is_sliding(value))
+    reduced = dict.fromkeys(axis for axes in windows for axis in axes if axis.is_reduced)
+    whole = {axis: axis.extent for axis in reduced if isinstance(axis.extent, int)}
+    if len(whole) < len(reduced) or not 1 < prod(whole.values()) <= _SMALL_WINDOW:
+        return {}
+    edges = zip(reversed(kernel.axes.values()), (machine.strip, machine.square), strict=False)
+    return whole | dict(edges)
 
 
 def _widest(axis: Axis, kernel: Kernel, machine: Machine, typical: Sizes) -> int:
@@ -133,6 +149,19 @@ def _recomputed_edge(kernel: Kernel) -> list[Axis]:
             for indices in op.output_indices.data:
                 edges += [axes[i] for i in indices if i in axes and i not in op.shared][-1:]
     return edges
+
+
+def _grouped_sizes(
+    kernel: Kernel, product: Member, lanes: Axis | None, machine: Machine, typical: Sizes
+) -> dict[Axis, int]:
+    if not machine.short or not machine.grouped or _few_rows(product):
+        return {}
+    rows, columns = sorted(_free_axes(product), key=lambda side: lanes in side)
+    edges = rows, columns, [product.axes[index] for index in product.op.reduced]
+    groups = zip(edges, machine.short, machine.grouped, strict=True)
+    sizes = {x: n for each in groups for x, n in grouped_sizes(*each, kernel, typical).items()}
+    alone = {edge[-1]: size for edge, size in zip(edges, machine.product, strict=True)}
+    return sizes and dict.fromkeys(product.axes.values(), 1) | alone | sizes
 
 
 def _product_sizes(

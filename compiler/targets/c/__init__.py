@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ..base import Cache, Launch, Target
 from ..host import has_bf16_products
@@ -17,6 +19,9 @@ class C(Target):
 
     bf16: bool = has_bf16_products()
     """Multiply bf16 factors as they are. By default, if the processor has instructions for that."""
+
+    def final_passes(self) -> Sequence[Any]:
+        return self._compiler.final_passes()
 
     def load(self, source: Source, interface: Interface, cache: Cache) -> Launch:
         return load(source, interface, cache)

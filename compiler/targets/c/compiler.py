@@ -9,9 +9,7 @@ from typing import Any
 from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
-from ...passes.hoist_tiles import HoistTiles
-from ...passes.pack_operands import PackOperands
-from ...passes.pipelines import lowering
+from ...passes.pipelines import FINAL_FOR_C, for_c, lowering
 from ..base import Form
 from ..interface import Source
 from . import emitter
@@ -19,9 +17,13 @@ from .standalone import standalone_files
 
 
 def passes(target: Any, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
-    return lowering("c", [PackOperands(target.bf16), HoistTiles()], chunk, form)
+    return lowering("c", for_c(target.bf16), chunk, form)
+
+
+def final_passes() -> Sequence[ModulePass]:
+    return FINAL_FOR_C
 
 
 def emit(target: Any, function: FuncOp) -> Source:
-    source = emitter.emit(function, target.bf16)
+    source = emitter.emit(function)
     return replace(source, files=standalone_files(function, source.text))

@@ -15,6 +15,7 @@ from ...dialects import graph, tile
 from ...dialects.effects import is_pure
 from ...dialects.function import return_op
 from ...dialects.graph import tensor_type
+from ...dialects.tile.choices import Choice
 from ..describe import arena_slots, buffer_of, symbols_of
 from ..interface import Source
 from ..statements import kernel_parameters
@@ -25,7 +26,6 @@ from .statements import CStatements, Resources
 from .support import STORED_TYPES, support_for
 from .tensors import parameters_of, wide
 from .units import KERNEL_PARAMETERS, Kernel, units_of
-from .unused import without_unused
 
 _RESERVED = """
     alignas alignof asm auto bool break case char const constexpr continue default do double else
@@ -66,16 +66,15 @@ def _wrapped(opening: str, items: Iterable[str], separator: str, closing: str) -
 
 def _definition(head: str, parameters: dict[str, str], body: Writer) -> str:
     lines = [_wrapped(f"{head}(", (kind + name for name, kind in parameters.items()), ", ", ") {")]
-    lines += [f"  {line}" for line in without_unused(body.lines, parameters)]
-    return "\n".join([*lines, "}\n"])
+    return "\n".join([*lines, *(f"  {line}" for line in body.lines), "}\n"])
 
 
 class _EntryEmitter(CStatements):
     """Prints `kopt_run`, and each distinct kernel that it meets as a function of its own."""
 
-    def __init__(self, function: FuncOp, bf16: bool) -> None:
+    def __init__(self, function: FuncOp) -> None:
         super().__init__(Resources.of(function), Names(_RESERVED), Writer("  "))
-        self.function, self.bf16, self.kernels = function, bf16, dict[str, Kernel]()
+        self.function, self.kernels = function, dict[str, Kernel]()
         inner = (len(self.resources.inside(op).growing) for op in tile.kernels(function))
         self.buffers = len(self.resources.growing) + max(inner, default=0)
         self.table_bytes = self.buffers * _TABLE_ENTRY_BYTES
@@ -85,13 +84,13 @@ class _EntryEmitter(CStatements):
     def _defined(self, op: tile.KernelOp, resources: Resources, passed: _Passed) -> Kernel:
         name, names = f"kernel_{len(self.kernels)}", Names(_RESERVED)
         parameters = _parameters(*passed, names)
-        emitter = KernelEmitter(op, resources, names, Writer("  "), self.table_bytes, self.bf16)
+        emitter = KernelEmitter(op, resources, names, Writer("  "), self.table_bytes)
         emitter.out.line(f"const struct {name} *const given = arguments;")
         for each, kind in parameters.items():
             declared = f"{kind}const " if kind.endswith("*") else f"const {kind}"
             emitter.out.line(f"{declared}{each} = ({kind.strip()})given->{each};")
         emitter.launch()
-        self.worker_bytes = max(self.worker_bytes, emitter.scratch.peak)
+        self.worker_bytes = max(self.worker_bytes, self.table_bytes + Choice.SCRATCH.numbers(op)[0])
         members = [
             f"{'const void *' if kind.endswith('*') else kind}{each};"
             for each, kind in parameters.items()
@@ -169,8 +168,8 @@ class _EntryEmitter(CStatements):
                 out.line(f"{kind} *const {names[buffer]} = (void *)(arena + slot_{number});")
 
 
-def emit(function: FuncOp, bf16: bool) -> Source:
-    emitter = _EntryEmitter(function, bf16)
+def emit(function: FuncOp) -> Source:
+    emitter = _EntryEmitter(function)
     run = emitter.emit()
     kernels = list(emitter.kernels.values())
     entry = f"#define KOPT_WORKER_BYTES INT64_C({emitter.worker_bytes})\n\n{_ENTRY_COMMENT}\n{run}"

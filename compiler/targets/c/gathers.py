@@ -9,8 +9,8 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import SSAValue
 
 from ...dialects import tile
-from ...dialects.graph import Affine, tensor_type
-from ...dialects.layout import adjacent_span
+from ...dialects.graph import ELEMENT_BYTES, Affine, tensor_type
+from ...dialects.layout import adjacent_span, is_window
 from ..scalars import grouped
 from .loops import ElementLoops, Indices
 from .storage import View, times
@@ -72,7 +72,7 @@ class GatherLoops(ElementLoops):
             total = " + ".join(steps) or "0"
             strides[span] = int(total) if total.isdecimal() else grouped(total)
         pointer = f"({' + '.join([self.names[op.source], *offsets])})"
-        return View(pointer, tile.element(op.result), strides, is_scratch=False)
+        return View(pointer, tile.element(op.result), strides)
 
     def _gather_in_place(self, op: tile.GatherOp) -> View:
         starts = self._starts(op, {})
@@ -80,6 +80,9 @@ class GatherLoops(ElementLoops):
         return self._part(op, starts, op.spans)
 
     def _gather(self, op: tile.GatherOp, result: View) -> None:
+        if is_window(op):
+            self._copy(self._gather_in_place(op), result)
+            return
         vector = adjacent_span(op.result)
         is_even = (
             vector and vector not in tile.all_axes(op.inputs) and tile.span_of(vector).size > 1
@@ -102,9 +105,14 @@ class GatherLoops(ElementLoops):
             else:
                 with self.out.block(f"if ({stop}) {{", "}") if guard else nullcontext():
                     self._check(op, starts, along)
+            part, bits = self._part(op, starts, along), 8 * ELEMENT_BYTES[result.element]
+            if (op.padded or guard) and along and part.adjacent and bits > 8:
+                row = f"{result.address(at)}, {part.pointer}, {first}, {stop}, {length}"
+                self.out.line(f"kopt_row_{bits}({row});")
+                return
             i = self.names[along[0]] if along else "l_"
             at |= dict.fromkeys(along, i)
-            parts = [(first, stop, self._part(op, starts, along).at(at))]
+            parts = [(first, stop, part.at(at))]
             parts += [("0", first, "0"), (stop, length, "0")] if op.padded or guard else []
             for begin, end, value in parts:
                 header = f"for (int64_t {i} = {begin}; {i} < {end}; {i}++)"

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import replace
 
 from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import tile
-from ...dialects.effects import is_overwritten
-from ...dialects.function import memory_of
 from ...dialects.graph.scalar import has_reads, is_copy
-from ...dialects.layout import is_window, widened_load
+from ...dialects.layout import adjacent_span
 from ...dialects.narrow import narrow_type
+from ...dialects.tile.choices import IN_MEMORY, Choice, Home, homes_of
+from ...passes.c.products import Product, long_spans
+from ...passes.c.select_microkernels import microkernel_of
 from ..writer import Names, Writer
 from .gathers import GatherLoops
-from .prefetch import tiles_ahead
-from .products import Product, stays_narrow
 from .statements import Resources
-from .storage import Liveness, Positions, Scratch, View, times
+from .storage import Positions, View, times
 from .support import STORED_TYPES
 from .tensors import strides_of
 
@@ -30,8 +28,12 @@ def tile_count(kernel: tile.KernelOp, names: Names) -> str:
     return " * ".join(f"kopt_tiles({names[span.extent]}, {span.size})" for span in spans)
 
 
+def _is_in_memory(op: Operation) -> bool:
+    return homes_of(op) == [IN_MEMORY]
+
+
 class KernelEmitter(GatherLoops):
-    """Prints the loops over tiles, and decides where each tile lives."""
+    """Prints the loops over tiles, and each tile where `bufferize` has put it."""
 
     def __init__(
         self,
@@ -40,10 +42,9 @@ class KernelEmitter(GatherLoops):
         names: Names,
         out: Writer,
         reserved: int,
-        bf16: bool,
     ) -> None:
         super().__init__(root, resources, names, out)
-        self.scratch, self.liveness, self.bf16 = Scratch(reserved), Liveness(root), bf16
+        self.reserved = reserved
 
     def launch(self) -> None:
         with self.stoppable(), self._share() if self.root.grid else nullcontext():
@@ -73,7 +74,7 @@ class KernelEmitter(GatherLoops):
                 yield
 
     def kernel(self, op: tile.KernelOp) -> None:
-        with ExitStack() as loops, self.scratch.scope():
+        with ExitStack() as loops:
             for span in op.grid:
                 header, is_last = self._loop_header(span, None), span is op.grid[-1]
                 loops.enter_context(self.out.block(header + " {" * is_last, "}" * is_last))
@@ -111,21 +112,23 @@ class KernelEmitter(GatherLoops):
                 self.out.line(f"if ({self.text(op.condition)}) continue;")
             case tile.LoadOp():
                 self._load(op)
+            case tile.GatherOp() if _is_in_memory(op):
+                self.views[op.result] = self._gather_in_place(op)
             case tile.GatherOp():
-                self.views[op.result] = self._gathered(op)
+                self._gather(op, self._result(op))
             case tile.StoreOp():
-                if self._direct_store(op.tile) is not op:
+                if not (isinstance(last := op.tile.owner, tile.MapOp) and _is_in_memory(last)):
                     self._copy(self.views[op.tile], self._window(op.buffer, op.spans, "to"))
             case tile.MapOp():
                 self._map(op)
             case tile.ReduceOp():
-                self.views[op.result] = self._new_tile(op.result)
+                self._result(op)
                 self._reduce(op)
             case tile.DotOp():
                 self._dot(op)
             case tile.IotaOp():
                 first = f"{self.names[op.span]}_at"
-                self.views[op.result] = Positions(first, IndexType(), {op.span: 1}, False)
+                self.views[op.result] = Positions(first, IndexType(), {op.span: 1})
             case tile.BoundOp():
                 rest = f" + {self._length(op.span)} - 1" * isinstance(op, tile.LastOp)
                 name = self.names[op.result]
@@ -133,17 +136,32 @@ class KernelEmitter(GatherLoops):
             case _:
                 super().statement(op)
 
-    def _new_tile(
-        self, like: SSAValue, element: Attribute | None = None, last: SSAValue | None = None
+    def _scratch(self, offset: object) -> str:
+        return f"own + {self.reserved} + {offset}" if self.reserved else f"own + {offset}"
+
+    def _declared(
+        self, op: Operation, value: SSAValue, home: Home, element: Attribute | None = None
     ) -> View:
-        name, element = self.names.fresh(like.name_hint), element or tile.element(like)
-        if not tile.axes(like):
-            self.out.line(f"{STORED_TYPES[element]} {name}[1];")
-            return View(name, element, {}, is_scratch=True)
-        spans = tuple(sorted(tile.axes(like), key=lambda span: span is last))
-        offset, strides = self.scratch.push(spans, element)
-        self.out.line(f"{STORED_TYPES[element]} *const {name} = (void *)(own + {offset});")
-        return View(name, element, strides, is_scratch=True)
+        """A tile that takes the place of an operand, or of a carried one, keeps its name."""
+        loop, element = op.parent_op(), element or tile.element(value)
+        for old in (*op.operands, *(loop.carried if isinstance(loop, tile.ForOp) else ())):
+            if old in self.views and self.views[old].home == home:
+                return self.views[old]
+        name, kind = self.names.fresh(value.name_hint), STORED_TYPES[element]
+        if home.place == "local":
+            self.out.line(f"{kind} {name}[1];")
+            return View(name, element, {}, home)
+        self.out.line(f"{kind} *const {name} = (void *)({self._scratch(home.at)});")
+        strides, reach = dict[SSAValue, str | int](), "1"
+        for span, stride in zip(reversed(tile.axes(value)), reversed(home.strides), strict=True):
+            strides = {span: stride or reach, **strides}
+            reach = times(self._length(span), strides[span]) if long_spans((span,)) else reach
+        return View(name, element, strides, home)
+
+    def _result(self, op: Operation, element: Attribute | None = None) -> View:
+        (result,), (home,) = op.results, homes_of(op)
+        self.views[result] = self._declared(op, result, home, element)
+        return self.views[result]
 
     def _window(self, tensor: SSAValue, spans: Sequence[SSAValue], role: str) -> View:
         strides = dict(zip(spans, strides_of(tensor, self.names), strict=True))
@@ -152,55 +170,18 @@ class KernelEmitter(GatherLoops):
         qualifier = "const " if role == "from" else ""
         address = " + ".join([self.names[tensor], *offsets])
         self.out.line(f"{qualifier}{STORED_TYPES[element]} *const {name} = {address};")
-        return View(name, element, strides, is_scratch=False)
-
-    def _reuse(self, op: tile.ComputeOp | tile.ForOp, old: SSAValue, new: SSAValue) -> View | None:
-        is_free = self.views[old].is_scratch and self.liveness.may_overwrite(op, old, new)
-        return self.views[old] if is_free else None
-
-    def _own_copy(self, op: tile.DotOp | tile.ForOp, old: SSAValue, new: SSAValue) -> View:
-        """A tile with the contents of `old`, which `op` may update."""
-        reads = [use for use in old.uses if op.is_ancestor(use.operation)]
-        if len(reads) == 1 and (view := self._reuse(op, old, new)):
-            return view
-        self._copy(self.views[old], view := self._new_tile(new))
-        return view
-
-    @staticmethod
-    def _direct_store(value: SSAValue) -> tile.StoreOp | None:
-        """The store that a map can do itself, with no tile in between."""
-        op, store = value.owner, value.get_user_of_unique_use()
-        is_next = isinstance(op, tile.MapOp) and op.next_op is store
-        if not is_next or not isinstance(store, tile.StoreOp):
-            return None
-        assert isinstance(op, tile.MapOp)
-        overlaps = any(
-            isinstance(load := operand.owner, tile.LoadOp)
-            and memory_of(load.source) == memory_of(store.buffer)
-            and tuple(load.operands) != tuple(store.operands)[1:]
-            for operand in op.inputs
-        )
-        return store if store.spans[-1:] == tile.axes(value)[-1:] and not overlaps else None
-
-    def _destination(self, op: tile.MapOp) -> View:
-        if store := self._direct_store(op.result):
-            return self._window(store.buffer, store.spans, "to")
-        carried: list[SSAValue] = []
-        if isinstance(loop := op.parent_op(), tile.ForOp):
-            carried = [c for c, t in loop.updates(op.parent) if t is op.result]
-        operands = [t for t in op.inputs if not isinstance(t.owner, Block)]
-        reused = (self._reuse(op, old, op.result) for old in carried + operands)
-        return next(filter(None, reused), None) or self._new_tile(op.result)
+        return View(name, element, strides)
 
     def _load(self, op: tile.LoadOp) -> None:
-        view = self._window(op.source, op.spans, "from")
-        if is_overwritten(op.source, op, op.result):
-            self._copy(view, view := self._new_tile(op.result))
-        self.views[op.result] = view
+        view = self.views[op.result] = self._window(op.source, op.spans, "from")
+        if not _is_in_memory(op):
+            self._copy(view, self._result(op))
 
     def _for(self, op: tile.ForOp) -> None:
-        for initial, carried, final in zip(op.initial, op.carried, op.final, strict=True):
-            self.views[carried] = self.views[final] = self._own_copy(op, initial, carried)
+        carries = zip(op.initial, op.carried, op.final, homes_of(op), strict=True)
+        for initial, carried, final, home in carries:
+            view = self.views[carried] = self.views[final] = self._declared(op, carried, home)
+            self._copy(self.views[initial], view)
         if op.runs:
             self._in_runs(op, op.runs)
             return
@@ -215,36 +196,27 @@ class KernelEmitter(GatherLoops):
 
     def _update(self, op: tile.ForOp, block: Block) -> None:
         """Print a block, and move what it yields to where the loop keeps its tiles."""
-        with self.scratch.scope():
-            self.block(block)
-            homes = [self.views[carried] for carried in op.carried]
-            moves: list[tuple[View, View]] = []
-            for (_, update), home in zip(op.updates(block), homes, strict=True):
-                if (view := self.views[update]) is home:
-                    continue
-                if any(view is other for other in homes):  # Another move would overwrite it.
-                    self._copy(view, view := self._new_tile(update))
-                moves.append((view, home))
-            for move in moves:
-                self._copy(*move)
+        self.block(block)
+        for carried, (_, update) in zip(op.carried, op.updates(block), strict=True):
+            self._copy(self.views[update], self.views[carried])
 
     def _in_runs(self, op: tile.ForOp, runs: tile.Runs) -> None:
         """The merge is printed once, and a loop of one run never reaches it."""
         out, name = self.out, self.names[op.span]
         homes = [self.views[carried] for carried in op.carried]
+        places = Choice.ASIDE.numbers(op)
         start = f"{self.names[op.within]}_at" if op.within else "0"
         is_unfinished = f"{name}_at < {self._end(op.span, op.within)}"
 
         def set_aside(level: str) -> list[View]:
             return [
-                replace(home, pointer=f"(({kind} *)(own + {offset} + {level} * {size}))")
-                for home, (offset, size) in zip(homes, places, strict=True)
-                for kind in [STORED_TYPES[home.element]]
+                View(f"(({kind} *)({start} + {level} * {size}))", home.element, home.strides)
+                for home, at, size in zip(homes, places[::2], places[1::2], strict=True)
+                for kind, start in [(STORED_TYPES[home.element], self._scratch(at))]
             ]
 
         header = f"for (int64_t {name}_at = {start}, {name}_runs = 0;; {name}_runs++) {{"
-        with out.block(header, "}"), self.scratch.scope():
-            places = [self.scratch.reserve_copies(home, runs.levels) for home in homes]
+        with out.block(header, "}"):
             step = f"{name}_at += {tile.span_of(op.span).size}"
             within_run = f"int {name}_left = {runs.length}; {name}_left && {is_unfinished}"
             with out.block(f"for ({within_run}; {step}) {{", "}"):
@@ -266,38 +238,51 @@ class KernelEmitter(GatherLoops):
                     out.line(f"{home.at(at)} = {self.scalars.literal(identity, home.element)};")
 
     def _map(self, op: tile.MapOp) -> None:
-        narrow = narrow_type(op.result) if stays_narrow(op.result, self.bf16) else None
-        if narrow and (loaded := widened_load(op.result)):
-            self.views[op.result] = self.views[loaded]
+        is_narrow, store = Choice.NARROW.holds(op), op.next_op
+        if not _is_in_memory(op):
+            result = self._result(op, narrow_type(op.result) if is_narrow else None)
+        elif is_narrow:
+            self.views[op.result] = self.views[op.inputs[0]]
             return
-        result = self._new_tile(op.result, narrow) if narrow else self._destination(op)
-        self.views[op.result] = result
+        else:
+            assert isinstance(store, tile.StoreOp)
+            result = self.views[op.result] = self._window(store.buffer, store.spans, "to")
         if is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans):
             self._copy(self.views[op.inputs[0]], result)
         elif has_reads(op.body):
             self._read_each(op, result)
         else:
-            self._put_off(op, result, self._direct_store(op.result))
+            self._put_off(op, result)
 
-    def _gathered(self, op: tile.GatherOp) -> View:
-        """A product reads only its first factor with any strides."""
-        dots = (use.operation for use in op.result.uses if isinstance(use.operation, tile.DotOp))
-        if is_window(op) and not any(op.result is dot.factors[1] for dot in dots):
-            return self._gather_in_place(op)
-        self._gather(op, result := self._new_tile(op.result))
-        return result
+    def _ahead(self, op: tile.DotOp) -> Iterator[str]:
+        """Each tile that it fetches, as the next iteration of the loop around will load it."""
+        for stream in Choice.FETCHES.numbers(op):
+            load, loop = self.streams[stream], op.parent_op()
+            assert isinstance(load, tile.LoadOp) and isinstance(loop, tile.ForOp)
+            view, columns = self.views[load.result], adjacent_span(load.result)
+            (rows,) = set(long_spans(load.spans)) - {columns}
+            step = times(str(tile.span_of(loop.span).size), view.strides[loop.span])
+            shape = f"{self._length(rows)}, {view.strides[rows]}, {self._length(columns or rows)}"
+            yield f"KOPT_AHEAD({view.pointer}, {step}, {shape})"
 
     def _dot(self, op: tile.DotOp) -> None:
-        product = Product(op, self.bf16)
-        c = self._own_copy(op, op.addend, op.result) if op.addend else self._new_tile(op.result)
-        self.views[op.result] = c
-        views = {value: self.views[value] for value in (*op.factors, op.result)}
-        others = [span for span in (*op.spans, *op.reduced) if span not in product.edges]
-        with self.scratch.scope():
-            for factor, last in product.misfits(*(views[each] for each in op.factors)).items():
-                views[factor] = self._new_tile(factor, last=last)
-                self._copy(self.views[factor], views[factor])
-            room = f"own + {self.scratch.reserve(product.room_bytes())}"
-            with self._loops(others) as at:
-                ahead = tiles_ahead(op, self.views, self._length)
-                self.out.line(product.call(views, at, self._length, room, ahead))
+        kernel, result = microkernel_of(op), self._result(op)
+        if op.addend:
+            self._copy(self.views[op.addend], result)
+        edges, ahead = kernel.edges(Product(op)), [*self._ahead(op), "{0}"]
+        a, b = (self.views[factor] for factor in op.factors)
+        others = [x for x in (*op.spans, *op.reduced) if not any(x in edge for edge in edges)]
+        with self._loops(others) as at:
+            is_later = " || ".join(f"{at[span]} > 0" for span in op.reduced if span in at)
+            known: dict[str, object] = {
+                "add": 1 if op.addend else is_later or 0,
+                "room": "".join(map(self._scratch, Choice.ROOM.numbers(op))),
+                "ahead": f"(kopt_ahead[]){{{', '.join(ahead)}}}" if ahead[1:] else 0,
+            }
+            for letter, view in zip("abc", (a, b, result), strict=True):
+                known[letter] = view.address(at)
+                for edge, spans in edges._asdict().items():
+                    known[f"{letter}_{edge}"] = view.strides.get(spans[-1])
+            arguments = [" * ".join(map(self._length, edge)) for edge in edges]
+            arguments += [str(known[name]) for name in kernel.parameters.split()]
+            self.out.line(f"kopt_{kernel.routine}_{b.element.name}({', '.join(arguments)});")

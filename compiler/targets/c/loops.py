@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import pairwise
 
 from xdsl.ir import SSAValue
 
 from ...dialects import tile
 from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.graph.scalar import has_reads
-from ...dialects.layout import vector_span
+from ...dialects.tile.choices import IN_MEMORY, Choice
+from ...passes.c.products import long_spans
 from ..writer import Names, Writer
-from .prefetch import plan_fetches
-from .runs import Run
 from .scalars import merge_function
 from .statements import CStatements, Resources
 from .storage import Positions, View, times
@@ -30,7 +30,9 @@ class ElementLoops(CStatements):
         self, root: tile.KernelOp, resources: Resources, names: Names, out: Writer
     ) -> None:
         super().__init__(resources, names, out)
-        self.root, self.fetches, self.run = root, plan_fetches(root), Run()
+        self.root, self.run = root, list[tuple[tile.MapOp, View]]()
+        """The maps of one loop that are not printed yet, each with where its result goes."""
+        self.streams = {n: op for op in root.walk() for n in Choice.STREAM.numbers(op)}
         self.views: dict[SSAValue, View] = {}
 
     def _extent(self, span: SSAValue) -> str:
@@ -41,7 +43,7 @@ class ElementLoops(CStatements):
 
     @contextmanager
     def _loops(
-        self, spans: Sequence[SSAValue], vector: SSAValue | None = None
+        self, spans: Sequence[SSAValue], vector: SSAValue | None = None, length: str = ""
     ) -> Iterator[Indices]:
         """Loops over the elements of `spans`, and innermost over those of `vector`.
 
@@ -52,7 +54,8 @@ class ElementLoops(CStatements):
         indices = {s: self.names[s] for s in order if s is not None and tile.span_of(s).size > 1}
         with ExitStack() as loops:
             for position, (span, i) in enumerate(indices.items(), start=1):
-                header = f"for (int64_t {i} = 0; {i} < {self._length(span)}; {i}++)"
+                end = length if length and span is vector else self._length(span)
+                header = f"for (int64_t {i} = 0; {i} < {end}; {i}++)"
                 header = f"KOPT_SIMD {header}" if span is vector else header
                 is_last = position == len(indices)
                 loops.enter_context(self.out.block(header + " {" * is_last, "}" * is_last))
@@ -60,10 +63,19 @@ class ElementLoops(CStatements):
 
     def _copy(self, source: View, target: View) -> None:
         rows, columns = target.adjacent, source.adjacent
-        if source is target:
+        if source is target or source.home == target.home != IN_MEMORY:
             return
         is_plain = not isinstance(source, Positions) and ELEMENT_BYTES[source.element] > 1
-        if rows and columns and rows is not columns and is_plain:
+        if is_plain and len(spans := long_spans(tuple(target.strides))) > 2:
+            axes = (
+                f"{{{self._length(x)}, {target.strides[x]}, {source.strides[x]}}}" for x in spans
+            )
+            with self._loops([]):
+                self.out.line(
+                    f"kopt_regroup_{8 * ELEMENT_BYTES[source.element]}({len(spans)}, "
+                    f"(kopt_axis[]){{{', '.join(axes)}}}, {target.pointer}, {source.pointer});"
+                )
+        elif rows and columns and rows is not columns and is_plain:
             with self._loops([s for s in target.strides if s not in (rows, columns)]) as at:
                 self.out.line(
                     f"kopt_transpose_{8 * ELEMENT_BYTES[source.element]}("
@@ -99,20 +111,34 @@ class ElementLoops(CStatements):
         text = (self.scalars.narrow_body if is_narrow else self.scalars.body)(op.body, known)
         self.out.line(f"{result.at(at)} = {text};")
 
-    def _put_off(self, op: tile.MapOp, result: View, store: tile.StoreOp | None) -> None:
+    def _put_off(self, op: tile.MapOp, result: View) -> None:
         """The next map may share this one's loop."""
-        if not self.run.can_take(op, store):
+        if not Choice.SHARES_LOOP.holds(op):
             self._catch_up()
-        self.run.take(op, result, store)
+        self.run.append((op, result))
+
+    def _joined(self, spans: Sequence[SSAValue], views: Sequence[View]) -> list[SSAValue]:
+        """The spans that run on into the last one in all these tiles, and so need no loop."""
+        joined, long = list[SSAValue](), long_spans(tuple(spans))
+        for inner, outer in pairwise(reversed(long)) if long[-1:] == tuple(spans[-1:]) else ():
+            steps = (view.strides for view in views if {inner, outer} & set(view.strides))
+            if any(x.get(outer) != times(self._length(inner), x.get(inner, 0)) for x in steps):
+                break
+            joined.append(outer)
+        return joined
 
     def _catch_up(self) -> None:
-        maps, self.run = self.run.maps, Run()
+        maps, self.run = self.run, []
         if not maps:
             return
-        vector = vector_span(maps[0][0])
-        with self._rows(maps[0][0], vector) as at:
+        vector = next(reversed(maps[0][0].spans), None)
+        views = [x for op, result in maps for x in (result, *map(self.views.get, op.inputs)) if x]
+        joined = self._joined(maps[0][0].spans, views)
+        with self._rows(maps[0][0], vector, *joined) as at:
+            at = {span: index for span, index in at.items() if span not in joined}
             elements = [self._elements(op, at, vector) for op, _ in maps]
-            with self._loops([], vector):
+            length = " * ".join(self._length(span) for span in (*joined, vector) if span)
+            with self._loops([], vector, length):
                 for (op, result), known in zip(maps, elements, strict=True):
                     self._assign(op, result, at, known)
 
@@ -123,41 +149,31 @@ class ElementLoops(CStatements):
     def _reduce(self, op: tile.ReduceOp) -> None:
         result = self.views[op.result]
         start = self.scalars.literal(op.monoid.identity(result.element), result.element)
-        merge, vector = merge_function(op.monoid, result.element), vector_span(op)
+        merge = merge_function(op.monoid, result.element)
+        vector = (*op.spans, *op.reduced)[Choice.LANES.numbers(op)[0]]
+        if Choice.IN_STRIPS.holds(op):
+            self._reduce_down(op, vector, start)
+            return
         with self._loops(op.spans, result.adjacent) as at:
             self.out.line(f"{result.at(at)} = {start};")
-        if vector and self._goes_down(op, vector):
-            self._reduce_down(op, vector)
-            return
         with self._rows(op, vector) as at:
             total, elements = result.at(at), self._elements(op, at, vector)
-            if vector and vector in op.reduced and vector in at and not has_reads(op.body):
+            if vector in op.reduced and vector in at and not has_reads(op.body):
                 head = f"{C_TYPES[result.element]}, {total}, {start}, {merge}, {at[vector]}"
                 with self.out.block(f"KOPT_REDUCE({head}, {self._length(vector)},"):
                     self._prefetch(op, at)
                     self.out.line(f"{self.scalars.merged(op, 'so_far_', elements)});")
                 return
-            with (
-                self._loops([vector]) if vector and has_reads(op.body) else self._loops([], vector)
-            ):
+            with self._loops([vector]) if has_reads(op.body) else self._loops([], vector):
                 self.out.line(f"{total} = {self.scalars.merged(op, total, elements)};")
 
-    def _goes_down(self, op: tile.ReduceOp, vector: SSAValue) -> bool:
-        """Whether to reduce a strip at a time. Tiles in memory are better read row by row."""
-        is_near = all(self.views[value].is_scratch for value in op.inputs)
-        is_across = vector is self.views[op.result].adjacent and not has_reads(op.body)
-        return (
-            is_near
-            and is_across
-            and all(tile.span_of(s).size > 1 for s in (vector, op.reduced[-1]))
-        )
-
-    def _reduce_down(self, op: tile.ReduceOp, vector: SSAValue) -> None:
-        result, down = self.views[op.result], op.reduced[-1]
-        with self._rows(op, down, vector) as at:
+    def _reduce_down(self, op: tile.ReduceOp, vector: SSAValue, start: str) -> None:
+        result, down = self.views[op.result], long_spans(op.reduced)
+        with self._rows(op, *down, vector) as at:
             row = result.address({span: index for span, index in at.items() if span is not vector})
-            loops = ", ".join(f"{at[span]}, {self._length(span)}" for span in (vector, down))
-            head = f"KOPT_REDUCE_DOWN({C_TYPES[result.element]}, {row}, {loops},"
+            loops = " ".join(f"KOPT_EACH({at[span]}, {self._length(span)})" for span in down)
+            along = f"{at[vector]}, {self._length(vector)}"
+            head = f"KOPT_REDUCE_DOWN({C_TYPES[result.element]}, {row}, {start}, {along}, {loops},"
             with self.out.block(head):
                 elements = [self.views[value].at(at) for value in op.inputs]
                 self.out.line(f"{self.scalars.merged(op, 'so_far_', elements)});")
@@ -165,9 +181,13 @@ class ElementLoops(CStatements):
     def _prefetch(self, op: tile.ReduceOp, at: Indices) -> None:
         calls: list[str] = []
         grid, along = self.root.grid, op.reduced[0]
-        for tensor, spans, is_next_tile, first, last in self.fetches.get(op, ()):
-            terms: list[str] = []
-            for span, stride in zip(spans, strides_of(tensor, self.names), strict=True):
+        numbers = iter(Choice.FETCHES.numbers(op))
+        for stream, first, last in zip(numbers, numbers, numbers, strict=True):
+            access, terms = self.streams[stream], list[str]()
+            assert isinstance(access, tile.LoadOp | tile.StoreOp)
+            is_next_tile = isinstance(access, tile.LoadOp)
+            tensor = access.source if isinstance(access, tile.LoadOp) else access.buffer
+            for span, stride in zip(access.spans, strides_of(tensor, self.names), strict=True):
                 if span in grid:
                     skip = f" + {tile.span_of(span).size}" * (is_next_tile and span is grid[-1])
                     position = f"({self.names[span]}_at + {at.get(span, 0)}{skip})"

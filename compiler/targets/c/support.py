@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import bf16, f16, f32, f64, i1
 from xdsl.ir import Attribute
 
 from ...dialects.graph.attributes import ARITHMETIC_TYPES, ELEMENT_BYTES, FLOAT_TYPES, INTEGER_TYPES
+from ...passes.c.microkernels import MICROKERNELS
 from ..interface import Unit
 
 _ROUTINE = re.compile(r"(?ms)^KOPT_ROUTINE (.*?\)) \{$.*?^\}$")
@@ -52,6 +53,7 @@ def _spellings(elements: Iterable[Attribute]) -> list[dict[str, str]]:
 
 _WIDENING = {f16: "vcvtph2ps %1, %0", bf16: "vpmovzxwd %1, %0; vpslld $16, %0, %0"}
 _ONCE, _ARITHMETIC, _FLOATS = map(_spellings, ([f32], ARITHMETIC_TYPES, FLOAT_TYPES))
+_SIZED = _spellings([f16, f32, f64])
 _PAIRS = {**_ONCE[0], "F": "pairs", "A": "kopt_pair"}
 _PARTS = {
     "base": ("", _ONCE),
@@ -71,18 +73,21 @@ _PARTS = {
     "log": ("kopt_log", _ONCE),
     "special": ("kopt_i0|KOPT_BITCAST", _ONCE),
     "half": ("kopt_(?:to|from)_b?f16", _ONCE),
-    "transpose": ("kopt_transpose_$B", _spellings([f16, f32, f64])),
+    "transpose": ("kopt_transpose_$B", _SIZED),
+    "rows": ("kopt_row_$B", _SIZED),
+    "axes": ("kopt_axis", _ONCE),
+    "regroup": ("kopt_regroup_$B", _SIZED),
     "vector": ("kopt_vector_$F", _ARITHMETIC),
     "load": ("kopt_load_$F", _FLOATS),
     "pair_product": ("KOPT_ADD_PRODUCT_pairs", _ONCE),
     "ahead": ("kopt_ahead", _ONCE),
-    "dot": ("kopt_dot_$F", [*_ARITHMETIC, _PAIRS]),
-    "panels": ("kopt_panels_$F", _ARITHMETIC),
-    "pairs": ("kopt_dot_bf16", _ONCE),
     "few": ("KOPT_EACH_FEW", _ONCE),
     "sums": ("kopt_sum_each_$F", _ARITHMETIC),
-    "across": ("kopt_across_$F", _FLOATS),
-    "along": ("kopt_along_$F", _FLOATS),
+    **{
+        each.routine: (f"kopt_{each.routine}_$F", _spellings(each.types))
+        for each in reversed(MICROKERNELS.values())
+    },
+    "dot": ("kopt_dot_$F", [*_ARITHMETIC, _PAIRS]),  # That of `pairs` calls it too.
 }
 """Each file, what calls it, and the types that it comes in. It may call those before it."""
 

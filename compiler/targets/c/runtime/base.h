@@ -18,6 +18,9 @@
 /* A kernel may well compare a position with itself, or an unsigned number with 0. */
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 #pragma GCC diagnostic ignored "-Wtype-limits"
+/* It names each size, stride and length, whether or not it turns out to need it. */
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 
 #define KOPT_INLINE static inline __attribute__((always_inline, unused))
 #define KOPT_ROUTINE static __attribute__((noinline, unused))

@@ -88,7 +88,7 @@ KOPT_ROUTINE void kopt_dot_tiles(int64_t rows, int64_t columns, int64_t pairs, c
 #endif
 
 /* c = a b, or c += a b, where a and b have any strides. `room` holds both as pairs, and a twice. */
-KOPT_ROUTINE void kopt_dot_bf16(int64_t rows, int64_t columns, int64_t depth, const uint16_t *a,
+KOPT_ROUTINE void kopt_pairs_bf16(int64_t rows, int64_t columns, int64_t depth, const uint16_t *a,
                                 int64_t a_row, int64_t a_step, const uint16_t *b, int64_t b_row,
                                 int64_t b_column, float *c, int64_t c_row, int add, void *room,
                                 kopt_ahead *ahead) {

@@ -41,29 +41,37 @@
     lanes[l_] = ({ __VA_ARGS__; });                                                               \
   }
 
-/* The same for each i below n, down the rows j below m. The totals of a strip stay in registers. */
-#define KOPT_REDUCE_DOWN(type, result, i, n, j, m, ...)                                           \
+/* The same for each i below n, over some `loops`. The totals of a strip stay in registers.
+ * A last vector ends at n, and so computes some totals a second time. */
+#define KOPT_REDUCE_DOWN(type, result, identity, i, n, loops, ...)                                \
   do {                                                                                            \
-    enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type), LANES = 4 * WIDTH };                         \
+    enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type) };                                            \
+    const int64_t n_ = (n);                                                                       \
     int64_t first_ = 0;                                                                           \
-    for (; first_ + LANES <= (n); first_ += LANES) {                                              \
-      type lanes_[4][WIDTH];                                                                      \
-      KOPT_UNROLL for (int v_ = 0; v_ < 4; v_++)                                                  \
-        KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++) lanes_[v_][l_] = (result)[first_ + v_ * WIDTH + l_]; \
-      for (int64_t j = 0; j < (m); j++) {                                                         \
-        int64_t at_ = first_;                                                                     \
-        KOPT_UNROLL for (int v_ = 0; v_ < 4; v_++, at_ += WIDTH)                                  \
-          KOPT_STEP(lanes_[v_], i, __VA_ARGS__);                                                  \
-      }                                                                                           \
-      KOPT_UNROLL for (int v_ = 0; v_ < 4; v_++)                                                  \
-        KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++) (result)[first_ + v_ * WIDTH + l_] = lanes_[v_][l_]; \
+    for (; first_ + 2 * WIDTH < n_; first_ += 4 * WIDTH)                                          \
+      KOPT_STRIP(4, type, result, identity, i, loops, __VA_ARGS__);                               \
+    for (; first_ < n_ && n_ >= WIDTH; first_ += WIDTH)                                           \
+      KOPT_STRIP(1, type, result, identity, i, loops, __VA_ARGS__);                               \
+    if (n_ >= WIDTH) break;                                                                       \
+    for (int64_t i = 0; i < n_; i++) (result)[i] = (identity);                                    \
+    loops KOPT_SIMD for (int64_t i = 0; i < n_; i++) {                                            \
+      const type so_far_ = (result)[i];                                                           \
+      (result)[i] = ({ __VA_ARGS__; });                                                           \
     }                                                                                             \
-    for (int64_t j = 0; j < (m) && first_ < (n); j++)                                             \
-      KOPT_SIMD for (int64_t i = first_; i < (n); i++) {                                          \
-        const type so_far_ = (result)[i];                                                         \
-        (result)[i] = ({ __VA_ARGS__; });                                                         \
-      }                                                                                           \
   } while (0)
+#define KOPT_STRIP(vectors, type, result, identity, i, loops, ...)                                \
+  do {                                                                                            \
+    type lanes_[vectors][WIDTH];                                                                  \
+    KOPT_UNROLL for (int v_ = 0; v_ < vectors; v_++)                                              \
+      KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++) lanes_[v_][l_] = (identity);                   \
+    loops KOPT_UNROLL for (int v_ = 0; v_ < vectors; v_++) {                                      \
+      const int64_t at_ = kopt_min(first_ + v_ * WIDTH, n_ - WIDTH);                              \
+      KOPT_STEP(lanes_[v_], i, __VA_ARGS__);                                                      \
+    }                                                                                             \
+    KOPT_UNROLL for (int v_ = 0; v_ < vectors; v_++)                                              \
+      memcpy((result) + kopt_min(first_ + v_ * WIDTH, n_ - WIDTH), lanes_[v_], sizeof *lanes_);   \
+  } while (0)
+#define KOPT_EACH(j, m) for (int64_t j = 0; j < (m); j++)
 #define KOPT_ADD(a, b) ((a) + (b))
 #define KOPT_MUL(a, b) ((a) * (b))
 

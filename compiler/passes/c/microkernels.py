@@ -1,0 +1,171 @@
+"""The routines that multiply tiles. A new one is an entry here, and its C in the runtime."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import bf16
+from xdsl.ir import Attribute, SSAValue
+
+from ...dialects import tile
+from ...dialects.graph import ELEMENT_BYTES
+from ...dialects.graph.attributes import ARITHMETIC_TYPES, FLOAT_TYPES
+from ...dialects.layout import adjacent_span, is_own_buffer
+from ...dialects.narrow import narrow_factors
+from ..machines import FEW_ROWS
+from .products import Edges, Product, long_spans
+
+_PANEL_BYTES = 256
+"""The most of a row that a register block covers, on any processor."""
+_LANES = 16
+"""The most floats that a vector holds."""
+_NEAR = 256
+"""Rows of at most this many elements lie close enough for a cache to hold a column of them."""
+
+Copies = Mapping[SSAValue, tile.Spans]
+"""Factors to copy, each with the spans that the copy has innermost."""
+
+
+@dataclass(frozen=True)
+class MicroKernel:
+    routine: str
+    """It is `kopt_ROUTINE_TYPE` in `ROUTINE.h`, for the type of the second factor."""
+    types: tuple[Attribute, ...]
+    parameters: str
+    """Those after the lengths of the edges. Of the factors a and b and the result c, `a_rows` and
+    its kin are strides."""
+    fits: Callable[[Product], bool]
+    copies: Callable[[Product], Copies] = lambda _: {}
+    narrow: Callable[[Product], tuple[SSAValue, ...]] = lambda _: ()
+    """The factors that it reads as they were before a map widened them."""
+    room: Callable[[int, int, int, int], int] = lambda *_: 0
+    """The bytes that it needs itself, from the edges and the bytes of a result's element."""
+    edges: Callable[[Product], Edges] = lambda product: product.edges
+    needs_bf16: bool = False
+
+
+def _fits_pairs(product: Product) -> bool:
+    is_private = product.left.has_one_use() and product.right.has_one_use()
+    has_whole_tiles = tile.span_of(product.rows).size % 16 == 0
+    return narrow_factors(product.op) == bf16 and is_private and has_whole_tiles
+
+
+def _is_alone(op: tile.DotOp) -> bool:
+    """Joined spans are so in all of a kernel's tiles, which may not suit another product."""
+    kernel = tile.enclosing_kernel(op) or op
+    while outer := tile.enclosing_kernel(kernel):
+        kernel = outer
+    return not any(isinstance(each, tile.DotOp) and each is not op for each in kernel.walk())
+
+
+def _streams(product: Product, along: SSAValue) -> bool:
+    """With few rows, a product uses its second factor too little to copy it."""
+    is_few = tile.span_of(product.rows).size <= FEW_ROWS
+    return is_few and product.loaded is not None and adjacent_span(product.loaded) is along
+
+
+def _widened(product: Product) -> tuple[SSAValue, ...]:
+    return (product.right,) if product.loaded is not product.right else ()
+
+
+def _fits_panels(product: Product) -> bool:
+    """The second factor is so wide that it is best copied a part at a time."""
+    width = tile.span_of(product.columns).size * ELEMENT_BYTES[tile.element(product.right)]
+    return product.lies_in_memory(product.right) and width > _PANEL_BYTES
+
+
+def _has_whole_vectors(factor: SSAValue, columns: SSAValue) -> bool:
+    """Whether its rows are aligned and padded. A product reads past the edge of any other array."""
+    if not isinstance(load := factor.owner, tile.LoadOp):
+        return True
+    extent, size, _ = tile.span_of(columns)
+    is_whole = isinstance(extent, int) and extent % _LANES == size % _LANES == 0
+    loop = columns.owner.parent_op()
+    is_shifted = isinstance(loop, tile.ForOp) and loop.within is not None
+    return is_whole and not is_shifted and is_own_buffer(load.source)
+
+
+def _is_far_apart(factor: SSAValue, rows: SSAValue) -> bool:
+    """Whether each step of a product's sum would read the factor from another page."""
+    if not isinstance(load := factor.owner, tile.LoadOp) or adjacent_span(factor) is not rows:
+        return False
+    extent = tile.span_of(rows).extent
+    return not is_own_buffer(load.source) and (isinstance(extent, str) or extent > _NEAR)
+
+
+def _plain_copies(product: Product) -> Copies:
+    left, right, columns = product.left, product.right, product.columns
+    copies = {left: (product.rows,)} if _is_far_apart(left, product.rows) else {}
+    if adjacent_span(right) is not columns or not _has_whole_vectors(right, columns):
+        copies[right] = (columns,)
+    return copies
+
+
+def _grouped_copies(product: Product) -> Copies:
+    rows, columns, depth = product.grouped_edges
+    left_order = (*depth, *rows) if adjacent_span(product.left) in rows else (*rows, *depth)
+    orders = {product.right: (*depth, *columns)}
+    orders |= {product.left: left_order} if rows[1:] or depth[1:] else {}
+    return {
+        factor: order
+        for factor, order in orders.items()
+        if isinstance(factor.owner, tile.LoadOp)
+        or tile.axes(factor)[-1] is not order[-1]
+        or long_spans(tile.axes(factor))[-len(long_spans(order)) :] != long_spans(order)
+    }
+
+
+_LEFT = "a a_rows a_depth"
+MICROKERNELS = {
+    "grouped": MicroKernel(
+        "dot",
+        ARITHMETIC_TYPES,
+        f"{_LEFT} b b_depth c c_rows add ahead",
+        lambda x: x.grouped_edges != x.edges and _is_alone(x.op),
+        _grouped_copies,
+        edges=lambda x: x.grouped_edges,
+    ),
+    "pairs": MicroKernel(
+        "pairs",
+        (bf16,),
+        f"{_LEFT} b b_depth b_columns c c_rows add room ahead",
+        _fits_pairs,
+        narrow=lambda x: (x.left, x.right),
+        # The second factor, and the first in both orders.
+        room=lambda rows, columns, depth, _: 4 * (depth // 2 + 32) * (columns + 2 * rows + 96),
+        needs_bf16=True,
+    ),
+    "along": MicroKernel(
+        "along",
+        FLOAT_TYPES,
+        "a a_rows b b_columns c c_rows add",
+        lambda x: _streams(x, x.depth),
+        lambda x: {} if adjacent_span(x.left) is x.depth else {x.left: (x.depth,)},
+        _widened,
+    ),
+    "across": MicroKernel(
+        "across",
+        FLOAT_TYPES,
+        f"{_LEFT} b b_depth c c_rows add room",
+        lambda x: _streams(x, x.columns),
+        narrow=_widened,
+        room=lambda rows, columns, _, item: rows * (columns + 32) * item,  # Its part of the sum.
+    ),
+    "panels": MicroKernel(
+        "panels",
+        ARITHMETIC_TYPES,
+        f"{_LEFT} b b_depth b_columns c c_rows add room",
+        _fits_panels,
+        # One panel, and the first factor.
+        room=lambda rows, _, depth, item: (depth + 32) * (_PANEL_BYTES + (rows + 32) * item),
+    ),
+    "plain": MicroKernel(
+        "dot",
+        ARITHMETIC_TYPES,
+        f"{_LEFT} b b_depth c c_rows add ahead",
+        lambda _: True,
+        _plain_copies,
+    ),
+}
+"""The first that fits is taken. The C of each may call that of those after it."""

@@ -1,0 +1,103 @@
+"""The loops over a tile's elements: which maps share one, and how a reduction's are ordered."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, SSAValue
+
+from ...dialects import tile
+from ...dialects.function import memory_of
+from ...dialects.graph.scalar import has_reads, is_copy
+from ...dialects.layout import is_sliding
+from ...dialects.nesting import inner_blocks
+from ...dialects.tile.choices import IN_MEMORY, Choice, forget, homes_of
+from ..base import FunctionPass
+from .lanes import vector_span
+from .products import long_spans
+
+_MOST_MAPS = 8
+"""More would run out of registers, and of the streams that a processor prefetches."""
+
+
+def _is_in_memory(op: object) -> bool:
+    return isinstance(op, Operation) and homes_of(op) == [IN_MEMORY]
+
+
+def _own_store(op: tile.MapOp) -> tile.StoreOp | None:
+    is_stored = _is_in_memory(op) and not Choice.NARROW.holds(op)
+    return op.next_op if is_stored and isinstance(op.next_op, tile.StoreOp) else None
+
+
+def _has_no_loop(op: Operation) -> bool:
+    if isinstance(op, tile.StoreOp):
+        return isinstance(op.prev_op, tile.MapOp) and _own_store(op.prev_op) is op
+    is_view = isinstance(op, tile.LoadOp) or Choice.NARROW.holds(op)
+    return isinstance(op, tile.IotaOp) or (is_view and _is_in_memory(op))
+
+
+def _can_share(op: tile.MapOp) -> bool:
+    """A copy may transpose, and a read may fail."""
+    moves = is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans)
+    return not moves and not has_reads(op.body)
+
+
+def _windows(op: tile.MapOp) -> set[tuple[SSAValue, ...]]:
+    loads = [value.owner for value in op.inputs if isinstance(value.owner, tile.LoadOp)]
+    windows = {(load.source, *load.spans) for load in loads}
+    return windows | {(store.buffer, *store.spans)} if (store := _own_store(op)) else windows
+
+
+def _are_compatible(maps: list[tile.MapOp]) -> bool:
+    """Whether their loops agree, and all see each memory that they write by one window."""
+    loops = {(*long_spans(op.spans), vector_span(op)) for op in maps}
+    written = {memory_of(store.buffer) for store in map(_own_store, maps) if store}
+    seen = [memory_of(tensor) for tensor, *_ in set().union(*map(_windows, maps))]
+    return len(loops) == 1 and all(seen.count(memory) == 1 for memory in written)
+
+
+def _share_loops(block: Block) -> None:
+    """So that the maps' streams through memory overlap."""
+    run: list[tile.MapOp] = []
+    for op in (op for op in block.ops if not _has_no_loop(op)):
+        if not isinstance(op, tile.MapOp) or not _can_share(op):
+            run = []
+        elif 0 < len(run) < _MOST_MAPS and _are_compatible([*run, op]):
+            Choice.SHARES_LOOP.set(op)
+            run.append(op)
+        else:
+            run = [op]
+
+
+def _is_far(value: SSAValue, lanes: SSAValue) -> bool:
+    """A tile that comes from memory is better read row by row. Windows overlap, and so are near."""
+    op = value.owner
+    if isinstance(op, tile.LoadOp) and is_sliding(op.source):
+        return False
+    return _is_in_memory(op) and lanes in tile.axes(value)
+
+
+def _order_reduction(op: tile.ReduceOp) -> None:
+    lanes = vector_span(op)
+    assert lanes
+    Choice.LANES.set_numbers(op, [(*op.spans, *op.reduced).index(lanes)])
+    is_across = op.spans[-1:] == (lanes,) and long_spans((lanes,)) and long_spans(op.reduced)
+    if is_across and not has_reads(op.body) and not any(_is_far(x, lanes) for x in op.inputs):
+        Choice.IN_STRIPS.set(op)
+
+
+@dataclass(frozen=True)
+class PlanLoops(FunctionPass):
+    """Record which maps share a loop over elements, and how each reduction goes through its own."""
+
+    name = "plan-loops"
+
+    def run(self, function: FuncOp) -> None:
+        forget(function, Choice.SHARES_LOOP, Choice.LANES, Choice.IN_STRIPS)
+        for op in (op for kernel in tile.kernels(function) for op in kernel.walk()):
+            if isinstance(op, tile.ReduceOp):
+                _order_reduction(op)
+            elif not isinstance(op, tile.MapOp):
+                for block in inner_blocks(op):
+                    _share_loops(block)

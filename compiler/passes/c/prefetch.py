@@ -1,0 +1,104 @@
+"""Keep memory busy while a kernel works on what is already cached.
+
+A product fetches its factors' next tiles. Where a kernel makes several passes over its rows, the
+reductions share out the fetching of the next rows to read, and of the rows about to be
+written, in proportion to how long each takes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from xdsl.dialects import math
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, SSAValue
+
+from ...dialects import tile
+from ...dialects.function import unit_stride_axis
+from ...dialects.layout import adjacent_span, is_own_buffer
+from ...dialects.tile.choices import IN_MEMORY, Choice, forget, homes_of
+from ..base import FunctionPass
+from .lanes import vector_span
+from .products import long_spans
+from .select_microkernels import microkernel_of
+
+_PARTS = 8
+"""Of a row, as the C counts them."""
+_FUNCTION_COST = 12
+
+
+class _Streams(dict[Operation, int]):
+    def __missing__(self, op: Operation) -> int:
+        Choice.STREAM.set_numbers(op, [number := len(self)])
+        return self.setdefault(op, number)
+
+
+def _cost(op: tile.ReduceOp) -> int:
+    slow = (math.ExpOp, math.LogOp, math.PowFOp, math.TanhOp)
+    return sum(_FUNCTION_COST if isinstance(each, slow) else 1 for each in op.body.block.ops)
+
+
+def _fetch_rows(kernel: tile.KernelOp, streams: _Streams) -> None:
+    grid = set(kernel.grid)
+    rows: dict[SSAValue, tuple[Operation, SSAValue]] = {}
+    passes: list[tile.ReduceOp] = []
+    for op in kernel.walk():
+        if isinstance(op, tile.LoadOp | tile.StoreOp):
+            tensor = op.source if isinstance(op, tile.LoadOp) else op.buffer
+            axis = unit_stride_axis(tensor)
+            if axis is not None and grid and set(op.spans) == grid | {op.spans[axis]} != grid:
+                rows[tensor] = op, op.spans[axis]
+        elif isinstance(op, tile.ReduceOp) and set(op.spans) == grid:
+            passes += [op] * (op.reduced == (vector_span(op),))
+    done = [0, *accumulate(map(_cost, passes))]
+    # Passes of plain arithmetic are so short that the requests would come in bursts, and stall.
+    if len(passes) < 2 or done[-1] <= _FUNCTION_COST:
+        return
+    cuts = pairwise(round(_PARTS * cost / done[-1]) for cost in done)
+    for op, (first, last) in zip(passes, cuts, strict=True):
+        extent = tile.span_of(op.reduced[0]).extent
+        alike = [row for row, along in rows.values() if tile.span_of(along).extent == extent]
+        if alike and first < last:
+            Choice.FETCHES.set_numbers(op, (n for x in alike for n in (streams[x], first, last)))
+
+
+def _loads_behind(op: tile.DotOp) -> list[tile.LoadOp]:
+    values = list(op.factors)
+    seen = set(values)
+    for value in values:
+        if isinstance(value.owner, tile.MapOp):
+            values += (new := [x for x in dict.fromkeys(value.owner.inputs) if x not in seen])
+            seen.update(new)
+    owners = (value.owner for value in values)
+    return [x for x in owners if isinstance(x, tile.LoadOp) and not is_own_buffer(x.source)]
+
+
+def _loaded_again(op: tile.DotOp) -> Iterator[tile.LoadOp]:
+    """The matrices behind the factors that the next iteration of the loop around moves on in."""
+    loop = op.parent_op()
+    for load in _loads_behind(op) if isinstance(loop, tile.ForOp) else ():
+        assert isinstance(loop, tile.ForOp)
+        columns = adjacent_span(load.result)
+        is_matrix = columns and len(set(long_spans(load.spans)) - {columns}) == 1
+        if is_matrix and loop.span in load.spans and homes_of(load) == [IN_MEMORY]:
+            yield load
+
+
+@dataclass(frozen=True)
+class Prefetch(FunctionPass):
+    """Record on products and reductions the loads and stores that they fetch ahead for."""
+
+    name = "prefetch"
+
+    def run(self, function: FuncOp) -> None:
+        forget(function, Choice.STREAM, Choice.FETCHES)
+        for kernel in tile.kernels(function):
+            streams = _Streams()
+            if not any(tile.kernels(kernel)):
+                _fetch_rows(kernel, streams)
+            for op in (op for op in kernel.walk() if isinstance(op, tile.DotOp)):
+                can_fetch = "ahead" in microkernel_of(op).parameters
+                if can_fetch and (loads := list(_loaded_again(op))):
+                    Choice.FETCHES.set_numbers(op, [streams[load] for load in loads])
