@@ -31,6 +31,14 @@ def _runs(fold: tile.FoldOp, machine: Machine) -> tuple[int, int] | None:
     return (run, levels) if levels and rounds(fold.combine) else None
 
 
+def _has_one_slice(fold: tile.FoldOp) -> bool:
+    """Then a plain reduction has nothing to merge. A product merges at no cost."""
+    extent, size, _ = tile.span_of(fold.span)
+    is_plain = len(fold.combine.block.ops) == 2
+    has_product = any(isinstance(op, tile.DotOp) for op in fold.walk())
+    return isinstance(extent, int) and extent <= size and is_plain and not has_product
+
+
 def _chunk(fold: tile.FoldOp, machine: Machine) -> tile.ForOp:
     runs = _runs(fold, machine)
     merge = fold.combine.clone() if runs else None
@@ -43,8 +51,9 @@ def _chunk(fold: tile.FoldOp, machine: Machine) -> tile.ForOp:
     for start, state, summary in zip(starts, carried, fold.summaries, strict=True):
         start.result.name_hint = state.name_hint = summary.name_hint
     assert body.last_op
-    Rewriter.erase_op(body.last_op)
-    Rewriter.inline_block(fold.combine.block, InsertPoint.at_end(body), [*carried, *parts])
+    if not _has_one_slice(fold):
+        Rewriter.erase_op(body.last_op)
+        Rewriter.inline_block(fold.combine.block, InsertPoint.at_end(body), [*carried, *parts])
     region = Rewriter.move_region_contents_to_new_regions(fold.summarize)
     loop = tile.ForOp(fold.within, [start.result for start in starts], region)
     if runs and merge:

@@ -1,0 +1,88 @@
+// RUN: kopt %s -p select-microkernels | filecheck %s --check-prefixes=CHECK,WIDE
+// RUN: kopt %s -p 'select-microkernels{bf16=true}' | filecheck %s --check-prefixes=CHECK,PAIRS
+// RUN: sed 's/"across"}$/"fastest"}/' %s | not kopt - -p select-microkernels 2>&1 \
+// RUN:   | filecheck %s --check-prefix UNKNOWN
+// UNKNOWN: expected one of the micro-kernels {{.*}}plain, got "fastest"
+
+!left = !graph.tensor<[m, n], f32>
+!right = !graph.tensor<[n, p], f32>
+!turned = !graph.tensor<[p, n], f32>
+
+// CHECK-LABEL: @by_the_shapes_of_the_tiles(
+// CHECK:         %narrow = tile.dot {{.*}} {microkernel = "plain"}
+// CHECK:         %wide = tile.dot {{.*}} {microkernel = "panels"}
+// CHECK:         %few = tile.dot {{.*}} {microkernel = "across"}
+// CHECK:         %few_turned = tile.dot {{.*}} {microkernel = "along"}
+func.func @by_the_shapes_of_the_tiles(%a: !left {kopt.inout}, %b: !right, %c: !turned) {
+  tile.kernel %i in m by 48, %r in m by 2, %j in p by 32, %l in p by 256, %k in n by 96 {
+    %many_rows = tile.load %a[%i, %k]
+    %two_rows = tile.load %a[%r, %k]
+    %few_columns = tile.load %b[%k, %j]
+    %many_columns = tile.load %b[%k, %l]
+    %columns_as_rows = tile.load %c[%l, %k]
+    %narrow = tile.dot %many_rows, %few_columns -> [%i, %j]
+    %wide = tile.dot %many_rows, %many_columns -> [%i, %l]
+    %few = tile.dot %two_rows, %many_columns -> [%r, %l]
+    %few_turned = tile.dot %two_rows, %columns_as_rows -> [%r, %l]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @a_written_one_stays_only_if_it_fits(
+// CHECK:         %fits = tile.dot {{.*}} {microkernel = "plain"}
+// CHECK:         %has_too_many_rows = tile.dot {{.*}} {microkernel = "panels"}
+func.func @a_written_one_stays_only_if_it_fits(%a: !left {kopt.inout}, %b: !right) {
+  tile.kernel %i in m by 48, %j in p by 256, %k in n by 96 {
+    %x = tile.load %a[%i, %k]
+    %y = tile.load %b[%k, %j]
+    %fits = tile.dot %x, %y -> [%i, %j] attributes {microkernel = "plain"}
+    %has_too_many_rows = tile.dot %x, %y -> [%i, %j] attributes {microkernel = "across"}
+  }
+  func.return
+}
+
+// CHECK-LABEL: @narrow_factors(
+// WIDE-NOT:      narrow
+// WIDE:          tile.dot {{.*}} {microkernel = "plain"}
+// PAIRS-COUNT-2: } attributes {narrow}
+// PAIRS:         tile.dot {{.*}} {microkernel = "pairs"}
+func.func @narrow_factors(%a: !graph.tensor<[m, n], bf16> {kopt.inout}, %b: !graph.tensor<[n, p], bf16>) {
+  tile.kernel %i in m by 48, %j in p by 256, %k in n by 96 {
+    %x = tile.load %a[%i, %k]
+    %y = tile.load %b[%k, %j]
+    %wide_x = tile.map %x -> [%i, %k] (%e) {
+      %w = arith.extf %e : bf16 to f32
+      graph.yield %w
+    }
+    %wide_y = tile.map %y -> [%k, %j] (%e) {
+      %w = arith.extf %e : bf16 to f32
+      graph.yield %w
+    }
+    %product = tile.dot %wide_x, %wide_y -> [%i, %j]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @short_axes_are_grouped(
+// CHECK:         tile.dot {{.*}} {microkernel = "grouped"}
+func.func @short_axes_are_grouped(%a: !left {kopt.inout}, %b: !graph.tensor<[n, h, w], f32>) {
+  tile.kernel %i in m by 48, %y in h by 16, %x in w by 16, %k in n by 96 {
+    %weights = tile.load %a[%i, %k]
+    %image = tile.load %b[%k, %y, %x]
+    %product = tile.dot %weights, %image -> [%i, %y, %x]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @not_beside_another_product(
+// CHECK-NOT:     "grouped"
+// CHECK:         func.return
+func.func @not_beside_another_product(%a: !left {kopt.inout}, %b: !graph.tensor<[n, h, w], f32>) {
+  tile.kernel %i in m by 48, %y in h by 16, %x in w by 16, %k in n by 96 {
+    %weights = tile.load %a[%i, %k]
+    %image = tile.load %b[%k, %y, %x]
+    %product = tile.dot %weights, %image -> [%i, %y, %x]
+    %back = tile.dot %weights, %product -> [%k, %y, %x]
+  }
+  func.return
+}
