@@ -79,15 +79,33 @@ class GatherLoops(ElementLoops):
         self._check(op, starts, [span for span in op.spans if tile.span_of(span).size > 1])
         return self._part(op, starts, op.spans)
 
+    def _gather_lanes(self, op: tile.GatherOp, result: View, vector: SSAValue) -> None:
+        """All of a row's positions are checked before any is read, so that both are vector loops."""
+        extents = [self.names[extent] for extent in tensor_type(op.source).shape]
+        with self._loops([span for span in op.spans if span is not vector]) as at:
+            at |= {vector: self.names[vector]}
+            places = [self._affine(subscript, at) for subscript in op.subscripts]
+            pairs = list(map(", ".join, zip(places, extents, strict=True)))
+            tests = " | ".join(f"kopt_is_outside({pair})" for pair in pairs)
+            checks = " ".join(f"KOPT_CHECK({self.resources.sites[op]}, {pair});" for pair in pairs)
+            self.out.line(
+                f"KOPT_CHECK_EACH({at[vector]}, {self._length(vector)}, {tests}, {checks});"
+            )
+            with self._loops([], vector):
+                element = self._part(op, list(map(grouped, places)), []).at({})
+                self.out.line(f"{result.at(at)} = {element};")
+
     def _gather(self, op: tile.GatherOp, result: View) -> None:
         if is_window(op):
             self._copy(self._gather_in_place(op), result)
             return
         vector = adjacent_span(op.result)
-        is_even = (
-            vector and vector not in tile.all_axes(op.inputs) and tile.span_of(vector).size > 1
-        )
-        along = [vector] if vector and is_even else []
+        along = [vector] if vector and tile.span_of(vector).size > 1 else []
+        if vector in tile.all_axes(op.inputs):
+            if vector and along and not op.padded and not op.guard:
+                self._gather_lanes(op, result, vector)
+                return
+            along = []
         with self._loops([span for span in op.spans if span not in along]) as at:
             starts, (first, stop) = self._starts(op, at), map(self.names.fresh, ("first", "stop"))
             length = self._length(along[0]) if along else "1"

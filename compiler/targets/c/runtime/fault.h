@@ -5,7 +5,15 @@
     goto failed;                                                                                  \
   } while (0)
 #define KOPT_CHECK(site, index, extent)                                                           \
-  if (__builtin_expect((uint64_t)(index) >= (uint64_t)(extent), 0)) KOPT_FAIL(site, index, extent)
+  if (__builtin_expect(kopt_is_outside(index, extent), 0)) KOPT_FAIL(site, index, extent)
+/* The checks for each i below n. They are made only if a vector loop finds that one would fail. */
+#define KOPT_CHECK_EACH(i, n, would_fail, ...)                                                    \
+  do {                                                                                            \
+    int64_t fails_ = 0;                                                                           \
+    _Pragma("omp simd reduction(|:fails_)") for (int64_t i = 0; i < (n); i++) fails_ |= would_fail; \
+    for (int64_t i = 0; fails_ && i < (n); i++) { __VA_ARGS__ }                                   \
+  } while (0)
+KOPT_INLINE int64_t kopt_is_outside(int64_t index, int64_t extent) { return (uint64_t)index >= (uint64_t)extent; }
 enum { KOPT_NO_MEMORY = -1 };
 
 KOPT_ROUTINE __attribute__((cold)) void kopt_report(int64_t *fault, int64_t site, int64_t index,
