@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 # The tests start hundreds of processes, and each would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint imports lit unit fuzz fuzz-faults wheel installs docs bench bench-gpu linalg-inputs clean
+.PHONY: demo test test-all lint imports lit unit fuzz fuzz-faults wheel installs docs bench bench-gpu linalg-inputs clean
 
 demo: $(VENV)/.kopt
 	$(BIN)/python examples/demo.py
@@ -16,6 +16,9 @@ demo: $(VENV)/.kopt
 test: $(VENV)/.dev
 	$(MAKE) --no-print-directory -j2 lint wheel
 	$(MAKE) --no-print-directory lit unit
+
+test-all:
+	$(MAKE) --no-print-directory test PYTEST_ARGS=--all
 
 lint: $(VENV)/.dev imports
 	$(BIN)/ruff check .
@@ -33,7 +36,7 @@ lit: $(VENV)/.dev
 	$(BIN)/lit -sv --no-progress-bar test/lit
 
 unit: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto $(PYTEST_ARGS)
 
 fuzz: $(VENV)/.dev
 	cd test/unit && $(BIN)/python -m fuzz $(ARGS)

@@ -1,6 +1,8 @@
 import gc
 import os
 import signal
+from collections import defaultdict
+from zlib import crc32
 
 import pytest
 
@@ -32,6 +34,21 @@ def pytest_collection_finish():
 
 def pytest_addoption(parser):
     parser.addoption("--targets", default="c,numpy", help="what the `target` fixture goes through")
+    parser.addoption("--all", action="store_true", help="also slow tests, and all sampled cases")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A sample is the same in every run, and does not follow the order of the parameters."""
+    if config.getoption("--all"):
+        return
+    left_out, cases = {x for x in items if x.get_closest_marker("slow")}, defaultdict(list)
+    for item in items:
+        if item.get_closest_marker("sampled"):
+            cases[item.function].append(item)
+    for each in cases.values():
+        left_out.update(sorted(each, key=lambda x: crc32(x.name.encode()))[-(-len(each) // 4) :])
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 def pytest_generate_tests(metafunc):

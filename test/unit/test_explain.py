@@ -100,6 +100,7 @@ def test_loops_and_overlaps_of_an_intent_kernel():
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.sampled
 def test_every_kernel_of_a_random_program_is_accounted_for(seed):
     program = RandomProgram(seed, is_scheduled=seed % 2)
     calls = (program.text, program.inputs()), (RandomKernel(seed).kernel, arguments(7, "apart"))

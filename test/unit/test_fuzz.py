@@ -23,6 +23,7 @@ RUNS = [run for run in product(COUNTS, GENERATORS) if run not in REFUSED]
 
 
 @pytest.mark.parametrize(("on", "generator"), RUNS)
+@pytest.mark.sampled
 def test_random_programs(on, generator):
     if on == "triton":
         pytest.importorskip("triton")

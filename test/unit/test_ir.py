@@ -46,6 +46,7 @@ def stages(text, target):
 
 
 @PROGRAMS
+@pytest.mark.sampled
 def test_every_stage_parses_back_and_compiles_to_the_same_result(target, program):
     kernel = kopt.compile(program)
     for text in dict.fromkeys([kernel.mlir, *stages(kernel.mlir, target).values()]):
@@ -155,6 +156,7 @@ def test_mutated_ir_runs_or_is_refused(program):
 
 
 @pytest.mark.parametrize("seed", range(10))
+@pytest.mark.sampled
 def test_random_programs_resume_from_any_stage(seed):
     program = RandomProgram(seed, is_scheduled=seed % 2, element="f64")
     inputs = program.inputs()
@@ -192,6 +194,7 @@ IMPERATIVE = _imperative_programs()
 @pytest.mark.parametrize(
     ("name", "form"), [*((name, "sequential") for name in IMPERATIVE), ("scan", "parallel")]
 )
+@pytest.mark.sampled
 def test_imperative_programs_resume_from_any_stage(name, form):
     program, make_arguments = IMPERATIVE[name]
     kopt.compile(program, "numpy", chunk=4, form=form)(*(expected := make_arguments()))
@@ -203,6 +206,7 @@ def test_imperative_programs_resume_from_any_stage(name, form):
 
 
 @pytest.mark.parametrize("name", IMPERATIVE)
+@pytest.mark.sampled
 def test_mutated_imperative_ir_compiles_or_is_refused(name):
     """Nothing is run, since a slip can make a loop endless."""
     texts, rng, refused = stages_of(IMPERATIVE[name][0], "c") * 2, random.Random(0), 0

@@ -57,6 +57,7 @@ def assert_alike(ours, theirs):
 
 
 @pytest.mark.parametrize("formula", ALIKE + FUNCTIONS)
+@pytest.mark.sampled
 def test_an_operation_is_torchs(formula, target):
     names = {**OURS, "einsum": Tensor.einsum, **{k: Tensor(x) for k, x in ARRAYS.items()}}
     ours = eval(f"({formula})", names)

@@ -100,6 +100,7 @@ def assert_skips(program, is_skipping, inputs=INPUTS):
 
 
 @pytest.mark.parametrize("mask", MASKS)
+@pytest.mark.sampled
 def test_masks_of_positions(target, mask):
     assert_skips(masked(SOFTMAX, MASKS[mask], "I.select(seen, s, -I.inf)"), True)
 
@@ -117,6 +118,7 @@ def test_masks_of_positions(target, mask):
     ],
     ids=["added", "scaled", "finite", "zero score", "multiplied", "flagged", "nonzero"],
 )
+@pytest.mark.sampled
 def test_ways_to_hide(target, summary, hide, is_skipping):
     assert_skips(masked(summary, MASKS["window"], hide), is_skipping)
 

@@ -134,6 +134,7 @@ CUMULATIVE = """
     ],
     ids=["attention", "few rows", "split sum", "parallel scan"],
 )
+@pytest.mark.sampled
 def test_the_same_inputs_and_threads_give_the_same_bits(
     each_target, monkeypatch, program, options, shapes
 ):

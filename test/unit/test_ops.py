@@ -54,6 +54,7 @@ def heads(queries, keys, dtype=np.float32):
     [{}, {"causal": True}, {"window": 40}, {"causal": True, "window": 3, "scale": -0.5}],
     ids=str,
 )
+@pytest.mark.sampled
 def test_attention(target, options):
     for queries, keys in [(70, 300), (150, 70), (1, 300), (5, 0), (1, 0), (0, 5)]:
         assert_agrees(ops.attention, attention, *heads(queries, keys), **options)
@@ -84,6 +85,7 @@ def test_attention_in_each_dtype(target, dtype):
         ("numpy", True, 70, [(1, 4, 70, 150)]),
     ],
 )
+@pytest.mark.sampled
 def test_attention_with_a_mask(monkeypatch, target, is_added, queries, shapes):
     monkeypatch.setenv("KOPT_TARGET", target)
     for values in normal(*shapes):

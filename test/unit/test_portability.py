@@ -66,6 +66,7 @@ def assert_standalone_build_works(folder, compiler, emulator=()):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("feature", ["sse2", "avx2", "avx512f"])
+@pytest.mark.sampled
 def test_x86_widths(tmp_path, compiler, feature):
     require(compiler)
     info = Path("/proc/cpuinfo")

@@ -86,6 +86,7 @@ CHECKS = {
 
 @pytest.mark.filterwarnings("ignore:there is no GPU")
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.stem)
+@pytest.mark.sampled
 def test_it_gives_the_formulas_values(sample):
     program, backend, *_ = sample.name.split(".")
     if backend == "triton":

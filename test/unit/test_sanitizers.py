@@ -53,10 +53,12 @@ def run_sanitized(folder, text):
     return subprocess.run(command, env=settings, capture_output=True, text=True)
 
 
+@pytest.mark.sampled
 def test_random_programs_run_clean(sanitizing, compiler):
     fuzz("c=9", "--sanitize", f"--seed={8 * (compiler == 'clang')}")
 
 
+@pytest.mark.sampled
 def test_extreme_values_run_clean_and_an_overrun_is_caught(sanitizing, tmp_path):
     done = run_sanitized(
         tmp_path,
@@ -77,6 +79,7 @@ run(i("+i~."), np.lib.stride_tricks.as_strided(x, (x.size + 1,), (4,)))
 
 
 @pytest.mark.parametrize("compiler", ["clang"], indirect=True)
+@pytest.mark.slow
 def test_optimised_builds_draw_no_warning(compiler, monkeypatch):
     """test_fuzz.py has the default compiler."""
     monkeypatch.setenv("CC", compiler)

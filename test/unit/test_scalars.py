@@ -81,6 +81,7 @@ def run(request):
 
 
 @pytest.mark.parametrize("name", [*INTEGERS, "index"])
+@pytest.mark.sampled
 def test_integer_operations_wrap_and_never_trap(run, name):
     a, b = pairs(name)
     dtype, everywhere = a.dtype.type, np.ones(len(a), bool)
@@ -203,6 +204,7 @@ def test_the_error_of_functions_in_f32(run, expression):
 
 
 @pytest.mark.parametrize("result", DTYPES)
+@pytest.mark.sampled
 def test_casts_from_every_dtype(run, result):
     parameters = "".join(f'{name}_: I.In[I.{name}, ("N",)], ' for name in DTYPES)
     rows = "; ".join(f"out[{n}] = I.cast({name}_[:], I.{result})" for n, name in enumerate(DTYPES))

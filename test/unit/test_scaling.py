@@ -5,6 +5,7 @@ from growing import PROGRAMS, calls_made
 
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.__name__)
+@pytest.mark.sampled
 def test_work_grows_with_the_program(program, cache, monkeypatch):
     monkeypatch.setenv("KOPT_TARGET", "numpy")
     program(4)  # Imports are no part of it.

@@ -151,6 +151,7 @@ def assert_scans(kernel, formula):
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.sampled
 def test_the_reference_agrees_with_numpy(case):
     body, formula = CASES[case]
     for length in LENGTHS:
@@ -160,6 +161,7 @@ def test_the_reference_agrees_with_numpy(case):
 
 @pytest.mark.parametrize(("target", "form"), [("numpy", "sequential"), ("c", "parallel")])
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.sampled
 def test_what_surrounds_a_scan(target, monkeypatch, case, form):
     monkeypatch.setenv("KOPT_THREADS", "3")
     body, formula = CASES[case]
@@ -168,6 +170,7 @@ def test_what_surrounds_a_scan(target, monkeypatch, case, form):
 
 @pytest.mark.parametrize("form", ["sequential", "parallel"])
 @pytest.mark.parametrize("chunk", [1, 16, 64, 1000, 2**48])
+@pytest.mark.sampled
 def test_chunks_and_threads(target, monkeypatch, chunk, form):
     body, formula = CASES["in a parallel loop"]
     kernel = kopt.compile(scanning(body), chunk=chunk, form=form)

@@ -14,6 +14,7 @@ SIZE = 70  # More than one tile along each axis.
 @pytest.mark.parametrize(
     ("target", "seed"), [("c", n) for n in range(3)] + [("numpy", n) for n in range(3, 15)]
 )
+@pytest.mark.sampled
 def test_random_kernels_agree_with_numpy(target, seed):
     generated, sharing = RandomKernel(seed), ["apart", "same", "shifted"][seed % 3]
     actual, expected = arguments(SIZE, sharing), arguments(SIZE, sharing)
@@ -65,6 +66,7 @@ def test_only_an_elementwise_update_is_done_in_place(target, statement, formula,
         "I.atomic.add(x, (at[1], 0), 1.0, 'relaxed')",
     ],
 )
+@pytest.mark.sampled
 def test_an_access_out_of_range_is_refused_and_spares_the_memory_around(target, access, far):
     kernel = define(f"""
         @intent.kernel

@@ -56,6 +56,7 @@ def assert_close(got, expected):
         *("mk,nk,MN->MN", "MK,kn,NL->ml"),
     ],
 )
+@pytest.mark.sampled
 def test_every_density_agrees_with_the_dense_product(expression, target):
     for density in (0, 0.1, 0.5, 1):
         operands, layouts, expected = problem(expression, density)
@@ -63,6 +64,7 @@ def test_every_density_agrees_with_the_dense_product(expression, target):
 
 
 @pytest.mark.parametrize("seed", range(60))
+@pytest.mark.sampled
 def test_random_expressions(seed):
     rng = random.Random(seed)
     blocks = {letter: rng.choice([1, 2, 3]) for letter in "ABCDE"}
@@ -95,6 +97,7 @@ def test_random_expressions(seed):
         ("ab,bc,cd,de,ea->", [(2, 3), (3, 4), (4, 5), (5, 6), (6, 2)]),
     ],
 )
+@pytest.mark.sampled
 def test_dense_expressions_are_numpys(expression, shapes, target):
     operands = list(map(np.random.default_rng(0).standard_normal, shapes))
     got = kopt.einsum(expression, *operands, target=target)
@@ -102,6 +105,7 @@ def test_dense_expressions_are_numpys(expression, shapes, target):
 
 
 @pytest.mark.parametrize("dtypes", ["?,?", "i1,i1", "u1,u2", "u8,u8", "i4,f4", "f2,f2", "f2,f8"])
+@pytest.mark.sampled
 def test_dtypes_are_numpys(dtypes, target):
     rng = np.random.default_rng(0)
     a, b = (rng.integers(0, 14, (5, 5)).astype(dtype) for dtype in dtypes.split(","))
@@ -277,6 +281,7 @@ def test_unsorted_and_repeated_bsr_blocks():
         (1, 300, 64, {"window": 100}),
     ],
 )
+@pytest.mark.sampled
 def test_attention_over_live_blocks(queries, keys, block, options, target):
     rng = np.random.default_rng(0)
     q = rng.standard_normal((2, 4, queries, 12), np.float32)

@@ -43,6 +43,7 @@ def build(kind, attention="kopt", **changes):
 
 
 @pytest.mark.parametrize("kind", ["llama", "mistral", "gpt2", "bert", "t5"])
+@pytest.mark.sampled
 def test_outputs_are_those_of_sdpa(kind, monkeypatch):
     ours, theirs = build(kind), build(kind, "sdpa")
     for mask in PADDINGS.values():
@@ -56,6 +57,7 @@ def test_outputs_are_those_of_sdpa(kind, monkeypatch):
 
 @pytest.mark.parametrize("cache", ["dynamic", "static"])
 @pytest.mark.parametrize("kind", ["llama", "mistral"])
+@pytest.mark.sampled
 def test_generation_from_a_saved_model(kind, cache, tmp_path):
     build(kind, "sdpa").save_pretrained(tmp_path)
     ours, theirs = (load_model(tmp_path, attn_implementation=name) for name in ("kopt", "sdpa"))

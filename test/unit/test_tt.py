@@ -23,6 +23,7 @@ def _interpreted(monkeypatch):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.sampled
 def test_each_kind(name):
     # One case rounds to f16 on the way, which the reference does not.
     assert worst_error(*CASES[name](Bench(is_small=False))) < (
@@ -37,6 +38,7 @@ def test_bf16(name):
 
 @pytest.mark.parametrize("is_scheduled", [False, True])
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.sampled
 def test_random_programs(seed, is_scheduled):
     program = RandomProgram(seed, is_scheduled=is_scheduled, element="f32")
     inputs = program.inputs()

@@ -28,7 +28,7 @@ from ..common.refusal import Refusal
 from .definitions import Definition
 from .values import Domain, Record, Scalar, Shape, Tensor, View
 
-_MAX_TERMS, _MAX_DEGREE = 16, 6
+_MAX_TERMS, _MAX_DEGREE, _MOST_QUOTIENTS = 16, 6, 6
 _RING: dict[type[Operation], Callable[[Any, Any], Size]] = {
     arith.AddiOp: operator.add,
     arith.SubiOp: operator.sub,
@@ -214,16 +214,18 @@ class Builder:
         """With sums and products of i32 and i64 multiplied out, so `x[n : n + 4]` has 4 items."""
 
         @cache
-        def expand(value: SSAValue) -> Size:
+        def expand(value: SSAValue, quotients: int = _MOST_QUOTIENTS) -> Size:
             op = value.owner
             if (number := constant_value(value)) is not None:
                 return int(number)
             if isinstance(op, Operation) and type(op) in _RING:
-                return self.bounded(_RING[type(op)](*map(expand, op.operands)))
+                return self.bounded(_RING[type(op)](*(expand(x, quotients) for x in op.operands)))
             if isinstance(op, arith.ExtSIOp) and op.input.type == i32:
-                return expand(op.input)
+                return expand(op.input, quotients)
             if isinstance(op, arith.FloorDivSIOp) and (divisor := _divisor(op)):
-                return self.quotient(expand(op.lhs), divisor)
+                if not quotients:
+                    return self.size_of(value)
+                return self.quotient(expand(op.lhs, quotients - 1), divisor)
             return self.size_of(self.emit(convert(value, I32 if value.type == i32 else I64, INDEX)))
 
         def meaning(number: int) -> Size:

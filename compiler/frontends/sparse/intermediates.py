@@ -94,7 +94,8 @@ def intermediate(used: Sequence[Operand], others: Sequence[Operand], memo: Memo)
     needed = "".join(other.pattern for other in others).lower()
     letters = dict.fromkeys("".join(each.pattern for each in used).lower())
     kept = "".join(letter for letter in letters if letter in needed)
-    tied = set[str]().union(*_tied_letters(used, kept), *_tied_letters(others, kept))
+    sides = [[each for each in side if each.layout] for side in (used, others)]
+    tied = set[str]().union(*(x for side in sides for x in _tied_letters(side, kept)))
     if not used[1:]:
         # A sum over one operand stays packed, so that its absent blocks are still not multiplied.
         tied.update(block_letters(used[0].pattern))

@@ -284,6 +284,7 @@ def selective_scan(
 
 
 @pytest.mark.parametrize("form", ["sequential", "parallel"])
+@pytest.mark.sampled
 def test_selective_scan(form):
     x, a, b, c, state = normal((45, 5), (5, 4), (45, 4), (45, 4), (5, 4))
     h, expected = state.astype(np.float64), []
