@@ -1,4 +1,4 @@
-"""Factors that reach a micro-kernel in a layout which `pack-operands` did not foresee."""
+"""Factors that reach a product in an awkward layout."""
 
 import ml_dtypes
 import numpy as np

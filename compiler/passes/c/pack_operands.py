@@ -9,6 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tile
+from ...dialects.effects import is_overwritten
 from ...dialects.graph.scalar import is_copy
 from ...dialects.layout import adjacent_span, widened_load
 from ...dialects.tile.choices import Choice
@@ -42,6 +43,14 @@ def _outside_loops(op: Operation, value: SSAValue) -> Operation:
     return place
 
 
+def _save(load: tile.LoadOp) -> None:
+    """A tile whose memory changes is copied, and the copy's layout is what its readers get."""
+    spans, value = tuple(load.spans), load.result
+    if spans and adjacent_span(value) is not spans[-1] and is_overwritten(load.source, load, value):
+        Rewriter.insert_op(copy := tile.MapOp([value], spans), InsertPoint.after(load))
+        value.replace_uses_with_if(copy.result, lambda use: use.operation is not copy)
+
+
 def _reorder(op: tile.GatherOp, order: tile.Spans) -> None:
     """A gather can give its tile in any layout."""
     new = tile.GatherOp(op.source, op.subscripts, order, op.guard, bool(op.padded))
@@ -59,6 +68,8 @@ class PackOperands(FunctionPass):
     """As for `select-microkernels`, which it runs if a product has none yet."""
 
     def run(self, function: FuncOp) -> None:
+        for load in [op for op in function.walk() if isinstance(op, tile.LoadOp)]:
+            _save(load)
         ops = [op for op in function.walk() if isinstance(op, tile.ComputeOp)]
         if any(isinstance(op, tile.DotOp) and not Choice.MICROKERNEL.holds(op) for op in ops):
             SelectMicrokernels(self.bf16).run(function)

@@ -80,7 +80,7 @@ class GatherLoops(ElementLoops):
         return self._part(op, starts, op.spans)
 
     def _gather_lanes(self, op: tile.GatherOp, result: View, vector: SSAValue) -> None:
-        """All of a row's positions are checked before any is read, so that both are vector loops."""
+        """A row's positions are all checked before any is read, so that both are vector loops."""
         extents = [self.names[extent] for extent in tensor_type(op.source).shape]
         with self._loops([span for span in op.spans if span is not vector]) as at:
             at |= {vector: self.names[vector]}
