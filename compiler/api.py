@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -91,12 +91,14 @@ def einsum(
     *operands: Any,
     layouts: Mapping[str, Any] | None = None,
     blocks: Mapping[str, int] | None = None,
+    optimize: bool | str | Sequence[Any] | None = True,
     target: str | None = None,
 ) -> Any:
     """NumPy's einsum, in which an upper-case letter marks a tensor as block-sparse along it.
 
     `layouts` has a 0/1 array for each such pattern, and `blocks` an extent for each such letter.
     The two may also follow the operands. `kopt.sparse` packs and unpacks these tensors.
+    With neither, upper-case letters are plain indices. `optimize` orders the products, as NumPy's.
     """
     positional: list[Any] = []
     while operands and isinstance(operands[-1], Mapping | None):
@@ -107,4 +109,4 @@ def einsum(
     if positional:
         layouts, blocks = (*positional, blocks)[:2]
     layouts, blocks = ({} if each is None else each for each in (layouts, blocks))
-    return run_einsum(expr, operands, layouts, blocks, target)
+    return run_einsum(expr, operands, layouts, blocks, optimize, target)

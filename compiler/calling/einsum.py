@@ -18,6 +18,7 @@ from ..dialects.sparse_patterns import Expression, block_letters, looped_letters
 from ..errors import BadTypeError, Error, counted
 from ..frontends.sparse.layouts import Layout
 from ..frontends.sparse.memo import Memo
+from ..frontends.sparse.orders import read_order
 from ..frontends.sparse.shapes import Checker, Operand
 from ..frontends.sparse.steps import Step, plan_steps
 from ..frontends.sparse.syntax import Einsum, parse_einsum
@@ -126,15 +127,17 @@ def run_einsum(
     operands: Sequence[Any],
     layouts: Mapping[Any, Any],
     blocks: Mapping[Any, Any],
+    optimize: Any,
     target: str | None,
 ) -> Any:
-    einsum, chosen = parse_einsum(text), find_target(target)
     for name, value in (("layouts", layouts), ("blocks", blocks)):
         if not isinstance(value, Mapping):
             raise BadTypeError(f"{name} must be a dict, not {type(value).__name__}")
+    einsum, chosen = parse_einsum(text, is_dense=not layouts and not blocks), find_target(target)
     if len(operands) != (count := len(einsum.operands)):
         at = einsum.operands[min(len(operands), count - 1)].at
         einsum.fail(at, f"the einsum takes {counted(count, 'operand')}, got {len(operands)}")
+    order = read_order(optimize, count)
     views = [arrays.memory(value, f"operand {number}") for number, value in enumerate(operands)]
     read = _layouts(einsum, layouts)
     checked = Checker(einsum, [view.shape for view in views], read, blocks)
@@ -152,7 +155,7 @@ def run_einsum(
         values.append(arrays.readable(view, view.dtype if stays else working))
     memo = Memo([layouts[key] for key in read])
     try:
-        *early, last = plan_steps(tensors, checked.tensors[-1], checked.sizes, memo)
+        *early, last = plan_steps(tensors, checked.tensors[-1], checked.sizes, order, memo)
     except MemoryError:
         raise Error(f"out of memory for the layout of an intermediate of '{text}'") from None
     for step in (*early, last):

@@ -25,12 +25,14 @@ from .graph import Extent, TensorType, tensor_type
 from .graph.attributes import FLOAT_TYPES, parse_size
 from .graph.memory import Writes
 from .limits import MAX_EXTENT
-from .sparse_patterns import LIVE, Expression, stored_axes
+from .sparse_patterns import LIVE, Expression, as_plain, as_written, stored_axes
 
 
 @irdl_op_definition
 class EinsumOp(IRDLOperation, Writes):
-    """An upper-case letter marks a tensor as packed along it. With none there are no tables.
+    """An upper-case letter marks a tensor as packed along it.
+
+    Without `blocks` there are no tables, and upper-case letters are indices like the others.
 
     `sparse.einsum "MK,kn->mn" %a, %b into %c blocks(M: 32, K: 32) by %tasks, %groups, %terms`
     """
@@ -68,7 +70,8 @@ class EinsumOp(IRDLOperation, Writes):
     def expression(self) -> Expression:
         is_valid = re.fullmatch("[a-zA-Z]*(,[a-zA-Z]*)?->[a-zA-Z]*", self.text.data)
         require(is_valid, "expected one or two patterns of letters, '->', and the result's")
-        return Expression(tuple(re.split(",|->", self.text.data)))
+        text = self.text.data if self.block_sizes.data else as_plain(self.text.data)
+        return Expression(tuple(re.split(",|->", text)))
 
     @property
     def blocks(self) -> dict[str, int]:
@@ -105,7 +108,7 @@ class EinsumOp(IRDLOperation, Writes):
 
     def _verify_pattern(self, pattern: str, tensor: TensorType, extents: dict[str, Extent]) -> None:
         axes = stored_axes(pattern)
-        require(len(axes) == len(tensor.shape), f"'{pattern}' needs {len(axes)} axes")
+        require(len(axes) == len(tensor.shape), f"'{as_written(pattern)}' needs {len(axes)} axes")
         is_distinct = len(set(axes.lower())) == len(axes)
         require(is_distinct or LIVE not in axes, f"'{pattern}' is packed, and repeats a letter")
         for letter, extent in zip(axes, tensor.shape, strict=True):
@@ -115,7 +118,9 @@ class EinsumOp(IRDLOperation, Writes):
                     if letter.isupper()
                     else extents.setdefault(letter, extent)
                 )
-                require(known == extent, f"{letter} has two extents, {known} and {extent}")
+                require(
+                    known == extent, f"{as_written(letter)} has two extents, {known} and {extent}"
+                )
 
     @classmethod
     def parse(cls, parser: Parser) -> EinsumOp:

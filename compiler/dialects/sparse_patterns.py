@@ -5,9 +5,23 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from string import ascii_uppercase
 
 LIVE = "#"
 """Stands for a packed tensor's axis of live blocks."""
+
+_STAND_INS = "".join(chr(ord("\N{CYRILLIC SMALL LETTER A}") + n) for n in range(26))
+_TO_PLAIN = str.maketrans(ascii_uppercase, _STAND_INS)
+_TO_WRITTEN = str.maketrans(_STAND_INS, ascii_uppercase)
+
+
+def as_plain(text: str) -> str:
+    """For an einsum without blocks. Upper case means packed, so capitals get small stand-ins."""
+    return text.translate(_TO_PLAIN)
+
+
+def as_written(text: str) -> str:
+    return text.translate(_TO_WRITTEN)
 
 
 @lru_cache(1024)
@@ -39,7 +53,7 @@ class Expression:
     patterns: tuple[str, ...]
 
     def __str__(self) -> str:
-        return f"{','.join(self.operands)}->{self.result}"
+        return as_written(f"{','.join(self.operands)}->{self.result}")
 
     @property
     def operands(self) -> tuple[str, ...]:

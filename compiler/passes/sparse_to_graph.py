@@ -23,7 +23,7 @@ from ..dialects.graph.arithmetic import extent_value as index
 from ..dialects.graph.attributes import ACCUMULATOR_TYPES, FLOAT_TYPES
 from ..dialects.graph.formulas import converted
 from ..dialects.graph.scalar import identity
-from ..dialects.sparse_patterns import LIVE, looped_letters, stored_axes
+from ..dialects.sparse_patterns import LIVE, as_written, looped_letters, stored_axes
 from .base import FunctionPass, fresh_name, symbols_around
 from .builders import BlockBuilder, ceil_div
 from .cleanup import erase_unused
@@ -45,6 +45,10 @@ class _Tensor:
 
     value: SSAValue
     axes: str
+
+    @property
+    def indices(self) -> graph.Indices:
+        return tuple(as_written(self.axes.lower()))
 
 
 class _Lowering(BlockBuilder):
@@ -124,11 +128,11 @@ class _Lowering(BlockBuilder):
 
     def copy_panel(self, tensor: _Tensor, lanes: str, first_group: SSAValue) -> None:
         self.enter_group(first_group, tensor)
-        source = Access(tensor.value, tuple(tensor.axes.lower()))
+        source = Access(tensor.value, tensor.indices)
         tensor.axes = "".join(sorted(tensor.axes, key=lambda letter: letter.lower() == lanes))
         # A bf16 costs next to nothing to widen later, and a product may take it as it is.
         element = bf16 if tensor_type(tensor.value).element == bf16 else self.working
-        copy = graph.MapOp([source], tuple(tensor.axes.lower()), lambda x: _converted(x, element))
+        copy = graph.MapOp([source], tensor.indices, lambda x: _converted(x, element))
         copy.set_schedule(Schedule(Place.KERNEL))
         tensor.value = self.add(copy, "panel")
 
@@ -144,14 +148,14 @@ class _Lowering(BlockBuilder):
     def factor(self, number: int, columns: Mapping[str | int, Access]) -> Access:
         """An operand in the working type: for each term, the block that the table names."""
         tensor = self.tensors[number]
-        letters = tuple(dict.fromkeys(tensor.axes.lower().replace(LIVE, "")))
+        letters = tuple(dict.fromkeys(x for x in tensor.indices if x != LIVE))
         if not columns and len(letters) == len(tensor.axes):
             source = Access(tensor.value, letters)
             return self.mapped([source], letters, lambda x: _converted(x, self.working))
-        shape = dict(zip(tensor.axes.lower(), tensor_type(tensor.value).shape, strict=True))
+        shape = dict(zip(tensor.indices, tensor_type(tensor.value).shape, strict=True))
         subscripts: list[Affine] = []
-        for letter in tensor.axes:
-            at = Affine.of(columns[number] if letter == LIVE else letter.lower())
+        for letter, name in zip(tensor.axes, tensor.indices, strict=True):
+            at = Affine.of(columns[number] if letter == LIVE else name)
             if letter in columns:
                 at += Affine.of(columns[letter]) * Affine.size(self.blocks[letter])
             subscripts.append(at)
@@ -170,7 +174,7 @@ class _Lowering(BlockBuilder):
     def multiply(self, columns: Mapping[str | int, Access]) -> None:
         factors = [self.factor(number, columns) for number in range(len(self.op.inputs))]
         result = self.tensors[-1]
-        kept = tuple(result.axes.lower())
+        kept = result.indices
         if set(kept).issuperset(index for factor in factors for index in factor.indices):
             times = graph.Monoid.MUL.op(self.working) if factors[1:] else identity
             op = graph.MapOp(factors, kept, times)

@@ -203,7 +203,7 @@ def test_bad_arguments_are_named(arguments, message):
 
 
 @pytest.mark.parametrize(
-    ("expression", "column"), [("i1->i", 2), ("ij->k", 5), ("ij->ii", 6), ("Ii->i", 2), ("i..j", 2)]
+    ("expression", "column"), [("i1->i", 2), ("ij->k", 5), ("ij->ii", 6), ("Ii->J", 5), ("i..j", 2)]
 )
 def test_bad_expressions_are_located(expression, column):
     with pytest.raises(kopt.Error, match=f"<einsum>:1:{column}:"):

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .intermediates import intermediate
 from .memo import Memo
+from .orders import Path, Search, in_pairs
 from .shapes import Operand
 
 
@@ -19,33 +20,12 @@ class Step(NamedTuple):
     """The sources, then the result."""
 
 
-def _order(
-    operands: Sequence[Operand], result: Operand, sizes: Mapping[str, int]
-) -> Iterator[tuple[int, ...]]:
-    """Positions in a list from which each step takes its sources, and to which it appends."""
-    patterns = [operand.pattern.lower() for operand in operands]
-    if len(operands) < 3:
-        yield tuple(range(len(operands)))
-        return
-    shapes = [tuple(max(1, sizes[letter]) for letter in pattern) for pattern in patterns]
-    from opt_einsum import contract_path  # It takes as long to import as all of kopt.
-
-    text = f"{','.join(patterns)}->{result.pattern.lower()}"
-    count = len(operands)
-    for group in contract_path(text, *shapes, shapes=True)[0]:  # pyright: ignore
-        *rest, first, second = sorted(group) if len(group) > 1 else (None, None)
-        if first is None or second is None:
-            yield tuple(group)
-            continue
-        yield first, second
-        count -= 1
-        for position in reversed(rest):
-            yield position, count - 1
-            count -= 1
-
-
 def plan_steps(
-    operands: Sequence[Operand], result: Operand, sizes: Mapping[str, int], memo: Memo
+    operands: Sequence[Operand],
+    result: Operand,
+    sizes: Mapping[str, int],
+    order: Path | Search,
+    memo: Memo,
 ) -> list[Step]:
     tensors, live, steps = list(operands), list(range(len(operands))), list[Step]()
 
@@ -63,7 +43,8 @@ def plan_steps(
         has_blocks = not operand.layout or operand.layout.live
         if operands[1:] and has_blocks and any(holders[x] == 1 for x in operand.pattern.lower()):
             live[position] = add((position,))
-    for positions in _order([tensors[number] for number in live], result, sizes):
+    patterns = [tensors[number].pattern.lower() for number in live]
+    for positions in in_pairs(order, patterns, result.pattern.lower(), sizes):
         sources = tuple(live[position] for position in positions)
         made = add(sources)
         live[:] = [*(number for number in live if number not in sources), made]

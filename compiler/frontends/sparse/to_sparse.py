@@ -11,7 +11,7 @@ from ...dialects.function import Mark, set_mark
 from ...dialects.graph import TensorType
 from ...dialects.graph.attributes import ELEMENTS_BY_NAME
 from ...dialects.sparse import EinsumOp
-from ...dialects.sparse_patterns import LIVE, Expression, stored_axes
+from ...dialects.sparse_patterns import LIVE, Expression, as_written, stored_axes
 
 _NAMES = ("tasks", "groups", "terms")
 
@@ -23,7 +23,11 @@ def to_sparse(
     *operands, result = (
         TensorType.of(
             (
-                f"live{number}" if x == LIVE else blocks[x.lower()] if x.isupper() else x
+                f"live{number}"
+                if x == LIVE
+                else blocks[x.lower()]
+                if x.isupper()
+                else as_written(x)
                 for x in stored_axes(pattern)
             ),
             ELEMENTS_BY_NAME[element],

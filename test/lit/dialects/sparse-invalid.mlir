@@ -14,7 +14,7 @@ func.func @f(%a: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}
 // -----
 // CHECK: error: {{.*}} sparse.einsum: expected a block size for each upper-case letter
 func.func @f(%a: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
-  sparse.einsum "I->i" %a into %y
+  sparse.einsum "I->i" %a into %y blocks(J: 2) by %a
   func.return
 }
 // -----

@@ -59,3 +59,11 @@ func.func @dense_halves(%a: !graph.tensor<[i, k], f16>, %c: !graph.tensor<[i, i]
   sparse.einsum "ik,jk->ij" %a, %a into %c
   func.return
 }
+
+// Without blocks, a capital is an index of its own.
+// CHECK-LABEL: @capitals
+// CHECK:         graph.reduce add %{{.*}}[a, A] -> [A]
+func.func @capitals(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
+  sparse.einsum "aA->A" %x into %y
+  func.return
+}
