@@ -13,18 +13,19 @@ from ...dialects.graph.arithmetic import constant_value, extent_value
 from ...dialects.linalg import element_of, is_linalg, shape_of
 from ..base import FunctionPass
 from ..cleanup import erase_repeats, erase_unused
+from .liveness import live_values
 from .scalars import evaluate, refusals_at
 from .sizes import Sizes
 from .structured import Structured, term_of
 from .terms import Term, TermBuilder
 
 
-def _lower(op: Operation, block: Block, sizes: Sizes, known: dict[SSAValue, Term]) -> None:
+def _lower(
+    op: Operation, block: Block, sizes: Sizes, known: dict[SSAValue, Term], live: set[SSAValue]
+) -> None:
     builder = TermBuilder(block, op)
     if op.dialect_name() == "linalg":
-        for result, term in zip(
-            op.results, Structured(op, block, sizes, known).lower(), strict=True
-        ):
+        for result, term in Structured(op, block, sizes, known, live).lower().items():
             if term.is_tensor and term.value.owner is not block:
                 term.value.name_hint = result.name_hint or term.value.name_hint
             known[result] = term
@@ -50,6 +51,7 @@ class LinalgToGraph(FunctionPass):
     """Lower upstream linalg on tensors to maps and reductions with symbolic extents.
 
     Sizes that must be equal get one symbol, and each scalar op of a body becomes a map of its own.
+    Dead results are dropped. An arg-max becomes a maximum, then the first step that has it.
     """
 
     name = "linalg-to-graph"
@@ -71,9 +73,10 @@ class LinalgToGraph(FunctionPass):
             value = block.insert_arg(kind, argument.index)
             value.name_hint = argument.name_hint
             known[argument] = Term(value, tuple(range(len(shape_of(argument)))))
+        live = live_values(old)
         for op in old.ops:
             with refusals_at(op):
-                _lower(op, block, sizes, known)
+                _lower(op, block, sizes, known, live)
         function.body.erase_block(old, safe_erase=False)
         function.body.add_block(block)
         function.update_function_type()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import reduce
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
+from functools import partial, reduce
+from math import isnan
 from typing import Any
 
 from xdsl.dialects import arith, scf
@@ -19,12 +21,14 @@ from xdsl.ir.affine import (
 
 from ...dialects import graph
 from ...dialects.assembly import require
-from ...dialects.graph.arithmetic import extent_value
+from ...dialects.graph.arithmetic import constant_value, extent_value
 from ...dialects.graph.formulas import remainder
 from ...dialects.graph.scalar import Formula
 from ...dialects.linalg import indexing_maps
-from .reductions import lower_reduction, match_reduction
+from .payloads import PayloadLowering
+from .reductions import Reduction, lower_reduction, match_reduction
 from .scalars import ceiling_division, evaluate, refusals_at
+from .selections import Payload, Selections
 from .sizes import Sizes
 from .terms import Term, TermBuilder
 
@@ -35,6 +39,13 @@ _AFFINE: dict[AffineBinaryOpKind, Formula] = {
     AffineBinaryOpKind.CeilDiv: ceiling_division,
     AffineBinaryOpKind.Mod: remainder(arith.FloorDivSIOp),
 }
+_OF_POSITIONS = {
+    "linalg.index",
+    *(f"arith.{x}" for x in ("constant", "index_cast", "extsi", "trunci", "addi", "subi", "muli")),
+}
+"""Ops that are safe at any position, even one past the end."""
+
+Loops = dict[int, graph.Extent]
 
 
 def term_of(known: Mapping[SSAValue, Term], value: SSAValue) -> Term:
@@ -46,27 +57,35 @@ class Structured:
     """In `known`, and in the results, a tensor's term has its axes for loops."""
 
     def __init__(
-        self, op: Operation, block: Block, sizes: Sizes, known: Mapping[SSAValue, Term]
+        self,
+        op: Operation,
+        block: Block,
+        sizes: Sizes,
+        known: Mapping[SSAValue, Term],
+        live: Collection[SSAValue],
     ) -> None:
         self.op, self.sizes, self.known = op, sizes, known
         self.builder, self.body = TermBuilder(block, op), op.regions[0].block
         self.maps = indexing_maps(op)
         self.extents = {loop: sizes.extent(op, loop) for loop in range(self.maps[0].num_dims)}
-        self.totals = self.body.args[-len(op.results) :]
+        self.results = [result for result in op.results if result in live]
+        self.totals = [self.body.args[each.index - len(op.results)] for each in self.results]
         assert self.body.last_op
-        self.yielded = self.body.last_op.operands
+        self.yielded = [self.body.last_op.operands[each.index] for each in self.results]
         self.counters: dict[int, Term] = {}
         """The loops that run one step at a time."""
         self.terms: dict[SSAValue, Term] = {}
 
-    def lower(self) -> list[Term]:
+    def lower(self) -> dict[SSAValue, Term]:
         axes = [self._result_axes(total.index) for total in self.totals]
         reduced = [{n: size for n, size in self.extents.items() if n not in each} for each in axes]
-        results = self._at_once(reduced) or self._step_by_step(reduced)
-        return [
-            Term(term.value, tuple(each[loop] for loop in term.loops))
-            for term, each in zip(results, axes, strict=True)
-        ]
+        results = self._at_once(reduced)
+        if results is None:
+            results = self._step_by_step(reduced)
+        return {
+            result: Term(term.value, tuple(each[loop] for loop in term.loops))
+            for result, term, each in zip(self.results, results, axes, strict=True)
+        }
 
     def _result_axes(self, number: int) -> dict[int, int]:
         """The axis along which each loop runs."""
@@ -103,11 +122,7 @@ class Structured:
 
     def _evaluate(self, wanted: Sequence[SSAValue]) -> list[Term]:
         """Only what is wanted, since the `outs` may have no elements yet."""
-        needed = set(wanted)
-        for op in reversed(self.body.ops):
-            if not needed.isdisjoint(op.results):
-                needed.update(op.operands)
-        needed.difference_update(self.terms)
+        needed = self._needed(wanted).difference(self.terms)
         self.terms |= {x: self._operand(x.index) for x in self.body.args if x in needed}
         for op in (op for op in self.body.ops if not needed.isdisjoint(op.results)):
             with refusals_at(op):
@@ -122,20 +137,68 @@ class Structured:
     def _term(self, value: SSAValue) -> Term:
         return self.terms.get(value) or term_of(self.known, value)
 
-    def _at_once(self, reduced: Sequence[dict[int, graph.Extent]]) -> list[Term] | None:
-        """Unless some result is reduced by anything but a monoid."""
+    def _needed(self, wanted: Sequence[SSAValue]) -> set[SSAValue]:
+        needed = set(wanted)
+        for op in reversed(self.body.ops):
+            if not needed.isdisjoint(op.results):
+                needed.update(op.operands)
+        return needed
+
+    def _matches(self, reduced: Sequence[Loops]) -> list[Reduction | Payload | None] | None:
+        """How each result is reduced, if it is. None if some need their steps in order."""
         outputs = list(zip(self.yielded, self.totals, reduced, strict=True))
         running: set[SSAValue] = {total for _, total, loops in outputs if loops}
         for op in self.body.ops:
             if not running.isdisjoint(op.operands):
                 running.update(op.results)
-        matches = [match_reduction(new, total) if loops else None for new, total, loops in outputs]
-        for how, (new, _, loops) in zip(matches, outputs, strict=True):
-            if (loops and not how) or not running.isdisjoint(how.factors if how else [new]):
-                return None
-        builder, results = self.builder, list[Term]()
-        for how, (new, total, loops) in zip(matches, outputs, strict=True):
-            if how:
+        selections = Selections(self.body, running)
+
+        def match(new: SSAValue, total: SSAValue, loops: Loops) -> Reduction | Payload | None:
+            if (how := match_reduction(new, total)) and running.isdisjoint(how.factors):
+                return how
+            if extreme := selections.extreme(new, total):
+                return extreme.reduction
+            extremes = (selections.extreme(*each) for *each, its in outputs if its == loops)
+            payloads = (
+                selections.payload(new, total, each, self._may_start_at_nan(each.total))
+                for each in extremes
+                if each
+            )
+            return next(filter(None, payloads), None)
+
+        matches = [match(new, total, loops) if loops else None for new, total, loops in outputs]
+        is_ordered = (
+            not how if loops else new in running
+            for how, (new, _, loops) in zip(matches, outputs, strict=True)
+        )
+        return None if any(is_ordered) else matches
+
+    def _may_start_at_nan(self, total: SSAValue) -> bool:
+        number = constant_value(self._evaluate([total])[0].value)
+        return number is None or isnan(number)
+
+    def _at_positions(self, value: SSAValue, positions: dict[int, Term]) -> Term:
+        other = copy(self)
+        other.counters, other.terms = positions, {}
+        return other._evaluate([value])[0]
+
+    def _payload(self, how: Payload, total: SSAValue, loops: Loops) -> Term:
+        wanted = [how.extreme.total, how.extreme.element, how.value, total]
+        first, elements, values, start = map(self.builder.widen, self._evaluate(wanted))
+        inside = (x.owner for x in self._needed([how.value]) if self.body.is_ancestor(x.owner))
+        is_formula = all(isinstance(op, Operation) and op.name in _OF_POSITIONS for op in inside)
+        value_at = partial(self._at_positions, how.value) if is_formula else None
+        lowering = PayloadLowering(self.builder, how, loops, elements, values, start, value_at)
+        return lowering.lower(first)
+
+    def _at_once(self, reduced: Sequence[Loops]) -> list[Term] | None:
+        builder, results, matches = self.builder, list[Term](), self._matches(reduced)
+        if matches is None:
+            return None
+        for how, new, total, loops in zip(matches, self.yielded, self.totals, reduced, strict=True):
+            if isinstance(how, Payload):
+                results.append(self._payload(how, total, loops))
+            elif how:
                 start, *factors = map(builder.widen, self._evaluate([total, *how.factors]))
                 terms = reduce(lambda a, b: builder.apply("product", arith.MulfOp, a, b), factors)
                 results.append(lower_reduction(builder, how, terms, start, loops))
@@ -143,8 +206,8 @@ class Structured:
                 results += self._evaluate([new])
         return results
 
-    def _step_by_step(self, reduced: Sequence[dict[int, graph.Extent]]) -> list[Term]:
-        """Any body, such as an argmax: the reduced loops run in order, around whole tensors."""
+    def _step_by_step(self, reduced: Sequence[Loops]) -> list[Term]:
+        """Any body: the reduced loops run in order, around whole tensors."""
         loops, builder = reduced[0], self.builder
         require(all(each == loops for each in reduced), "the results must reduce the same loops")
         kept = {loop: extent for loop, extent in self.extents.items() if loop not in loops}

@@ -1,0 +1,36 @@
+"""Which values a linalg function needs: one result of an op may be dead beside another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from xdsl.dialects import tensor
+from xdsl.ir import Block, Operation, SSAValue
+
+
+def _needed_in_body(op: Operation, results: Iterable[SSAValue]) -> set[SSAValue]:
+    """A total that the body reads needs its own update, and so its result is live too."""
+    body = op.regions[0].block
+    assert body.last_op
+    totals = body.args[-len(op.results) :]
+    follows: dict[SSAValue, list[SSAValue]] = {x: [op.operands[x.index]] for x in body.args}
+    for result, total, new in zip(op.results, totals, body.last_op.operands, strict=True):
+        follows[result] = [new, total]
+        follows[total].append(result)
+    follows |= {result: list(inner.operands) for inner in body.ops for result in inner.results}
+    needed, waiting = set[SSAValue](), list(results)
+    while waiting:
+        if (value := waiting.pop()) not in needed:
+            needed.add(value)
+            waiting += follows.get(value, ())
+    return needed
+
+
+def live_values(block: Block) -> set[SSAValue]:
+    live = set[SSAValue]()
+    for op in reversed(block.ops):
+        if op.dialect_name() == "linalg":
+            live |= _needed_in_body(op, live.intersection(op.results))
+        elif not isinstance(op, tensor.DimOp):
+            live.update(op.operands)
+    return live
