@@ -21,6 +21,7 @@ from .form import Form
 from .fuse import Fuse
 from .hoist_tiles import HoistTiles
 from .intent_to_graph import IntentToGraph
+from .interleave_folds import InterleaveFolds
 from .join_results import JoinResults
 from .lazy_to_graph import LazyToGraph
 from .linalg_to_graph import LinalgToGraph
@@ -67,6 +68,7 @@ def lowering(
     """From any stage to `tile`, with a target's own passes near the end."""
     return (
         *to_graph(target),
+        InterleaveFolds(),
         Simplify(target),
         FoldMovement(target),
         Specialize(target=target),

@@ -12,14 +12,14 @@ from functools import reduce
 from itertools import islice
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import UnitAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph
-from ..dialects.graph import Access, FoldOp, IndexedOp, Loop, Monoid, Place, Schedule, tensor_type
+from ..dialects.graph import Access, FoldOp, IndexedOp, Loop, Place, Schedule, tensor_type
 from ..dialects.graph.arithmetic import extent_value as index
+from ..dialects.graph.element_folds import element_fold
 from .base import (
     FunctionPass,
     direct_stores,
@@ -31,7 +31,7 @@ from .base import (
     symbols_around,
     tensor_ops,
 )
-from .builders import BufferBuilder, GraphBuilder, ceil_div
+from .builders import BufferBuilder, ceil_div
 from .cleanup import erase_unused
 from .form import Form
 from .machines import Machine, machine_of
@@ -53,16 +53,6 @@ def _merge(op: IndexedOp, summaries: Sequence[SSAValue], taken: set[str]) -> Fol
     part, one = fresh_name("part", set(op.extents)), fresh_name("one", taken)
     outputs = op.output_indices.data
     sources = [Access(each, (part, *names)) for each, names in zip(summaries, outputs, strict=True)]
-    summarize, builder = (
-        Block(arg_types=[graph.chunk_type(x, part, one) for x in sources]),
-        GraphBuilder(),
-    )
-    # The maximum of one element is that element.
-    each = [
-        builder.add("summary", graph.ReduceOp(Monoid.MAX, Access(x, source.indices), names)).value
-        for x, source, names in zip(summarize.args, sources, outputs, strict=True)
-    ]
-    summarize.add_ops([*builder.ops, graph.YieldOp(*each)])
     if isinstance(op, FoldOp):
         combine = op.combine.clone()
     else:
@@ -71,10 +61,10 @@ def _merge(op: IndexedOp, summaries: Sequence[SSAValue], taken: set[str]) -> Fol
         halves = [Access(half, op.kept) for half in combine.block.args]
         total = graph.MapOp(halves, op.kept, op.monoid.op(op.result.element))
         combine.block.add_ops([total, graph.YieldOp(total.outputs[0])])
-    fold = FoldOp(sources, outputs, part, one, identities_of(op), Region(summarize), combine)
-    fold.each, fold.location = UnitAttr(), op.location
+    fold = element_fold(sources, part, one, identities_of(op), combine)
+    fold.location = op.location
     place = Place.FUSED if op.schedule.place is Place.FUSED else Place.KERNEL
-    fold.set_schedule(Schedule(place, loops=(Loop(part, 1),)))
+    fold.set_schedule(replace(fold.schedule, place=place))
     note(fold, noted(op) or "it merges the summaries of a reduction's parts")
     return fold
 
@@ -218,7 +208,7 @@ def _candidates(kernel: Kernel) -> Iterator[_Split]:
         ):
             along = written[is_reduced.index(True)]
             is_short = isinstance(n := op.extents[along.index], int) and n <= (along.size or 1)
-            if not is_short and not (isinstance(op, FoldOp) and op.each):
+            if not is_short and not counts_parts(n, op):
                 yield _Split([op], along, kernel)
 
 

@@ -12,7 +12,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import RecursiveMemoryEffect
 
-from ..assembly import parse_region, print_parts, print_region, require
+from ..assembly import parse_region, print_region, require
 from .arithmetic import ExtentOp, NumberAttr
 from .attributes import ACCUMULATOR_TYPES, Indices, TensorType, tensor_type
 from .gather import GatherOp
@@ -74,7 +74,7 @@ class FoldOp(IndexedOp):
     The compiler picks the slices, so `combine` must be associative, with `identity` as its
     identity. In `summarize`, the cut axis has the extent named after `as`. That region may hold
     maps, reductions, contractions and gathers, and `combine` only maps. With `as one each`, every
-    slice has one element.
+    slice has one element, and `as one each commutes` lets them merge in any order.
 
     ```
     %total = graph.fold %x[i, j] -> [i] over j as chunk identity(0.0 : f32) summarize(%part) {
@@ -92,6 +92,7 @@ class FoldOp(IndexedOp):
     axis = prop_def(StringAttr)
     chunk = prop_def(StringAttr)
     each = opt_prop_def(UnitAttr)
+    commutes = opt_prop_def(UnitAttr)
     identities = prop_def(ArrayAttr[NumberAttr])
     summarize = region_def("single_block")
     combine = region_def("single_block")
@@ -212,6 +213,7 @@ class FoldOp(IndexedOp):
         chunk = parser.parse_identifier()
         require(not over, "a fold reads whole axes")
         is_each = parser.parse_optional_keyword("each")
+        commutes = is_each and parser.parse_optional_keyword("commutes")
         identities = parse_identities(parser)
         require(len(identities) == len(outputs), "expected one identity for each result")
         states = [
@@ -224,14 +226,14 @@ class FoldOp(IndexedOp):
         combine = parse_region(parser, states * 2)
         op = cls(sources, outputs, axis, chunk, identities, summarize, combine)
         op.each = UnitAttr() if is_each else None
+        op.commutes = UnitAttr() if commutes else None
         op.set_schedule(schedule)
         return op
 
     def print(self, printer: Printer) -> None:
         self.print_signature(printer)
-        print_parts(
-            printer, f" over {self.axis.data} as {self.chunk.data}", " each" * bool(self.each)
-        )
+        marks = " each" * bool(self.each) + " commutes" * bool(self.commutes)
+        printer.print_string(f" over {self.axis.data} as {self.chunk.data}{marks}")
         print_identities(printer, self.identities)
         printer.print_string(" summarize")
         print_region(printer, self.summarize)

@@ -16,6 +16,7 @@ from ..builder import Builder
 from ..definitions import Builtin, FrontendError
 from ..indexing import Range
 from ..values import Domain, Shape, Tensor, View, leaves, map_leaves, shape_of, with_leaves
+from .element_folds import fold_elements
 from .reductions import accumulated, extreme, reduce_by
 from .regions import Chunked, loaded
 from .registry import Caller, axes_argument, axis_argument, builtin, flag_argument
@@ -186,6 +187,8 @@ def _reduce(
         return merge(identity, total)
     if not (axes := sorted(axes_argument(b, axis, _lowest_rank(value)))):
         return value
+    if (folded := fold_elements(b, value, identity, axes, merge)) is not None:
+        return folded
     first, *more = axes
 
     def flattened(part: Tensor) -> Tensor:
