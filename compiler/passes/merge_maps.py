@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from xdsl.dialects import arith
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import tile
-from ..dialects.graph.scalar import has_reads, yielded
+from ..dialects.graph.scalar import has_reads, uniform_value, yielded
 from .base import FunctionPass, users
 
 _MAX_INPUTS = 32
@@ -26,9 +27,32 @@ def _sole_consumer(op: tile.MapOp) -> tile.BodyOp | None:
         return None
     if consumer.reduced and has_reads(op.body):
         return None  # A gather's vectors run along its rows, which a reduction's may not.
+    if uniform_value(op.body) is not None:  # A constant has no work to repeat.
+        others = tile.all_axes([value for value in consumer.inputs if value is not op.result])
+        if consumer.reduced and set(consumer.reduced).issubset(others):
+            return consumer
     repeated = {*consumer.spans, *consumer.reduced}.difference(tile.all_axes(op.inputs))
     is_once = all(tile.span_of(span).size == 1 and span not in op.spans for span in repeated)
     return consumer if is_once else None
+
+
+def _one_for_each_reader(op: tile.MapOp) -> list[tile.MapOp]:
+    """A comparison costs less than to load its bytes, which keep a reduction out of vectors."""
+    test, readers = op.body.block.first_op, users(op.result)
+    is_test = isinstance(test, arith.CmpfOp | arith.CmpiOp) and len(op.body.block.ops) == 2
+    if not is_test or not all(
+        isinstance(reader, tile.ReduceOp)
+        and reader.parent is op.parent
+        and {*reader.spans, *reader.reduced} == set(tile.all_axes(op.inputs))
+        for reader in readers
+    ):
+        return [op]
+    copies = [op]
+    for reader in list(dict.fromkeys(use.operation for use in op.result.uses))[1:]:
+        Rewriter.insert_op(copy := op.clone(), InsertPoint.after(op))
+        op.result.replace_uses_with_if(copy.result, lambda use, its=reader: use.operation is its)
+        copies.append(copy)
+    return copies
 
 
 def _merge(producer: tile.MapOp, consumer: tile.BodyOp) -> None:
@@ -62,11 +86,15 @@ def _merge(producer: tile.MapOp, consumer: tile.BodyOp) -> None:
 
 @dataclass(frozen=True)
 class MergeMaps(FunctionPass):
-    """Merge each map into the one map or reduction that reads it."""
+    """Merge each map into the one map or reduction that reads it.
+
+    A comparison that only reductions read is merged into each of them.
+    """
 
     name = "merge-maps"
 
     def run(self, function: FuncOp) -> None:
         for op in reversed(list(function.walk())):
-            if isinstance(op, tile.MapOp) and (consumer := _sole_consumer(op)):
-                _merge(op, consumer)
+            for each in _one_for_each_reader(op) if isinstance(op, tile.MapOp) else ():
+                if consumer := _sole_consumer(each):
+                    _merge(each, consumer)

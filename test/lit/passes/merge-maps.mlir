@@ -84,3 +84,47 @@ func.func @not_if_a_span_would_be_lost(%x: !row) -> !row {
   }
   func.return %x : !row
 }
+
+// CHECK-LABEL: @a_test_into_each_reduction(
+// CHECK-NOT:     tile.map
+// CHECK:         tile.reduce add %t -> [%i]
+// CHECK-NEXT:      arith.cmpf une
+// CHECK:         tile.reduce max %t -> [%i]
+// CHECK-NEXT:      arith.cmpf une
+func.func @a_test_into_each_reduction(%x: !matrix) -> !matrix {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %x[%i, %j]
+    %is_nan = tile.map %t -> [%i, %j] (%a) { %b = arith.cmpf une, %a, %a : f32 graph.yield %b }
+    %count = tile.reduce add %is_nan -> [%i] (%a) { %b = arith.extui %a : i1 to i32 graph.yield %b }
+    %any = tile.reduce max %is_nan -> [%i] (%a) { %b = arith.extui %a : i1 to i32 graph.yield %b }
+  }
+  func.return %x : !matrix
+}
+
+// CHECK-LABEL: @not_a_test_that_is_also_kept(
+// CHECK:         %is_nan = tile.map
+// CHECK:         tile.reduce add %is_nan
+func.func @not_a_test_that_is_also_kept(%x: !matrix) -> !matrix {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %x[%i, %j]
+    %is_nan = tile.map %t -> [%i, %j] (%a) { %b = arith.cmpf une, %a, %a : f32 graph.yield %b }
+    %count = tile.reduce add %is_nan -> [%i] (%a) { %b = arith.extui %a : i1 to i32 graph.yield %b }
+    %copy = tile.map %is_nan -> [%j, %i]
+  }
+  func.return %x : !matrix
+}
+
+// CHECK-LABEL: @a_constant_if_the_reduced_span_stays(
+// CHECK-NOT:     tile.map
+// CHECK:         tile.reduce add %t -> [%i]
+// CHECK:         tile.reduce max %ones -> [%i]
+func.func @a_constant_if_the_reduced_span_stays(%x: !matrix) -> !matrix {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %x[%i, %j]
+    %twos = tile.map -> [%i, %j] () { %two = arith.constant 2.0 : f32 graph.yield %two }
+    %sum = tile.reduce add arith.mulf %t, %twos -> [%i]
+    %ones = tile.map -> [%i, %j] () { %one = arith.constant 1.0 : f32 graph.yield %one }
+    %most = tile.reduce max %ones -> [%i]
+  }
+  func.return %x : !matrix
+}
