@@ -14,6 +14,11 @@ from kernels import define
 import kopt
 
 _HEADER = """\
+@intent.fn
+def bounds(a, b):
+    return I.minimum(a[0], b[0]), I.maximum(a[1], b[1])
+
+
 @intent.kernel
 def kernel(
     a: I.InOut[I.f64, ("N", "N")],
@@ -47,6 +52,7 @@ class RandomKernel:
 
     def run_in_numpy(self, a, b, c, order, rounded=lambda x: x):
         names = {"I": in_numpy(rounded), "read": lambda x: rounded(np.array(x))}
+        names["bounds"] = lambda a, b: (np.minimum(a[0], b[0]), np.maximum(a[1], b[1]))
         exec(self.body, {**names, "a": a, "b": b, "c": c, "order": order})
         return a, b, c
 
@@ -98,6 +104,11 @@ class RandomKernel:
         def inner():
             return self._value(depth - 1)
 
+        def combined():
+            axis, part = self.rng.randrange(2), self.rng.randrange(2)
+            both = f"I.reduce(({inner()}, {inner()}), {axis}, (I.inf, -I.inf), bounds)"
+            return f"({inner()} - {both}[{part}][{self.rng.choice([':, None', 'None, :'])}])"
+
         leaves = [
             lambda: self.rng.choice("st"),
             lambda: f"read({self._window(['a', 'a', 'b', 'c', 'own'])})",
@@ -113,6 +124,7 @@ class RandomKernel:
             lambda: f"(I.matmul({inner()}, read(c[0:M, 0:M]), acc_dtype=I.f64) * 0.125)",
             lambda: f"(I.cumsum({inner()}, axis={self.rng.randrange(2)}) * 0.125)",
             lambda: f"read({self.rng.choice(['a', 'b', 'own'])}[order[0:M], 0:M])",
+            combined,
         ]
         return self.rng.choice(leaves + branches * (depth > 0))()
 

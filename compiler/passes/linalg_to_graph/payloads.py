@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IndexType, i1
+from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects.graph import Extent, Monoid
-from ...dialects.graph.arithmetic import constant, extent_value
+from ...dialects.graph.arithmetic import extent_value
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.graph.formulas import remainder
 from .reductions import Reduction, lower_reduction
@@ -57,12 +57,9 @@ class PayloadLowering:
     def _identity(self, monoid: Monoid, like: Term) -> Term:
         return self.builder.constant(monoid.identity(like.element), like.element)
 
-    def _masked(self, monoid: Monoid, terms: Term, mask: Term | None) -> Term:
-        return self._select(mask, terms, self._identity(monoid, terms)) if mask else terms
-
     def _reduce(self, monoid: Monoid, terms: Term, mask: Term | None = None) -> Term:
         how, start = Reduction(monoid, (), monoid.op(terms.element)), self._identity(monoid, terms)
-        masked = self._masked(monoid, terms, mask)
+        masked = self._select(mask, terms, start) if mask else terms
         return lower_reduction(self.builder, how, masked, start, self.loops)
 
     def _length(self, loop: int) -> Term:
@@ -101,25 +98,26 @@ class PayloadLowering:
         is_none = self._compare("lt", step, builder.constant(0, IndexType()))
         return value, self._select(is_none, self.start, value)
 
-    def _counted(self) -> Term | None:
-        """Which steps count, unless all do."""
-        if self.how.nan not in (Nan.SKIPPED, Nan.STOPS):
-            return None
-        is_nan = self.builder.apply("is_nan", _is_nan, self.elements)
-        if self.how.nan is Nan.SKIPPED:
-            return self.builder.apply("counts", lambda x: arith.XOrIOp(x, constant(1, i1)), is_nan)
-        return self._compare("lt", self._steps, self._reduce(Monoid.MIN, self._steps, is_nan))
+    def _peak_and_hits(self) -> tuple[Term, Term]:
+        """The extreme of the steps that count, and which of them have it."""
+        builder, elements, monoid = self.builder, self.elements, self.how.extreme.monoid
+        if self.how.nan is not Nan.STOPS:
+            how, start = self.how.extreme.reduction, self._identity(monoid, elements)
+            peak = lower_reduction(builder, how, elements, start, self.loops)
+            return peak, self._compare("eq", elements, peak)
+        stop = self._reduce(Monoid.MIN, self._steps, builder.apply("is_nan", _is_nan, elements))
+        counts = self._compare("lt", self._steps, stop)
+        hits = self._compare("eq", elements, peak := self._reduce(monoid, elements, counts))
+        if self.how.ties is Keep.FIRST:  # One that counts comes before any that does not.
+            return peak, hits
+        return peak, builder.apply("hits", arith.AndIOp, hits, counts)
 
     def lower(self, first_extreme: Term) -> Term:
         builder, how, monoid = self.builder, self.how, self.how.extreme.monoid
-        elements = self._masked(monoid, self.elements, counted := self._counted())
-        peak = self._reduce(monoid, elements)
-        hits = self._compare("eq", elements, peak)
-        if counted:
-            hits = builder.apply("hits", arith.AndIOp, hits, counted)
+        peak, hits = self._peak_and_hits()
         of_nans = None
         if how.nan is Nan.WINS:
-            nans = builder.apply("is_nan", _is_nan, elements)
+            nans = builder.apply("is_nan", _is_nan, self.elements)
             if how.nan_ties is how.ties:  # One reduction then serves both.
                 hits = nans = builder.apply("hits", arith.OrIOp, hits, nans)
             of_nans = self._among(nans, how.nan_ties)

@@ -150,7 +150,7 @@ class Selections:
                 chosen = op.lhs if holds else op.rhs
             elif isinstance(op, (*_LARGER, *_SMALLER)) and (compared := numbers(op)):
                 chosen = op.operands[_takes_second(op, *compared)]
-            if chosen in same:
+            if chosen and chosen in same:
                 same[result] = same[chosen]
             elif chosen:
                 truths[result] = truth(chosen)

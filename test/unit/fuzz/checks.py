@@ -55,6 +55,8 @@ _THRESHOLDS = {
     "sizes._OUTGROWN": 0,
     "parts._LEAST_LENGTH": 32,
     "parts._LEAST_ELEMENTS": 1,
+    "interleave_folds._LENGTH_FOR_FEW": 4,
+    "interleave_folds._FEW_LANES": 3,
     "join_results._BEYOND_CACHE": 1,
     "split_folds._LONGEST_RUN": 2,
     "schedule.boundaries._BEYOND_CACHE": 1,

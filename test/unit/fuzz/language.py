@@ -1,5 +1,6 @@
 """Intent's functions in plain NumPy, so that Python can run a kernel's text. Floats are float64."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -36,6 +37,10 @@ def _scan(values, axis, identity, combine, inclusive=True, reverse=False):
     return [np.moveaxis((x[1:] if inclusive else x[:-1])[turn], 0, axis) for x in parts]
 
 
+def _reduce(values, axis, identity, combine):
+    return [np.take(x, -1, axis) for x in _scan(values, axis, identity, combine)]
+
+
 def _region_fold(sources, axis, summarize, combine, identity, operands=()):
     """The whole axis is one slice."""
     return combine(identity, summarize(*sources, *operands))
@@ -56,6 +61,10 @@ def in_numpy(rounded):
     def total(x, axis, acc_dtype=None):
         return rounded(np.sum(rounded(x), axis, acc_dtype))
 
+    reduce = partial(_reduce)
+    vars(reduce).update(
+        sum=total, max=lambda x, axis: np.max(x, axis, initial=_lowest(x)), any=np.any
+    )
     same = (
         "transpose",
         "maximum",
@@ -82,9 +91,7 @@ def in_numpy(rounded):
         gather=_gather,
         scatter_reduce=lambda memory, index, x, combine: combine.at(memory, index, rounded(x)),
         matmul=matmul,
-        reduce=SimpleNamespace(
-            sum=total, max=lambda x, axis: np.max(x, axis, initial=_lowest(x)), any=np.any
-        ),
+        reduce=reduce,
         cumsum=lambda x, axis, acc_dtype=None: rounded(np.cumsum(rounded(x), axis, acc_dtype)),
         cummax=np.maximum.accumulate,
         scan=_scan,

@@ -32,6 +32,10 @@ BODIES = {
         "%v = arith.maximumf %x, %best : {T}\n%c = arith.cmpf ogt, %x, %best : {T}" + BESIDE,
         beside(np.maximum, lambda x, best: x > best),
     ),
+    "last_before_nan": (
+        "%v = arith.minimumf %x, %best : {T}\n%c = arith.cmpf ole, %x, %best : {T}" + BESIDE,
+        beside(np.minimum, lambda x, best: x <= best),
+    ),
     "skips": ("%c = arith.cmpf ogt, %x, %best : {T}\n" + TAKE, taking(lambda x, best: x > best)),
     "last_least": (
         "%c = arith.cmpf ult, %best, %x : {T}\n" + KEEP,
