@@ -17,6 +17,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from ...dialects import graph, tile, tt
+from ...dialects.graph.scalar import sole_function
 from ...dialects.tile.values import tile_type
 from ..base import FunctionPass, users
 from .indexing import Access, Indexing, is_wide, wide
@@ -30,10 +31,25 @@ def _values(around: Operation) -> Iterator[SSAValue]:
         yield from op.results
 
 
+def _takes_single_elements(fold: tile.FoldOp) -> bool:
+    """A fold `as one each` reads its element as a maximum, but merges in some other way."""
+    inside = (op for op in fold.summarize.block.ops if isinstance(op, tile.ComputeOp))
+    merges = (op for op in fold.combine.block.ops if isinstance(op, tile.MapOp))
+    along = [op for op in inside if fold.span in op.reduced]
+    return (
+        tile.span_of(fold.span).size == 1
+        and bool(along)
+        and all(isinstance(op, tile.ReduceOp) and op.monoid is graph.Monoid.MAX for op in along)
+        and not all(isinstance(sole_function(op.body), arith.MaximumfOp) for op in merges)
+    )
+
+
 def _is_fixed(span: SSAValue) -> bool:
     """Whether the results may depend on where its axis is cut."""
     loop = span.owner.parent_op()
     if isinstance(loop, tile.ForOp) and loop.initial:
+        return True
+    if isinstance(loop, tile.FoldOp) and _takes_single_elements(loop):
         return True
     return any(isinstance(op, tile.BoundOp) for op in users(span))
 

@@ -67,6 +67,13 @@ def test_a_variance_by_records(axis, shapes, target):
         assert_close(kernel(np.asfortranarray(x)), expected)
 
 
+@pytest.mark.parametrize(("axis", "shape"), [(0, (9, 40)), (1, (5, 40)), (1, (3, 150))])
+def test_tenstorrent_does_not_widen_the_steps(axis, shape):
+    x = np.random.default_rng(0).standard_normal(shape, np.float32)
+    kernel = kopt.compile(variance(axis, 2), "tenstorrent{interpret}")
+    assert_close(kernel(x), 4 * x.var(axis) * shape[axis])
+
+
 def test_workers_share_one_long_axis(monkeypatch):
     x, kernel = np.random.default_rng(0).random(2**19 + 3, np.float32), variance(0, 1)
     monkeypatch.setenv("KOPT_THREADS", "3")
