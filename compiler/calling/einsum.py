@@ -19,6 +19,7 @@ from ..errors import BadTypeError, Error, counted
 from ..frontends.sparse.layouts import Layout
 from ..frontends.sparse.memo import Memo
 from ..frontends.sparse.orders import read_order
+from ..frontends.sparse.merging import merged
 from ..frontends.sparse.shapes import Checker, Operand
 from ..frontends.sparse.steps import Step, plan_steps
 from ..frontends.sparse.syntax import Einsum, parse_einsum
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
 
 _TASKS_PER_WORKER = 8
+_FEW_AXES = 4
+"""With no more, to look for axes that are as one would cost more than it saves."""
 _ELEMENTS = {dtype: name for name, dtype in arrays.DTYPES.items() if name != "index"}
 
 
@@ -115,7 +118,12 @@ def _run(
         tables = _tables(expression, step, checked.sizes, target_for(sources, target), memo)
     except MemoryError:
         raise Error(f"out of memory for '{expression}', whose result has shape {shape}") from None
-    *inputs, output = map(arrays.signless, (*sources, result))
+    views: list[Any] = list(map(arrays.signless, (*sources, result)))
+    has_many_axes = max(map(len, expression.patterns)) > _FEW_AXES and not expression.blocked
+    if has_many_axes and all(isinstance(each, np.ndarray) and each.size for each in views):
+        patterns, views = merged(expression.patterns, views)
+        expression = Expression(patterns)
+    *inputs, output = views
     elements = tuple(_ELEMENTS[array.dtype] for array in (*inputs, output))
     blocks = tuple(checked.blocks[letter] for letter in expression.blocked)
     _kernel(expression, blocks, elements, target)(*inputs, *tables, out=output)

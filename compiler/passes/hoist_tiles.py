@@ -37,8 +37,7 @@ def _lift(loop: tile.ForOp) -> None:
     rest: list[Operation] = [first]
     while following := rest[-1].next_op:
         rest.append(following)
-    carries_in_vain = loop.carried and not any(state.uses for state in loop.carried)
-    if (first is loop and not carries_in_vain) or not all(isinstance(op, _IN_LOOPS) for op in rest):
+    if (first is loop and not loop.carried) or not all(isinstance(op, _IN_LOOPS) for op in rest):
         return
     body = Block(arg_types=[loop.span.type])
     body.args[0].name_hint = loop.span.name_hint

@@ -5,6 +5,7 @@ import pytest
 import torch
 from support import assert_close, normal
 
+import kopt
 from kopt import Tensor
 
 SIZES = dict(zip("abcdijkmn", (5, 3, 37, 2, 13, 7, 19, 11, 4), strict=True))
@@ -66,3 +67,10 @@ def test_single_elements_are_gathered_in_vectors(dtype, monkeypatch):
     picked = Tensor(table)[:, Tensor(at)]
     assert "KOPT_CHECK_EACH" in source_of(picked)
     np.testing.assert_array_equal(picked.numpy(), table[:, at])
+
+
+@pytest.mark.parametrize("lay", [np.ascontiguousarray, np.asfortranarray, lambda x: x[:, ::-1]])
+@pytest.mark.parametrize("text", ["yzbe,abcdefg->aycdzfg", "abcd,abcdeef->cdabf"])
+def test_einsum_takes_axes_as_one_where_strides_allow(text, lay):
+    a, b = normal((2,) * 4, (2,) * 7)
+    assert_close(kopt.einsum(text, a, lay(b), target="numpy"), np.einsum(text, a, lay(b)))

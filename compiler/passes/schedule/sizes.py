@@ -161,6 +161,9 @@ def _grouped_sizes(
     groups = zip(edges, machine.short, machine.grouped, strict=True)
     sizes = {x: n for each in groups for x, n in grouped_sizes(*each, kernel, typical).items()}
     alone = {edge[-1]: size for edge, size in zip(edges, machine.product, strict=True)}
+    rest = prod((alone | sizes).get(axis, 1) for axis in (*rows, *edges[2]))
+    if sizes and rest <= _LONG * 4 and columns[-1] not in sizes:  # It only streams through memory.
+        alone[columns[-1]] = machine.row
     return sizes and dict.fromkeys(product.axes.values(), 1) | alone | sizes
 
 
