@@ -13,7 +13,7 @@ from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from ...dialects import graph, tile
 from ...dialects.graph import ELEMENT_BYTES, Monoid, tensor_type
-from ...dialects.graph.arithmetic import BINARY_INTEGER
+from ...dialects.graph.arithmetic import BINARY_INTEGER, constant_value
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.graph.scalar import yielded
 from ..scalars import ScalarPrinter, grouped
@@ -29,19 +29,30 @@ _HELPERS: dict[type[Operation], str] = {
     arith.MinnumfOp: "minnum",
     arith.SelectOp: "select",
 }
-_LIBM: dict[type[Operation], str] = {
-    **{op: op.name.partition(".")[2] for op in math.Math.operations},
-    math.AbsFOp: "fabs",
-    math.PowFOp: "pow",
-}
-_VECTORISED = (math.ExpOp, math.Exp2Op, math.LogOp, math.TanhOp, math.ErfOp)
-"""kopt has its own for f32, since a call to libm keeps a loop scalar."""
+_BUILTINS = {"absf": "fabs", "floor": "floor", "sqrt": "sqrt", "lgamma": "lgamma"}
+"""All but `lgamma` are instructions. kopt has its own of the rest, since calls do not vectorise."""
 
 
 def merge_function(monoid: Monoid, element: Attribute) -> str:
     if monoid in (Monoid.ADD, Monoid.MUL):
         return f"KOPT_{monoid.name}"
     return f"kopt_{_HELPERS[monoid.op(element)]}_{element}"
+
+
+def _function(name: str, element: Attribute, arguments: str) -> str:
+    if name in _BUILTINS:
+        return f"__builtin_{_BUILTINS[name]}{'f' * (element == f32)}({arguments})"
+    if name == "i0":
+        return f"({C_TYPES[element]})kopt_i0({arguments})"
+    return f"kopt_{name}{'_f64' * (element == f64)}({arguments})"
+
+
+def _power(op: math.PowFOp, base: str, exponent: str) -> str:
+    """Some powers are one correctly rounded operation."""
+    x = grouped(base)
+    simple: dict[float | None, str] = {1: x, 2: f"({x} * {x})", -1: f"(1 / {x})"}
+    general = _function("pow", op.result.type, f"{base}, {exponent}")
+    return simple.get(constant_value(op.rhs), general)
 
 
 class CScalars(ScalarPrinter):
@@ -71,18 +82,17 @@ class CScalars(ScalarPrinter):
 
     def call(self, op: Operation, operands: Sequence[str]) -> str:
         arguments, result = ", ".join(operands), op.results[0].type
-        suffix = "f" if result == f32 else ""
         if type(op) in _HELPERS:
             return f"kopt_{_HELPERS[type(op)]}_{result}({arguments})"
-        if isinstance(op, _VECTORISED) and result == f32:
-            may_flush = FastMathFlag.APPROX_FUNC in op.fastmath.data and "exp" in op.name
-            return f"kopt_{_LIBM[type(op)]}{'_flushing' * may_flush}({arguments})"
-        if type(op) in _LIBM:
-            return f"__builtin_{_LIBM[type(op)]}{suffix}({arguments})"
         if isinstance(op, graph.SpecialOp):
-            if op.function.data == "i0":
-                return f"({C_TYPES[result]})kopt_i0({arguments})"
-            return f"__builtin_{op.function.data}{suffix}({arguments})"
+            return _function(op.function.data, result, arguments)
+        if isinstance(op, math.PowFOp):
+            return _power(op, *operands)
+        if isinstance(op, math.ExpOp | math.Exp2Op) and result == f32:
+            may_flush = FastMathFlag.APPROX_FUNC in op.fastmath.data
+            return f"kopt_{op.name.partition('.')[2]}{'_flushing' * may_flush}({arguments})"
+        if op.dialect_name() == math.Math.name:
+            return _function(op.name.partition(".")[2], result, arguments)
         return self._cast(op, arguments, op.operands[0].type, result)
 
     def _cast(self, op: Operation, operand: str, source: Attribute, result: Attribute) -> str:

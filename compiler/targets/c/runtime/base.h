@@ -41,6 +41,7 @@
 #endif
 
 #if defined(__FMA__) || defined(__AVX512F__) || defined(__aarch64__)
+#define KOPT_HAS_FMA
 #define KOPT_FMA_f32 __builtin_fmaf
 #define KOPT_FMA_f64 __builtin_fma
 #else

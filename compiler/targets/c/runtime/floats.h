@@ -1,0 +1,25 @@
+KOPT_INLINE $U kopt_bits_$F($T x) { $U u; memcpy(&u, &x, sizeof u); return u; }
+KOPT_INLINE $T kopt_float_$F($U u) { $T x; memcpy(&x, &u, sizeof x); return x; }
+
+/* With `?:`, gcc copies what follows into each arm, and may then fail to vectorise. */
+KOPT_INLINE $T kopt_pick_$F(_Bool condition, $T a, $T b) {
+  const $U mask = -($U)condition;
+  return kopt_float_$F((kopt_bits_$F(a) & mask) | (kopt_bits_$F(b) & ~mask));
+}
+
+/* Negates x if the highest bit of `sign` is set. */
+KOPT_INLINE $T kopt_flipped_$F($T x, $U sign) { return kopt_float_$F(kopt_bits_$F(x) ^ (sign & ($U)1 << ($B - 1))); }
+
+/* The coefficients come highest first. They are Chebyshev fits, on the range that the caller uses. */
+#define KOPT_POLYNOMIAL_$F(x, ...)                                                                \
+  ({ static const $T all_[] = {__VA_ARGS__}; kopt_polynomial_$F(x, all_, sizeof all_ / sizeof *all_); })
+KOPT_INLINE $T kopt_polynomial_$F($T x, const $T *coefficients, const int count) {
+  $T sum = coefficients[0];
+#ifdef __clang__ /* Given a count, it unrolls too late to vectorise the loop around this. */
+#pragma clang loop unroll(full)
+#else
+#pragma GCC unroll 32
+#endif
+  for (int i = 1; i < count; i++) sum = KOPT_FMA_$F(sum, x, coefficients[i]);
+  return sum;
+}
