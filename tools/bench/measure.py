@@ -26,10 +26,10 @@ from kopt.targets.c import toolchain
 from kopt.targets.c.support import support_for
 from kopt.targets.interface import Unit
 
-from . import attention, norms, pairs, products, sequences, sparsity, updates
+from . import attention, functions, norms, pairs, products, sequences, sparsity, updates
 from .workload import Function, Workload
 
-_GROUPS = (products, attention, pairs, sequences, sparsity, norms, updates)
+_GROUPS = (products, attention, pairs, sequences, sparsity, norms, functions, updates)
 WORKLOADS = [row for group in _GROUPS for row in group.WORKLOADS]
 
 PAUSE_SECONDS = 0.25
@@ -53,8 +53,8 @@ def contestant(workload: Workload, name: str, arrays: list[np.ndarray]) -> list[
             partial(function, *arrays) for function in workload.numpy if workload.dtype == "f32"
         ]
     eager = {"torch": workload.torch, "keops": workload.keops}
-    functions = eager[name] if name in eager else map(_compiled, workload.compiled)
-    return [partial(function, *map(to_torch, arrays)) for function in functions]
+    ways = eager[name] if name in eager else map(_compiled, workload.compiled)
+    return [partial(function, *map(to_torch, arrays)) for function in ways]
 
 
 def check(workload: Workload, contestants: Mapping[str, list[Callable[[], Any]]]) -> int:

@@ -1,7 +1,7 @@
 /* Above 1/2, asin(x) = pi / 2 - 2 asin(sqrt((1 - x) / 2)). */
 KOPT_INLINE $T kopt_asin$TAG($T x) {
   const $T size = __builtin_fabs$LIBM(x), half = 0.5;
-  const $T z = kopt_pick_$F(size > half, half - half * size, x * x), root = __builtin_sqrt$LIBM(z);
+  const $T z = kopt_select_$F(size > half, half - half * size, x * x), root = __builtin_sqrt$LIBM(z);
 #if $B == 32
   const float series = z * KOPT_POLYNOMIAL_$F(z,
       0.033690847f, 0.017149238f, 0.031100662f, 0.044599403f, 0.07500094f, 0.16666666f);
@@ -15,5 +15,5 @@ KOPT_INLINE $T kopt_asin$TAG($T x) {
   const double right_angle = 0x1.921fb54442d18p0, rest = 0x1.1a62633145c07p-54;
 #endif
   const $T far = (right_angle - 2 * root) + KOPT_FMA_$F(-2 * root, series, rest);
-  return __builtin_copysign$LIBM(kopt_pick_$F(size > half, far, KOPT_FMA_$F(size, series, size)), x);
+  return __builtin_copysign$LIBM(kopt_select_$F(size > half, far, KOPT_FMA_$F(size, series, size)), x);
 }

@@ -14,19 +14,19 @@ KOPT_INLINE double kopt_scaled_exp_f64(double shifted, double r, double rest) {
 
 /* Far below the range nothing is computed, since to underflow is slow. */
 KOPT_INLINE double kopt_exp_twofold_f64(kopt_twofold x) {
-  const _Bool is_out = __builtin_fabs(x.high) > 746;
-  const double high = kopt_pick_f64(is_out, 0, x.high);
+  const int is_out = __builtin_fabs(x.high) > 746;
+  const double high = kopt_select_f64(is_out, 0, x.high);
   const double shifted = KOPT_FMA_f64(high, 1.4426950408889634, KOPT_ROUNDER), n = shifted - KOPT_ROUNDER;
   const double result = kopt_scaled_exp_f64(shifted, KOPT_FMA_f64(n, -KOPT_LN2_HIGH, high), KOPT_FMA_f64(n, -KOPT_LN2_LOW, x.low));
-  return kopt_pick_f64(is_out, kopt_pick_f64(x.high > 0, __builtin_inf(), 0), result);
+  return kopt_select_f64(is_out, kopt_select_f64(x.high > 0, __builtin_inf(), 0), result);
 }
 
 KOPT_INLINE double kopt_exp_f64(double x) { return kopt_exp_twofold_f64((kopt_twofold){x, 0}); }
 
 KOPT_INLINE double kopt_exp2_f64(double x) {
-  const _Bool is_out = __builtin_fabs(x) > 1076;
-  const double within = kopt_pick_f64(is_out, 0, x), shifted = within + KOPT_ROUNDER, f = within - (shifted - KOPT_ROUNDER);
+  const int is_out = __builtin_fabs(x) > 1076;
+  const double within = kopt_select_f64(is_out, 0, x), shifted = within + KOPT_ROUNDER, f = within - (shifted - KOPT_ROUNDER);
   const kopt_twofold r = kopt_exact_product(f, 0x1.62e42fefa39efp-1);
   const double result = kopt_scaled_exp_f64(shifted, r.high, KOPT_FMA_f64(f, 0x1.abc9e3b39803fp-56, r.low));
-  return kopt_pick_f64(is_out, kopt_pick_f64(x > 0, __builtin_inf(), 0), result);
+  return kopt_select_f64(is_out, kopt_select_f64(x > 0, __builtin_inf(), 0), result);
 }

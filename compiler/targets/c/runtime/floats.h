@@ -1,12 +1,6 @@
 KOPT_INLINE $U kopt_bits_$F($T x) { $U u; memcpy(&u, &x, sizeof u); return u; }
 KOPT_INLINE $T kopt_float_$F($U u) { $T x; memcpy(&x, &u, sizeof x); return x; }
 
-/* With `?:`, gcc copies what follows into each arm, and may then fail to vectorise. */
-KOPT_INLINE $T kopt_pick_$F(_Bool condition, $T a, $T b) {
-  const $U mask = -($U)condition;
-  return kopt_float_$F((kopt_bits_$F(a) & mask) | (kopt_bits_$F(b) & ~mask));
-}
-
 /* Negates x if the highest bit of `sign` is set. */
 KOPT_INLINE $T kopt_flipped_$F($T x, $U sign) { return kopt_float_$F(kopt_bits_$F(x) ^ (sign & ($U)1 << ($B - 1))); }
 

@@ -31,11 +31,11 @@ KOPT_INLINE double kopt_positive_power_f64(double x, double y) {
 
 KOPT_INLINE $T kopt_pow$TAG($T x, $T y) {
   const $T size = __builtin_fabs$LIBM(x), infinity = __builtin_inff();
-  const $T limit = kopt_pick_$F((size == 0) == (y < 0), infinity, 0);
-  const $T usual = kopt_pick_$F((size == 0) | (size == infinity), limit, kopt_positive_power_$F(size, y));
-  const $T power = kopt_pick_$F(size == 1, 1, usual), whole = __builtin_floor$LIBM(y);
-  const _Bool is_odd = (whole == y) & (2 * __builtin_floor$LIBM(y / 2) != y);
-  const _Bool is_nan = (x != x) | (y != y) | ((x < 0) & (size < infinity) & (whole != y));
-  const $T result = kopt_pick_$F(is_odd, __builtin_copysign$LIBM(power, x), power);
-  return kopt_pick_$F((x == 1) | (y == 0), 1, kopt_pick_$F(is_nan, __builtin_nanf(""), result));
+  const $T limit = kopt_select_$F((size == 0) == (y < 0), infinity, 0);
+  const $T usual = kopt_select_$F((size == 0) | (size == infinity), limit, kopt_positive_power_$F(size, y));
+  const $T power = kopt_select_$F(size == 1, 1, usual), whole = __builtin_floor$LIBM(y);
+  const int is_odd = (whole == y) & (2 * __builtin_floor$LIBM(y / 2) != y);
+  const int is_nan = (x != x) | (y != y) | ((x < 0) & (size < infinity) & (whole != y));
+  const $T result = kopt_select_$F(is_odd, __builtin_copysign$LIBM(power, x), power);
+  return kopt_select_$F((x == 1) | (y == 0), 1, kopt_select_$F(is_nan, __builtin_nanf(""), result));
 }

@@ -5,13 +5,13 @@ KOPT_INLINE double kopt_tanh_f64(double x) {
       0.0005896606577757043, -0.0014557754120478055, 0.0035921217511549622, -0.008863235103240878,
       0.021869488519008305, -0.05396825396789699, 0.13333333333333042, -0.3333333333333333);
   const double far = 1 - 2 / (kopt_exp_f64(2 * size) + 1);
-  return __builtin_copysign(kopt_pick_f64(size < 0.625, KOPT_FMA_f64(x * z, series, x), far), x);
+  return __builtin_copysign(kopt_select_f64(size < 0.625, KOPT_FMA_f64(x * z, series, x), far), x);
 }
 
 /* erfc(x) = exp(-x^2) (1 + p(q)) / (1 + 2 x), with q = (x - 4) / (x + 4), for x >= 0. One
  * division serves both quotients, which are then corrected by their residuals. */
 KOPT_INLINE double kopt_normal_tail_f64(double size) {
-  const double x = kopt_pick_f64(size > 27.5, 27.5, size), inverse = 1 / ((x + 4) * (1 + 2 * x));
+  const double x = kopt_select_f64(size > 27.5, 27.5, size), inverse = 1 / ((x + 4) * (1 + 2 * x));
   const double over_shifted = inverse * (1 + 2 * x), over_line = inverse * (x + 4), rough = (x - 4) * over_shifted;
   const double q = KOPT_FMA_f64(kopt_residual(-rough, x, x - 4 * (rough + 1)), over_shifted, rough);
   const double p = KOPT_POLYNOMIAL_f64(q,
@@ -28,7 +28,7 @@ KOPT_INLINE double kopt_normal_tail_f64(double size) {
 
 KOPT_INLINE double kopt_erfc_f64(double x) {
   const double tail = kopt_normal_tail_f64(__builtin_fabs(x));
-  return kopt_pick_f64(x < 0, 2 - tail, tail);
+  return kopt_select_f64(x < 0, 2 - tail, tail);
 }
 
 KOPT_INLINE double kopt_erf_f64(double x) {
@@ -38,6 +38,6 @@ KOPT_INLINE double kopt_erf_f64(double x) {
       1.6461000484121368e-06, -1.4925595266831182e-05, 0.0001205533111164271, -0.000854832698083379,
       0.0052239776248180145, -0.026866170645076792, 0.11283791670954879, -0.3761263890318375,
       0.1283791670955126);
-  const double far = 1 - kopt_normal_tail_f64(kopt_pick_f64(size > 6, 6, size));
-  return __builtin_copysign(kopt_pick_f64(size < 1, KOPT_FMA_f64(x, series, x), far), x);
+  const double far = 1 - kopt_normal_tail_f64(kopt_select_f64(size > 6, 6, size));
+  return __builtin_copysign(kopt_select_f64(size < 1, KOPT_FMA_f64(x, series, x), far), x);
 }

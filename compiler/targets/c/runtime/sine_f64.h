@@ -41,7 +41,7 @@ KOPT_INLINE kopt_twofold kopt_twofold_plus(kopt_twofold total, double term) {
 /* sin(x + quarters pi / 2) for x >= 0. The row is the last whose power of two surely divides x.
  * A double can lie within 2^-62 of a quarter turn, so no sum may lose anything above 2^-120. */
 KOPT_INLINE double kopt_shifted_sine_f64(double x, const uint64_t quarters) {
-  const uint64_t row = (kopt_bits_f64(kopt_pick_f64(x > 0x1p52, x, 0x1p52)) - kopt_bits_f64(0x1p52)) >> 57;
+  const uint64_t excess = kopt_bits_f64(x) - kopt_bits_f64(0x1p52), row = excess >> 57 & ((excess >> 63) - 1);
   const double count = x * kopt_float_f64(kopt_bits_f64(1) - (row << 57));
   const int64_t at = (int64_t)(row << 2);
   const kopt_twofold first = kopt_exact_product(count, kopt_quarter_turns[at]);
@@ -66,12 +66,12 @@ KOPT_INLINE double kopt_shifted_sine_f64(double x, const uint64_t quarters) {
   const double sine = r + KOPT_FMA_f64(z, KOPT_FMA_f64(r, odd, -0.5 * rest), rest);
   const double cosine = 1 + KOPT_FMA_f64(z, even, -r * rest);
   const uint64_t quadrant = kopt_bits_f64(shifted) + quarters;
-  return kopt_flipped_f64(kopt_pick_f64(quadrant << 63 != 0, cosine, sine), quadrant << 62);
+  return kopt_flipped_f64(kopt_select_f64(quadrant << 63 != 0, cosine, sine), quadrant << 62);
 }
 
 /* The quarter turns of a tiny number would underflow. */
 KOPT_INLINE double kopt_sin_f64(double x) {
   const double size = __builtin_fabs(x);
-  return kopt_flipped_f64(kopt_pick_f64(size < 0x1p-27, size, kopt_shifted_sine_f64(size, 0)), kopt_bits_f64(x));
+  return kopt_flipped_f64(kopt_select_f64(size < 0x1p-27, size, kopt_shifted_sine_f64(size, 0)), kopt_bits_f64(x));
 }
 KOPT_INLINE double kopt_cos_f64(double x) { return kopt_shifted_sine_f64(__builtin_fabs(x), 1); }
