@@ -42,6 +42,7 @@ def _spellings(elements: Iterable[Attribute]) -> list[dict[str, str]]:
             "W": C_TYPES[wide],
             "WIDENED": "x" if wide == element else f"kopt_from_{element}(x)",
             "INSTRUCTIONS": _WIDENING.get(element, ""),
+            "NEON_INSTRUCTION": _NEON_WIDENING.get(element, ""),
             "X86": "pd" if wide == f64 else "ps",
             "NEON": "v2df" if wide == f64 else "v4sf",
             "TAG": "_f64" if wide == f64 else "",
@@ -53,6 +54,7 @@ def _spellings(elements: Iterable[Attribute]) -> list[dict[str, str]]:
 
 
 _WIDENING = {f16: "vcvtph2ps %1, %0", bf16: "vpmovzxwd %1, %0; vpslld $16, %0, %0"}
+_NEON_WIDENING = {f16: "fcvtl %0.4s, %1.4h", bf16: "shll %0.4s, %1.4h, #16"}
 _ONCE, _ARITHMETIC, _FLOATS = map(_spellings, ([f32], ARITHMETIC_TYPES, FLOAT_TYPES))
 _PAIRS = {**_ONCE[0], "F": "pairs", "A": "kopt_pair"}
 _PARTS = {

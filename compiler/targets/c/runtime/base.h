@@ -3,6 +3,9 @@
 #pragma STDC FP_CONTRACT OFF
 #elif __GNUC__ >= 12
 #pragma GCC optimize("fp-contract=off")
+#ifdef __aarch64__ /* It would hoist a product's loads until the sums spill. */
+#pragma GCC optimize("no-schedule-insns")
+#endif
 #endif
 
 #include <stdint.h>
@@ -23,7 +26,11 @@
 #define KOPT_ROUTINE static __attribute__((noinline, unused))
 #define KOPT_UNUSED __attribute__((unused))
 #define KOPT_SIMD _Pragma("omp simd")
-#define KOPT_UNROLL _Pragma("GCC unroll 16")
+#ifdef __clang__ /* Given a count, it unrolls by that before it inlines, and arrays stay in memory. */
+#define KOPT_UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define KOPT_UNROLL _Pragma("GCC unroll 32")
+#endif
 
 /* A product keeps 6 rows of KOPT_BLOCK vectors in registers, of which there are 16 or 32. */
 #if defined(__AVX512F__)

@@ -9,11 +9,6 @@ KOPT_INLINE $T kopt_flipped_$F($T x, $U sign) { return kopt_float_$F(kopt_bits_$
   ({ static const $T all_[] = {__VA_ARGS__}; kopt_polynomial_$F(x, all_, sizeof all_ / sizeof *all_); })
 KOPT_INLINE $T kopt_polynomial_$F($T x, const $T *coefficients, const int count) {
   $T sum = coefficients[0];
-#ifdef __clang__ /* Given a count, it unrolls too late to vectorise the loop around this. */
-#pragma clang loop unroll(full)
-#else
-#pragma GCC unroll 32
-#endif
-  for (int i = 1; i < count; i++) sum = KOPT_FMA_$F(sum, x, coefficients[i]);
+  KOPT_UNROLL for (int i = 1; i < count; i++) sum = KOPT_FMA_$F(sum, x, coefficients[i]);
   return sum;
 }
