@@ -2,16 +2,15 @@
 
 import platform
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from assembly import require
 from support import (
     ATTENTION,
     LOG_SUM_EXP,
-    MATMUL,
     SCORES,
     SOFTMAX,
     assert_close,
@@ -24,6 +23,7 @@ from support import (
 )
 
 import kopt
+from kopt.targets.c.support import support_for
 
 PROGRAM = ATTENTION & (SCORES >> (SOFTMAX & LOG_SUM_EXP))
 MAIN = """
@@ -45,11 +45,6 @@ INPUTS[0][4] *= 30
 
 def formula(q, k, v):
     return attention(q, k, v), softmax(q @ k.T), log_sum_exp(q @ k.T)
-
-
-def require(*programs):
-    if missing := [name for name in programs if not shutil.which(name)]:
-        pytest.skip(f"needs {' and '.join(missing)}")
 
 
 def assert_standalone_build_works(folder, compiler, emulator=()):
@@ -81,6 +76,28 @@ def test_neon(tmp_path):
     assert_standalone_build_works(tmp_path, compiler, ["qemu-aarch64"])
 
 
+WIDENING = """
+int main(void) {
+  for (int h = 0; h < 65536; h += 4) {
+    const uint16_t narrow[4] = {h, h + 1, h + 2, h + 3};
+    const kopt_vector_f32 half = kopt_load_f16(narrow), brain = kopt_load_bf16(narrow);
+    for (int l = 0; l < 4; l++) {
+      const float wanted = kopt_from_f16(narrow[l]);
+      if (wanted == wanted ? kopt_bits(half[l]) != kopt_bits(wanted) : half[l] == half[l]) return 1;
+      if (kopt_bits(brain[l]) != kopt_bits(kopt_from_bf16(narrow[l]))) return 2;
+    }
+  }
+}
+"""
+
+
+def test_neon_widens_every_16_bit_float(tmp_path):
+    require("aarch64-linux-gnu-gcc", "qemu-aarch64")
+    command = ["aarch64-linux-gnu-gcc", "-O2", "-static", "-x", "c", "-", "-o", tmp_path / "main"]
+    subprocess.run(command, input=support_for(WIDENING) + WIDENING, text=True, check=True)
+    subprocess.run(["qemu-aarch64", tmp_path / "main"], check=True)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_clang_as_the_compiler(tmp_path, monkeypatch, dtype):
     require("clang")
@@ -91,23 +108,12 @@ def test_clang_as_the_compiler(tmp_path, monkeypatch, dtype):
     assert_computes(kopt.compile(PROGRAM, "c"), formula, *(x.astype(dtype) for x in INPUTS))
 
 
-def assembly(compiler, processor, source):
-    if platform.machine() != "x86_64":
-        pytest.skip("needs a compiler for x86")
-    command = [compiler, "-O2", f"-march={processor}", "-S", "-x", "c", "-", "-o", "-"]
-    return subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
-
-
-def test_a_product_loads_each_vector_once_on_zen_3():
-    require("gcc")
-    blocks = re.split(r"\n\.L\d+:", assembly("gcc", "znver3", kopt.compile(MATMUL, "c").source))
-    steps = max((re.findall(r"vfmadd.*", block) for block in blocks), key=len)
-    assert len(steps) >= 24 and not any("(" in step for step in steps)
-
-
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_no_build_line_contracts_a_formula(compiler):
     require(compiler)
+    if platform.machine() != "x86_64":
+        pytest.skip("needs a compiler for x86")
     source = kopt.compile(kopt.Component("i*i~i") >> "i+i~i", "c").source
-    code = assembly(compiler, "haswell", source)
+    command = [compiler, "-O2", "-march=haswell", "-S", "-x", "c", "-", "-o", "-"]
+    code = subprocess.check_output(command, input=source, text=True)
     assert "vmul" in code and not re.search(r"vfmadd\d+[ps]s", code)
