@@ -26,6 +26,7 @@ ULPS = {
     "log1p": {"f32": 2, "f64": 2},
     "asin": {"f32": 2, "f64": 2},
     "erfc": {"f32": 1, "f64": 4},
+    "i0": {"f32": 1, "f64": 4},
     "exp": {"f32": 3, "f64": 1},
     "exp2": {"f32": 2.5, "f64": 1},
     "log": {"f32": 1, "f64": 1},
@@ -35,8 +36,10 @@ ULPS = {
 """The table of docs/numerics.md, which holds with and without FMA."""
 IN_F64 = {name: getattr(special if "erf" in name else np, name, None) for name in ULPS}
 IN_F64 |= {"pow": np.power, "asin": np.arcsin}
+IN_F64["i0"] = lambda x: np.where(np.isinf(x), np.inf, special.i0e(x) * np.exp(abs(x) / 2) * np.exp(abs(x) / 2))
 EXACT = {name: getattr(mpmath, name, None) for name in ULPS}
 EXACT |= {"pow": mpmath.power, "exp2": lambda x: mpmath.power(2, x)}
+EXACT["i0"] = lambda x: mpmath.besseli(0, x)
 NEAR_QUARTER_TURNS = {
     "f32": [float.fromhex("0x1.f37c8ap+95"), float.fromhex("0x1.47d0fep+34"), 252.89821],
     "f64": [6381956970095103 * 2.0**797],

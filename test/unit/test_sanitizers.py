@@ -89,7 +89,7 @@ def test_optimised_builds_draw_no_warning(compiler, monkeypatch):
 def test_no_prewritten_c_draws_a_warning(compiler, chip, threading):
     text = "#define KOPT_WATCHED\n" * (threading == "-fopenmp") + support.support_for(
         "KOPT_CHECK kopt_buffer KOPT_REDUCE kopt_tanh kopt_log kopt_i0 kopt_dot_bf16 "
-        "KOPT_FUEL kopt_launch kopt_clip kopt_team kopt_levels_due "
+        "KOPT_FUEL kopt_launch kopt_clip kopt_team kopt_levels_due KOPT_BITCAST "
         + "".join(
             f"kopt_{name} kopt_{name}_f64 " for name in ("sin", "pow", "log1p", "asin", "erfc")
         )

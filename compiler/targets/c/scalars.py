@@ -42,8 +42,6 @@ def merge_function(monoid: Monoid, element: Attribute) -> str:
 def _function(name: str, element: Attribute, arguments: str) -> str:
     if name in _BUILTINS:
         return f"__builtin_{_BUILTINS[name]}{'f' * (element == f32)}({arguments})"
-    if name == "i0":
-        return f"({C_TYPES[element]})kopt_i0({arguments})"
     return f"kopt_{name}{'_f64' * (element == f64)}({arguments})"
 
 
