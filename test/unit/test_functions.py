@@ -36,7 +36,9 @@ ULPS = {
 """The table of docs/numerics.md, which holds with and without FMA."""
 IN_F64 = {name: getattr(special if "erf" in name else np, name, None) for name in ULPS}
 IN_F64 |= {"pow": np.power, "asin": np.arcsin}
-IN_F64["i0"] = lambda x: np.where(np.isinf(x), np.inf, special.i0e(x) * np.exp(abs(x) / 2) * np.exp(abs(x) / 2))
+IN_F64["i0"] = lambda x: np.where(
+    np.isinf(x), np.inf, special.i0e(x) * np.exp(abs(x) / 2) * np.exp(abs(x) / 2)
+)
 EXACT = {name: getattr(mpmath, name, None) for name in ULPS}
 EXACT |= {"pow": mpmath.power, "exp2": lambda x: mpmath.power(2, x)}
 EXACT["i0"] = lambda x: mpmath.besseli(0, x)
@@ -196,13 +198,18 @@ def test_no_kernel_calls_libm(element):
 LOOPS = [
     *(f"kopt_{name}$TAG(a{', b' * (name == 'pow')})" for name in ULPS),
     "__builtin_floor$LIBM(a) * __builtin_sqrt$LIBM(b)",
+    # gcc cannot always mix conditions that vary with those on `c`, which does not.
+    *(f"kopt_pow$TAG({pair})" for pair in ("a, c", "c, a", "a, 3", "a, -0.5f", "10, a")),
+    "kopt_pow$TAG(kopt_sin$TAG(a) * kopt_cos$TAG(b) + c, d)",
+    "a * kopt_pow$TAG(c, d)",
+    *(f"a * kopt_{name}$TAG(c)" for name in ULPS if name != "pow"),
     # These let a compiler merge equal conditions, or move a function under one.
     "kopt_pow$TAG(kopt_sin$TAG(a) * kopt_cos$TAG(a) + kopt_cos$TAG(b), 1.7f)",
     "kopt_pow$TAG(2.5f, a) + kopt_erfc$TAG(a) * kopt_tanh$TAG(a) + kopt_asin$TAG(a)",
     "kopt_select_$F(a < b, kopt_sin$TAG(a), kopt_log1p$TAG(kopt_exp$TAG(b)))",
 ]
 LOOP = """
-void loop_$N(int64_t n, const $T *x, const $T *y, $T *out) {
+void loop_$N(int64_t n, const $T *x, const $T *y, $T c, $T d, $T *out) {
   KOPT_SIMD for (int64_t i = 0; i < n; i++) {
     const $T a = x[i], b = y[i];
     out[i] = EXPRESSION;

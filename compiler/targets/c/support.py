@@ -70,7 +70,7 @@ _PARTS = {
     "within": ("kopt_within_$F", _ARITHMETIC),
     "integers": (r"kopt_[a-z]+_$F\b", _spellings((*INTEGER_TYPES, i1))),
     "reduce": ("KOPT_REDUCE|KOPT_ADD[ ,(]|KOPT_MUL[ ,(]", _ONCE),
-    "floats": ("kopt_(?:bits|flipped)_$F|KOPT_POLYNOMIAL_$F", _ARITHMETIC),
+    "floats": ("kopt_(?:bits|blend|flipped|is_positive_finite)_$F|KOPT_POLYNOMIAL_$F", _ARITHMETIC),
     "exact": ("kopt_twofold|KOPT_ROUNDER|KOPT_LN2", _ONCE),
     "exp": (r"kopt_exp2?(?:_flushing)?\b", _ONCE),
     "exp_f64": (r"kopt_exp\w*_f64", _ONCE),

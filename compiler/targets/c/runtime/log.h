@@ -6,6 +6,6 @@ KOPT_INLINE float kopt_log(float x) {
   const float f = kopt_float((offset & 0x7fffff) + root_half) - 1.0f, s = f / (f + 2.0f), z = s * s;
   const float series = z * KOPT_FMA(z, KOPT_FMA(z, KOPT_FMA(z, 2.0f / 9, 2.0f / 7), 2.0f / 5), 2.0f / 3);
   const float result = KOPT_FMA(n, 0.693359375f, f - KOPT_FMA(s, f - series, n * 2.12194440e-4f));
-  const float special = x == 0.0f ? -__builtin_inff() : x < 0.0f ? __builtin_nanf("") : x;
-  return ((x > 0.0f) & (x < __builtin_inff())) ? result : special;
+  const float special = kopt_blend_f32(x == 0.0f, -__builtin_inff(), x < 0.0f ? __builtin_nanf("") : x);
+  return kopt_blend_f32(kopt_is_positive_finite_f32(x), result, special);
 }

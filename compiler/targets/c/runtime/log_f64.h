@@ -10,8 +10,8 @@ KOPT_INLINE kopt_octave kopt_normal_octave(double x) {
 
 KOPT_INLINE kopt_octave kopt_any_octave(double x) {
   const int is_subnormal = x < 0x1p-1022;
-  const kopt_octave scaled = kopt_normal_octave(kopt_select_f64(is_subnormal, x * 0x1p52, x));
-  return (kopt_octave){scaled.n - kopt_select_f64(is_subnormal, 52, 0), scaled.f};
+  const kopt_octave scaled = kopt_normal_octave(kopt_blend_f64(is_subnormal, x * 0x1p52, x));
+  return (kopt_octave){scaled.n - kopt_blend_f64(is_subnormal, 52, 0), scaled.f};
 }
 
 /* log(1 + f) = 2 atanh(s), with s = f / (f + 2), and 2 s = f - s f. */
@@ -22,6 +22,6 @@ KOPT_INLINE double kopt_log_f64(double x) {
       0.14616585424888623, 0.15331710618210773, 0.18182889455674947, 0.22222211130259878,
       0.2857142862600327, 0.39999999999899444, 0.666666666666667);
   const double result = KOPT_FMA_f64(at.n, KOPT_LN2_HIGH, at.f - KOPT_FMA_f64(s, at.f - series, at.n * -KOPT_LN2_LOW));
-  const double special = kopt_select_f64(x == 0, -__builtin_inf(), kopt_select_f64(x < 0, __builtin_nan(""), x));
-  return kopt_select_f64((x > 0) & (x < __builtin_inf()), result, special);
+  const double special = kopt_blend_f64(x == 0, -__builtin_inf(), kopt_select_f64(x < 0, __builtin_nan(""), x));
+  return kopt_blend_f64(kopt_is_positive_finite_f64(x), result, special);
 }

@@ -29,13 +29,14 @@ KOPT_INLINE double kopt_positive_power_f64(double x, double y) {
 }
 #endif
 
+/* With C's special cases. Each condition is one comparison, since x or y is often the same throughout a loop. */
 KOPT_INLINE $T kopt_pow$TAG($T x, $T y) {
-  const $T size = __builtin_fabs$LIBM(x), infinity = __builtin_inff();
-  const $T limit = kopt_select_$F((size == 0) == (y < 0), infinity, 0);
-  const $T usual = kopt_select_$F((size == 0) | (size == infinity), limit, kopt_positive_power_$F(size, y));
-  const $T power = kopt_select_$F(size == 1, 1, usual), whole = __builtin_floor$LIBM(y);
-  const int is_odd = (whole == y) & (2 * __builtin_floor$LIBM(y / 2) != y);
-  const int is_nan = (x != x) | (y != y) | ((x < 0) & (size < infinity) & (whole != y));
-  const $T result = kopt_select_$F(is_odd, __builtin_copysign$LIBM(power, x), power);
-  return kopt_select_$F((x == 1) | (y == 0), 1, kopt_select_$F(is_nan, __builtin_nanf(""), result));
+  const $T size = __builtin_fabs$LIBM(x), growth = (size - 1) * y;
+  const $T limit = kopt_select_$F(growth < 0, 0, growth * __builtin_inff());
+  const $T usual = kopt_positive_power_$F(size, kopt_blend_$F(size == 1, 0, y));
+  const $T power = kopt_blend_$F(kopt_is_positive_finite_$F(size), usual, limit);
+  const $T parity = __builtin_fabs$LIBM(y) - 2 * __builtin_floor$LIBM(__builtin_fabs$LIBM(y) / 2);
+  const $T result = kopt_flipped_$F(power, kopt_bits_$F(x) & kopt_bits_$F(kopt_select_$F(parity == 1, -0.0f, 0)));
+  const $T root_of = kopt_select_$F(__builtin_floor$LIBM(y) == y, 0, x);
+  return kopt_blend_$F(y == 0, 1, kopt_select_$F(kopt_is_positive_finite_$F(-root_of), __builtin_nanf(""), result));
 }

@@ -14,5 +14,5 @@ KOPT_INLINE float kopt_erf(float x) {
   const float tail = KOPT_FMA(t, KOPT_FMA(t, KOPT_FMA(t, -1.33093904e-5f, 2.24406302e-4f), -0.00181093259f), 0.00973539979f);
   const float middle = KOPT_FMA(t, KOPT_FMA(t, tail, -0.0413141003f), -0.843202937f);
   const float log_erfc = KOPT_FMA(t, KOPT_FMA(t, middle, -2.63895366f), -1.84960584f);
-  return size < 1.0f ? near : __builtin_copysignf(1.0f - kopt_exp_flushing(log_erfc), x);
+  return kopt_blend_f32(size < 1.0f, near, __builtin_copysignf(1.0f - kopt_exp_flushing(log_erfc), x));
 }

@@ -38,6 +38,6 @@ KOPT_INLINE double kopt_erf_f64(double x) {
       1.6461000484121368e-06, -1.4925595266831182e-05, 0.0001205533111164271, -0.000854832698083379,
       0.0052239776248180145, -0.026866170645076792, 0.11283791670954879, -0.3761263890318375,
       0.1283791670955126);
-  const double far = 1 - kopt_normal_tail_f64(kopt_select_f64(size > 6, 6, size));
-  return __builtin_copysign(kopt_select_f64(size < 1, KOPT_FMA_f64(x, series, x), far), x);
+  const double far = 1 - kopt_normal_tail_f64(kopt_blend_f64(size > 6, 6, size));
+  return __builtin_copysign(kopt_blend_f64(size < 1, KOPT_FMA_f64(x, series, x), far), x);
 }
