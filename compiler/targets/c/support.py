@@ -43,8 +43,11 @@ def _spellings(elements: Iterable[Attribute]) -> list[dict[str, str]]:
             "W": C_TYPES[wide],
             "WIDENED": "x" if wide == element else f"kopt_from_{element}(x)",
             "INSTRUCTIONS": _WIDENING.get(element, ""),
+            "NEON_INSTRUCTION": _NEON_WIDENING.get(element, ""),
             "X86": "pd" if wide == f64 else "ps",
             "NEON": "v2df" if wide == f64 else "v4sf",
+            "TAG": "_f64" if wide == f64 else "",
+            "LIBM": "" if wide == f64 else "f",
         }
         for element in elements
         for wide in [f32 if element in _WIDENING else element]
@@ -52,6 +55,7 @@ def _spellings(elements: Iterable[Attribute]) -> list[dict[str, str]]:
 
 
 _WIDENING = {f16: "vcvtph2ps %1, %0", bf16: "vpmovzxwd %1, %0; vpslld $16, %0, %0"}
+_NEON_WIDENING = {f16: "fcvtl %0.4s, %1.4h", bf16: "shll %0.4s, %1.4h, #16"}
 _ONCE, _ARITHMETIC, _FLOATS = map(_spellings, ([f32], ARITHMETIC_TYPES, FLOAT_TYPES))
 _SIZED = _spellings([f16, f32, f64])
 _PAIRS = {**_ONCE[0], "F": "pairs", "A": "kopt_pair"}
@@ -68,10 +72,23 @@ _PARTS = {
     "within": ("kopt_within_$F", _ARITHMETIC),
     "integers": (r"kopt_[a-z]+_$F\b", _spellings((*INTEGER_TYPES, i1))),
     "reduce": ("KOPT_REDUCE|KOPT_ADD[ ,(]|KOPT_MUL[ ,(]", _ONCE),
-    "exp": ("kopt_exp", _ONCE),
-    "sigmoids": ("kopt_tanh|kopt_erf", _ONCE),
-    "log": ("kopt_log", _ONCE),
-    "special": ("kopt_i0|KOPT_BITCAST", _ONCE),
+    "floats": ("kopt_(?:bits|blend|flipped|is_positive_finite)_$F|KOPT_POLYNOMIAL_$F", _ARITHMETIC),
+    "exact": ("kopt_twofold|KOPT_ROUNDER|KOPT_LN2", _ONCE),
+    "exp": (r"kopt_exp2?(?:_flushing)?\b", _ONCE),
+    "exp_f64": (r"kopt_exp\w*_f64", _ONCE),
+    "exp_wide": ("kopt_wide_power_of_two", _ONCE),
+    "sigmoids": (r"kopt_(?:tanh|erf)\b", _ONCE),
+    "sigmoids_f64": ("kopt_(?:tanh|erfc?)_f64", _ONCE),
+    "erfc": (r"kopt_erfc\b", _ONCE),
+    "log": (r"kopt_log\b", _ONCE),
+    "log_f64": ("kopt_log_f64|kopt_octave", _ONCE),
+    "log1p": (r"kopt_log1p$TAG\b", _ARITHMETIC),
+    "pow": (r"kopt_pow$TAG\b", _ARITHMETIC),
+    "sine": (r"kopt_(?:sin|cos)\b", _ONCE),
+    "sine_f64": ("kopt_(?:sin|cos)_f64", _ONCE),
+    "asin": (r"kopt_asin$TAG\b", _ARITHMETIC),
+    "bessel": ("kopt_i0", _ONCE),
+    "bitcast": ("KOPT_BITCAST", _ONCE),
     "half": ("kopt_(?:to|from)_b?f16", _ONCE),
     "transpose": ("kopt_transpose_$B", _SIZED),
     "rows": ("kopt_row_$B", _SIZED),
