@@ -18,8 +18,8 @@ from ..dialects.sparse_patterns import Expression, block_letters, looped_letters
 from ..errors import BadTypeError, Error, counted
 from ..frontends.sparse.layouts import Layout
 from ..frontends.sparse.memo import Memo
-from ..frontends.sparse.orders import read_order
 from ..frontends.sparse.merging import merged
+from ..frontends.sparse.orders import read_order
 from ..frontends.sparse.shapes import Checker, Operand
 from ..frontends.sparse.steps import Step, plan_steps
 from ..frontends.sparse.syntax import Einsum, parse_einsum

@@ -26,7 +26,7 @@ from .machines import FEW_ROWS, Machine, machine_of
 from .sizes import ONE, ZERO, Amount, Sizes
 
 _LIKELY = "kopt.likely_at_most"
-_HEAD_STEP, _LARGEST_HEAD, _DEEP = 16, 256, 32
+_HEAD_STEP, _LARGEST_HEAD, _DEEP, _SHORT_SUM = 16, 256, 32, 16
 
 
 def likely_bound(extent: graph.Extent, op: Operation) -> int | None:
@@ -72,7 +72,7 @@ def _chosen(
         elif machine.specializes and len(op.reduced) > 1 and not isinstance(op, graph.FoldOp):
             is_many = typical.product((op.extents[index] for index in op.kept), op) >= MANY_RESULTS
             for index in op.reduced:
-                fix(op.extents[index], lambda n, many=is_many: many & (n <= machine.few_terms))
+                fix(op.extents[index], lambda n, many=is_many: many & (n <= _SHORT_SUM))
     products = [op for op in ops if isinstance(op, graph.ContractOp) and op.is_matrix_product]
     for op in products if machine.specializes else ():
         rows, columns, depth = (op.extents[x[-1]] for x in (*op.free, op.reduced))

@@ -50,7 +50,9 @@ def _takes_any_strides(reader: Operation, value: SSAValue) -> bool:
     kernel, product = microkernel_of(reader), Product(reader)
     rows, _, depth = kernel.edges(product)
     is_matrix = len(rows) == len(depth) == 1
-    return value is not product.right and is_matrix and "a_depth" in kernel.parameters
+    if value is product.right:
+        return kernel.reads_windows
+    return is_matrix and "a_depth" in kernel.parameters
 
 
 class _Allocator:

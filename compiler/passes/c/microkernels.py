@@ -11,15 +11,13 @@ from xdsl.ir import Attribute, SSAValue
 from ...dialects import tile
 from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.graph.attributes import ARITHMETIC_TYPES, FLOAT_TYPES
-from ...dialects.layout import adjacent_span, is_own_buffer
+from ...dialects.layout import adjacent_span, is_own_buffer, is_window
 from ...dialects.narrow import narrow_factors
 from ..machines import FEW_ROWS
 from .products import Edges, Product, long_spans
 
 _PANEL_BYTES = 256
 """The most of a row that a register block covers, on any processor."""
-_LANES = 16
-"""The most floats that a vector holds."""
 _NEAR = 256
 """Rows of at most this many elements lie close enough for a cache to hold a column of them."""
 
@@ -43,6 +41,8 @@ class MicroKernel:
     """The bytes that it needs itself, from the edges and the bytes of a result's element."""
     edges: Callable[[Product], Edges] = lambda product: product.edges
     needs_bf16: bool = False
+    reads_windows: bool = False
+    """Whether a gathered second factor can stay where it is."""
 
 
 def _fits_pairs(product: Product) -> bool:
@@ -75,15 +75,16 @@ def _fits_panels(product: Product) -> bool:
     return product.lies_in_memory(product.right) and width > _PANEL_BYTES
 
 
-def _has_whole_vectors(factor: SSAValue, columns: SSAValue) -> bool:
-    """Whether its rows are aligned and padded. A product reads past the edge of any other array."""
-    if not isinstance(load := factor.owner, tile.LoadOp):
-        return True
-    extent, size, _ = tile.span_of(columns)
-    is_whole = isinstance(extent, int) and extent % _LANES == size % _LANES == 0
-    loop = columns.owner.parent_op()
-    is_shifted = isinstance(loop, tile.ForOp) and loop.within is not None
-    return is_whole and not is_shifted and is_own_buffer(load.source)
+def _is_cached(product: Product) -> bool:
+    """Whether the second factor's rows lie in a buffer that this worker has filled."""
+    op, factor = product.right.owner, product.right
+    if isinstance(op, tile.LoadOp):
+        is_along = product.lies_in_memory(factor) and adjacent_span(factor) is product.columns
+        return is_along and is_own_buffer(op.source)
+    if not isinstance(op, tile.GatherOp) or not is_window(op) or not is_own_buffer(op.source):
+        return False
+    steps = [subscript.factor(product.columns).number for subscript in op.subscripts]
+    return factor.has_one_use() and steps == [*[0] * (len(steps) - 1), 1]
 
 
 def _is_far_apart(factor: SSAValue, rows: SSAValue) -> bool:
@@ -94,12 +95,15 @@ def _is_far_apart(factor: SSAValue, rows: SSAValue) -> bool:
     return not is_own_buffer(load.source) and (isinstance(extent, str) or extent > _NEAR)
 
 
+def _left_copies(product: Product) -> Copies:
+    return {product.left: (product.rows,)} if _is_far_apart(product.left, product.rows) else {}
+
+
 def _plain_copies(product: Product) -> Copies:
-    left, right, columns = product.left, product.right, product.columns
-    copies = {left: (product.rows,)} if _is_far_apart(left, product.rows) else {}
-    if adjacent_span(right) is not columns or not _has_whole_vectors(right, columns):
-        copies[right] = (columns,)
-    return copies
+    """It reads whole vectors, and so past the edge of any row that is not in scratch."""
+    right, columns = product.right, product.columns
+    is_ready = adjacent_span(right) is columns and not isinstance(right.owner, tile.LoadOp)
+    return {**_left_copies(product), **({} if is_ready else {right: (columns,)})}
 
 
 def _grouped_copies(product: Product) -> Copies:
@@ -159,6 +163,15 @@ MICROKERNELS = {
         _fits_panels,
         # One panel, and the first factor.
         room=lambda rows, _, depth, item: (depth + 32) * (_PANEL_BYTES + (rows + 32) * item),
+    ),
+    "cached": MicroKernel(
+        "cached",
+        ARITHMETIC_TYPES,
+        f"{_LEFT} b b_depth c c_rows add room ahead",
+        _is_cached,
+        _left_copies,
+        room=lambda _, columns, depth, item: depth * (columns + 32) * item,
+        reads_windows=True,
     ),
     "plain": MicroKernel(
         "dot",

@@ -7,7 +7,6 @@ written, in proportion to how long each takes.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -64,26 +63,34 @@ def _fetch_rows(kernel: tile.KernelOp, streams: _Streams) -> None:
             Choice.FETCHES.set_numbers(op, (n for x in alike for n in (streams[x], first, last)))
 
 
-def _loads_behind(op: tile.DotOp) -> list[tile.LoadOp]:
+def _reads_behind(op: tile.DotOp) -> list[tile.LoadOp | tile.GatherOp]:
     values = list(op.factors)
     seen = set(values)
     for value in values:
         if isinstance(value.owner, tile.MapOp):
             values += (new := [x for x in dict.fromkeys(value.owner.inputs) if x not in seen])
             seen.update(new)
-    owners = (value.owner for value in values)
-    return [x for x in owners if isinstance(x, tile.LoadOp) and not is_own_buffer(x.source)]
+    reads = (x.owner for x in values if isinstance(x.owner, tile.LoadOp | tile.GatherOp))
+    return [x for x in reads if not is_own_buffer(x.source) and homes_of(x) == [IN_MEMORY]]  # pyright: ignore
 
 
-def _loaded_again(op: tile.DotOp) -> Iterator[tile.LoadOp]:
-    """The matrices behind the factors that the next iteration of the loop around moves on in."""
+def _moves_on(read: tile.LoadOp | tile.GatherOp, span: SSAValue) -> bool:
+    """Whether it is a matrix whose place in a loop's next iteration is known."""
+    columns = adjacent_span(read.result)
+    if not columns or len(set(long_spans(read.spans)) - {columns}) != 1:
+        return False
+    if isinstance(read, tile.LoadOp):
+        return span in read.spans
+    tables = [each.owner for each in read.inputs]
+    are_loaded = all(isinstance(x, tile.LoadOp) and homes_of(x) == [IN_MEMORY] for x in tables)
+    return are_loaded and span in tile.all_axes(read.inputs)
+
+
+def _read_again(op: tile.DotOp) -> list[tile.LoadOp | tile.GatherOp]:
     loop = op.parent_op()
-    for load in _loads_behind(op) if isinstance(loop, tile.ForOp) else ():
-        assert isinstance(loop, tile.ForOp)
-        columns = adjacent_span(load.result)
-        is_matrix = columns and len(set(long_spans(load.spans)) - {columns}) == 1
-        if is_matrix and loop.span in load.spans and homes_of(load) == [IN_MEMORY]:
-            yield load
+    return [
+        x for x in _reads_behind(op) if isinstance(loop, tile.ForOp) and _moves_on(x, loop.span)
+    ]
 
 
 @dataclass(frozen=True)
@@ -100,5 +107,5 @@ class Prefetch(FunctionPass):
                 _fetch_rows(kernel, streams)
             for op in (op for op in kernel.walk() if isinstance(op, tile.DotOp)):
                 can_fetch = "ahead" in microkernel_of(op).parameters
-                if can_fetch and (loads := list(_loaded_again(op))):
-                    Choice.FETCHES.set_numbers(op, [streams[load] for load in loads])
+                if can_fetch and (reads := _read_again(op)):
+                    Choice.FETCHES.set_numbers(op, [streams[read] for read in reads])

@@ -157,7 +157,11 @@ def _grouped_sizes(
     if not machine.short or not machine.grouped or _few_rows(product):
         return {}
     rows, columns = sorted(_free_axes(product), key=lambda side: lanes in side)
-    edges = rows, columns, [product.axes[index] for index in product.op.reduced]
+    units = ((axes, unit_stride_axis(value)) for value, axes in kernel.reads)
+    along = {axes[unit] for axes, unit in units if unit is not None}
+    depth = [product.axes[index] for index in product.op.reduced]
+    # An edge is filled from its end, and a tile should take whole lines of each factor's memory.
+    edges = [[*sorted(x[:-1], key=along.__contains__), x[-1]] for x in (rows, columns, depth)]
     groups = zip(edges, machine.short, machine.grouped, strict=True)
     sizes = {x: n for each in groups for x, n in grouped_sizes(*each, kernel, typical).items()}
     alone = {edge[-1]: size for edge, size in zip(edges, machine.product, strict=True)}

@@ -15,6 +15,7 @@ from ...dialects.narrow import narrow_type
 from ...dialects.tile.choices import IN_MEMORY, Choice, Home, homes_of
 from ...passes.c.products import Product, long_spans
 from ...passes.c.select_microkernels import microkernel_of
+from ..scalars import grouped
 from ..writer import Names, Writer
 from .gathers import GatherLoops
 from .statements import Resources
@@ -257,11 +258,16 @@ class KernelEmitter(GatherLoops):
     def _ahead(self, op: tile.DotOp) -> Iterator[str]:
         """Each tile that it fetches, as the next iteration of the loop around will load it."""
         for stream in Choice.FETCHES.numbers(op):
-            load, loop = self.streams[stream], op.parent_op()
-            assert isinstance(load, tile.LoadOp) and isinstance(loop, tile.ForOp)
-            view, columns = self.views[load.result], adjacent_span(load.result)
-            (rows,) = set(long_spans(load.spans)) - {columns}
-            step = times(str(tile.span_of(loop.span).size), view.strides[loop.span])
+            read, loop = self.streams[stream], op.parent_op()
+            assert isinstance(read, tile.LoadOp | tile.GatherOp) and isinstance(loop, tile.ForOp)
+            view, columns = self.views[read.result], adjacent_span(read.result)
+            (rows,) = set(long_spans(read.spans)) - {columns}
+            if isinstance(read, tile.LoadOp):
+                step = times(str(tile.span_of(loop.span).size), view.strides[loop.span])
+            else:
+                has_next = f"({self.names[loop.span]}_at + 1 < {self._end(loop.span, loop.within)})"
+                starts = [grouped(self._affine(x, {loop.span: has_next})) for x in read.subscripts]
+                view, step = self._part(read, starts, read.spans), "0"
             shape = f"{self._length(rows)}, {view.strides[rows]}, {self._length(columns or rows)}"
             yield f"KOPT_AHEAD({view.pointer}, {step}, {shape})"
 

@@ -91,7 +91,7 @@ _PARTS = {
     "bitcast": ("KOPT_BITCAST", _ONCE),
     "half": ("kopt_(?:to|from)_b?f16", _ONCE),
     "transpose": ("kopt_transpose_$B", _SIZED),
-    "rows": ("kopt_row_$B", _SIZED),
+    "rows": ("kopt_rows?_$B", _SIZED),
     "axes": ("kopt_axis", _ONCE),
     "regroup": ("kopt_regroup_$B", _SIZED),
     "vector": ("kopt_vector_$F", _ARITHMETIC),

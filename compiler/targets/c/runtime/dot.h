@@ -2,7 +2,7 @@
 KOPT_INLINE void kopt_block_$F(const int rows, const int vectors, int64_t depth, const $A *a,
                                int64_t a_row, int64_t a_step, const $A *b, int64_t b_row, $T *c,
                                int64_t c_row, int add, kopt_ahead *ahead) {
-  kopt_vector_$V sums[6][KOPT_BLOCK] = {{{0}}};
+  kopt_vector_$V sums[8][KOPT_BLOCK] = {{{0}}};
 #define KOPT_DEPTH_STEP()                                                                         \
   do {                                                                                            \
     kopt_vector_$V across[KOPT_BLOCK];                                                            \
@@ -12,7 +12,7 @@ KOPT_INLINE void kopt_block_$F(const int rows, const int vectors, int64_t depth,
       KOPT_UNROLL for (int j = 0; j < vectors; j++) KOPT_ADD_PRODUCT_$F(sums[i][j], a[i * a_row], across[j]); \
     a += a_step, b += b_row, depth--;                                                             \
   } while (0)
-  if (rows == 6 && vectors == KOPT_BLOCK) /* Smaller blocks are too rare to repay the compiler's time. */
+  if (rows == 8 || (rows == 6 && vectors == KOPT_BLOCK)) /* Smaller blocks are too rare to repay the compiler's time. */
     for (kopt_lines lines = kopt_next_lines(ahead, depth / 2, b); depth > 1; lines.at += lines.stride) {
       __builtin_prefetch((const void *)lines.at, 0, 2);
       KOPT_DEPTH_STEP();
@@ -36,7 +36,11 @@ KOPT_INLINE void kopt_panel_$F(const int vectors, int64_t rows, int64_t depth, c
 #define KOPT_ROWS(n)                                                                              \
   for (; i + n <= rows; i += n)                                                                   \
     kopt_block_$F(n, vectors, depth, a + i * a_row, a_row, a_step, b, b_row, c + i * c_row, c_row, add, ahead);
-  KOPT_ROWS(6)
+  if (2 * vectors <= KOPT_BLOCK && KOPT_BLOCK > 2) { /* A narrow block has registers for more rows. */
+    KOPT_ROWS(8)
+  } else {
+    KOPT_ROWS(6)
+  }
   KOPT_ROWS(4)
   KOPT_ROWS(2)
   KOPT_ROWS(1)
@@ -54,17 +58,21 @@ KOPT_ROUTINE void kopt_dot_$F(int64_t rows, int64_t columns, int64_t depth, cons
   if (padded > columns)
     for (int64_t k = 0; k < depth; k++)
       memset(($A *)b + k * b_row + columns, 0, (size_t)(padded - columns) * sizeof($T));
-  for (int64_t k = 0; k < depth; k += KOPT_CHAIN_$F) {
-    int64_t j = 0;
+  for (int64_t k = 0; k < depth; k += KOPT_CHAIN_$F)
+    for (int64_t j = 0, vectors; j < padded; j += vectors * WIDTH) {
+      /* A last panel of one vector would wait for its sums, so those before it give it some. */
+      const int64_t left = (padded - j) / WIDTH;
+      vectors = kopt_min(left, left == 5 || left == 6 || left == 9 ? kopt_min(3, KOPT_BLOCK) : KOPT_BLOCK);
 #define KOPT_COLUMNS(n)                                                                           \
-  for (; j + n * WIDTH <= padded; j += n * WIDTH)                                                 \
+  if (vectors == n)                                                                               \
   kopt_panel_$F(n, rows, kopt_min(KOPT_CHAIN_$F, depth - k), a + k * a_step, a_row, a_step,       \
                 b + k * b_row + j, b_row, c + j, c_row, add || k, ahead)
-    KOPT_COLUMNS(KOPT_BLOCK);
 #if KOPT_BLOCK > 2
-    KOPT_COLUMNS(2);
+      KOPT_COLUMNS(4);
+      KOPT_COLUMNS(3);
 #endif
-    KOPT_COLUMNS(1);
+      KOPT_COLUMNS(2);
+      KOPT_COLUMNS(1);
 #undef KOPT_COLUMNS
-  }
+    }
 }

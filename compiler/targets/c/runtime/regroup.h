@@ -11,15 +11,14 @@ KOPT_ROUTINE void kopt_regroup_$B(int rank, kopt_axis *axes, void *target, const
     outer = kopt_take_axis(&rank, axes, 0, 1, 8);
   const int is_transposed = outer.length > 1;
   if (inner.length == 1) inner = kopt_take_axis(&rank, axes, 0, 0, 2);
-  if (!is_transposed && rank) outer = axes[--rank];
+  if (!is_transposed && rank) outer = axes[rank - 1].length < 8 ? kopt_take_axis(&rank, axes, 0, 0, 2) : axes[--rank];
   int64_t done[rank + 1];
   memset(done, 0, sizeof done);
   for (int n = 0; n >= 0;) {
     if (is_transposed)
       kopt_transpose_$B(inner.length, outer.length, to, outer.to, from, inner.from);
     else if (is_row)
-      for (int64_t i = 0; i < outer.length; i++)
-        kopt_row_$B(to + i * outer.to, from + i * outer.from, 0, inner.length, inner.length);
+      kopt_rows_$B(outer.length, inner.length, to, outer.to, from, outer.from);
     else
       for (int64_t i = 0; i < outer.length; i++)
         _Pragma("GCC unroll 4") for (int64_t j = 0; j < inner.length; j++)

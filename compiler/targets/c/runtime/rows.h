@@ -1,29 +1,52 @@
 typedef $U kopt_item_$B __attribute__((aligned(1), may_alias));
 
-/* to[i] is from[i] for i from `first` up to `stop`, and 0 for any other i below `length`.
- * Nothing else of `from` is read. Masks make a short row cost as little as one vector. */
+#if defined(__AVX512BW__)
+/* Stores the lanes of `written`, with 0 in those that are not `read`. No other memory is touched. */
+KOPT_INLINE void kopt_lanes_moved_$B(void *to, uintptr_t from, uint32_t written, uint32_t read) {
+  $U __attribute__((vector_size(64))) part;
+  __asm__ volatile("vmovdqu$B (%1), %0%{%2%}%{z%}" : "=v"(part) : "r"(from), "Yk"(read) : "memory");
+  __asm__ volatile("vmovdqu$B %0, (%1)%{%2%}" : : "v"(part), "r"(to), "Yk"(written) : "memory");
+}
+KOPT_INLINE uint32_t kopt_first_lanes_$B(int64_t count) {
+  return (uint32_t)((1ULL << kopt_min(512 / $B, kopt_max(0, count))) - 1);
+}
+#endif
+
+/* to[i] is from[i] for i from `first` up to `stop`, and 0 for any other i below `length`. */
 KOPT_INLINE void kopt_row_$B(void *to, const void *from, int64_t first, int64_t stop, int64_t length) {
   kopt_item_$B *const out = to;
 #if defined(__AVX512BW__)
-  enum { WIDTH = 512 / $B };
-  typedef $U whole __attribute__((vector_size(64)));
-  for (int64_t i = 0; i < length; i += WIDTH) {
-    whole part;
-    if (first <= i && i + WIDTH <= stop) {
-      memcpy(&part, (const kopt_item_$B *)from + i, sizeof part);
-      memcpy(out + i, &part, sizeof part);
-      continue;
-    }
-    const uint64_t kept = (1ULL << kopt_min(WIDTH, length - i)) - 1;
-    const uint64_t below = (1ULL << kopt_min(WIDTH, kopt_max(0, first - i))) - 1;
-    const uint64_t read = ((1ULL << kopt_min(WIDTH, kopt_max(0, stop - i))) - 1) & ~below;
-    __asm__ volatile("vmovdqu$B (%1), %0%{%2%}%{z%}"
-                     : "=v"(part) : "r"((uintptr_t)from + i * ($B / 8)), "Yk"((uint32_t)read) : "memory");
-    __asm__ volatile("vmovdqu$B %0, (%1)%{%2%}" : : "v"(part), "r"(out + i), "Yk"((uint32_t)kept) : "memory");
-  }
+  for (int64_t i = 0; i < length; i += 512 / $B)
+    if (first <= i && i + 512 / $B <= stop)
+      memcpy(out + i, (const kopt_item_$B *)from + i, 64);
+    else
+      kopt_lanes_moved_$B(out + i, (uintptr_t)from + (uintptr_t)i * ($B / 8), kopt_first_lanes_$B(length - i),
+                          kopt_first_lanes_$B(stop - i) & ~kopt_first_lanes_$B(first - i));
 #else
   for (int64_t i = 0; i < first; i++) out[i] = 0;
   KOPT_SIMD for (int64_t i = first; i < stop; i++) out[i] = ((const kopt_item_$B *)from)[i];
   for (int64_t i = kopt_max(first, stop); i < length; i++) out[i] = 0;
 #endif
+}
+
+/* Copies rows that may be short. With masks, the rest of each costs as little as one vector. */
+KOPT_INLINE void kopt_rows_$B(int64_t count, int64_t length, void *target, int64_t to_row,
+                              const void *source, int64_t from_row) {
+  enum { WIDTH = KOPT_VECTOR_BYTES * 8 / $B };
+  const int64_t whole = length - length % WIDTH;
+  for (int64_t row = 0; row < count; row++) {
+    kopt_item_$B *const to = (kopt_item_$B *)target + row * to_row;
+    const kopt_item_$B *const from = (const kopt_item_$B *)source + row * from_row;
+    for (int64_t i = 0; i < whole; i += WIDTH) {
+      memcpy(to + i, from + i, KOPT_VECTOR_BYTES);
+      __asm__ volatile(""); /* Or the loop would become a call of memcpy. */
+    }
+#if defined(__AVX512BW__)
+    const uint32_t rest = kopt_first_lanes_$B(length - whole);
+    if (rest) kopt_lanes_moved_$B(to + whole, (uintptr_t)(from + whole), rest, rest);
+#else
+    if (whole) memcpy(to + length - WIDTH, from + length - WIDTH, KOPT_VECTOR_BYTES);
+    else for (int64_t i = 0; i < length; i++) to[i] = from[i];
+#endif
+  }
 }
