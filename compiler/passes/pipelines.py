@@ -64,6 +64,7 @@ def lowering(
     *,
     before_scans: Sequence[ModulePass] = (),
     after_fusion: Sequence[ModulePass] = (),
+    cache: int | None = None,
 ) -> tuple[ModulePass, ...]:
     """From any stage to `tile`, with a target's own passes near the end."""
     return (
@@ -79,7 +80,7 @@ def lowering(
         StreamReductions(),
         JoinResults(target),
         AliasAnalysis(),
-        SchedulePass(target),
+        SchedulePass(target, cache),
         SplitFolds(form, target),
         TilePass(),
         Fuse(),

@@ -2,6 +2,7 @@
 
 import platform
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +14,14 @@ def processor() -> str:
     lines = info.read_text(errors="replace") if info.exists() else ""
     facts = re.findall(r"^(?:model name|flags|Features|CPU part)\b.*", lines, re.MULTILINE)
     return " ".join([platform.machine(), *sorted(set(facts))] if facts else platform.uname())
+
+
+def second_cache_bytes() -> int:
+    """Of one core. Where the system does not say, 1 MiB."""
+    with suppress(OSError, ValueError):
+        size = Path("/sys/devices/system/cpu/cpu0/cache/index2/size").read_text("ascii")
+        return 1024 * int(size.strip().removesuffix("K")) or 2**20
+    return 2**20
 
 
 def has_bf16_products() -> bool:

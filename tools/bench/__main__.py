@@ -85,6 +85,7 @@ def _measure(workload: Workload, options: argparse.Namespace) -> dict[str, Any]:
         "what": workload.what,
         "dtype": workload.dtype,
         "is_overhead": workload.is_overhead,
+        "is_in_mean": workload.dtype == "f32" and not (workload.is_overhead or workload.is_sparse),
         "seconds": seconds,
         "speedup": min(seconds[peer] for peer in PEERS if peer in seconds) / seconds["kopt"],
         "baseline": workload.baseline and workload.baseline[0],

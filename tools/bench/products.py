@@ -87,4 +87,7 @@ WORKLOADS = [
         _matmul(dtype, "mk", "nk", m=32, k=4096, n=4096),
         _mlp(dtype, 512, 1024, 2816),
     )
+] + [
+    _matmul("f32", "mk", "kn", m=512, k=512, n=512),
+    _matmul("f32", "km", "nk", m=512, k=512, n=512),
 ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from math import floor
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -11,6 +12,11 @@ PEERS = ("numpy", "torch", "torch.compile", "keops")
 Results = dict[str, Any]
 _PART = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end -->)", re.DOTALL)
 _COLOURS = {"f32": "#1f5fa8", "bf16": "#d9822b", "f16": "#3c8d5a"}
+
+
+def _ratio(value: float) -> str:
+    """Never rounded up."""
+    return f"{floor(100 * value) / 100:.2f}x"
 
 
 def _cells(row: dict[str, Any]) -> list[str]:
@@ -24,7 +30,7 @@ def _cells(row: dict[str, Any]) -> list[str]:
     return [
         row["name"],
         *(f"{times[name] * 1e3:.3g}" if name in times else "" for name in ("kopt", *PEERS)),
-        f"{row['speedup']:.2f}x",
+        _ratio(row["speedup"]),
         "" if row["is_overhead"] else f"{row['share_of_roofline']:.0%}",
         "; ".join(notes),
     ]
@@ -50,15 +56,12 @@ def table(results: Results) -> str:
         f"| {' | '.join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), note])} |"
         for name, *cells, note in lines
     )
-    ratios = {row["name"]: row["speedup"] for row in results["rows"] if not row["is_overhead"]}
-    summary = ""
-    if ratios:
-        worst = min(ratios, key=ratios.__getitem__)
-        summary = (
-            f"\n\nThe geometric mean of the {len(ratios)} rows with a roofline is "
-            f"**{geometric_mean(ratios.values()):.2f}x**.\n"
-            f"The worst is {worst}, at {ratios[worst]:.2f}x."
-        )
+    worst = min(results["rows"], key=lambda row: row["speedup"])
+    summary = "\n\n"
+    if dense := [row["speedup"] for row in results["rows"] if row["is_in_mean"]]:
+        mean = _ratio(geometric_mean(dense))
+        summary += f"The geometric mean of the {len(dense)} dense f32 rows is **{mean}**.\n"
+    summary += f"The worst row of all is {worst['name']}, at {_ratio(worst['speedup'])}."
     setup = (
         "{processor}, {threads} threads; NumPy {numpy}, torch {torch}.\n"
         "Limits beside the rows: {} GFLOP/s in f32, {} in bf16, and {} GB/s from memory."

@@ -65,6 +65,7 @@ def _product(dtype: str, expression: str, size: int, block: int, density: float)
         torch=[torch.matmul],
         compiled=[torch.matmul],
         baseline=("torch's BSR", in_bsr) if (patterns[0], dtype) == (pattern, "f32") else None,
+        is_sparse=True,
         flops=2 * int(layout.sum()) * block * block * size,
         compared=live_part,
     )
@@ -110,6 +111,7 @@ def _attention(
         torch=[lambda q, k, v: functional.scaled_dot_product_attention(q, k, v, mask())],
         compiled=[lambda q, k, v: flex_attention(q, k, v, block_mask=blocks())],
         baseline=("unmasked SDPA", dense),
+        is_sparse=True,
         flops=4 * int(layout.sum()) * block * block * width,
     )
 

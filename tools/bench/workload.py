@@ -42,6 +42,8 @@ class Workload:
     """The bytes that it must move, if not just those of its inputs and its result."""
     compared: Function = as_array
     """The part of a result that all contestants compute."""
+    is_sparse: bool = False
+    """Its peers do more work, so it is left out of the mean."""
     is_overhead: bool = False
     """It measures the cost of a call, and is left out of the mean."""
 

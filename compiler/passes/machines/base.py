@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 FEW_ROWS = 8
 """A product with no more rows than this is bound by reading its other factor."""
+_ROW_STEP = 32
 
 
 class ProductTile(NamedTuple):
@@ -89,3 +90,20 @@ class Machine:
     """Whether a tile's edges are rounded up to powers of two, and it costs all that it holds."""
     by_factor_bytes: Mapping[int, Machine] = field(default_factory=dict)
     """Other sizes, for a kernel whose widest factors have this many bytes."""
+
+    def fitted(self, cache_bytes: int) -> Machine:
+        """With so few rows that a product's result, in f32, takes at most half of a cache.
+
+        Its depth stays, since that decides how a sum is rounded.
+        """
+
+        def fit(tile: ProductTile) -> ProductTile:
+            rows = cache_bytes // 2 // (4 * tile.lanes) // _ROW_STEP * _ROW_STEP
+            return tile._replace(rows=min(tile.rows, max(_ROW_STEP, rows)))
+
+        return replace(
+            self,
+            product=fit(self.product),
+            grouped=self.grouped and fit(self.grouped),
+            by_factor_bytes={n: x.fitted(cache_bytes) for n, x in self.by_factor_bytes.items()},
+        )

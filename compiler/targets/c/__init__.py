@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..base import Cache, Launch, Target
-from ..host import has_bf16_products
+from ..host import has_bf16_products, second_cache_bytes
 from ..interface import Interface, Source
 from .launcher import load
 
@@ -19,6 +19,8 @@ class C(Target):
 
     bf16: bool = has_bf16_products()
     """Multiply bf16 factors as they are. By default, if the processor has instructions for that."""
+    second_cache: int = second_cache_bytes()
+    """The bytes that a product's tiles are sized for. By default, those of this processor."""
 
     def final_passes(self) -> Sequence[Any]:
         return self._compiler.final_passes()

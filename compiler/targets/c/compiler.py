@@ -17,7 +17,7 @@ from .standalone import standalone_files
 
 
 def passes(target: Any, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
-    return lowering("c", for_c(target.bf16), chunk, form)
+    return lowering("c", for_c(target.bf16), chunk, form, cache=target.second_cache)
 
 
 def final_passes() -> Sequence[ModulePass]:

@@ -52,12 +52,13 @@ func.func @wide_factor_that_is_overwritten(%a: !matrix, %b: !right {kopt.inout})
   func.return
 }
 
-// CHECK-LABEL: @own_buffer_of_whole_vectors(
+// Its micro-kernel copies the rows that turn out to be ragged.
+// CHECK-LABEL: @own_buffer_stays_in_place(
 // CHECK:         %whole = tile.load
 // CHECK-NEXT:    tile.dot %left, %whole -> [%i, %j]
-// CHECK:         %[[PACKED:\w+]] = tile.map %ragged -> [%k, %j{{\w*}}]
-// CHECK-NEXT:    tile.dot %left, %[[PACKED]] ->
-func.func @own_buffer_of_whole_vectors(%a: !matrix) -> !matrix {
+// CHECK:         %ragged = tile.load
+// CHECK-NEXT:    tile.dot %left, %ragged ->
+func.func @own_buffer_stays_in_place(%a: !matrix) -> !matrix {
   tile.kernel %i in m by 16, %k in n by 4 {
     %even = graph.alloc : !graph.tensor<[n, 32], f32>
     %odd = graph.alloc : !graph.tensor<[n, 24], f32>

@@ -41,6 +41,20 @@ func.func @a_written_one_stays_only_if_it_fits(%a: !left {kopt.inout}, %b: !righ
   func.return
 }
 
+// CHECK-LABEL: @a_workers_own_buffer_is_read_in_place(
+// CHECK:         tile.dot {{.*}} {microkernel = "cached"}
+func.func @a_workers_own_buffer_is_read_in_place(%a: !left {kopt.inout}) {
+  tile.kernel %i in m by 48 {
+    %own = graph.alloc : !graph.tensor<[n, 32], f32>
+    tile.kernel %j in 32 by 32, %k in n by 96 {
+      %x = tile.load %a[%i, %k]
+      %y = tile.load %own[%k, %j]
+      %product = tile.dot %x, %y -> [%i, %j]
+    }
+  }
+  func.return
+}
+
 // CHECK-LABEL: @narrow_factors(
 // WIDE-NOT:      narrow
 // WIDE:          tile.dot {{.*}} {microkernel = "plain"}

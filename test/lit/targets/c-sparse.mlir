@@ -1,13 +1,10 @@
 // RUN: kopt %s -t c | filecheck %s
 // RUN: kopt %s -t c --print-ir-after-all 2>&1 >/dev/null | filecheck %s --check-prefix=IR
 
-// A gathered block is checked once, and its rows are vector copies.
+// A gathered block is checked once, and multiplied where it lies while the next is fetched.
 // CHECK-LABEL: static void kernel_0
 // CHECK:         if ([[LENGTH:n[0-9]*_len]]) { KOPT_CHECK({{.*}}, width); KOPT_CHECK({{.*}}, [[LENGTH]], 1), width); }
-// CHECK-NEXT:    for (
-// CHECK-NEXT:    KOPT_SIMD for
-// CHECK-NOT:     KOPT_CHECK
-// CHECK:         kopt_dot_f32({{.*}}, 1, 0);
+// CHECK-NEXT:    kopt_cached_f32({{.*}} (panel + {{.*}}KOPT_AHEAD
 // CHECK-NOT:   static void kernel_1
 
 // The products of all terms go into one tile.
