@@ -77,8 +77,8 @@ class PackOperands(FunctionPass):
         for op, copies in [(op, _copies(op)) for op in ops]:
             for operand, last in copies.items():
                 order = (*(span for span in tile.axes(operand) if span not in last), *last)
-                is_own = operand.has_one_use() and isinstance(operand.owner, tile.GatherOp)
-                if is_own and adjacent_span(operand) is order[-1]:
+                keeps_rows = operand.has_one_use() and adjacent_span(operand) is order[-1]
+                if keeps_rows and isinstance(operand.owner, tile.GatherOp):
                     _reorder(operand.owner, order)
                     continue
                 place = _outside_loops(op, operand)
