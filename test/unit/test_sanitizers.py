@@ -19,6 +19,7 @@ from support import MATMUL, SCORES, SOFTMAX, assert_close, in_float64, normal, s
 
 import kopt
 from kopt import Component as i
+from kopt.passes.c.microkernels import MICROKERNELS
 from kopt.targets.c import interrupts, support
 
 HERE = Path(__file__).parent
@@ -90,6 +91,7 @@ def test_optimised_builds_draw_no_warning(compiler, monkeypatch):
 @pytest.mark.parametrize("chip", ["x86-64", "haswell", "sapphirerapids"])
 @pytest.mark.parametrize("threading", ["-fopenmp", "-fno-openmp"])
 def test_no_prewritten_c_draws_a_warning(compiler, chip, threading):
+    routines = (each.routine for each in MICROKERNELS.values())
     text = "#define KOPT_WATCHED\n" * (threading == "-fopenmp") + support.support_for(
         "KOPT_CHECK kopt_buffer KOPT_REDUCE kopt_tanh kopt_log kopt_i0 kopt_pairs_bf16 "
         "KOPT_FUEL kopt_launch kopt_clip kopt_team kopt_levels_due KOPT_BITCAST "
@@ -98,16 +100,7 @@ def test_no_prewritten_c_draws_a_warning(compiler, chip, threading):
         )
         + " ".join(
             f"kopt_{part}_{element}"
-            for part in (
-                "select",
-                "within",
-                "transpose",
-                "regroup",
-                "dot",
-                "panels",
-                "across",
-                "along",
-            )
+            for part in ("select", "within", "transpose", "regroup", *routines)
             for element in (*map(str, support.C_TYPES), 16, 32, 64)
         )
     )

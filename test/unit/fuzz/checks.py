@@ -60,7 +60,7 @@ _THRESHOLDS = {
     "join_results._BEYOND_CACHE": 1,
     "split_folds._LONGEST_RUN": 2,
     "schedule.boundaries._BEYOND_CACHE": 1,
-    "fold_movement.few_terms._MANY_RESULTS": 1,
+    "fold_movement.few_terms.MANY_RESULTS": 1,
     "fold_movement.scatters._LONG": 1,
 }
 """With these, small programs take the paths of large ones."""
