@@ -266,6 +266,9 @@ class TensorBase(arrays.Deferred):
         realize([tensor._storage for tensor in (self, *others)])
         return self
 
+    def _waits(self, others: Iterable[TensorBase]) -> bool:
+        return any(x._storage.writes or x._storage.definition for x in (self, *others))
+
     def _job(self, others: Iterable[TensorBase]) -> Job:
         with lock:
             plan, _ = plan_of([tensor._storage for tensor in (self, *others)])
@@ -276,13 +279,11 @@ class TensorBase(arrays.Deferred):
     @property
     def mlir(self) -> str:
         """What `realize` would compile, as IR before any pass."""
-        return compiler().print_module(self._job(()).module())
+        return compiler().print_module(self._job(()).module()) if self._waits(()) else ""
 
     def plan(self, *others: TensorBase) -> Plan:
         """What `realize` would do with these tensors. Nothing is built or run."""
-        if not any(x._storage.writes or x._storage.definition for x in (self, *others)):
-            return Plan(0, 0)
-        return self._job(others).plan()
+        return self._job(others).plan() if self._waits(others) else Plan(0, 0)
 
     def explain(self, *others: TensorBase) -> Explanation:
         """What the compiler would make of a `realize` of these tensors."""

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 from fuzz.arrays import Array, random_sizes
-from fuzz.cases import Case, Refused
+from fuzz.cases import Case
 
 import kopt
 
@@ -92,13 +92,8 @@ class RandomScript:
 
     def run(self, target):
         names = {name: kopt.Tensor(array.values()) for name, array in self.arrays.items()}
-        try:
-            with patch.dict(os.environ, KOPT_TARGET=target):
-                exec("\n".join(self.lazy), names := {**names, "seen": []})
-        except kopt.Error as error:
-            if ".contiguous()" in str(error):
-                raise Refused(str(error)) from None
-            raise
+        with patch.dict(os.environ, KOPT_TARGET=target):
+            exec("\n".join(self.lazy), names := {**names, "seen": []})
         return names["seen"]
 
     def in_numpy(self, rounded):

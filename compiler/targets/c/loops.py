@@ -154,8 +154,9 @@ class ElementLoops(CStatements):
         if Choice.IN_STRIPS.holds(op):
             self._reduce_down(op, vector, start)
             return
-        with self._loops(op.spans, result.adjacent) as at:
-            self.out.line(f"{result.at(at)} = {start};")
+        if is_several := bool(long_spans(op.reduced)):
+            with self._loops(op.spans, result.adjacent) as at:
+                self.out.line(f"{result.at(at)} = {start};")
         with self._rows(op, vector) as at:
             total, elements = result.at(at), self._elements(op, at, vector)
             if vector in op.reduced and vector in at and not has_reads(op.body):
@@ -165,7 +166,8 @@ class ElementLoops(CStatements):
                     self.out.line(f"{self.scalars.merged(op, 'so_far_', elements)});")
                 return
             with self._loops([vector]) if has_reads(op.body) else self._loops([], vector):
-                self.out.line(f"{total} = {self.scalars.merged(op, total, elements)};")
+                so_far = total if is_several else start
+                self.out.line(f"{total} = {self.scalars.merged(op, so_far, elements)};")
 
     def _reduce_down(self, op: tile.ReduceOp, vector: SSAValue, start: str) -> None:
         result, down = self.views[op.result], long_spans(op.reduced)
