@@ -257,3 +257,22 @@ def test_a_fold_over_a_transposed_source(target):
 
     (x,) = normal((5, 70))
     assert_close(kopt.compile(kernel)(x), x.sum(1))
+
+
+def test_a_fold_of_one_slice_still_starts_from_its_identity(target):
+    kernel = define("""
+        @intent.fn
+        def larger(a, b):
+            return I.maximum(a, b)
+
+        @intent.fn
+        def largest(x):
+            return I.reduce.max(x, axis=1)
+
+        @intent.kernel
+        def kernel(x: I.In[I.f32, ("M", 5)], y: I.Out[I.f32, ("M",)]):
+            zeros = I.zeros((x.shape[0],), I.f32)
+            y[:] = I.region_fold(x[:, :], axis=1, summarize=largest, combine=larger, identity=zeros)
+    """)
+    x = np.float32([[-3] * 5, [2] * 5])
+    assert kopt.compile(kernel)(x).tolist() == [0, 2]

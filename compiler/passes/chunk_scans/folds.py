@@ -7,7 +7,7 @@ from xdsl.ir import BlockArgument, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tile
-from ...dialects.graph import ELEMENT_BYTES
+from ...dialects.graph import ELEMENT_BYTES, Monoid
 from ...dialects.graph.arithmetic import rounds
 from ...dialects.graph.scalar import sole_function, uniform_value, yielded
 from ...dialects.narrow import narrow_factors
@@ -34,9 +34,16 @@ def _runs(fold: tile.FoldOp, machine: Machine) -> tuple[int, int] | None:
 def _has_one_slice(fold: tile.FoldOp) -> bool:
     """Then a plain reduction has nothing to merge. A product merges at no cost."""
     extent, size, _ = tile.span_of(fold.span)
-    is_plain = len(fold.combine.block.ops) == 2
-    has_product = any(isinstance(op, tile.DotOp) for op in fold.walk())
-    return isinstance(extent, int) and extent <= size and is_plain and not has_product
+    if not isinstance(extent, int) or extent > size or len(fold.combine.block.ops) != 2:
+        return False
+    merge, start = fold.combine.block.first_op, fold.identities.data[0]
+    function = sole_function(merge.body) if isinstance(merge, tile.MapOp) else None
+    is_neutral = any(
+        isinstance(function, each.op(start.type)) and each.identity(start.type) == start.value.data
+        for each in Monoid
+    )
+    is_plain = is_neutral and merge and set(merge.operands) >= set(fold.combine.block.args)
+    return bool(is_plain) and not any(isinstance(op, tile.DotOp) for op in fold.walk())
 
 
 def _chunk(fold: tile.FoldOp, machine: Machine) -> tile.ForOp:
