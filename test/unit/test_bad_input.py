@@ -13,6 +13,7 @@ from kopt import sparse
 from kopt.tools.driver import main
 
 
+@pytest.mark.slow
 def test_edited_ir_of_every_stage_compiles_or_is_refused():
     outcomes = [compiles(*edit) for seed in range(16) for edit in edits_of(seed, 8)]
     assert 0.1 < np.mean(outcomes) < 0.9

@@ -52,6 +52,7 @@ def run_session(text, folder):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.sampled
 def test_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for name in ("a.npy", "b.npy"):

@@ -29,6 +29,7 @@ ATTENTIONS = pytest.mark.parametrize(
 
 
 @ATTENTIONS
+@pytest.mark.sampled
 def test_attention_sizes(target, program):
     sizes = [(1, 1, 1, 1), (1, 131, 7, 3), (97, 1, 7, 3), (99, 65, 130, 67), (5, 9, 3, 515)]
     sizes += [(0, 5, 4, 3), (6, 0, 4, 3), (6, 5, 0, 3), (6, 5, 4, 0), (0, 0, 0, 0)]
@@ -95,6 +96,7 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
+@pytest.mark.sampled
 def test_strides(target, name):
     q, k, v, x = map(LAYOUTS[name], normal((37, 19), (70, 19), (70, 21), (19, 70)))
     assert_computes(compiled(ATTENTION, target), attention, q, k, v)

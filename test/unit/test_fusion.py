@@ -72,6 +72,7 @@ def test_a_written_schedule_fixes_tile_sizes_and_loop_order():
 
 
 @pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.sampled
 def test_unscheduled_attention_is_one_small_kernel(target, monkeypatch, name):
     monkeypatch.setenv("KOPT_THREADS", "16")
     program, patterns, formula = VARIANTS[name]
@@ -96,6 +97,7 @@ def test_the_product_of_a_matmul_is_never_stored(target, monkeypatch):
 
 
 @pytest.mark.parametrize("width", [0, 5, 600])
+@pytest.mark.sampled
 def test_statistics_beside_attention_do_not_depend_on_the_values(target, width):
     kernel = kopt.compile(SCORES >> ((SOFTMAX >> WEIGHTED) & LOG_SUM_EXP))
     assert_computes(
@@ -106,6 +108,7 @@ def test_statistics_beside_attention_do_not_depend_on_the_values(target, width):
 
 
 @pytest.mark.parametrize("widths", [(3, 0), (0, 3), (3, 4)])
+@pytest.mark.sampled
 def test_two_sums_share_their_weights(target, widths):
     kernel = kopt.compile(SOFTMAX >> (I & I) >> (I | ~(I | I) | I) >> (WEIGHTED | WEIGHTED))
     inputs = normal((13, 70), *((70, width) for width in widths))

@@ -86,6 +86,7 @@ def test_unary_operators(evaluate, dtype):
 
 
 @pytest.mark.parametrize(("output", "axis"), [("i", 1), ("j", 0), (".", None)])
+@pytest.mark.sampled
 def test_reductions(evaluate, output, axis):
     formulas = {f"{name}ij~{output}": lambda x, f=f: f(x, axis) for name, f in REDUCTIONS.items()}
     x = np.random.default_rng(0).choice(np.float32([1, -1]), (9, 150))

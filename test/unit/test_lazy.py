@@ -47,6 +47,7 @@ FORMULAS = [
 
 
 @pytest.mark.parametrize("formula", FORMULAS)
+@pytest.mark.sampled
 def test_formulas_are_torchs(formula, target):
     at = np.array([[3, -1], [0, 3]])
     tensors = {name: Tensor(array) for name, array in (("x", X), ("y", Y), ("at", at))}

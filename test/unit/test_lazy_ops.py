@@ -136,6 +136,7 @@ def test_a_mistake_is_refused(formula):
         "x[1:, ::2].T.contiguous() + {6: 1}[x.shape[1]] + len(f'{x.shape[1]:3d}')",
     ],
 )
+@pytest.mark.sampled
 def test_jit_replays_at_new_sizes(formula, target):
     jitted = of_formula("x", formula, np=np)
     for rows in (7, 9, 12, 8, 33, 7, 20):

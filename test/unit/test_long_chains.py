@@ -17,6 +17,7 @@ def _source(lines, target):
 
 @pytest.mark.parametrize("steps", SIZES)
 @pytest.mark.parametrize("target", ["numpy", "triton"])
+@pytest.mark.sampled
 def test_a_size(steps, target):
     inner = ["a = m", *SIZES[steps], "b = I.buffer((a,), I.f32)", "b[0] = x[m, 0]"]
     loop = "for m in I.parallel(I.domain(0, x.shape[0])):"

@@ -62,6 +62,7 @@ def _programs(target):
 
 
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.sampled
 def test_names_in_ir(target):
     if target == "triton":
         pytest.importorskip("triton")

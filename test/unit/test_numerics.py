@@ -95,6 +95,7 @@ def test_attention_gives_zeros_for_a_query_that_sees_no_key(each_target):
 
 
 @pytest.mark.parametrize("dtype", [np.float16, bfloat16])
+@pytest.mark.sampled
 def test_sums_of_16_bit_floats_round_once(each_target, dtype):
     """A 16-bit sum would stop growing at 2048 or at 256."""
     ones = np.ones((17, 4096), dtype)

@@ -61,6 +61,7 @@ def test_attention(target, options):
 
 
 @FLOATS
+@pytest.mark.sampled
 def test_attention_in_each_dtype(target, dtype):
     q, k, v = heads(70, 150, dtype)
     name = {np.float16: "f16", ml_dtypes.bfloat16: "bf16"}.get(dtype)
@@ -108,6 +109,7 @@ def test_a_window_may_be_longer_than_any_array(target):
     ("target", "dtype"),
     [("c", np.float16), ("c", np.float32), ("numpy", ml_dtypes.bfloat16), ("numpy", np.float64)],
 )
+@pytest.mark.sampled
 def test_linear_attention(monkeypatch, target, dtype):
     monkeypatch.setenv("KOPT_TARGET", target)
     for tokens in (0, 1, 150):
@@ -116,6 +118,7 @@ def test_linear_attention(monkeypatch, target, dtype):
 
 
 @FLOATS
+@pytest.mark.sampled
 def test_norms(target, dtype):
     x, weight = normal((3, 5, 300), (300,), dtype=dtype)
     assert_agrees(ops.softmax, softmax, x)
@@ -129,6 +132,7 @@ def test_norms_of_other_ranks_and_axes(target):
     assert_agrees(ops.rms_norm, rms_norm, x[0, 0], weight)
 
 
+@pytest.mark.sampled
 def test_any_strides(target):
     q, k, v = normal((2, 2, 70, 9), (2, 2, 70, 18), (1, 1, 70, 5))
     strided = np.asfortranarray(q), k[:, :, ::-1, ::2], np.broadcast_to(v, (2, 2, 70, 5))

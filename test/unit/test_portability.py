@@ -100,6 +100,7 @@ def test_neon_widens_every_16_bit_float(tmp_path):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.sampled
 def test_clang_as_the_compiler(tmp_path, monkeypatch, dtype):
     require("clang")
     probe = ["clang", "-fopenmp", "-x", "c", "-", "-o", tmp_path / "probe"]

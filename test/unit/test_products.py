@@ -29,6 +29,7 @@ def assert_multiplies(kernel, a, b, right=lambda b: b):
 
 
 @pytest.mark.parametrize("dtype", TOLERANCES)
+@pytest.mark.sampled
 def test_few_rows_read_the_other_factor_in_place(dtype):
     across, along = kopt.compile(MATMUL, "c"), kopt.compile(SCORES, "c")
     for rows, depth, columns in [
@@ -68,6 +69,7 @@ def test_a_wide_factor_is_copied_in_panels(dtype):
 
 
 @pytest.mark.parametrize("target", ["c{bf16=true}", "c{bf16=false}"])
+@pytest.mark.sampled
 def test_bf16_products(target):
     kernel = kopt.compile(MATMUL, target)
     for rows, depth, columns in [(200, 258, 70), (17, 33, 259), (9, 1, 9)]:
@@ -152,6 +154,7 @@ def test_bf16_instructions_compile(compiler, chip, instruction, tmp_path):
 
 @is_x86
 @pytest.mark.parametrize("flags", ["-mno-avx512f", "-mno-avx"])
+@pytest.mark.sampled
 def test_narrower_vectors(flags, monkeypatch):
     if "avx2" not in processor():
         pytest.skip("needs a processor with AVX2")

@@ -164,6 +164,7 @@ FUNCTIONS = {
 
 
 @on_each_target("name", FLOATS)
+@pytest.mark.sampled
 def test_functions_at_the_extremes(run, name):
     refused = ("lgamma", "i0") * (run.target == TENSTORRENT)
     functions = {text: each for text, each in FUNCTIONS.items() if text not in refused}
@@ -191,6 +192,7 @@ NUMPY_ULPS = 4
 
 
 @on_each_target("expression", ERRORS)
+@pytest.mark.sampled
 def test_the_error_of_functions_in_f32(run, expression):
     low, high, ulps = ERRORS[expression]
     ulps = ulps if run.target == "c" else NUMPY_ULPS

@@ -56,6 +56,7 @@ def variance(axis, rank):
         ((0, 1), [(19, 131)]),
     ],
 )
+@pytest.mark.sampled
 def test_a_variance_by_records(axis, shapes, target):
     kernel, rng = kopt.compile(variance(axis, 2)), np.random.default_rng(0)
     for shape in shapes:

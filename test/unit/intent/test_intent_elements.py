@@ -21,6 +21,7 @@ def like_numpy(texts, inputs):
 
 
 @pytest.mark.parametrize("dtype", INTEGERS)
+@pytest.mark.sampled
 def test_integers_wrap_and_floor(dtype):
     least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
     a = np.array([least, most, 0, 7, most - 6, least + 5, 100], dtype)
@@ -52,6 +53,7 @@ def test_integers_wrap_and_floor(dtype):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.sampled
 def test_floats_round_at_their_own_dtype(dtype):
     a = np.array([1.001, -2.7, np.nan, np.inf, 0, 300.3, 1e-7], dtype)
     b = np.array([0.0007, 3.3, 1, -np.inf, np.nan, 299.1, 0.3], dtype)
@@ -78,6 +80,7 @@ def test_floats_round_at_their_own_dtype(dtype):
 
 
 @pytest.mark.parametrize(("dtype", "rtol"), [(np.float32, 2e-6), (np.float64, 1e-13)])
+@pytest.mark.sampled
 def test_functions_of_floats(dtype, rtol):
     x = np.array([0.01, 0.2, 0.5, 0.77, 0.9], dtype)
     functions = {

@@ -265,6 +265,7 @@ ACCESSES = [
 ]
 
 
+@pytest.mark.sampled
 def test_an_access_out_of_range(target):
     lines = [f"if case == {number}:\n {line}" for number, line in enumerate(ACCESSES)]
     kernel = kopt.compile(kernel_of(f"{PARAMETERS}, case: I.i32", "\n".join(lines), **HELPERS))

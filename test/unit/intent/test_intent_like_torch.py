@@ -58,6 +58,7 @@ def with_positions(*texts):
 
 
 @static_or_not
+@pytest.mark.sampled
 def test_minima(is_static):
     inputs = {"x": whole_numbers(3, 7, 37), "s": SPECIAL, "b": whole_numbers(7, 37, dtype="u1")}
     table = {
@@ -75,6 +76,7 @@ def test_minima(is_static):
 
 
 @static_or_not
+@pytest.mark.sampled
 def test_logsumexp(is_static):
     long = np.tile(SPECIAL, (1, 1001))
     long[3, :4000] = -inf
@@ -102,6 +104,7 @@ def test_round_and_shifts():
 
 
 @static_or_not
+@pytest.mark.sampled
 def test_sorts(is_static):
     inputs = {"x": whole_numbers(3, 7, 37), "s": SPECIAL, "u": whole_numbers(37, dtype="u1")}
     table = with_positions(
@@ -121,6 +124,7 @@ def test_sorts(is_static):
 
 
 @static_or_not
+@pytest.mark.sampled
 def test_topk(is_static):
     first = "[each[..., :{}] for each in {}.sort(descending={}, stable=True)]".format
     table = with_positions(
@@ -132,6 +136,7 @@ def test_topk(is_static):
 
 
 @static_or_not
+@pytest.mark.sampled
 def test_scatters(is_static):
     inputs = {"x": whole_numbers(7, 37), "rows": whole_numbers(11, 37), "ids": positions(7, 11)}
     inputs |= {"at": positions(7, 11, 37), "order": np.argsort(inputs["x"]), "y": SPECIAL}
@@ -189,6 +194,7 @@ def test_einsum(is_static):
 
 
 @static_or_not
+@pytest.mark.sampled
 def test_convolutions(is_static):
     inputs = {"x": whole_numbers(2, 4, 11, 19), "w": whole_numbers(6, 4, 3, 2)}
     table = functional(
@@ -206,6 +212,7 @@ def test_convolutions(is_static):
 
 
 @static_or_not
+@pytest.mark.sampled
 def test_pooling(is_static):
     inputs = {"x": whole_numbers(2, 3, 11, 19), "s": SPECIAL}
     table = functional(

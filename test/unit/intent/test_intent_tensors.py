@@ -39,6 +39,7 @@ def front(values, n):
 
 
 @static_or_not
+@pytest.mark.sampled
 def test_windows(is_static):
     table = like_numpy(
         *("x[1]", "x[-1, -2, -3]", "x[..., 2]", "x[1, ..., None]", "x[None, :, 1:2, 1::2]"),
@@ -62,6 +63,7 @@ def test_windows(is_static):
 
 
 @static_or_not
+@pytest.mark.sampled
 def test_gathers(is_static):
     table = like_numpy(
         *("m[at]", "m[:, at]", "m[at, at]", "m[pairs, at]", "x[1:, pairs, at]", "x[at, 1:2, None]"),
@@ -84,6 +86,7 @@ def test_gathers(is_static):
 
 
 @static_or_not
+@pytest.mark.sampled
 def test_shapes(is_static):
     table = {
         "I.reshape(x, (...,))": x.ravel(),
@@ -113,6 +116,7 @@ def test_shapes(is_static):
 
 
 @static_or_not
+@pytest.mark.sampled
 def test_reductions_and_products(is_static):
     table = {
         "I.reduce.sum(x, axis=(0, -1))": x.sum((0, 2)),
@@ -169,6 +173,7 @@ def compose(earlier, later):
 
 
 @static_or_not
+@pytest.mark.sampled
 def test_scans_and_own_reductions(is_static):
     def latest(values):
         return (

@@ -102,6 +102,7 @@ def check(run, name):
 
 
 @pytest.mark.parametrize("name", WRITTEN)
+@pytest.mark.sampled
 def test_targets_match_numpy(target, name):
     check(kopt.compile(FORMS["custom"][name]), name)
 
@@ -114,6 +115,7 @@ def test_triton_matches_numpy(name):
 
 
 @pytest.mark.parametrize("name", WRITTEN)
+@pytest.mark.sampled
 def test_tenstorrent_matches_numpy_or_names_the_type_that_it_lacks(name):
     kernel = kopt.compile(FORMS["custom"][name], "tenstorrent{interpret}")
     if name in ("attention", "causal_attention", "float_reductions", "windows"):
@@ -125,6 +127,7 @@ def test_tenstorrent_matches_numpy_or_names_the_type_that_it_lacks(name):
 
 @pytest.mark.parametrize("name", WRITTEN)
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.sampled
 def test_each_form_prints_back_and_means_the_same(form, name):
     printed = kopt.compile(FORMS[form][name]).mlir
     assert kopt.compile(printed).mlir == printed
@@ -143,6 +146,7 @@ def test_results_have_their_declared_types():
 @pytest.mark.parametrize("name", ["attention", "causal_attention"])
 @pytest.mark.parametrize("maximum", ["maximumf", "maxnumf"])
 @pytest.mark.parametrize("start", ["0xFF800000", "0xFF7FFFFF"])
+@pytest.mark.sampled
 def test_attention_is_one_kernel_of_two_products(name, maximum, start):
     text = re.sub("maximumf|maxnumf", maximum, FORMS["custom"][name]).replace("0xFF800000", start)
     kernel = kopt.compile(text, "c")
@@ -190,6 +194,7 @@ def test_refusals_name_the_line(name, old, new, cause):
         _ = kopt.compile(text.replace(old, new, 1), "numpy").source
 
 
+@pytest.mark.slow
 def test_mutated_linalg_compiles_or_is_refused():
     rng, refused = random.Random(0), 0
     texts = [text for form in FORMS.values() for text in form.values()] * 4

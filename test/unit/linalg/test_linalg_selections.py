@@ -94,6 +94,7 @@ func.func @f(%xs: tensor<?x?x?x{T}>, %tags: tensor<?x?x?xi32>, %v0: tensor<?x{T}
 
 @pytest.mark.parametrize("payload", PAYLOADS)
 @pytest.mark.parametrize("name", BODIES)
+@pytest.mark.sampled
 def test_ties_and_nans_are_those_of_the_loop(name, payload, target):
     (body, step), rng = BODIES[name], np.random.default_rng(0)
     element, dtype = ("i8", np.int8) if name == "integers" else ("f32", np.float32)

@@ -3,13 +3,20 @@ KOPT_INLINE void kopt_block_$F(const int rows, const int vectors, int64_t depth,
                                int64_t a_row, int64_t a_step, const $A *b, int64_t b_row, $T *c,
                                int64_t c_row, int add, kopt_ahead *ahead) {
   kopt_vector_$V sums[8][KOPT_BLOCK] = {{{0}}};
+  int64_t row[8];
+  KOPT_UNROLL for (int i = 0; i < rows; i++) {
+    row[i] = i * a_row;
+#if defined(__aarch64__) /* Or clang would step one pointer from row to row, and wait for each step. */
+    __asm__("" : "+r"(row[i]));
+#endif
+  }
 #define KOPT_DEPTH_STEP()                                                                         \
   do {                                                                                            \
     kopt_vector_$V across[KOPT_BLOCK];                                                            \
     KOPT_UNROLL for (int j = 0; j < vectors; j++)                                                 \
       across[j] = kopt_pinned_$V(((const kopt_vector_$V *)b)[j]);                                 \
     KOPT_UNROLL for (int i = 0; i < rows; i++)                                                    \
-      KOPT_UNROLL for (int j = 0; j < vectors; j++) KOPT_ADD_PRODUCT_$F(sums[i][j], a[i * a_row], across[j]); \
+      KOPT_UNROLL for (int j = 0; j < vectors; j++) KOPT_ADD_PRODUCT_$F(sums[i][j], a[row[i]], across[j]);    \
     a += a_step, b += b_row, depth--;                                                             \
   } while (0)
   if (rows == 8 || (rows == 6 && vectors == KOPT_BLOCK)) /* Smaller blocks are too rare to repay the compiler's time. */
