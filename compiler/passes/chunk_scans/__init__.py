@@ -85,9 +85,7 @@ class ChunkScans(FunctionPass):
         while scans := _outermost_scans(function):
             shared = self._shared(scans, Sizes(function)) if is_outermost else []
             for scan in scans:
-                chunk_scan(
-                    scan, self.chunk or _pick_chunk(scan), scan in shared, machine.scan_parts
-                )
+                chunk_scan(scan, self.chunk or _pick_chunk(scan), scan in shared, machine)
             erase_unused(function)
             is_outermost = False  # The scans that are left run inside a worker.
         for op in list(function.walk(region_first=True)):

@@ -24,6 +24,7 @@ from ...dialects.graph.arithmetic import rounds
 from ...dialects.graph.scalar import attach, yielded
 from ..base import users
 from ..builders import BufferBuilder, ceil_div, counting_loop
+from ..machines import Machine
 from ..parts import Parts, parallel_loops
 from ..windows import Slices
 from .running import RUN, InLevels, Merge, Running, Values
@@ -53,9 +54,9 @@ class _Chunk(NamedTuple):
 
 
 class _Chunker(BufferBuilder):
-    def __init__(self, scan: graph.ScanOp, chunk: int) -> None:
+    def __init__(self, scan: graph.ScanOp, chunk: int, machine: Machine) -> None:
         super().__init__()
-        self.scan, self.chunk = scan, chunk
+        self.scan, self.chunk, self.machine = scan, chunk, machine
         self.symbol = scan.chunk.data
         self.emitted = list(scan.outputs[: scan.emitted_count])
         parts = yielded(scan.stages[-1])[: scan.emitted_count]
@@ -99,7 +100,7 @@ class _Chunker(BufferBuilder):
 
     def running(self, state: Values, advance: Merge) -> Running:
         is_short = isinstance(n := self.scan.extent, int) and n <= RUN * self.chunk
-        if is_short or not rounds(self.scan.stages[1]):
+        if is_short or not self.machine.scans_in_levels or not rounds(self.scan.stages[1]):
             return Running(self, state, advance)
         return InLevels(self, state, advance, self.merge, self.scan.identity)
 
@@ -156,8 +157,8 @@ class _Chunker(BufferBuilder):
                 self.store(self.load(state), final)
 
 
-def chunk_scan(scan: graph.ScanOp, chunk: int, is_parallel: bool, most_parts: int | None) -> None:
-    chunker = _Chunker(scan, chunk)
+def chunk_scan(scan: graph.ScanOp, chunk: int, is_parallel: bool, machine: Machine) -> None:
+    chunker, most_parts = _Chunker(scan, chunk, machine), machine.scan_parts
     final = chunker.allocate(scan.outputs[scan.emitted_count :])
     if not is_parallel:
         chunker.sequential(final)

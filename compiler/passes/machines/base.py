@@ -64,6 +64,8 @@ class Machine:
     """How many tiles of a sum are added in a row, before the total is set aside."""
     levels: int = 4
     """In how many levels those totals are merged."""
+    scans_in_levels: bool = True
+    """Whether it has room for the code that merges a scan's chunks so."""
     splits_by_levels: bool = False
     """Whether workers take whole runs of a sum, so that their number changes no bit."""
     has_doubles: bool = False

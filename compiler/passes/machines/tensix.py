@@ -17,6 +17,7 @@ TENSIX = Machine(
     tile_elements=2**13,
     run=256,
     levels=1,
+    scans_in_levels=False,
     few_terms=0,
     wraps=False,
     masks_loads=False,
