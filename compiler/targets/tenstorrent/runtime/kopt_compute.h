@@ -41,21 +41,22 @@ sfpi_inline vFloat merged(vFloat a, vFloat b) {
 }
 
 template <Monoid M>
-[[gnu::noipa]] void merge(uint32_t a, uint32_t b, uint32_t out) {
+[[gnu::noinline]] void merge(uint32_t a, uint32_t b, uint32_t out) {
 #pragma GCC unroll 1
   for (int n = 0; n < 32; ++n) {
     dst_reg[out * 32 + n] = merged<M>(dst_reg[a * 32 + n], dst_reg[b * 32 + n]);
   }
 }
 
-[[gnu::noipa]] inline void move(uint32_t from, uint32_t out) {
+[[gnu::noinline]] inline void move(uint32_t from, uint32_t out) {
 #pragma GCC unroll 1
   for (int n = 0; n < 32; ++n) {
     dst_reg[out * 32 + n] = vFloat(dst_reg[from * 32 + n]);
   }
 }
 
-[[gnu::noipa]] inline void where(uint32_t test, uint32_t yes, uint32_t no, uint32_t out) {
+// The gcc of sfpi crashes on a copy of this for constant arguments.
+[[gnu::noinline, gnu::noclone]] inline void where(uint32_t test, uint32_t yes, uint32_t no, uint32_t out) {
 #pragma GCC unroll 1
   for (int n = 0; n < 32; ++n) {
     vFloat chosen = dst_reg[no * 32 + n], other = dst_reg[yes * 32 + n];
@@ -66,7 +67,7 @@ template <Monoid M>
 }
 
 template <Monoid M>
-[[gnu::noipa]] void across() {
+[[gnu::noinline]] void across() {
 #pragma GCC unroll 1
   for (int b = 0; b < 8; ++b) {
     const int at = band(b);
@@ -91,7 +92,7 @@ template <Monoid M>
 
 // With IS_SPREAD, the first row stands for the result.
 template <Monoid M, bool IS_SPREAD>
-[[gnu::noipa]] void down() {
+[[gnu::noinline]] void down() {
 #pragma GCC unroll 1
   for (int s = 0; s < 4; ++s) {
     const int at = strip(s);
@@ -112,7 +113,7 @@ template <Monoid M, bool IS_SPREAD>
   }
 }
 
-[[gnu::noipa]] inline void mask(int32_t rows, int32_t columns, uint32_t fill) {
+[[gnu::noinline]] inline void mask(int32_t rows, int32_t columns, uint32_t fill) {
 #pragma GCC unroll 1
   for (int n = 0; n < 32; ++n) {
     const int32_t y = n / 4 * 4, x = n % 2 + n % 4 / 2 * 16, at = band(n / 4) + strip(n % 4);
@@ -127,7 +128,7 @@ template <Monoid M, bool IS_SPREAD>
 
 // Bits added to those of 2^23 count in ones, which saves a conversion.
 template <bool IS_DOWN>
-[[gnu::noipa]] void iota(uint32_t first) {
+[[gnu::noinline]] void iota(uint32_t first) {
 #pragma GCC unroll 1
   for (int n = 0; n < 32; ++n) {
     const int32_t start = IS_DOWN ? n / 4 * 4 : n % 2 + n % 4 / 2 * 16;
@@ -139,7 +140,7 @@ template <bool IS_DOWN>
 
 // To the nearest float with DROPPED fewer bits, ties to even; from LIMIT on, to infinity.
 template <int DROPPED, int32_t LIMIT>
-[[gnu::noipa]] void round() {
+[[gnu::noinline]] void round() {
 #pragma GCC unroll 1
   for (int n = 0; n < 32; ++n) {
     vFloat value = dst_reg[n];
@@ -160,33 +161,34 @@ inline void on(uint32_t tile, Function function, Arguments... arguments) {
 }  // namespace vector
 #endif
 
-[[gnu::noipa]] inline void vector_init() { MATH(SFPU_UNARY_INIT(unused)); }
+[[gnu::noinline]] inline void vector_init() { MATH(SFPU_UNARY_INIT(unused)); }
 
 template <Monoid M>
-[[gnu::noipa]] void merge(uint32_t a, uint32_t b, uint32_t out) {
+[[gnu::noinline]] void merge(uint32_t a, uint32_t b, uint32_t out) {
   MATH((vector::on(0, vector::merge<M>, a, b, out)));
 }
 
 inline void move(uint32_t from, uint32_t out) { MATH((vector::on(0, vector::move, from, out))); }
 
 // The API's own moves a bf16 DST in an integer format, which simulators lack.
-[[gnu::noipa]] inline void where(uint32_t test, uint32_t yes, uint32_t no, uint32_t out) {
+// The gcc of sfpi crashes on a copy of this for constant arguments.
+[[gnu::noinline, gnu::noclone]] inline void where(uint32_t test, uint32_t yes, uint32_t no, uint32_t out) {
   MATH((vector::on(0, vector::where, test, yes, no, out)));
 }
 
 // Fills each row with its reduction.
 template <Monoid M>
-[[gnu::noipa]] void across(uint32_t tile) {
+[[gnu::noinline]] void across(uint32_t tile) {
   MATH((vector::on(tile, vector::across<M>)));
 }
 
 // Fills each column with its reduction.
 template <Monoid M>
-[[gnu::noipa]] void down(uint32_t tile) {
+[[gnu::noinline]] void down(uint32_t tile) {
   MATH((vector::on(tile, vector::down<M, false>)));
 }
 
-[[gnu::noipa]] inline void mask(uint32_t tile, int32_t rows, int32_t columns, float fill) {
+[[gnu::noinline]] inline void mask(uint32_t tile, int32_t rows, int32_t columns, float fill) {
   if (rows < 32 || columns < 32) {
     MATH((vector::on(tile, vector::mask, rows, columns, bits(fill))));
   }
