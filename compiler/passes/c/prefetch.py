@@ -52,8 +52,8 @@ def _fetch_rows(kernel: tile.KernelOp, streams: _Streams) -> None:
         elif isinstance(op, tile.ReduceOp) and set(op.spans) == grid:
             passes += [op] * (op.reduced == (vector_span(op),))
     done = [0, *accumulate(map(_cost, passes))]
-    # Passes of plain arithmetic are so short that the requests would come in bursts, and stall.
-    if len(passes) < 2 or done[-1] <= _FUNCTION_COST:
+    # Two passes of plain arithmetic are so short that the requests would come in bursts, and stall.
+    if len(passes) < 2 or (len(passes) == 2 and done[-1] <= _FUNCTION_COST):
         return
     cuts = pairwise(round(_PARTS * cost / done[-1]) for cost in done)
     for op, (first, last) in zip(passes, cuts, strict=True):
