@@ -55,8 +55,8 @@ template <Monoid M>
   }
 }
 
-// The gcc of sfpi crashes on a copy of this for constant arguments.
-[[gnu::noinline, gnu::noclone]] inline void where(uint32_t test, uint32_t yes, uint32_t no, uint32_t out) {
+// The gcc of sfpi crashes on this if it knows an argument to be constant.
+[[gnu::noipa]] inline void where(uint32_t test, uint32_t yes, uint32_t no, uint32_t out) {
 #pragma GCC unroll 1
   for (int n = 0; n < 32; ++n) {
     vFloat chosen = dst_reg[no * 32 + n], other = dst_reg[yes * 32 + n];
@@ -171,8 +171,8 @@ template <Monoid M>
 inline void move(uint32_t from, uint32_t out) { MATH((vector::on(0, vector::move, from, out))); }
 
 // The API's own moves a bf16 DST in an integer format, which simulators lack.
-// The gcc of sfpi crashes on a copy of this for constant arguments.
-[[gnu::noinline, gnu::noclone]] inline void where(uint32_t test, uint32_t yes, uint32_t no, uint32_t out) {
+// The gcc of sfpi crashes on this if it knows an argument to be constant.
+[[gnu::noipa]] inline void where(uint32_t test, uint32_t yes, uint32_t no, uint32_t out) {
   MATH((vector::on(0, vector::where, test, yes, no, out)));
 }
 
