@@ -52,6 +52,15 @@ def _lift(loop: tile.ForOp) -> None:
         Rewriter.erase_op(end)
 
 
+def _sink_fills(loop: tile.ForOp) -> None:
+    """A loop can update in place only a tile from its own block."""
+    for start in loop.initial:
+        fill = start.owner
+        if isinstance(fill, tile.MapOp) and not fill.inputs and not has_reads(fill.body) and start.has_one_use():
+            fill.detach()
+            Rewriter.insert_op(fill, InsertPoint.before(loop))
+
+
 def _drop_zero_addend(dot: tile.DotOp) -> None:
     start = dot.addend and dot.addend.owner
     if isinstance(start, tile.MapOp) and uniform_value(start.body) == 0:
@@ -86,6 +95,7 @@ class HoistTiles(FunctionPass):
                 _drop_zero_addend(op)
             elif isinstance(op, tile.ForOp) and tile.span_of(op.span).extent != 1:
                 _hoist(op)
+                _sink_fills(op)
         erase_unused(function)
         for kernel in tile.kernels(function):
             erase_repeats(kernel)

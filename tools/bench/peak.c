@@ -14,7 +14,7 @@ enum { CHAINS = 6 * KOPT_BLOCK, WIDTH = KOPT_VECTOR_BYTES / sizeof(float) };
   }
 
 double kopt_run(int threads, int64_t steps, float *sink) {
-  REPEAT(sums[c] = kopt_fma_f32(sums[c], factor, factor))
+  REPEAT(sums[c] = kopt_fma_f32(factor, factor, sums[c]))
   return 2.0 * CHAINS * WIDTH * (double)steps * threads;
 }
 

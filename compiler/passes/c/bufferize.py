@@ -22,6 +22,7 @@ from ..base import FunctionPass
 from .products import Product, size_of
 from .scratch import Liveness, Stack, laid_out
 from .select_microkernels import microkernel_of
+from .sums import sum_from
 
 
 def _joins(kernel: tile.KernelOp) -> Iterator[tuple[SSAValue, SSAValue]]:
@@ -167,6 +168,11 @@ class Bufferize(FunctionPass):
 
     def run(self, function: FuncOp) -> None:
         forget(function, Choice.HOME, Choice.ASIDE, Choice.ROOM, Choice.SCRATCH)
+        forget(function, Choice.BLANK, Choice.IN_RESULT)
         for kernel in tile.kernels(function):
             (allocator := _Allocator(kernel)).block(kernel.body.block)
             Choice.SCRATCH.set_numbers(kernel, [allocator.stack.peak])
+            for each in filter(None, map(sum_from, kernel.walk())):
+                Choice.BLANK.set(each.zeros)
+                if each.store:
+                    Choice.IN_RESULT.set(each.zeros)

@@ -43,6 +43,8 @@ class MicroKernel:
     needs_bf16: bool = False
     reads_windows: bool = False
     """Whether a gathered second factor can stay where it is."""
+    stores: bool = False
+    """Whether it writes nothing past the edges, so that its result can lie in a tensor."""
 
 
 def _fits_pairs(product: Product) -> bool:
@@ -161,8 +163,9 @@ MICROKERNELS = {
         ARITHMETIC_TYPES,
         f"{_LEFT} b b_depth b_columns c c_rows add room",
         _fits_panels,
-        # One panel, and the first factor.
-        room=lambda rows, _, depth, item: (depth + 32) * (_PANEL_BYTES + (rows + 32) * item),
+        # Up to 96 rows of the first factor, and the second, for at most 256 terms.
+        room=lambda _, columns, depth, item: (96 * 272 + min(depth, 256) * (columns + 64)) * item,
+        stores=True,
     ),
     "cached": MicroKernel(
         "cached",

@@ -15,10 +15,11 @@ from ...dialects.nesting import inner_blocks
 from ...dialects.tile.choices import IN_MEMORY, Choice, forget, homes_of
 from ..base import FunctionPass
 from .lanes import vector_span
-from .products import long_spans
+from .products import Product, long_spans, size_of
 
 _MOST_MAPS = 8
 """More would run out of registers, and of the streams that a processor prefetches."""
+_LARGE_TILE = 2**14
 
 
 def _is_in_memory(op: object) -> bool:
@@ -40,7 +41,7 @@ def _has_no_loop(op: Operation) -> bool:
 def _can_share(op: tile.MapOp) -> bool:
     """A copy may transpose, and a read may fail."""
     moves = is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans)
-    return not moves and not has_reads(op.body)
+    return not moves and not has_reads(op.body) and not Choice.BLANK.holds(op)
 
 
 def _windows(op: tile.MapOp) -> set[tuple[SSAValue, ...]]:
@@ -87,6 +88,17 @@ def _order_reduction(op: tile.ReduceOp) -> None:
         Choice.IN_STRIPS.set(op)
 
 
+def _even_out(kernel: tile.KernelOp) -> None:
+    """Large tiles are few, so that a short one or an odd one would leave a worker idle."""
+    dot = next((op for op in kernel.walk() if isinstance(op, tile.DotOp)), None)
+    # A position can stand for the number of its tile.
+    if not dot or any(isinstance(op, tile.BoundOp) for op in kernel.walk()):
+        return
+    edges, grid = ((product := Product(dot)).rows, product.columns), list(kernel.grid)
+    if set(edges) <= set(grid) and size_of(edges) >= _LARGE_TILE:
+        Choice.EVEN.set_numbers(kernel, map(grid.index, edges))
+
+
 @dataclass(frozen=True)
 class PlanLoops(FunctionPass):
     """Record which maps share a loop over elements, and how each reduction goes through its own."""
@@ -94,7 +106,9 @@ class PlanLoops(FunctionPass):
     name = "plan-loops"
 
     def run(self, function: FuncOp) -> None:
-        forget(function, Choice.SHARES_LOOP, Choice.LANES, Choice.IN_STRIPS)
+        forget(function, Choice.SHARES_LOOP, Choice.LANES, Choice.IN_STRIPS, Choice.EVEN)
+        for kernel in tile.kernels(function):
+            _even_out(kernel)
         for op in (op for kernel in tile.kernels(function) for op in kernel.walk()):
             if isinstance(op, tile.ReduceOp):
                 _order_reduction(op)

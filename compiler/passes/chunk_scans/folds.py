@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from xdsl.dialects import arith
-from xdsl.ir import BlockArgument, Operation
+from xdsl.ir import BlockArgument
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tile
@@ -70,12 +70,12 @@ def _chunk(fold: tile.FoldOp, machine: Machine) -> tile.ForOp:
 
 
 def _is_running_product(loop: tile.ForOp) -> bool:
-    """Whether all that a loop does with its one tile is to add products to it, from zero."""
+    """Whether all that a loop does with its one tile is to add products to it."""
     if len(loop.carried) != 1 or not loop.carried[0].has_one_use():
         return False
-    start, update = loop.initial[0].owner, loop.updated[0].owner
-    if not isinstance(start, tile.MapOp) or uniform_value(start.body) != 0:
-        return False
+    update = loop.updated[0].owner
+    if isinstance(update, tile.ForOp):
+        return tuple(update.initial) == loop.carried and _is_running_product(update)
     return isinstance(update, tile.DotOp) and update.addend is loop.carried[0]
 
 
@@ -99,12 +99,13 @@ def _accumulate_in_dot(op: tile.MapOp) -> None:
         isinstance(maker, tile.ForOp)
         and isinstance(addend, BlockArgument)
         and _is_running_product(maker)
+        and isinstance(zeros := maker.initial[0].owner, tile.MapOp)
+        and uniform_value(zeros.body) == 0
     ):
-        zeros = maker.initial[0]
         maker.operands[len(maker.operands) - 1] = addend
         Rewriter.replace_op(op, [], [product])
-        if not zeros.uses and isinstance(zeros.owner, Operation):
-            Rewriter.erase_op(zeros.owner)
+        if not zeros.result.uses:
+            Rewriter.erase_op(zeros)
 
 
 def chunk_fold(fold: tile.FoldOp, machine: Machine) -> None:

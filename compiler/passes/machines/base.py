@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 FEW_ROWS = 8
 """A product with no more rows than this is bound by reading its other factor."""
-_ROW_STEP = 32
+_STEP = 64
 
 
 class ProductTile(NamedTuple):
@@ -60,6 +60,10 @@ class Machine:
     """The most parts of a scan, where the loops around it stay parallel. With None they do not."""
     whole_depth: int = 0
     """A chained product does not cut a summed axis that is known to be no longer than this."""
+    held_rows: int | None = None
+    """The most rows of a product alone, if its kernel computes a factor or has a second product."""
+    keeps_depth: bool = False
+    """Whether it has the depth of any other product, unless a reduction in its kernel feeds it."""
     run: int = 16
     """How many tiles of a sum are added in a row, before the total is set aside."""
     levels: int = 4
@@ -93,19 +97,14 @@ class Machine:
     by_factor_bytes: Mapping[int, Machine] = field(default_factory=dict)
     """Other sizes, for a kernel whose widest factors have this many bytes."""
 
-    def fitted(self, cache_bytes: int) -> Machine:
-        """With so few rows that a product's result, in f32, takes at most half of a cache.
+    def fitted(self, cache_bytes: int, item_bytes: int) -> Machine:
+        """With so few lanes that a product's packed second factor takes at most half of a cache.
 
         Its depth stays, since that decides how a sum is rounded.
         """
 
         def fit(tile: ProductTile) -> ProductTile:
-            rows = cache_bytes // 2 // (4 * tile.lanes) // _ROW_STEP * _ROW_STEP
-            return tile._replace(rows=min(tile.rows, max(_ROW_STEP, rows)))
+            lanes = cache_bytes // 2 // (item_bytes * self.product.depth) // _STEP * _STEP
+            return tile._replace(lanes=min(tile.lanes, max(_STEP, lanes)))
 
-        return replace(
-            self,
-            product=fit(self.product),
-            grouped=self.grouped and fit(self.grouped),
-            by_factor_bytes={n: x.fitted(cache_bytes) for n, x in self.by_factor_bytes.items()},
-        )
+        return replace(self, product=fit(self.product))

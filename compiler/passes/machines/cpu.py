@@ -1,14 +1,12 @@
 """Tile sizes for the targets that run on the host."""
 
-from dataclasses import replace
-
 from .base import Machine, ProductTile
 
 SHORT_EDGES = ProductTile(rows=24, lanes=128, depth=32)
 """Fewer rows, columns or terms than these leave a micro-kernel idle, so it takes axes together."""
 
-_WIDE = Machine(
-    product=ProductTile(rows=256, lanes=256, depth=96),
+CPU = Machine(
+    product=ProductTile(rows=1024, lanes=256, depth=256),
     chained_product=ProductTile(rows=96, lanes=64, depth=96),
     recomputed=512,
     row=1024,
@@ -17,12 +15,14 @@ _WIDE = Machine(
     strip=256,
     square=64,
     share=64,
-    tile_elements=2**17,
+    tile_elements=2**18,
     across=ProductTile(rows=8, lanes=1024, depth=96),
     along=ProductTile(rows=8, lanes=32, depth=4096),
     short=SHORT_EDGES,
     grouped=ProductTile(rows=320, lanes=320, depth=384),
     whole_depth=256,
+    held_rows=256,
+    keeps_depth=True,
     splits_by_levels=True,
     specializes=True,
     prints_gathers=True,
@@ -31,10 +31,6 @@ _WIDE = Machine(
     shares=16,
     has_doubles=True,
 )
-CPU = replace(
-    _WIDE, by_factor_bytes={2: replace(_WIDE, product=ProductTile(rows=192, lanes=256, depth=256))}
-)
-"""A panel of 64 lanes by a product's depth fits a first cache of 32 KB."""
 
 NUMPY = Machine(
     # BLAS may add all of a tile's depth in a row, and so round as often.

@@ -22,15 +22,14 @@ class SchedulePass(FunctionPass):
 
     target: str = "c"
     cache: int | None = None
-    """The bytes of the cache that a product's result tile stays in while its factors pass."""
+    """The bytes of the cache that a product's second factor stays in while its first passes."""
 
     def run(self, function: FuncOp) -> None:
         if is_ein(function):
             return
         machine, sizes = machine_of(self.target), Sizes(function)
-        machine = machine.fitted(self.cache) if self.cache else machine
         give_stores_kernels(function)
         for kernel in draw_boundaries(function):
             if kernel.root.schedule.grid is None:
-                arrange_loops(kernel, choose_tiles(kernel, machine, sizes), machine)
+                arrange_loops(kernel, choose_tiles(kernel, machine, sizes, self.cache), machine)
         apply_tile_sizes(function)

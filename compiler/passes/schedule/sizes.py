@@ -6,8 +6,10 @@ from collections import Counter
 from dataclasses import dataclass
 from math import prod
 
+from xdsl.ir import SSAValue
+
 from ...dialects.function import unit_stride_axis
-from ...dialects.graph import ELEMENT_BYTES, ContractOp, FoldOp
+from ...dialects.graph import ELEMENT_BYTES, ContractOp, FoldOp, IndexedOp, LoadOp
 from ...dialects.layout import is_sliding
 from ...dialects.narrow import narrow_factors
 from ..base import ends_kernel
@@ -26,14 +28,16 @@ class Tiles:
     lanes: Axis | None
 
 
-def choose_tiles(kernel: Kernel, machine: Machine, typical: Sizes) -> Tiles:
+def choose_tiles(kernel: Kernel, machine: Machine, typical: Sizes, cache: int | None) -> Tiles:
     sizes: dict[Axis, int] = {}
     for op, axes in kernel.members:
         written = {axes.get(index): size for index, size in op.schedule.loops or () if size}
         sizes = {axis: size for axis, size in written.items() if axis} | sizes
     written_axes = set(sizes)
     products = [member for member in kernel.members if member.is_product]
-    machine = machine.by_factor_bytes.get(max(map(_factor_bytes, products), default=0), machine)
+    item_bytes = max(map(_factor_bytes, products), default=0)
+    machine = machine.by_factor_bytes.get(item_bytes, machine)
+    machine = machine.fitted(cache, max(item_bytes, 4)) if cache else machine
     written_lanes = kernel.axes.get(kernel.root.schedule.lanes or "")
     pairs = _pairs(kernel)
     lanes = written_lanes or _lanes(kernel, products, machine)
@@ -164,11 +168,17 @@ def _grouped_sizes(
     edges = [[*sorted(x[:-1], key=along.__contains__), x[-1]] for x in (rows, columns, depth)]
     groups = zip(edges, machine.short, machine.grouped, strict=True)
     sizes = {x: n for each in groups for x, n in grouped_sizes(*each, kernel, typical).items()}
-    alone = {edge[-1]: size for edge, size in zip(edges, machine.product, strict=True)}
+    tile = machine.product._replace(rows=machine.held_rows or machine.product.rows)
+    alone = {edge[-1]: size for edge, size in zip(edges, tile, strict=True)}
     rest = prod((alone | sizes).get(axis, 1) for axis in (*rows, *edges[2]))
     if sizes and rest <= _LONG * 4 and columns[-1] not in sizes:  # It only streams through memory.
         alone[columns[-1]] = machine.row
     return sizes and dict.fromkeys(product.axes.values(), 1) | alone | sizes
+
+
+def _is_computed(factor: SSAValue) -> bool:
+    op = factor.owner
+    return isinstance(op, IndexedOp) and not isinstance(op, LoadOp) and not ends_kernel(op)
 
 
 def _product_sizes(
@@ -176,9 +186,10 @@ def _product_sizes(
 ) -> dict[Axis, int]:
     tile = machine.product
     reductions = [member for member in kernel.members if member.op.reduced]
-    is_alone = len(reductions) * tile.rows * tile.lanes <= max(
-        machine.tile_elements, tile.rows * tile.lanes
-    ) and all(
+    is_bare = not reductions[1:] and not any(map(_is_computed, product.op.inputs))
+    tile = tile if is_bare else tile._replace(rows=machine.held_rows or tile.rows)
+    fits = len(reductions) * tile.rows * tile.lanes <= machine.tile_elements or not reductions[1:]
+    is_alone = fits and all(
         member.is_product and member.result_axes == product.result_axes for member in reductions
     )
     is_alone &= not has_pairs
@@ -200,7 +211,8 @@ def _product_sizes(
     depth = machine.whole_depth if is_whole else tile.depth
     if not is_alone:
         tile = machine.chained_product
-        depth = depth if few or is_whole else tile.depth
+        is_fed = any(summed in member.result_axes for member in reductions)
+        depth = depth if few or is_whole or (machine.keeps_depth and not is_fed) else tile.depth
     return {rows: tile.rows, columns: tile.lanes, summed: depth}
 
 

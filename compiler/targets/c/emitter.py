@@ -21,7 +21,7 @@ from ..interface import Source
 from ..statements import kernel_parameters
 from ..writer import Names, Writer
 from .effort import effort
-from .kernel import KernelEmitter, tile_count
+from .kernel import KernelEmitter, most_tiles
 from .statements import CStatements, Resources
 from .support import STORED_TYPES, support_for
 from .tensors import parameters_of, wide
@@ -105,7 +105,7 @@ class _EntryEmitter(CStatements):
         name = self._defined(op, resources, passed).name
         arguments = ", ".join(_parameters(*passed, self.names)) or "0"
         sites = next((self.resources.sites[first] - 1 for first in resources.sites), 0)
-        size = f"{tile_count(op, self.names)}, {effort(op, self.names)}" if op.grid else "1, 0"
+        size = f"{most_tiles(op, self.names)}, {effort(op, self.names)}" if op.grid else "1, 0"
         self._jobs.append(f"{{{name}, &(struct {name}){{{arguments}}}, {sites}, {size}, {{0}}}},")
 
     def _launch(self) -> None:

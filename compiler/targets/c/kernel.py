@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 
 from xdsl.dialects.builtin import IndexType
@@ -15,6 +15,7 @@ from ...dialects.narrow import narrow_type
 from ...dialects.tile.choices import IN_MEMORY, Choice, Home, homes_of
 from ...passes.c.products import Product, long_spans
 from ...passes.c.select_microkernels import microkernel_of
+from ...passes.c.sums import Sum, sum_from
 from ..scalars import grouped
 from ..writer import Names, Writer
 from .gathers import GatherLoops
@@ -24,9 +25,21 @@ from .support import STORED_TYPES
 from .tensors import strides_of
 
 
-def tile_count(kernel: tile.KernelOp, names: Names) -> str:
-    spans = map(tile.span_of, kernel.grid)
-    return " * ".join(f"kopt_tiles({names[span.extent]}, {span.size})" for span in spans)
+_LEAST_STEP = 64
+
+
+def _even_spans(kernel: tile.KernelOp) -> list[SSAValue]:
+    return [kernel.grid[number] for number in Choice.EVEN.numbers(kernel)]
+
+
+def _tile_count(steps: Mapping[SSAValue, object], names: Names) -> str:
+    counts = (f"kopt_tiles({names[tile.span_of(x).extent]}, {step})" for x, step in steps.items())
+    return " * ".join(counts) or "1"
+
+
+def most_tiles(kernel: tile.KernelOp, names: Names) -> str:
+    steps: dict[SSAValue, int] = {span: tile.span_of(span).size for span in kernel.grid}
+    return _tile_count(steps | {x: min(steps[x], _LEAST_STEP) for x in _even_spans(kernel)}, names)
 
 
 def _is_in_memory(op: Operation) -> bool:
@@ -45,7 +58,19 @@ class KernelEmitter(GatherLoops):
         reserved: int,
     ) -> None:
         super().__init__(root, resources, names, out)
-        self.reserved = reserved
+        self.reserved, self.steps = reserved, dict[SSAValue, str]()
+        self.blank: dict[Operation, Sum] = {}
+        """By their products and their stores."""
+
+    def _step(self, span: SSAValue) -> str:
+        return self.steps.get(span) or str(tile.span_of(span).size)
+
+    def _even_out(self, spans: Sequence[SSAValue]) -> None:
+        others = {span: self._step(span) for span in self.root.grid if span not in spans}
+        edges = ", ".join(f"{self._extent(span)}, {self._step(span)}" for span in spans)
+        arguments = f"{edges}, {_tile_count(others, self.names)}, team->workers"
+        self.out.line(f"const kopt_steps steps_ = kopt_even_steps({arguments});")
+        self.steps = dict(zip(spans, ("steps_.rows", "steps_.columns"), strict=True))
 
     def launch(self) -> None:
         with self.stoppable(), self._share() if self.root.grid else nullcontext():
@@ -55,17 +80,20 @@ class KernelEmitter(GatherLoops):
     def _share(self) -> Iterator[None]:
         """A loop over the points of the grid that this worker gets. OpenMP's cannot be left."""
         out, grid = self.out, self.root.grid
-        points = f"kopt_take(team, {tile_count(self.root, self.names)}, &point_, &end_)"
+        if spans := _even_spans(self.root):
+            self._even_out(spans)
+        count = _tile_count({span: self._step(span) for span in grid}, self.names)
+        points = f"kopt_take(team, {count}, &point_, &end_)"
         with out.block(f"for (int64_t point_, end_; {points};) {{", "}"):
             outer, step = "point_", ""
             for span in reversed(grid):
-                at, size = f"{self.names[span]}_at", tile.span_of(span).size
+                at, size = f"{self.names[span]}_at", self._step(span)
                 count = f"kopt_tiles({self._extent(span)}, {size})"
                 number = outer if span is grid[0] else f"{outer} % {count}"
                 out.line(f"int64_t {at} = {times(number, size)};")
                 outer = f"{outer} / {count}"
             for span in grid:
-                at, size = f"{self.names[span]}_at", tile.span_of(span).size
+                at, size = f"{self.names[span]}_at", self._step(span)
                 carry = f"({at} += {size}) < {self._extent(span)} ? 0 : ({at} = 0, {step})"
                 step = carry if step else f"{at} += {size}"
             with out.block(f"for (; point_ < end_; point_++, {step}) {{", "}"):
@@ -94,8 +122,8 @@ class KernelEmitter(GatherLoops):
         return f"for (int64_t {at} = {start}; {at} < {self._end(span, within)}; {at} += {step})"
 
     def _define_length(self, span: SSAValue, within: SSAValue | None) -> None:
-        if (size := tile.span_of(span).size) > 1:
-            rest = f"{self._end(span, within)} - {self.names[span]}_at"
+        if tile.span_of(span).size > 1:
+            size, rest = self._step(span), f"{self._end(span, within)} - {self.names[span]}_at"
             self.out.line(f"const int64_t {self._length(span)} = kopt_min({size}, {rest});")
 
     def block(self, block: Block) -> None:
@@ -118,10 +146,10 @@ class KernelEmitter(GatherLoops):
             case tile.GatherOp():
                 self._gather(op, self._result(op))
             case tile.StoreOp():
-                if not (isinstance(last := op.tile.owner, tile.MapOp) and _is_in_memory(last)):
-                    self._copy(self.views[op.tile], self._window(op.buffer, op.spans, "to"))
+                self._store(op)
             case tile.MapOp():
-                self._map(op)
+                if not Choice.BLANK.holds(op):
+                    self._map(op)
             case tile.ReduceOp():
                 self._result(op)
                 self._reduce(op)
@@ -178,7 +206,42 @@ class KernelEmitter(GatherLoops):
         if not _is_in_memory(op):
             self._copy(view, self._result(op))
 
+    def _store(self, op: tile.StoreOp) -> None:
+        if isinstance(last := op.tile.owner, tile.MapOp) and _is_in_memory(last):
+            return
+        unless = op in self.blank and f"if (!({self._has_one_trip(self.blank[op].loop)})) {{"
+        with self.out.block(unless, "}") if unless else nullcontext():
+            self._copy(self.views[op.tile], self._window(op.buffer, op.spans, "to"))
+
+    def _has_one_trip(self, loop: tile.ForOp) -> str:
+        return f"{self._extent(loop.span)} <= {tile.span_of(loop.span).size}"
+
+    def _in_result(self, own: View, total: Sum, store: tile.StoreOp) -> View:
+        self.blank[store], window = total, self._window(store.buffer, store.spans, "to")
+        test, name = self._has_one_trip(total.loop), self.names.fresh(own.pointer)
+        kind = STORED_TYPES[own.element]
+        self.out.line(f"{kind} *const {name} = {test} ? {window.pointer} : {own.pointer};")
+        strides = {
+            x: by if by == window.strides[x] else f"({test} ? {window.strides[x]} : {by})"
+            for x, by in own.strides.items()
+        }
+        return View(name, own.element, strides, own.home)
+
+    def _leave_blank(self, zeros: tile.MapOp) -> None:
+        """Unless the loop is empty."""
+        total, view = sum_from(zeros), self._result(zeros)
+        assert total
+        self.blank[total.dot] = total
+        if Choice.IN_RESULT.holds(zeros) and (store := total.store):
+            view = self.views[zeros.result] = self._in_result(view, total, store)
+        with self.out.block(f"if (!{self._extent(total.loop.span)}) {{", "}"):
+            self._put_off(zeros, view)
+            self._catch_up()
+
     def _for(self, op: tile.ForOp) -> None:
+        for zeros in (each.owner for each in op.initial):
+            if isinstance(zeros, tile.MapOp) and Choice.BLANK.holds(zeros):
+                self._leave_blank(zeros)
         carries = zip(op.initial, op.carried, op.final, homes_of(op), strict=True)
         for initial, carried, final, home in carries:
             view = self.views[carried] = self.views[final] = self._declared(op, carried, home)
@@ -279,9 +342,11 @@ class KernelEmitter(GatherLoops):
         a, b = (self.views[factor] for factor in op.factors)
         others = [x for x in (*op.spans, *op.reduced) if not any(x in edge for edge in edges)]
         with self._loops(others) as at:
-            is_later = " || ".join(f"{at[span]} > 0" for span in op.reduced if span in at)
+            done = [at[span] for span in op.reduced if span in at]
+            done += [f"{self.names[self.blank[op].loop.span]}_at"] if op in self.blank else []
+            is_later = " || ".join(f"{each} > 0" for each in done)
             known: dict[str, object] = {
-                "add": 1 if op.addend else is_later or 0,
+                "add": 1 if op.addend and op not in self.blank else is_later or 0,
                 "room": "".join(map(self._scratch, Choice.ROOM.numbers(op))),
                 "ahead": f"(kopt_ahead[]){{{', '.join(ahead)}}}" if ahead[1:] else 0,
             }

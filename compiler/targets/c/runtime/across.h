@@ -6,7 +6,7 @@ KOPT_INLINE void kopt_across_block_$F(const int rows, const int vectors, int64_t
   for (int64_t k = 0; k < depth; k++, a += a_step, b += b_row)
     KOPT_UNROLL for (int j = 0; j < vectors; j++) {
       if (j * WIDTH * sizeof *b % 64 == 0) KOPT_PREFETCH(b + j * WIDTH, KOPT_STREAMS * b_row);
-      const kopt_vector_$V across = kopt_pinned_$V(kopt_load_$F(b + j * WIDTH));
+      const kopt_vector_$V across = kopt_load_$F(b + j * WIDTH);
       KOPT_UNROLL for (int i = 0; i < rows; i++) KOPT_ADD_PRODUCT_$V(sums[i][j], a[i * a_row], across);
     }
   KOPT_UNROLL for (int i = 0; i < rows; i++)

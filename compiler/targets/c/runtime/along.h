@@ -14,12 +14,10 @@ KOPT_INLINE void kopt_along_block_$F(const int rows, int64_t first, int64_t colu
       kopt_vector_$V along[KOPT_BLOCK];
       KOPT_UNROLL for (int j = 0; j < KOPT_BLOCK; j++) {
         KOPT_PREFETCH(own[j] + k, ahead);
-        along[j] = kopt_pinned_$V(kopt_load_$F(own[j] + k));
+        along[j] = kopt_load_$F(own[j] + k);
       }
       KOPT_UNROLL for (int i = 0; i < rows; i++) {
-        kopt_vector_$V left;
-        memcpy(&left, a + i * a_row + k, sizeof left);
-        left = kopt_pinned_$V(left);
+        const kopt_vector_$V left = *(const kopt_unaligned_$V *)(a + i * a_row + k);
         KOPT_UNROLL for (int j = 0; j < KOPT_BLOCK; j++) sums[i][j] = kopt_fma_$V(left, along[j], sums[i][j]);
       }
     }
