@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import permutations
+
 from xdsl.dialects import arith
 from xdsl.ir import SSAValue
 
@@ -31,6 +33,15 @@ def is_sliding(tensor: SSAValue) -> bool:
     """Whether it is a view in which several axes go along one of the memory's."""
     view = tensor.owner
     return isinstance(view, graph.ViewOp) and any(cut and cut.runs[1:] for cut in view.cuts)
+
+
+def alike_spans(value: SSAValue) -> list[tuple[SSAValue, SSAValue]]:
+    """The pairs of a loaded tile's spans, in both orders, that take equal steps along one axis."""
+    load = value.owner
+    if not isinstance(load, tile.LoadOp) or not isinstance(view := load.source.owner, graph.ViewOp):
+        return []
+    steps = permutations(zip(load.spans, view.kept_axes, strict=True), 2)
+    return [(first, second) for (first, a), (second, b) in steps if a == b]
 
 
 def is_window(op: object) -> bool:

@@ -12,7 +12,7 @@ from ..dialects import tile
 from ..dialects.effects import memories_read
 from ..dialects.function import memories_written
 from ..dialects.graph.arithmetic import SCALAR_OPS
-from ..dialects.graph.scalar import has_reads, uniform_value
+from ..dialects.graph.scalar import has_reads, is_copy, uniform_value
 from ..dialects.scope import free_values
 from .base import FunctionPass
 from .cleanup import erase_repeats, erase_unused
@@ -67,6 +67,13 @@ def _drop_zero_addend(dot: tile.DotOp) -> None:
         dot.set_inputs(dot.inputs[:2])
 
 
+def _drop_copy(op: tile.MapOp) -> None:
+    """So that a sum of products is seen to go straight to its store."""
+    (source,) = op.inputs
+    if isinstance(source.owner, tile.ForOp | tile.DotOp) and tile.axes(source) == tuple(op.spans):
+        Rewriter.replace_op(op, [], [source])
+
+
 def _hoist(loop: tile.ForOp) -> None:
     """A fill costs less than keeping its tile, and a gather may fail where the loop would not."""
     written = memories_written(loop)
@@ -93,6 +100,8 @@ class HoistTiles(FunctionPass):
         for op in list(function.walk(region_first=True)):
             if isinstance(op, tile.DotOp):
                 _drop_zero_addend(op)
+            elif isinstance(op, tile.MapOp) and is_copy(op.body):
+                _drop_copy(op)
             elif isinstance(op, tile.ForOp) and tile.span_of(op.span).extent != 1:
                 _hoist(op)
                 _sink_fills(op)

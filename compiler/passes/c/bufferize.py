@@ -12,9 +12,9 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tile
 from ...dialects.effects import is_overwritten
-from ...dialects.function import memory_of
+from ...dialects.function import memory_of, unit_stride_axis
 from ...dialects.graph import ELEMENT_BYTES
-from ...dialects.layout import is_window, widened_load
+from ...dialects.layout import adjacent_span, is_window, widened_load
 from ...dialects.narrow import narrow_type
 from ...dialects.nesting import inner_blocks
 from ...dialects.tile.choices import IN_MEMORY, Choice, Home, forget, set_homes
@@ -22,7 +22,7 @@ from ..base import FunctionPass
 from .products import Product, size_of
 from .scratch import Liveness, Stack, laid_out
 from .select_microkernels import microkernel_of
-from .sums import sum_from
+from .sums import is_read, sum_from
 
 
 def _joins(kernel: tile.KernelOp) -> Iterator[tuple[SSAValue, SSAValue]]:
@@ -43,6 +43,14 @@ def _stores_itself(op: tile.MapOp) -> bool:
         for operand in op.inputs
     )
     return store.spans[-1:] == op.spans[-1:] and not overlaps
+
+
+def _gathers_to_store(op: tile.GatherOp) -> bool:
+    store = op.result.get_user_of_unique_use()
+    if not isinstance(store, tile.StoreOp) or op.next_op is not store:
+        return False
+    unit, is_apart = unit_stride_axis(store.buffer), not is_read(store.buffer, op)
+    return is_apart and unit is not None and store.spans[unit] is adjacent_span(op.result)
 
 
 def _takes_any_strides(reader: Operation, value: SSAValue) -> bool:
@@ -107,6 +115,9 @@ class _Allocator:
                 return self._new(op.result) if is_stale else IN_MEMORY
             case tile.GatherOp():
                 suits = all(_takes_any_strides(x.operation, op.result) for x in op.result.uses)
+                if not is_window(op) and _gathers_to_store(op):
+                    Choice.IN_RESULT.set(op)
+                    return IN_MEMORY
                 return IN_MEMORY if suits and is_window(op) else self._new(op.result)
             case tile.MapOp():
                 return self._of_map(op)

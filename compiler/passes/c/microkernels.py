@@ -14,7 +14,7 @@ from ...dialects.graph.attributes import ARITHMETIC_TYPES, FLOAT_TYPES
 from ...dialects.layout import adjacent_span, is_own_buffer, is_window
 from ...dialects.narrow import narrow_factors
 from ..machines import FEW_ROWS
-from .products import Edges, Product, long_spans
+from .products import Edges, Product, is_in_memory, long_spans
 
 _PANEL_BYTES = 256
 """The most of a row that a register block covers, on any processor."""
@@ -32,7 +32,7 @@ class MicroKernel:
     types: tuple[Attribute, ...]
     parameters: str
     """Those after the lengths of the edges. Of the factors a and b and the result c, `a_rows` and
-    its kin are strides."""
+    its kin are strides, and `a_rows_axes` and its kin list an edge's spans."""
     fits: Callable[[Product], bool]
     copies: Callable[[Product], Copies] = lambda _: {}
     narrow: Callable[[Product], tuple[SSAValue, ...]] = lambda _: ()
@@ -122,13 +122,51 @@ def _grouped_copies(product: Product) -> Copies:
     }
 
 
+def _is_grouped(product: Product) -> bool:
+    return product.grouped_edges != product.edges and _is_alone(product.op)
+
+
+def _fits_listed(product: Product) -> bool:
+    """A copy of sliding windows would have each element many times."""
+    return _is_grouped(product) and product.has_windows and is_in_memory(product.left)
+
+
+def _fits_joined(product: Product) -> bool:
+    rows, columns, depth = product.grouped_edges
+    is_along = is_in_memory(product.right) and adjacent_span(product.right) is columns[-1]
+    return _is_grouped(product) and not rows[1:] and not depth[1:] and is_along
+
+
+def _panels_room(rows: int, columns: int, depth: int, item: int) -> int:
+    """Up to 96 rows of the first factor, and the second."""
+    return (min(rows, 96) * 400 + depth * (columns + 64)) * item
+
+
 _LEFT = "a a_rows a_depth"
 MICROKERNELS = {
+    "listed": MicroKernel(
+        "listed",
+        ARITHMETIC_TYPES,
+        "a a_rows_axes a_depth_axes b b_depth c c_rows add room",
+        _fits_listed,
+        lambda x: {x.right: order} if (order := _grouped_copies(x).get(x.right)) else {},
+        room=lambda rows, _, depth, __: 8 * (rows + depth),
+        edges=lambda x: x.grouped_edges,
+    ),
+    "joined": MicroKernel(
+        "joined",
+        ARITHMETIC_TYPES,
+        f"{_LEFT} b b_depth b_columns_axes c c_rows add room is_last",
+        _fits_joined,
+        room=lambda rows, columns, depth, item: _panels_room(rows, 2 * columns, depth, item),
+        stores=True,
+        edges=lambda x: x.grouped_edges,
+    ),
     "grouped": MicroKernel(
         "dot",
         ARITHMETIC_TYPES,
         f"{_LEFT} b b_depth c c_rows add ahead",
-        lambda x: x.grouped_edges != x.edges and _is_alone(x.op),
+        _is_grouped,
         _grouped_copies,
         edges=lambda x: x.grouped_edges,
     ),
@@ -161,10 +199,9 @@ MICROKERNELS = {
     "panels": MicroKernel(
         "panels",
         ARITHMETIC_TYPES,
-        f"{_LEFT} b b_depth b_columns c c_rows add room",
+        f"{_LEFT} b b_depth b_columns c c_rows add room is_last",
         _fits_panels,
-        # Up to 96 rows of the first factor, and the second, for at most 256 terms.
-        room=lambda _, columns, depth, item: (96 * 272 + min(depth, 256) * (columns + 64)) * item,
+        room=_panels_room,
         stores=True,
     ),
     "cached": MicroKernel(

@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...dialects import tile
 from ...dialects.function import memory_of
 from ...dialects.graph.scalar import has_reads, is_copy
-from ...dialects.layout import is_sliding
+from ...dialects.layout import alike_spans, is_sliding
 from ...dialects.nesting import inner_blocks
 from ...dialects.tile.choices import IN_MEMORY, Choice, forget, homes_of
 from ..base import FunctionPass
@@ -20,6 +20,8 @@ from .products import Product, long_spans, size_of
 _MOST_MAPS = 8
 """More would run out of registers, and of the streams that a processor prefetches."""
 _LARGE_TILE = 2**14
+_MOST_SLID = 15
+"""So many terms are written out for each row of a block."""
 
 
 def _is_in_memory(op: object) -> bool:
@@ -79,6 +81,12 @@ def _is_far(value: SSAValue, lanes: SSAValue) -> bool:
     return _is_in_memory(op) and lanes in tile.axes(value)
 
 
+def _can_slide(op: tile.ReduceOp, rows: SSAValue, terms: SSAValue) -> bool:
+    extent, size, _ = tile.span_of(terms)
+    is_whole = isinstance(extent, int) and 1 < extent <= min(size, _MOST_SLID)
+    return rows in long_spans(op.spans[:-1]) and terms in op.reduced and is_whole
+
+
 def _order_reduction(op: tile.ReduceOp) -> None:
     lanes = vector_span(op)
     assert lanes
@@ -86,6 +94,9 @@ def _order_reduction(op: tile.ReduceOp) -> None:
     is_across = op.spans[-1:] == (lanes,) and long_spans((lanes,)) and long_spans(op.reduced)
     if is_across and not has_reads(op.body) and not any(_is_far(x, lanes) for x in op.inputs):
         Choice.IN_STRIPS.set(op)
+        pairs = (pair for value in op.inputs for pair in alike_spans(value))
+        if pair := next((x for x in pairs if _can_slide(op, *x)), None):
+            Choice.SLIDES.set_numbers(op, map((*op.spans, *op.reduced).index, pair))
 
 
 def _even_out(kernel: tile.KernelOp) -> None:
@@ -95,7 +106,7 @@ def _even_out(kernel: tile.KernelOp) -> None:
     if not dot or any(isinstance(op, tile.BoundOp) for op in kernel.walk()):
         return
     edges, grid = ((product := Product(dot)).rows, product.columns), list(kernel.grid)
-    if set(edges) <= set(grid) and size_of(edges) >= _LARGE_TILE:
+    if set(edges) <= set(grid) and size_of(tuple(dot.spans)) >= _LARGE_TILE:
         Choice.EVEN.set_numbers(kernel, map(grid.index, edges))
 
 
@@ -106,7 +117,8 @@ class PlanLoops(FunctionPass):
     name = "plan-loops"
 
     def run(self, function: FuncOp) -> None:
-        forget(function, Choice.SHARES_LOOP, Choice.LANES, Choice.IN_STRIPS, Choice.EVEN)
+        forget(function, Choice.SHARES_LOOP, Choice.LANES, Choice.IN_STRIPS)
+        forget(function, Choice.SLIDES, Choice.EVEN)
         for kernel in tile.kernels(function):
             _even_out(kernel)
         for op in (op for kernel in tile.kernels(function) for op in kernel.walk()):

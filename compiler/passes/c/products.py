@@ -11,8 +11,8 @@ from xdsl.ir import SSAValue
 
 from ...dialects import tile
 from ...dialects.effects import is_overwritten
-from ...dialects.layout import adjacent_span, widened_load
-from ..machines.cpu import SHORT_EDGES
+from ...dialects.layout import adjacent_span, is_sliding, widened_load
+from ..machines.cpu import SHORT_EDGES, SHORT_WINDOWS
 
 
 class Edges(NamedTuple):
@@ -39,6 +39,12 @@ def _shortest(spans: tile.Spans) -> float:
     return min((tile.span_of(span).size for span in spans), default=inf)
 
 
+def is_in_memory(value: SSAValue) -> bool:
+    """Whether a tile is loaded, and can stay where it is."""
+    load = value.owner
+    return isinstance(load, tile.LoadOp) and not is_overwritten(load.source, load, value)
+
+
 class Product:
     def __init__(self, op: tile.DotOp) -> None:
         self.op, (self.left, self.right) = op, op.factors
@@ -48,6 +54,11 @@ class Product:
     @property
     def edges(self) -> Edges:
         return Edges((self.rows,), (self.columns,), (self.depth,))
+
+    @property
+    def has_windows(self) -> bool:
+        """Whether the first factor's rows overlap in memory."""
+        return isinstance(load := self.left.owner, tile.LoadOp) and is_sliding(load.source)
 
     @cached_property
     def grouped_edges(self) -> Edges:
@@ -60,14 +71,13 @@ class Product:
             trailing if self.columns in trailing else (),
             long_spans(self.op.reduced),
         )
-        choices = zip(self.edges, groups, SHORT_EDGES, strict=True)
+        limits = SHORT_WINDOWS if self.has_windows else SHORT_EDGES
+        choices = zip(self.edges, groups, limits, strict=True)
         return Edges(*(x if _shortest(x) < short else own for own, x, short in choices))
 
     def lies_in_memory(self, value: SSAValue) -> bool:
         """Whether a tile of the second factor can stay there, contiguous along an edge."""
-        load = value.owner
-        is_loaded = isinstance(load, tile.LoadOp) and not is_overwritten(load.source, load, value)
-        return is_loaded and adjacent_span(value) in (self.columns, self.depth)
+        return is_in_memory(value) and adjacent_span(value) in (self.columns, self.depth)
 
     @cached_property
     def loaded(self) -> SSAValue | None:

@@ -15,6 +15,11 @@ from .products import Product
 from .select_microkernels import microkernel_of
 
 
+def is_read(tensor: SSAValue, beside: Operation) -> bool:
+    """Whether the kernel of an op reads any of a tensor's memory."""
+    return memory_of(tensor) in memories_read(tile.enclosing_kernel(beside) or beside)
+
+
 class Sum(NamedTuple):
     zeros: tile.MapOp
     loop: tile.ForOp
@@ -28,10 +33,8 @@ class Sum(NamedTuple):
         if not isinstance(store, tile.StoreOp) or store is not self.loop.next_op:
             return None
         unit, (_, columns, _) = unit_stride_axis(store.buffer), kernel.edges(Product(self.dot))
-        is_along = unit is not None and columns == (store.spans[unit],)
-        root = tile.enclosing_kernel(store) or store
-        is_apart = memory_of(store.buffer) not in memories_read(root)
-        return store if kernel.stores and is_along and is_apart else None
+        is_along = unit is not None and columns[-1] is store.spans[unit]
+        return store if kernel.stores and is_along and not is_read(store.buffer, store) else None
 
 
 def sum_from(zeros: Operation) -> Sum | None:

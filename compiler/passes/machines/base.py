@@ -54,6 +54,8 @@ class Machine:
     """The same, where it is read along the summed axis."""
     short: ProductTile | None = None
     """A product's axis below this makes an edge together with its neighbours."""
+    short_windows: ProductTile | None = None
+    """The same where the rows are sliding windows. With this, they are if they can be."""
     grouped: ProductTile | None = None
     """The most of such an edge."""
     scan_parts: int | None = None

@@ -4,6 +4,8 @@ from .base import Machine, ProductTile
 
 SHORT_EDGES = ProductTile(rows=24, lanes=128, depth=32)
 """Fewer rows, columns or terms than these leave a micro-kernel idle, so it takes axes together."""
+SHORT_WINDOWS = SHORT_EDGES._replace(rows=257)
+"""The same where the rows are sliding windows, which cost nothing to take together."""
 
 CPU = Machine(
     product=ProductTile(rows=1024, lanes=256, depth=256),
@@ -19,7 +21,8 @@ CPU = Machine(
     across=ProductTile(rows=8, lanes=1024, depth=96),
     along=ProductTile(rows=8, lanes=32, depth=4096),
     short=SHORT_EDGES,
-    grouped=ProductTile(rows=320, lanes=320, depth=384),
+    short_windows=SHORT_WINDOWS,
+    grouped=ProductTile(rows=1024, lanes=320, depth=384),
     whole_depth=256,
     held_rows=256,
     keeps_depth=True,

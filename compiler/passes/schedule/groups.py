@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..sizes import Sizes
 from .boundaries import Axis, Kernel
 
-_CLASSES = (2, 3, 4, 8, 12, 16, 24, 32, 64)
+_CLASSES = (2, 3, 4, 8, 12, 16, 24, 32, 64, 128, 256)
 """A tile is sized for the least of these that holds an axis. It computes only what is there."""
 
 

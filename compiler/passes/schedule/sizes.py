@@ -40,7 +40,9 @@ def choose_tiles(kernel: Kernel, machine: Machine, typical: Sizes, cache: int | 
     machine = machine.fitted(cache, max(item_bytes, 4)) if cache else machine
     written_lanes = kernel.axes.get(kernel.root.schedule.lanes or "")
     pairs = _pairs(kernel)
-    lanes = written_lanes or _lanes(kernel, products, machine)
+    is_sole = bool(products) and sum(bool(x.op.reduced) for x in kernel.members) == 1
+    lanes = written_lanes or (_beside_windows(products[0], machine, typical) if is_sole else None)
+    lanes = lanes or _lanes(kernel, products, machine)
     if products:
         edges = dict.fromkeys([*_recomputed_edge(kernel), *kernel.repeating[-1:]])
         sizes = {axis: _widest(axis, kernel, machine, typical) for axis in edges} | sizes
@@ -49,7 +51,7 @@ def choose_tiles(kernel: Kernel, machine: Machine, typical: Sizes, cache: int | 
         sizes = _pair_sizes(kernel, pairs, lanes, machine) | sizes
     elif machine.stores_padding:
         sizes = _window_sizes(kernel, machine) | sizes
-    if products and sum(bool(x.op.reduced) for x in kernel.members) == 1 and not written_axes:
+    if is_sole and not written_axes:
         sizes |= _grouped_sizes(kernel, products[0], lanes, machine, typical)
     for product in products:
         sizes = _product_sizes(kernel, product, lanes, machine, bool(pairs)) | sizes
@@ -135,6 +137,25 @@ def _few_rows(product: Member) -> Axis | None:
     return product.axes.get(next(few, ""))
 
 
+def _sliding_side(product: Member) -> list[Axis] | None:
+    """The free axes of the one factor whose windows overlap."""
+    sides = zip(product.op.inputs, _free_axes(product), strict=True)
+    sliding = [side for factor, side in sides if is_sliding(_through_load(factor))]
+    return sliding[0] if len(sliding) == 1 else None
+
+
+def _through_load(value: SSAValue) -> SSAValue:
+    return value.owner.operands[0] if isinstance(value.owner, LoadOp) else value
+
+
+def _beside_windows(product: Member, machine: Machine, typical: Sizes) -> Axis | None:
+    """Windows can be read where they lie one element at a time, but hardly as vectors."""
+    if not machine.short_windows or not (windows := _sliding_side(product)):
+        return None
+    other = next(side[-1] for side in _free_axes(product) if side != windows)
+    return other if (typical.of(other.extent, product.op) >= _LONG).decide(unknown=True) else None
+
+
 def _lanes(kernel: Kernel, products: list[Member], machine: Machine) -> Axis | None:
     """The result axis that most products can vectorise: then no tile is transposed between them."""
     few = set(map(_few_rows, products)) if machine.across else set()
@@ -166,9 +187,11 @@ def _grouped_sizes(
     depth = [product.axes[index] for index in product.op.reduced]
     # An edge is filled from its end, and a tile should take whole lines of each factor's memory.
     edges = [[*sorted(x[:-1], key=along.__contains__), x[-1]] for x in (rows, columns, depth)]
-    groups = zip(edges, machine.short, machine.grouped, strict=True)
+    short = machine.short_windows if _sliding_side(product) == rows else None
+    groups = zip(edges, short or machine.short, machine.grouped, strict=True)
     sizes = {x: n for each in groups for x, n in grouped_sizes(*each, kernel, typical).items()}
     tile = machine.product._replace(rows=machine.held_rows or machine.product.rows)
+    tile = machine.product._replace(lanes=machine.square) if short else tile
     alone = {edge[-1]: size for edge, size in zip(edges, tile, strict=True)}
     rest = prod((alone | sizes).get(axis, 1) for axis in (*rows, *edges[2]))
     if sizes and rest <= _LONG * 4 and columns[-1] not in sizes:  # It only streams through memory.
@@ -247,7 +270,8 @@ def _shrink_to_fit(
     kernel: Kernel, sizes: dict[Axis, int], written: set[Axis], machine: Machine
 ) -> None:
     """Halve the longest edge of each tile that is too large, sparing written edges if it can."""
-    tiles = [axes for _, axes in kernel.reads] + [
+    tiles = [axes for x, axes in kernel.reads if not (machine.short_windows and is_sliding(x))]
+    tiles += [
         tuple(axes[index] for index in indices if index in axes)
         for op, axes in kernel.members
         for indices in op.output_indices.data

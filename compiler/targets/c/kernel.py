@@ -60,7 +60,9 @@ class KernelEmitter(GatherLoops):
         super().__init__(root, resources, names, out)
         self.reserved, self.steps = reserved, dict[SSAValue, str]()
         self.blank: dict[Operation, Sum] = {}
-        """By their products and their stores."""
+        """By their products."""
+        self.stored: dict[Operation, str] = {}
+        """For a store, whether its tile is there already."""
 
     def _step(self, span: SSAValue) -> str:
         return self.steps.get(span) or str(tile.span_of(span).size)
@@ -141,6 +143,8 @@ class KernelEmitter(GatherLoops):
                 self.out.line(f"if ({self.text(op.condition)}) continue;")
             case tile.LoadOp():
                 self._load(op)
+            case tile.GatherOp() if Choice.IN_RESULT.holds(op):
+                self._gather(op, self._in_next_store(op))
             case tile.GatherOp() if _is_in_memory(op):
                 self.views[op.result] = self._gather_in_place(op)
             case tile.GatherOp():
@@ -207,22 +211,27 @@ class KernelEmitter(GatherLoops):
             self._copy(view, self._result(op))
 
     def _store(self, op: tile.StoreOp) -> None:
-        if isinstance(last := op.tile.owner, tile.MapOp) and _is_in_memory(last):
+        last = op.tile.owner
+        if isinstance(last, tile.MapOp) and _is_in_memory(last):
             return
-        unless = op in self.blank and f"if (!({self._has_one_trip(self.blank[op].loop)})) {{"
+        if isinstance(last, tile.GatherOp) and Choice.IN_RESULT.holds(last):
+            return
+        unless = op in self.stored and f"if (!{self.stored[op]}) {{"
         with self.out.block(unless, "}") if unless else nullcontext():
             self._copy(self.views[op.tile], self._window(op.buffer, op.spans, "to"))
 
-    def _has_one_trip(self, loop: tile.ForOp) -> str:
-        return f"{self._extent(loop.span)} <= {tile.span_of(loop.span).size}"
-
     def _in_result(self, own: View, total: Sum, store: tile.StoreOp) -> View:
-        self.blank[store], window = total, self._window(store.buffer, store.spans, "to")
-        test, name = self._has_one_trip(total.loop), self.names.fresh(own.pointer)
+        window, span = self._window(store.buffer, store.spans, "to"), total.loop.span
+        columns = microkernel_of(total.dot).edges(Product(total.dot)).columns
+        tests = [f"{self._extent(span)} <= {tile.span_of(span).size}"]
+        tests += [f"{window.strides[x]} == {own.strides[x]}" for x in columns[:-1]]
+        test = self.stored[store] = self.names.fresh("is_stored")
+        self.out.line(f"const int {test} = {' && '.join(tests)};")
+        name = self.names.fresh(own.pointer)
         kind = STORED_TYPES[own.element]
         self.out.line(f"{kind} *const {name} = {test} ? {window.pointer} : {own.pointer};")
         strides = {
-            x: by if by == window.strides[x] else f"({test} ? {window.strides[x]} : {by})"
+            x: by if x in columns else f"({test} ? {window.strides[x]} : {by})"
             for x, by in own.strides.items()
         }
         return View(name, own.element, strides, own.home)
@@ -301,16 +310,20 @@ class KernelEmitter(GatherLoops):
                     out.line(f"{aside.at(at)} = {home.at(at)};")
                     out.line(f"{home.at(at)} = {self.scalars.literal(identity, home.element)};")
 
+    def _in_next_store(self, op: tile.MapOp | tile.GatherOp) -> View:
+        assert isinstance(store := op.next_op, tile.StoreOp)
+        self.views[op.result] = self._window(store.buffer, store.spans, "to")
+        return self.views[op.result]
+
     def _map(self, op: tile.MapOp) -> None:
-        is_narrow, store = Choice.NARROW.holds(op), op.next_op
+        is_narrow = Choice.NARROW.holds(op)
         if not _is_in_memory(op):
             result = self._result(op, narrow_type(op.result) if is_narrow else None)
         elif is_narrow:
             self.views[op.result] = self.views[op.inputs[0]]
             return
         else:
-            assert isinstance(store, tile.StoreOp)
-            result = self.views[op.result] = self._window(store.buffer, store.spans, "to")
+            result = self._in_next_store(op)
         if is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans):
             self._copy(self.views[op.inputs[0]], result)
         elif has_reads(op.body):
@@ -334,6 +347,21 @@ class KernelEmitter(GatherLoops):
             shape = f"{self._length(rows)}, {view.strides[rows]}, {self._length(columns or rows)}"
             yield f"KOPT_AHEAD({view.pointer}, {step}, {shape})"
 
+    def _is_last_trip(self, loop: Operation | None) -> str:
+        if not isinstance(loop, tile.ForOp):
+            return "1"
+        end = f"{self.names[loop.span]}_at + {self._length(loop.span)}"
+        return f"{end} >= {self._end(loop.span, loop.within)}"
+
+    def _edge_axes(self, view: View, spans: tile.Spans) -> str:
+        """Their lengths, and their strides if they were dense and as they are."""
+        lengths = list(map(self._length, spans))
+        axes = (
+            f"{{{lengths[n]}, {' * '.join(lengths[n + 1 :]) or 1}, {view.strides.get(span)}}}"
+            for n, span in enumerate(spans)
+        )
+        return f"{len(spans)}, (kopt_axis[]){{{', '.join(axes)}}}"
+
     def _dot(self, op: tile.DotOp) -> None:
         kernel, result = microkernel_of(op), self._result(op)
         if op.addend:
@@ -349,11 +377,13 @@ class KernelEmitter(GatherLoops):
                 "add": 1 if op.addend and op not in self.blank else is_later or 0,
                 "room": "".join(map(self._scratch, Choice.ROOM.numbers(op))),
                 "ahead": f"(kopt_ahead[]){{{', '.join(ahead)}}}" if ahead[1:] else 0,
+                "is_last": self._is_last_trip(op.parent_op()),
             }
             for letter, view in zip("abc", (a, b, result), strict=True):
                 known[letter] = view.address(at)
                 for edge, spans in edges._asdict().items():
                     known[f"{letter}_{edge}"] = view.strides.get(spans[-1])
+                    known[f"{letter}_{edge}_axes"] = self._edge_axes(view, spans)
             arguments = [" * ".join(map(self._length, edge)) for edge in edges]
             arguments += [str(known[name]) for name in kernel.parameters.split()]
             self.out.line(f"kopt_{kernel.routine}_{b.element.name}({', '.join(arguments)});")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 
@@ -11,6 +11,7 @@ from xdsl.ir import SSAValue
 from ...dialects import tile
 from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.graph.scalar import has_reads
+from ...dialects.layout import alike_spans
 from ...dialects.tile.choices import IN_MEMORY, Choice
 from ...passes.c.products import long_spans
 from ..writer import Names, Writer
@@ -170,15 +171,44 @@ class ElementLoops(CStatements):
                 self.out.line(f"{total} = {self.scalars.merged(op, so_far, elements)};")
 
     def _reduce_down(self, op: tile.ReduceOp, vector: SSAValue, start: str) -> None:
-        result, down = self.views[op.result], long_spans(op.reduced)
-        with self._rows(op, *down, vector) as at:
+        slides = [(*op.spans, *op.reduced)[number] for number in Choice.SLIDES.numbers(op)]
+        result, down = self.views[op.result], sorted(long_spans(op.reduced), key=slides.__contains__)
+        with self._rows(op, *down, *slides[:1], vector) as at, ExitStack() as otherwise:
+            if slides:
+                self._reduce_sliding(op, at, start, *slides)
+                otherwise.enter_context(self._loops(slides[:1]))
             row = result.address({span: index for span, index in at.items() if span is not vector})
-            loops = " ".join(f"KOPT_EACH({at[span]}, {self._length(span)})" for span in down)
-            along = f"{at[vector]}, {self._length(vector)}"
-            head = f"KOPT_REDUCE_DOWN({C_TYPES[result.element]}, {row}, {start}, {along}, {loops},"
-            with self.out.block(head):
+            along = f"{at[vector]}, {self._length(vector)}, {self._each(down)}"
+            with self.out.block(
+                f"KOPT_REDUCE_DOWN({C_TYPES[result.element]}, {row}, {start}, {along},"
+            ):
                 elements = [self.views[value].at(at) for value in op.inputs]
                 self.out.line(f"{self.scalars.merged(op, 'so_far_', elements)});")
+
+    def _each(self, spans: Iterable[SSAValue]) -> str:
+        return " ".join(f"KOPT_EACH({self.names[span]}, {self._length(span)})" for span in spans)
+
+    def _reduce_sliding(
+        self, op: tile.ReduceOp, at: Indices, start: str, rows: SSAValue, terms: SSAValue
+    ) -> None:
+        """It ends with an `else`, for a tile that is smaller than a block."""
+        result, vector = self.views[op.result], op.spans[-1]
+        kind, edges = C_TYPES[result.element], (rows, vector)
+        slid = {span: index for span, index in at.items() if span is not terms} | {rows: "slid_"}
+        arguments = [
+            *(kind, result.at(at), start),
+            *(each for span in edges for each in (at[span], self._length(span))),
+            *(at[terms], self._extent(terms)),
+            self._each(span for span in long_spans(op.reduced) if span is not terms),
+        ]
+        test = f"KOPT_CAN_SLIDE({kind}, {', '.join(map(self._length, edges))})"
+        with (
+            self.out.block(f"if ({test}) {{", "} else"),
+            self.out.block(f"KOPT_REDUCE_SLIDING({', '.join(arguments)},"),
+        ):
+            places = (slid if (rows, terms) in alike_spans(x) else at for x in op.inputs)
+            elements = [self.views[x].at(each) for x, each in zip(op.inputs, places, strict=True)]
+            self.out.line(f"{self.scalars.merged(op, 'so_far_', elements)})")
 
     def _prefetch(self, op: tile.ReduceOp, at: Indices) -> None:
         calls: list[str] = []

@@ -99,7 +99,8 @@ _PARTS = {
     "pair_product": ("KOPT_ADD_PRODUCT_pairs", _ONCE),
     "ahead": ("kopt_ahead", _ONCE),
     "few": ("KOPT_EACH_FEW", _ONCE),
-    "block": ("kopt_block_$F", [*_ARITHMETIC, _PAIRS]),
+    "left": ("kopt_left", _ONCE),
+    "block": ("kopt_blocks?_$F", [*_ARITHMETIC, _PAIRS]),
     "steps": ("kopt_even_steps", _ONCE),
     "sums": ("kopt_sum_each_$F", _ARITHMETIC),
     **{

@@ -26,3 +26,10 @@ KOPT_INLINE kopt_axis kopt_take_axis(int *rank, kopt_axis *axes, int to, int fro
   memmove(axes + best, axes + best + 1, (size_t)(--*rank - best) * sizeof *axes);
   return axis;
 }
+
+/* Lists where each element of some axes lies in their source, the last axis fastest. */
+KOPT_INLINE void kopt_list_places(int rank, const kopt_axis *axes, int64_t *places) {
+  int64_t count = 1;
+  for (*places = 0; rank--; count *= axes[rank].length)
+    for (int64_t n = count; n < count * axes[rank].length; n++) places[n] = places[n - count] + axes[rank].from;
+}

@@ -71,6 +71,32 @@
     KOPT_UNROLL for (int v_ = 0; v_ < vectors; v_++)                                              \
       memcpy((result) + kopt_min(first_ + v_ * WIDTH, n_ - WIDTH), lanes_[v_], sizeof *lanes_);   \
   } while (0)
+
+/* The same for `m` rows, where the term j of the row r lies as the term j - 1 of the next row does.
+ * A block of rows shares those loads. `row` is an lvalue of r and i, and j has few and known values. */
+#define KOPT_REDUCE_SLIDING(type, row, identity, r, m, i, n, j, terms, loops, ...)                \
+  for (int64_t top_ = 0; top_ < (m); top_ += KOPT_SLIDING_ROWS)                                   \
+    for (int64_t first_ = 0; first_ < (n); first_ += KOPT_VECTOR_BYTES / sizeof(type)) {          \
+      enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type), ROWS = KOPT_SLIDING_ROWS };                \
+      const int64_t r_ = kopt_min(top_, (m) - ROWS), at_ = kopt_min(first_, (n) - WIDTH);         \
+      type lanes_[ROWS][WIDTH];                                                                   \
+      KOPT_UNROLL for (int v_ = 0; v_ < ROWS; v_++)                                               \
+        KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++) lanes_[v_][l_] = (identity);                 \
+      loops KOPT_SIMD for (int64_t l_ = 0; l_ < WIDTH; l_++)                                      \
+        KOPT_UNROLL for (int s_ = 0; s_ < ROWS + (terms) - 1; s_++)                               \
+          KOPT_UNROLL for (int v_ = 0; v_ < ROWS; v_++)                                           \
+            if (0 <= s_ - v_ && s_ - v_ < (terms)) {                                              \
+              const int64_t i = at_ + l_, r = r_ + v_, j = s_ - v_, slid_ = r_ + s_;              \
+              const type so_far_ = lanes_[v_][l_];                                                \
+              lanes_[v_][l_] = ({ __VA_ARGS__; });                                                \
+            }                                                                                     \
+      KOPT_UNROLL for (int v_ = 0; v_ < ROWS; v_++) {                                             \
+        const int64_t i = at_, r = r_ + v_;                                                       \
+        memcpy(&(row), lanes_[v_], sizeof *lanes_);                                               \
+      }                                                                                           \
+    }
+enum { KOPT_SLIDING_ROWS = 8 };
+#define KOPT_CAN_SLIDE(type, m, n) ((m) >= KOPT_SLIDING_ROWS && (n) * sizeof(type) >= KOPT_VECTOR_BYTES)
 #define KOPT_EACH(j, m) for (int64_t j = 0; j < (m); j++)
 #define KOPT_ADD(a, b) ((a) + (b))
 #define KOPT_MUL(a, b) ((a) * (b))

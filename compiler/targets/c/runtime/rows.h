@@ -12,6 +12,14 @@ KOPT_INLINE uint32_t kopt_first_lanes_$B(int64_t count) {
 }
 #endif
 
+/* Covers a range of no less than WIDTH, or an empty one. The barrier keeps it from becoming a call. */
+#define KOPT_VECTORS(i, first, stop, ...)                                                         \
+  for (int64_t at_ = (first), stop_ = (stop); at_ < stop_; at_ += WIDTH) {                        \
+    const int64_t i = kopt_min(at_, stop_ - WIDTH);                                               \
+    __VA_ARGS__;                                                                                  \
+    __asm__ volatile("");                                                                         \
+  }
+
 /* to[i] is from[i] for i from `first` up to `stop`, and 0 for any other i below `length`. */
 KOPT_INLINE void kopt_row_$B(void *to, const void *from, int64_t first, int64_t stop, int64_t length) {
   kopt_item_$B *const out = to;
@@ -23,6 +31,13 @@ KOPT_INLINE void kopt_row_$B(void *to, const void *from, int64_t first, int64_t 
       kopt_lanes_moved_$B(out + i, (uintptr_t)from + (uintptr_t)i * ($B / 8), kopt_first_lanes_$B(length - i),
                           kopt_first_lanes_$B(stop - i) & ~kopt_first_lanes_$B(first - i));
 #else
+  enum { WIDTH = KOPT_VECTOR_BYTES * 8 / $B };
+  if (stop - first >= WIDTH) { /* Vectors overlap, so that there are no single elements. */
+    KOPT_VECTORS(i, 0, kopt_max(first, first ? WIDTH : 0), memset(out + i, 0, KOPT_VECTOR_BYTES))
+    KOPT_VECTORS(i, stop < length ? kopt_min(stop, length - WIDTH) : stop, length, memset(out + i, 0, KOPT_VECTOR_BYTES))
+    KOPT_VECTORS(i, first, stop, memcpy(out + i, (const kopt_item_$B *)from + i, KOPT_VECTOR_BYTES))
+    return;
+  }
   for (int64_t i = 0; i < first; i++) out[i] = 0;
   KOPT_SIMD for (int64_t i = first; i < stop; i++) out[i] = ((const kopt_item_$B *)from)[i];
   for (int64_t i = kopt_max(first, stop); i < length; i++) out[i] = 0;

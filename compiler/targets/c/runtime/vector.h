@@ -22,4 +22,6 @@ KOPT_INLINE kopt_vector_$F kopt_fma_$F(kopt_vector_$F a, kopt_vector_$F b, kopt_
 }
 
 #define KOPT_ADD_PRODUCT_$F(sum, a, b) ((sum) = kopt_fma_$F(kopt_splat_$F(a), b, sum))
-enum { KOPT_CHAIN_$F = 256 };
+
+/* How many of the remaining terms a product sums in registers. A panel of them fits the first cache. */
+enum { KOPT_CHAIN_$F = KOPT_VECTOR_BYTES == 64 ? 128 : 256 };
