@@ -18,7 +18,7 @@ CPU = Machine(
     square=64,
     share=64,
     tile_elements=2**18,
-    across=ProductTile(rows=8, lanes=1024, depth=96),
+    across=ProductTile(rows=8, lanes=4096, depth=96),
     along=ProductTile(rows=8, lanes=32, depth=4096),
     short=SHORT_EDGES,
     short_windows=SHORT_WINDOWS,

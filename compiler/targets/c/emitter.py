@@ -47,6 +47,8 @@ _ENTRY_COMMENT = """\
  * the number of a check that failed, whose index and extent then follow in `fault`, if given. */"""
 _EACH_WORKER = "for (int64_t at = 0; at < threads * KOPT_WORKER_BYTES; at += KOPT_WORKER_BYTES)"
 _TABLE_ENTRY_BYTES = 16
+_GAP_BYTES = 4096
+"""After each worker's scratch. Or its processor would prefetch the next one's, and so take it away."""
 _FAULT = {"fault": "int64_t *"}
 _UNSEEING = (tile.KernelOp, graph.AllocOp, graph.BindOp, graph.ViewOp)
 _Passed = tuple[list[str], list[SSAValue]]
@@ -172,7 +174,8 @@ def emit(function: FuncOp) -> Source:
     emitter = _EntryEmitter(function)
     run = emitter.emit()
     kernels = list(emitter.kernels.values())
-    entry = f"#define KOPT_WORKER_BYTES INT64_C({emitter.worker_bytes})\n\n{_ENTRY_COMMENT}\n{run}"
+    apart = emitter.worker_bytes and emitter.worker_bytes + _GAP_BYTES
+    entry = f"#define KOPT_WORKER_BYTES INT64_C({apart})\n\n{_ENTRY_COMMENT}\n{run}"
     code = "\n".join([*(f"{each.arguments}static {each.function}" for each in kernels), entry])
     has_loops = any(isinstance(op, scf.ForOp | scf.WhileOp | scf.IfOp) for op in function.body.ops)
     text = f"{_HEADER}\n{support_for(code)}\n{code}"

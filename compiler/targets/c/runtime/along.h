@@ -5,7 +5,8 @@ KOPT_INLINE void kopt_along_block_$F(const int rows, int64_t first, int64_t colu
   enum { WIDTH = KOPT_VECTOR_BYTES / sizeof($W) };
   const $T *own[KOPT_BLOCK];
   KOPT_UNROLL for (int j = 0; j < KOPT_BLOCK; j++) own[j] = b + kopt_min(first + j, columns - 1) * b_column;
-  const int64_t ahead = kopt_max(KOPT_BLOCK, 4096 / kopt_max(1, depth * (int64_t)sizeof *b)) * b_column;
+  const int64_t run = kopt_max(1, depth * (int64_t)sizeof *b);
+  const int64_t ahead = run > KOPT_LONG_RUN ? 0 : kopt_max(KOPT_BLOCK, 4096 / run) * b_column;
   int64_t k = 0;
   do { /* Short chains keep the error small. */
     kopt_vector_$V sums[4][KOPT_BLOCK] = {{{0}}};

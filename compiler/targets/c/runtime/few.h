@@ -1,5 +1,7 @@
 /* A product of at most KOPT_FEW_ROWS rows is bound by memory, and reads KOPT_STREAMS rows at once. */
 enum { KOPT_FEW_ROWS = 8, KOPT_STREAMS = 8 };
+/* Longer runs of memory than this are left to the processor, which software would only hinder. */
+enum { KOPT_LONG_RUN = 8192 };
 #define KOPT_PREFETCH(at, ahead)                                                                  \
   __builtin_prefetch((const void *)((uintptr_t)(at) + (uintptr_t)(ahead) * sizeof *(at)))
 
