@@ -22,23 +22,23 @@ from ...errors import Error
 from ..base import FunctionPass
 from ..cleanup import erase_unused
 from ..form import Form
-from ..machines import machine_of
+from ..machines import Machine, machine_of
 from ..parts import wants_parts
 from ..sizes import ONE, Amount, Sizes
 from .folds import chunk_fold
 from .scans import chunk_scan
 
-_QUADRATIC_CHUNK, _STEPPED_CHUNK, _ROWS_CHUNK, _ELEMENTS_CHUNK = 64, 128, 256, 4096
+_STEPPED_CHUNK, _ROWS_CHUNK, _ELEMENTS_CHUNK = 128, 256, 4096
 _ROWS_PER_WORKER = 64
 
 
-def _pick_chunk(scan: graph.ScanOp) -> int:
+def _pick_chunk(scan: graph.ScanOp, machine: Machine) -> int:
     """As long as keeps what is computed from one slice in the cache."""
     values = [value for op in scan.walk() for value in op.operands]
     shapes = [value.type.shape for value in values if isinstance(value.type, graph.TensorType)]
     sliced = [shape for shape in shapes if scan.chunk.data in shape]
     if any(shape.count(scan.chunk.data) > 1 for shape in sliced):
-        return _QUADRATIC_CHUNK
+        return machine.quadratic_chunk
     if any(isinstance(op, scf.ForOp) and rounds(op.body) for op in scan.walk()):
         return _STEPPED_CHUNK  # The errors of a loop's steps add up.
     return _ROWS_CHUNK if any(len(shape) > 1 for shape in sliced) else _ELEMENTS_CHUNK
@@ -85,7 +85,8 @@ class ChunkScans(FunctionPass):
         while scans := _outermost_scans(function):
             shared = self._shared(scans, Sizes(function)) if is_outermost else []
             for scan in scans:
-                chunk_scan(scan, self.chunk or _pick_chunk(scan), scan in shared, machine)
+                chunk = self.chunk or _pick_chunk(scan, machine)
+                chunk_scan(scan, chunk, scan in shared, machine)
             erase_unused(function)
             is_outermost = False  # The scans that are left run inside a worker.
         for op in list(function.walk(region_first=True)):

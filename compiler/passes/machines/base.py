@@ -60,6 +60,8 @@ class Machine:
     """The most of such an edge."""
     scan_parts: int | None = None
     """The most parts of a scan, where the loops around it stay parallel. With None they do not."""
+    quadratic_chunk: int = 64
+    """The length of a scan's slices, where the work on one grows with its square."""
     whole_depth: int = 0
     """A chained product does not cut a summed axis that is known to be no longer than this."""
     held_rows: int | None = None

@@ -23,6 +23,7 @@ CPU = Machine(
     short=SHORT_EDGES,
     short_windows=SHORT_WINDOWS,
     grouped=ProductTile(rows=1024, lanes=320, depth=384),
+    quadratic_chunk=32,
     whole_depth=256,
     held_rows=256,
     keeps_depth=True,

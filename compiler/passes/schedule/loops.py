@@ -23,6 +23,8 @@ def arrange_loops(kernel: Kernel, tiles: Tiles, machine: Machine) -> None:
     if all(loop.index in root.op.reduced for loop in root.op.schedule.loops or ()):
         loops.sort(key=lambda loop: root.axes[loop.index] not in kernel.outer)
     order = list(dict.fromkeys(root.axes[index] for index, _ in loops if index in root.op.kept))
+    # One tile repeats nothing, and in the grid it lets all results of a fold be computed together.
+    whole = {x for x in order if isinstance(x.extent, int) and 0 < x.extent <= tiles.sizes[x]}
     for member in fused:
         op = member.op
         if isinstance(fold := op.parent_op(), FoldOp) and op.schedule.loops is None:
@@ -34,7 +36,7 @@ def arrange_loops(kernel: Kernel, tiles: Tiles, machine: Machine) -> None:
         own = member.result_axes
         is_per_output = own <= set(order)
         if is_per_output:
-            parallel &= own
+            parallel &= own | whole
         own_loops = _all_loops(member, tiles)
         if is_per_output and (_reduces_outside(member, own_loops) or set(order[: len(own)]) != own):
             op.set_schedule(Schedule(Place.STAGED, loops=tuple(own_loops)))
