@@ -7,7 +7,7 @@ The public surface is what `__all__` names here, and the modules `kopt.intent`, 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .api import compile, einsum
+from .api import compile, constant, einsum
 from .calling.kernel import Kernel
 from .component import Component, I
 from .errors import Error
@@ -28,6 +28,7 @@ __all__ = [
     "Tensor",
     "Variable",
     "compile",
+    "constant",
     "dtypes",
     "einsum",
     "jit",

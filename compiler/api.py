@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from .calling.einsum import run_einsum
 from .calling.functions import Function
 from .calling.kernel import Kernel
@@ -22,7 +24,9 @@ from .compiling.programs import (
 from .component import Component
 from .errors import BadTypeError, Error, is_positive_integer
 from .frontends.intent.definitions import KernelDefinition
+from .runtime import arrays
 from .runtime.settings import find_target
+from .targets.c.constants import frozen_copy
 from .tuning.trials import Tuning
 
 ProgramLike = Component | KernelDefinition | str | os.PathLike[str]
@@ -110,3 +114,8 @@ def einsum(
         layouts, blocks = (*positional, blocks)[:2]
     layouts, blocks = ({} if each is None else each for each in (layouts, blocks))
     return run_einsum(expr, operands, layouts, blocks, optimize, target)
+
+
+def constant(array: Any) -> np.ndarray:
+    """A read-only copy, which a product packs once and not in every call."""
+    return frozen_copy(arrays.view(array, "a constant"))

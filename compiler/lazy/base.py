@@ -18,6 +18,7 @@ from ..frontends.lazy.views import Shape, View
 from ..runtime import arrays
 from ..runtime.settings import find_target
 from ..runtime.variants import Plan
+from ..targets.c.constants import frozen_copy
 from .dtypes import as_dtype, default_for, dtypes, holds, kind_of, promoted
 from .exports import is_exposed, note_export, snapshot
 from .launches import allocate, job_for
@@ -226,6 +227,7 @@ class TensorBase(arrays.Deferred):
         storage, view, source = self._storage, self._view, self._assignable(source, self.ndim)
         if source._storage is storage and source._view.expanded(view.shape) == view:
             return
+        storage.refuse_if_constant()
         if len(view.varying) < len(view.without_ones().shape) and 0 not in view.shape:
             problem = "this assign writes elements twice, since its target is expanded"
             raise Error(f"{problem}: call .contiguous() on the target", locate_site(caller()))
@@ -258,6 +260,10 @@ class TensorBase(arrays.Deferred):
         result = self._of(self._storage, self._view) if is_dense else self._copy()
         result._storage.settle(self._is_strict, is_boundary=True)
         return result
+
+    def constant(self: T) -> T:
+        """A copy that cannot be written, and that a product packs once and not in every call."""
+        return self._adopt(frozen_copy(self._memory()))
 
     def realize(self: T, *others: TensorBase) -> T:
         """Run what this tensor and the others need."""
@@ -294,6 +300,7 @@ class TensorBase(arrays.Deferred):
         with lock:
             storage = self.realize()._storage
             if is_written:
+                storage.refuse_if_constant()
                 save_readers([storage])
                 storage.done += 1
         assert storage.memory is not None
@@ -329,10 +336,13 @@ class TensorBase(arrays.Deferred):
         return {**vars(self.realize()), "_view": self._view.at({}), "_moved": None}
 
     def __dlpack__(self, **options: Any) -> Any:
-        """Its own memory, unless it is flipped."""
+        """Its own memory, unless it is flipped or constant."""
         array = self._memory()
         # A negative stride makes torch abort the process.
-        if min(array.strides, default=0) < 0 and options.get("copy") is not False:
+        is_flipped = min(array.strides, default=0) < 0 and options.get("copy") is not False
+        if self._storage.is_constant and options.get("copy") is False:
+            raise BufferError("a constant tensor does not share its memory")
+        if is_flipped or self._storage.is_constant:
             array = array.copy()
         elif not options.get("copy"):
             note_export(self._storage, array)

@@ -144,8 +144,8 @@ class Indexing(Elementwise):
         if index.ndim > 1 or source.shape != wanted:
             raise Error(f"cannot add {source.shape} to {self.shape} at an index of {index.shape}")
         rows = self._assignable(source if is_one(alpha) else source * alpha)
-        rows = rows._arranged([axis, *range(axis), *range(axis + 1, self.ndim)])
-        return self._scattered([axis], [index.reshape(wanted[axis])], rows, is_added=True)
+        before = [self._along(n, axis + 1, self.shape[n]) for n in range(axis)]
+        return self._scattered(range(axis + 1), [*before, index.reshape(wanted[axis])], rows, True)
 
     @classmethod
     def _positions(cls, length: Any, dtype: Any = dtypes.int64) -> Self:

@@ -54,7 +54,7 @@ class Trace:
     """The programs of such a call."""
 
     def save(self, storages: Iterable[Storage]) -> None:
-        for storage in storages:
+        for storage in (each for each in storages if not each.is_constant):
             if self.saved is not None and storage.born < self.began and storage.memory is not None:
                 self.saved[storage] = self.saved.get(storage, storage.memory).copy()
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from xdsl.dialects.builtin import TensorType
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, Region
+from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import tile
@@ -27,8 +28,31 @@ def _is_whole(loop: tile.ForOp) -> bool:
     return isinstance(extent, int) and 0 < extent <= size and not loop.within and not skips
 
 
+def _inline(loop: tile.ForOp, span: SSAValue) -> None:
+    end = loop.body.block.last_op if loop.carried else None
+    Rewriter.inline_block(loop.body.block, InsertPoint.before(loop), [span, *loop.initial])
+    Rewriter.replace_op(loop, [], list(end.operands) if end else [])
+    if end:
+        Rewriter.erase_op(end)
+
+
+def _twin(loop: tile.ForOp) -> SSAValue | None:
+    """An equal span from further out that the loop does not use. With it, tiles can be shared."""
+    values = [value for op in loop.walk() for value in op.operands]
+    used = {*values, *tile.all_axes(x for x in values if isinstance(x.type, TensorType))}
+    around: Operation = loop
+    while isinstance(parent := around.parent_op(), tile.ForOp):
+        around = parent
+        if _is_whole(parent) and parent.span.type == loop.span.type and parent.span not in used:
+            return parent.span
+    return None
+
+
 def _lift(loop: tile.ForOp) -> None:
     """Put a loop of one trip around the rest of its kernel, so that its span is known there."""
+    if twin := _twin(loop):
+        _inline(loop, twin)
+        return
     first: Operation = loop
     while isinstance(parent := first.parent_op(), tile.ForOp) and not (
         _is_whole(parent) and not parent.carried and isinstance(parent.parent_op(), tile.KernelOp)
@@ -45,11 +69,7 @@ def _lift(loop: tile.ForOp) -> None:
     for op in rest:
         op.detach()
     body.add_ops(rest)
-    end = loop.body.block.last_op if loop.carried else None
-    Rewriter.inline_block(loop.body.block, InsertPoint.before(loop), [body.args[0], *loop.initial])
-    Rewriter.replace_op(loop, [], list(end.operands) if end else [])
-    if end:
-        Rewriter.erase_op(end)
+    _inline(loop, body.args[0])
 
 
 def _sink_fills(loop: tile.ForOp) -> None:

@@ -61,6 +61,8 @@ class HomeAttr(Data[Home]):
 class Choice(Enum):
     MICROKERNEL = "microkernel"
     """The routine that a `tile.dot` calls."""
+    KEEPS = "keeps"
+    """A product's second factor is of a matrix that is packed only once, if it is a constant."""
     NARROW = "narrow"
     """A map leaves out its last step, which widens: its reader takes the 16 bits."""
     HOME = "home"

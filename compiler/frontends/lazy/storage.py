@@ -11,7 +11,7 @@ from weakref import ref
 
 import numpy as np
 
-from ...errors import Location, user_frame
+from ...errors import Error, Location, user_frame
 from .variables import value_of
 from .views import Shape, View
 
@@ -171,6 +171,15 @@ class Storage:
     def realized(self) -> Storage | None:
         """tinygrad's name for the buffer, which compares by identity."""
         return None if self.memory is None else self
+
+    @property
+    def is_constant(self) -> bool:
+        return self.memory is not None and not self.memory.flags.writeable
+
+    def refuse_if_constant(self) -> None:
+        if self.is_constant:
+            problem = "a constant tensor cannot be written: use a copy of it"
+            raise Error(problem, locate_site(caller()))
 
     def live_readers(self) -> list[Node]:
         nodes = (each() for each in self.readers.copy())

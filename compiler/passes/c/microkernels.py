@@ -199,7 +199,7 @@ MICROKERNELS = {
     "panels": MicroKernel(
         "panels",
         ARITHMETIC_TYPES,
-        f"{_LEFT} b b_depth b_columns c c_rows add room is_last",
+        f"{_LEFT} b b_depth b_columns c c_rows add room is_last kept",
         _fits_panels,
         room=_panels_room,
         stores=True,

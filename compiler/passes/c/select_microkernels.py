@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import StringAttr
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block
 
 from ...dialects import tile
+from ...dialects.graph import AllocOp
 from ...dialects.locations import locate
 from ...dialects.tile.choices import Choice, forget
 from ...errors import Error
@@ -34,6 +36,18 @@ def _name_for(product: Product, bf16: bool) -> str:
     return next(name for name in allowed if MICROKERNELS[name].fits(product))
 
 
+def _can_keep(product: Product) -> bool:
+    """Whether the second factor is a tile of a matrix that the kernel is given."""
+    load = product.right.owner
+    if not isinstance(load, tile.LoadOp) or len(load.spans) != 2:
+        return False
+    source = load.source.owner
+    is_given = isinstance(source, Block) or not tile.enclosing_kernel(source)
+    kernel = tile.enclosing_kernel(load)
+    is_outermost = kernel is not None and not tile.enclosing_kernel(kernel)
+    return is_given and is_outermost and not isinstance(source, AllocOp)
+
+
 @dataclass(frozen=True)
 class SelectMicrokernels(FunctionPass):
     """Record on each product its micro-kernel, and on each map whose widening that one does."""
@@ -44,10 +58,12 @@ class SelectMicrokernels(FunctionPass):
     """The processor multiplies bf16 as it is."""
 
     def run(self, function: FuncOp) -> None:
-        forget(function, Choice.NARROW)
+        forget(function, Choice.NARROW, Choice.KEEPS)
         for op in (op for op in function.walk() if isinstance(op, tile.DotOp)):
             name = _name_for(product := Product(op), self.bf16)
             Choice.MICROKERNEL.set(op, StringAttr(name))
+            if "kept" in MICROKERNELS[name].parameters and _can_keep(product):
+                Choice.KEEPS.set(op)
             for factor in MICROKERNELS[name].narrow(product):
                 assert isinstance(factor.owner, tile.MapOp)
                 Choice.NARROW.set(factor.owner)

@@ -61,6 +61,8 @@ class KernelEmitter(GatherLoops):
         self.reserved, self.steps = reserved, dict[SSAValue, str]()
         self.blank: dict[Operation, Sum] = {}
         """By their products."""
+        self.kept: dict[Operation, str] = {}
+        """For a product, where its second factor may lie packed."""
         self.stored: dict[Operation, str] = {}
         """For a store, whether its tile is there already."""
 
@@ -74,7 +76,23 @@ class KernelEmitter(GatherLoops):
         self.out.line(f"const kopt_steps steps_ = kopt_even_steps({arguments});")
         self.steps = dict(zip(spans, ("steps_.rows", "steps_.columns"), strict=True))
 
+    def _find_kept(self, op: tile.DotOp) -> None:
+        product, name = Product(op), self.names.fresh("kept")
+        assert isinstance(load := product.right.owner, tile.LoadOp)
+        strides = dict(zip(load.spans, strides_of(load.source, self.names), strict=True))
+        edges = ", ".join(map(self._extent, (product.rows, product.columns, product.depth)))
+        matrix = f"{self.names[load.source]}, {strides[product.depth]}, {strides[product.columns]}"
+        element = tile.element(load.result)
+        self.out.line(
+            f"const {STORED_TYPES[element]} *const {name} = kopt_kept_{element}({edges}, {matrix});"
+        )
+        starts = (f"{self.names[span]}_at" for span in (product.depth, product.columns))
+        self.kept[op] = ", ".join([name, self._extent(product.depth), *starts])
+
     def launch(self) -> None:
+        for op in filter(Choice.KEEPS.holds, self.root.walk()):
+            assert isinstance(op, tile.DotOp)
+            self._find_kept(op)
         with self.stoppable(), self._share() if self.root.grid else nullcontext():
             self.block(self.root.body.block)
 
@@ -377,6 +395,7 @@ class KernelEmitter(GatherLoops):
                 "add": 1 if op.addend and op not in self.blank else is_later or 0,
                 "room": "".join(map(self._scratch, Choice.ROOM.numbers(op))),
                 "ahead": f"(kopt_ahead[]){{{', '.join(ahead)}}}" if ahead[1:] else 0,
+                "kept": f"(kopt_packed_{b.element.name}){{{self.kept.get(op, 0)}}}",
                 "is_last": self._is_last_trip(op.parent_op()),
             }
             for letter, view in zip("abc", (a, b, result), strict=True):

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..base import Cache, HostLaunch, Launch
 from ..interface import Interface, Source, Unit
-from . import interrupts, toolchain
+from . import constants, interrupts, toolchain
 
 _ENTER_WHOLE = """
 void kopt_ignore_signals(int);
@@ -43,6 +43,7 @@ class _Library(HostLaunch):
         self.enter, self.enter_whole = library.kopt_enter, library.kopt_enter_whole
         self._sites = interface.sites
         self._raise_again = interrupts.watch(library)
+        constants.share_table(library)
         self._strided = [buffer.strided_axes for buffer in interface.inputs]
         self._strided += [[] for _ in interface.outputs]
 

@@ -101,6 +101,7 @@ _PARTS = {
     "few": ("KOPT_EACH_FEW", _ONCE),
     "left": ("kopt_left", _ONCE),
     "block": ("kopt_blocks?_$F", [*_ARITHMETIC, _PAIRS]),
+    "packing": ("KOPT_PANEL_$F", _ARITHMETIC),
     "steps": ("kopt_even_steps", _ONCE),
     "sums": ("kopt_sum_each_$F", _ARITHMETIC),
     **{
@@ -108,6 +109,8 @@ _PARTS = {
         for each in reversed(MICROKERNELS.values())
     },
     "dot": ("kopt_dot_$F", [*_ARITHMETIC, _PAIRS]),  # That of `pairs` calls it too.
+    "constants": ("kopt_copies", _ONCE),
+    "kept": ("kopt_kept_$F", _ARITHMETIC),
 }
 """Each file, what calls it, and the types that it comes in. It may call those before it."""
 

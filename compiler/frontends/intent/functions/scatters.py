@@ -59,7 +59,7 @@ def _index_add(
 ) -> Tensor:
     """Slice `i` of `source` is added to slice `index[i]`."""
     table, index = pointwise.tensor(b, value), indexing.as_positions(b, index)
-    axis = axis_argument(b, axis, rank := len(table.shape))
+    axis = axis_argument(b, axis, len(table.shape))
     rows = pointwise.tensor(b, pointwise.with_dtype(b, source, table.dtype, "source"))
     wanted = (*table.shape[:axis], *index.shape, *table.shape[axis + 1 :])
     if len(index.shape) != 1 or rows.shape != wanted:
@@ -71,6 +71,5 @@ def _index_add(
         if shape_of(alpha := pointwise.with_dtype(b, alpha, table.dtype, "alpha")):
             raise Refusal(f"alpha is a scalar, not {b.describe(alpha)}")
         rows = pointwise.binary(b, "*", rows, alpha)
-    order = [axis, *range(axis), *range(axis + 1, rank)]
-    result = _scattered(b, table.arranged(order), [index], rows.arranged(order), is_added=True)
-    return result.arranged(list(map(order.index, range(rank))))
+    before = indexing.own_positions(b, wanted[: axis + 1])[:-1]
+    return _scattered(b, table, [*before, index], rows, is_added=True)

@@ -10,5 +10,5 @@ KOPT_ROUTINE void kopt_joined_$F(int64_t rows, int64_t columns, int64_t depth, c
     kopt_regroup_$B(rank + 1, all, room, b);
     b = room, b_row = columns, room = (char *)room + kopt_aligned(depth * columns * (int64_t)sizeof *b);
   }
-  kopt_panels_$F(rows, columns, depth, a, a_row, a_step, b, b_row, 1, c, c_row, add, room, is_last);
+  kopt_panels_$F(rows, columns, depth, a, a_row, a_step, b, b_row, 1, c, c_row, add, room, is_last, (kopt_packed_$F){0});
 }

@@ -12,6 +12,8 @@ struct {
   void (*fetch_error)(void **, void **, void **), (*restore_error)(void *, void *, void *);
 } kopt_python;
 
+const void *kopt_constants; /* For kept.h. */
+
 enum { KOPT_INTERRUPTED = -3 };
 static void *kopt_raised[3];
 
