@@ -76,7 +76,12 @@ def _sink_fills(loop: tile.ForOp) -> None:
     """A loop can update in place only a tile from its own block."""
     for start in loop.initial:
         fill = start.owner
-        if isinstance(fill, tile.MapOp) and not fill.inputs and not has_reads(fill.body) and start.has_one_use():
+        if (
+            isinstance(fill, tile.MapOp)
+            and not fill.inputs
+            and not has_reads(fill.body)
+            and start.has_one_use()
+        ):
             fill.detach()
             Rewriter.insert_op(fill, InsertPoint.before(loop))
 

@@ -42,6 +42,9 @@ def test_many_short_axes(text, dtype, monkeypatch):
         ((5, 101, 7, 7), (33, 101, 1, 1), {}),
         ((2, 6, 21, 70), (10, 3, 2, 3), {"groups": 2, "dilation": 2}),
         ((2, 5, 33, 57), (5, 1, 7, 7), {"padding": 3, "groups": 5}),
+        ((1, 35, 11, 300), (70, 35, 3, 3), {"padding": 1}),
+        ((2, 300, 9, 13), (100, 300, 1, 1), {"stride": (2, 1)}),
+        ((2, 3, 70, 21), (3, 1, 5, 2), {"groups": 3, "dilation": (1, 3)}),
         ((9, 40, 5, 9), (40, 1, 3, 5), {"padding": 2, "groups": 40}),
     ],
 )
@@ -55,9 +58,9 @@ def test_convolutions(image, filters, options, monkeypatch):
 def test_a_convolution_is_one_product_of_long_edges(monkeypatch):
     monkeypatch.setenv("KOPT_TARGET", "c")
     x, w = map(Tensor, normal((2, 64, 14, 14), (64, 64, 3, 3)))
-    call = source_of(x.conv2d(w, padding=1)).partition("kopt_dot_f32(")[2]
+    call = source_of(x.conv2d(w, padding=1)).partition("kopt_listed_f32(")[2]
     rows, columns, depth = (edge.count("_len") for edge in call.split(",")[:3])
-    assert (rows, columns, depth) == (1, 2, 3)
+    assert (rows, columns, depth) == (3, 1, 3)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int16])

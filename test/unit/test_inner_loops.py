@@ -52,9 +52,12 @@ def blocks(processor):
     dots = ["f32", "f64", *["pairs"] * (processor in ("zen4", "sapphire-rapids"))]
     # Haswell issues 4 instructions a cycle, and clang spends one on each row's address.
     slack = 1.35 if processor == "haswell" else 1.2
+    packed = (12, 2) if vectors == 4 and processor != "neoverse" else (6, vectors)
     streamed = [f"{way}_{x}" for way in ("across", "along") for x in ("f32", "f64", "f16", "bf16")]
     return {
         **{f"kopt_dot_{element}": Block(6, vectors, slack) for element in dots},
+        **{f"kopt_listed_{element}": Block(6, vectors, slack + 0.1) for element in dots[:2]},
+        **{f"kopt_strips_{element}": Block(*packed, slack) for element in dots[:2]},
         **{f"kopt_{name}": Block(4, vectors, 2) for name in streamed},
     }
 
@@ -149,9 +152,9 @@ def test_amx_loads_each_tile_once():
 @pytest.mark.parametrize(
     ("processor", "old", "new", "fault"),
     [
-        ("zen3", '__asm__("" : "+v"(x));', "", "loads for"),
+        ("zen3", '"v"(a), "v"(b));', '"v"(a), "m"(b));', "loads for"),
         ("haswell", "#define KOPT_BLOCK 2", "#define KOPT_BLOCK 4", "spills"),
-        ("haswell", '__asm__("" : "+v"(x));', '__asm__("vsqrtps %0, %0" : "+v"(x));', "bound"),
+        ("haswell", "%2, %1, %0", "%2, %1, %0; vsqrtps %0, %0", "bound"),
     ],
 )
 def test_a_worse_loop_is_noticed(processor, old, new, fault):

@@ -95,12 +95,13 @@ def test_no_prewritten_c_draws_a_warning(compiler, chip, threading):
     text = "#define KOPT_WATCHED\n" * (threading == "-fopenmp") + support.support_for(
         "KOPT_CHECK kopt_buffer KOPT_REDUCE kopt_tanh kopt_log kopt_i0 kopt_pairs_bf16 "
         "KOPT_FUEL kopt_launch kopt_clip kopt_team kopt_levels_due KOPT_BITCAST "
+        "KOPT_LARGE_PAGES kopt_even_steps "
         + "".join(
             f"kopt_{name} kopt_{name}_f64 " for name in ("sin", "pow", "log1p", "asin", "erfc")
         )
         + " ".join(
             f"kopt_{part}_{element}"
-            for part in ("select", "within", "transpose", "regroup", *routines)
+            for part in ("select", "within", "transpose", "regroup", "kept", *routines)
             for element in (*map(str, support.C_TYPES), 16, 32, 64)
         )
     )

@@ -86,7 +86,7 @@ class Choice(Enum):
     IN_STRIPS = "in_strips"
     """A reduction keeps the totals of a few vectors in registers, and goes down its rows."""
     SLIDES = "slides"
-    """A kept and a reduced span that go alike along an operand, so that rows can share its loads."""
+    """A kept and a reduced span that go alike along an operand, so that rows share its loads."""
     STREAM = "stream"
     """The number of a load or a store that is fetched ahead."""
     FETCHES = "fetches"

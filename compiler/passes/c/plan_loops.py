@@ -105,7 +105,7 @@ def _even_out(kernel: tile.KernelOp) -> None:
     # A position can stand for the number of its tile.
     if not dot or any(isinstance(op, tile.BoundOp) for op in kernel.walk()):
         return
-    edges, grid = ((product := Product(dot)).rows, product.columns), list(kernel.grid)
+    edges, grid = ((product := Product(dot)).rows, product.columns), list[SSAValue](kernel.grid)
     if set(edges) <= set(grid) and size_of(tuple(dot.spans)) >= _LARGE_TILE:
         Choice.EVEN.set_numbers(kernel, map(grid.index, edges))
 

@@ -14,6 +14,7 @@ from ..sizes import Sizes
 from .cumulatives import LowerCumulative
 from .few_terms import UnrollFewTerms
 from .gathers import AbsorbPositions, GatherAsView
+from .in_place import fill_in_place
 from .lowering import AffineOperands, LowerConcat, LowerPad, LowerReshape, LowerSlice, moves
 from .scatters import LowerScatter
 from .sinking import Sinker
@@ -52,3 +53,4 @@ class FoldMovement(FunctionPass):
         rewrite(function, GatherAsView())
         erase_repeats(function)
         erase_unused(function)
+        fill_in_place(function)

@@ -35,7 +35,9 @@ def _cast(new: Replacement, tensor: SSAValue, element: Attribute) -> SSAValue:
     return new.add(graph.MapOp([source], source.indices, lambda x: converted(x, element)))
 
 
-def _element(new: Replacement, tensor: SSAValue, at: Sequence[SSAValue], depth: int = _DEEPEST) -> SSAValue:
+def _element(
+    new: Replacement, tensor: SSAValue, at: Sequence[SSAValue], depth: int = _DEEPEST
+) -> SSAValue:
     """Plain arithmetic is done on the one element, which saves storing all of them."""
     if isinstance(tensor.owner, graph.IotaOp):
         return at[0]
@@ -75,7 +77,8 @@ def _own_index(access: Access) -> str | None:
         return access.indices[0]
     if not (op := fusable_map(access.value)):
         return None
-    operands = dict(zip(op.body.block.args, op.accesses_under(access.indices), strict=True))
+    pairs = zip(op.body.block.args, op.accesses_under(access.indices), strict=True)
+    operands = dict[SSAValue, Access](pairs)
     source = operands.get(_same_number(yielded(op.body)[0]))
     return source and _own_index(source)
 

@@ -1,4 +1,4 @@
-"""The memory that never changes, where kernels may keep packed copies. runtime/kept.h reads this."""
+"""Memory that never changes, of which kernels keep packed copies. runtime/constants.h finds it."""
 
 from __future__ import annotations
 

@@ -48,7 +48,7 @@ _ENTRY_COMMENT = """\
 _EACH_WORKER = "for (int64_t at = 0; at < threads * KOPT_WORKER_BYTES; at += KOPT_WORKER_BYTES)"
 _TABLE_ENTRY_BYTES = 16
 _GAP_BYTES = 4096
-"""After each worker's scratch. Or its processor would prefetch the next one's, and so take it away."""
+"""After each worker's scratch, or its processor would prefetch the next one's away from it."""
 _FAULT = {"fault": "int64_t *"}
 _UNSEEING = (tile.KernelOp, graph.AllocOp, graph.BindOp, graph.ViewOp)
 _Passed = tuple[list[str], list[SSAValue]]
@@ -164,6 +164,8 @@ class _EntryEmitter(CStatements):
         out.line("char *const memory = malloc((size_t)bytes + 64);")
         out.line("if (!memory) return -1;")
         out.line("char *const arena = memory + (-(uintptr_t)memory & 63);")
+        if slots:
+            out.line("KOPT_LARGE_PAGES(arena + slot_0, bytes - slot_0);")
         for number, tenants in enumerate(slots):
             for buffer in tenants:
                 kind = STORED_TYPES[tensor_type(buffer).element]

@@ -4,26 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
+from typing import Any
 
 from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import tile
 from ...dialects.graph.scalar import has_reads, is_copy
-from ...dialects.layout import adjacent_span
 from ...dialects.narrow import narrow_type
 from ...dialects.tile.choices import IN_MEMORY, Choice, Home, homes_of
 from ...passes.c.products import Product, long_spans
 from ...passes.c.select_microkernels import microkernel_of
 from ...passes.c.sums import Sum, sum_from
-from ..scalars import grouped
 from ..writer import Names, Writer
-from .gathers import GatherLoops
+from .products import ProductCalls
 from .statements import Resources
 from .storage import Positions, View, times
 from .support import STORED_TYPES
 from .tensors import strides_of
-
 
 _LEAST_STEP = 64
 
@@ -32,7 +30,7 @@ def _even_spans(kernel: tile.KernelOp) -> list[SSAValue]:
     return [kernel.grid[number] for number in Choice.EVEN.numbers(kernel)]
 
 
-def _tile_count(steps: Mapping[SSAValue, object], names: Names) -> str:
+def _tile_count(steps: Mapping[Any, object], names: Names) -> str:
     counts = (f"kopt_tiles({names[tile.span_of(x).extent]}, {step})" for x, step in steps.items())
     return " * ".join(counts) or "1"
 
@@ -46,7 +44,7 @@ def _is_in_memory(op: Operation) -> bool:
     return homes_of(op) == [IN_MEMORY]
 
 
-class KernelEmitter(GatherLoops):
+class KernelEmitter(ProductCalls):
     """Prints the loops over tiles, and each tile where `bufferize` has put it."""
 
     def __init__(
@@ -57,12 +55,8 @@ class KernelEmitter(GatherLoops):
         out: Writer,
         reserved: int,
     ) -> None:
-        super().__init__(root, resources, names, out)
-        self.reserved, self.steps = reserved, dict[SSAValue, str]()
-        self.blank: dict[Operation, Sum] = {}
-        """By their products."""
-        self.kept: dict[Operation, str] = {}
-        """For a product, where its second factor may lie packed."""
+        super().__init__(root, resources, names, out, reserved)
+        self.steps: dict[SSAValue, str] = {}
         self.stored: dict[Operation, str] = {}
         """For a store, whether its tile is there already."""
 
@@ -75,19 +69,6 @@ class KernelEmitter(GatherLoops):
         arguments = f"{edges}, {_tile_count(others, self.names)}, team->workers"
         self.out.line(f"const kopt_steps steps_ = kopt_even_steps({arguments});")
         self.steps = dict(zip(spans, ("steps_.rows", "steps_.columns"), strict=True))
-
-    def _find_kept(self, op: tile.DotOp) -> None:
-        product, name = Product(op), self.names.fresh("kept")
-        assert isinstance(load := product.right.owner, tile.LoadOp)
-        strides = dict(zip(load.spans, strides_of(load.source, self.names), strict=True))
-        edges = ", ".join(map(self._extent, (product.rows, product.columns, product.depth)))
-        matrix = f"{self.names[load.source]}, {strides[product.depth]}, {strides[product.columns]}"
-        element = tile.element(load.result)
-        self.out.line(
-            f"const {STORED_TYPES[element]} *const {name} = kopt_kept_{element}({edges}, {matrix});"
-        )
-        starts = (f"{self.names[span]}_at" for span in (product.depth, product.columns))
-        self.kept[op] = ", ".join([name, self._extent(product.depth), *starts])
 
     def launch(self) -> None:
         for op in filter(Choice.KEEPS.holds, self.root.walk()):
@@ -133,9 +114,6 @@ class KernelEmitter(GatherLoops):
                 self._define_length(span, None)
             self.block(op.body.block)
 
-    def _end(self, span: SSAValue, within: SSAValue | None) -> str:
-        return f"{self.names[within]}_at + {self._length(within)}" if within else self._extent(span)
-
     def _loop_header(self, span: SSAValue, within: SSAValue | None) -> str:
         at, start = f"{self.names[span]}_at", f"{self.names[within]}_at" if within else "0"
         step = tile.span_of(span).size
@@ -176,7 +154,7 @@ class KernelEmitter(GatherLoops):
                 self._result(op)
                 self._reduce(op)
             case tile.DotOp():
-                self._dot(op)
+                self._dot(op, self._result(op))
             case tile.IotaOp():
                 first = f"{self.names[op.span]}_at"
                 self.views[op.result] = Positions(first, IndexType(), {op.span: 1})
@@ -186,9 +164,6 @@ class KernelEmitter(GatherLoops):
                 self.scalars.define(name, IndexType(), f"{self.names[op.span]}_at{rest}")
             case _:
                 super().statement(op)
-
-    def _scratch(self, offset: object) -> str:
-        return f"own + {self.reserved} + {offset}" if self.reserved else f"own + {offset}"
 
     def _declared(
         self, op: Operation, value: SSAValue, home: Home, element: Attribute | None = None
@@ -329,7 +304,8 @@ class KernelEmitter(GatherLoops):
                     out.line(f"{home.at(at)} = {self.scalars.literal(identity, home.element)};")
 
     def _in_next_store(self, op: tile.MapOp | tile.GatherOp) -> View:
-        assert isinstance(store := op.next_op, tile.StoreOp)
+        store = op.next_op
+        assert isinstance(store, tile.StoreOp)
         self.views[op.result] = self._window(store.buffer, store.spans, "to")
         return self.views[op.result]
 
@@ -348,61 +324,3 @@ class KernelEmitter(GatherLoops):
             self._read_each(op, result)
         else:
             self._put_off(op, result)
-
-    def _ahead(self, op: tile.DotOp) -> Iterator[str]:
-        """Each tile that it fetches, as the next iteration of the loop around will load it."""
-        for stream in Choice.FETCHES.numbers(op):
-            read, loop = self.streams[stream], op.parent_op()
-            assert isinstance(read, tile.LoadOp | tile.GatherOp) and isinstance(loop, tile.ForOp)
-            view, columns = self.views[read.result], adjacent_span(read.result)
-            (rows,) = set(long_spans(read.spans)) - {columns}
-            if isinstance(read, tile.LoadOp):
-                step = times(str(tile.span_of(loop.span).size), view.strides[loop.span])
-            else:
-                has_next = f"({self.names[loop.span]}_at + 1 < {self._end(loop.span, loop.within)})"
-                starts = [grouped(self._affine(x, {loop.span: has_next})) for x in read.subscripts]
-                view, step = self._part(read, starts, read.spans), "0"
-            shape = f"{self._length(rows)}, {view.strides[rows]}, {self._length(columns or rows)}"
-            yield f"KOPT_AHEAD({view.pointer}, {step}, {shape})"
-
-    def _is_last_trip(self, loop: Operation | None) -> str:
-        if not isinstance(loop, tile.ForOp):
-            return "1"
-        end = f"{self.names[loop.span]}_at + {self._length(loop.span)}"
-        return f"{end} >= {self._end(loop.span, loop.within)}"
-
-    def _edge_axes(self, view: View, spans: tile.Spans) -> str:
-        """Their lengths, and their strides if they were dense and as they are."""
-        lengths = list(map(self._length, spans))
-        axes = (
-            f"{{{lengths[n]}, {' * '.join(lengths[n + 1 :]) or 1}, {view.strides.get(span)}}}"
-            for n, span in enumerate(spans)
-        )
-        return f"{len(spans)}, (kopt_axis[]){{{', '.join(axes)}}}"
-
-    def _dot(self, op: tile.DotOp) -> None:
-        kernel, result = microkernel_of(op), self._result(op)
-        if op.addend:
-            self._copy(self.views[op.addend], result)
-        edges, ahead = kernel.edges(Product(op)), [*self._ahead(op), "{0}"]
-        a, b = (self.views[factor] for factor in op.factors)
-        others = [x for x in (*op.spans, *op.reduced) if not any(x in edge for edge in edges)]
-        with self._loops(others) as at:
-            done = [at[span] for span in op.reduced if span in at]
-            done += [f"{self.names[self.blank[op].loop.span]}_at"] if op in self.blank else []
-            is_later = " || ".join(f"{each} > 0" for each in done)
-            known: dict[str, object] = {
-                "add": 1 if op.addend and op not in self.blank else is_later or 0,
-                "room": "".join(map(self._scratch, Choice.ROOM.numbers(op))),
-                "ahead": f"(kopt_ahead[]){{{', '.join(ahead)}}}" if ahead[1:] else 0,
-                "kept": f"(kopt_packed_{b.element.name}){{{self.kept.get(op, 0)}}}",
-                "is_last": self._is_last_trip(op.parent_op()),
-            }
-            for letter, view in zip("abc", (a, b, result), strict=True):
-                known[letter] = view.address(at)
-                for edge, spans in edges._asdict().items():
-                    known[f"{letter}_{edge}"] = view.strides.get(spans[-1])
-                    known[f"{letter}_{edge}_axes"] = self._edge_axes(view, spans)
-            arguments = [" * ".join(map(self._length, edge)) for edge in edges]
-            arguments += [str(known[name]) for name in kernel.parameters.split()]
-            self.out.line(f"kopt_{kernel.routine}_{b.element.name}({', '.join(arguments)});")

@@ -172,7 +172,10 @@ class ElementLoops(CStatements):
 
     def _reduce_down(self, op: tile.ReduceOp, vector: SSAValue, start: str) -> None:
         slides = [(*op.spans, *op.reduced)[number] for number in Choice.SLIDES.numbers(op)]
-        result, down = self.views[op.result], sorted(long_spans(op.reduced), key=slides.__contains__)
+        result, down = (
+            self.views[op.result],
+            sorted(long_spans(op.reduced), key=slides.__contains__),
+        )
         with self._rows(op, *down, *slides[:1], vector) as at, ExitStack() as otherwise:
             if slides:
                 self._reduce_sliding(op, at, start, *slides)

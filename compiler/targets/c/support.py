@@ -62,6 +62,7 @@ _PAIRS = {**_ONCE[0], "F": "pairs", "A": "kopt_pair"}
 _PARTS = {
     "base": ("", _ONCE),
     "poll": ("KOPT_FUEL|KOPT_WATCH", _ONCE),
+    "pages": ("KOPT_LARGE_PAGES", _ONCE),
     "team": ("kopt_team", _ONCE),
     "launch": ("kopt_launch", _ONCE),
     "levels": ("kopt_levels_due", _ONCE),
@@ -108,6 +109,7 @@ _PARTS = {
         each.routine: (f"kopt_{each.routine}_$F", _spellings(each.types))
         for each in reversed(MICROKERNELS.values())
     },
+    "panels": ("kopt_(?:panels|strips)_$F", _ARITHMETIC),
     "dot": ("kopt_dot_$F", [*_ARITHMETIC, _PAIRS]),  # That of `pairs` calls it too.
     "constants": ("kopt_copies", _ONCE),
     "kept": ("kopt_kept_$F", _ARITHMETIC),

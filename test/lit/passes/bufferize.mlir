@@ -61,11 +61,83 @@ func.func @swapped_tiles_go_through_copies(%x: !graph.tensor<[m], f32> {kopt.ino
 // CHECK-LABEL: @the_spans_of_one_edge_are_joined(
 // CHECK:         %packed = tile.map %image {{.*}}<scratch 0 [272, 0, 1]>
 // CHECK-NEXT:    %product = tile.dot {{.*}}<scratch {{\d+}} [272, 0, 1]>
-func.func @the_spans_of_one_edge_are_joined(%a: !matrix {kopt.inout}, %b: !graph.tensor<[n, h, w], f32>) {
+func.func @the_spans_of_one_edge_are_joined(%a: !matrix {kopt.inout}, %b: !graph.tensor<[h, w, n], f32>) {
   tile.kernel %i in m by 48, %y in h by 16, %x in w by 16, %k in n by 96 {
     %weights = tile.load %a[%i, %k]
-    %image = tile.load %b[%k, %y, %x]
+    %image = tile.load %b[%y, %x, %k]
     %product = tile.dot %weights, %image -> [%i, %y, %x]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @products_go_straight_to_their_store(
+// CHECK:         } attributes {home = {{.*}}>, blank, in_result}
+func.func @products_go_straight_to_their_store(%a: !matrix, %b: !graph.tensor<[n, n], f32>, %c: !matrix {kopt.out}) {
+  tile.kernel %i in m by 48, %j in n by 256 {
+    %start = tile.map -> [%i, %j] () {
+      %number = arith.constant 0.0 : f32
+      graph.yield %number
+    }
+    %sum = tile.for %k in n by 256 carry(%so_far = %start) {
+      %x = tile.load %a[%i, %k]
+      %y = tile.load %b[%k, %j]
+      %next = tile.dot %x, %y, %so_far -> [%i, %j]
+      graph.yield %next
+    }
+    tile.store %sum, %c[%i, %j]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @not_where_a_factor_is_read(
+// CHECK:         } attributes {home = {{.*}}>, blank}
+func.func @not_where_a_factor_is_read(%b: !graph.tensor<[n, n], f32>, %c: !matrix {kopt.inout}) {
+  tile.kernel %i in m by 48, %j in n by 256 {
+    %start = tile.map -> [%i, %j] () {
+      %number = arith.constant 0.0 : f32
+      graph.yield %number
+    }
+    %sum = tile.for %k in n by 256 carry(%so_far = %start) {
+      %x = tile.load %c[%i, %k]
+      %y = tile.load %b[%k, %j]
+      %next = tile.dot %x, %y, %so_far -> [%i, %j]
+      graph.yield %next
+    }
+    tile.store %sum, %c[%i, %j]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @another_start_is_filled(
+// CHECK:         } attributes {home = #tile.home<scratch 0 [272, 1]>}
+func.func @another_start_is_filled(%a: !matrix, %b: !graph.tensor<[n, n], f32>, %c: !matrix {kopt.out}) {
+  tile.kernel %i in m by 48, %j in n by 256 {
+    %start = tile.map -> [%i, %j] () {
+      %number = arith.constant 1.0 : f32
+      graph.yield %number
+    }
+    %sum = tile.for %k in n by 256 carry(%so_far = %start) {
+      %x = tile.load %a[%i, %k]
+      %y = tile.load %b[%k, %j]
+      %next = tile.dot %x, %y, %so_far -> [%i, %j]
+      graph.yield %next
+    }
+    tile.store %sum, %c[%i, %j]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @a_gather_goes_straight_to_its_store(
+// CHECK:         %picked = tile.gather {{.*}} {in_result, home = #tile.home<memory>}
+// CHECK:         %again = tile.gather {{.*}} {home = #tile.home<scratch
+func.func @a_gather_goes_straight_to_its_store(
+    %x: !matrix, %ids: !graph.tensor<[m], index>, %y: !matrix {kopt.out}, %z: !matrix {kopt.inout}) {
+  tile.kernel %i in m by 8, %j in n by 64 {
+    %rows = tile.load %ids[%i]
+    %picked = tile.gather %x[%rows, %j] -> [%i, %j]
+    tile.store %picked, %y[%i, %j]
+    %again = tile.gather %z[%rows, %j] -> [%i, %j]
+    tile.store %again, %z[%i, %j]
   }
   func.return
 }

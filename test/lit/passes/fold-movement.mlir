@@ -234,6 +234,34 @@ func.func @scatter_of_elements(
   func.return %y : !graph.tensor<[m, n], f16>
 }
 
+// Rows that keep their own position cannot meet. The table is the argument that it ends in.
+// CHECK-LABEL: @scatter_within_rows(
+// CHECK-NOT:     graph.alloc
+// CHECK:         graph.parallel %[[OWN:\w+]] in m {
+// CHECK:           scf.for %[[COLUMN:\w+]] =
+// CHECK-NEXT:        %[[AT:\w+]] = graph.read %ids[%[[OWN]], %[[COLUMN]]]
+// CHECK:             graph.write %out[%[[OWN]], %[[AT]]]
+func.func @scatter_within_rows(
+    %new: !matrix, %ids: !graph.tensor<[m, n], index>, %table: !matrix, %out: !matrix {kopt.out}) {
+  %rows = graph.iota m
+  %own = graph.map %rows[i], %new[i, j] -> [i, j] (%row, %unused) {
+    graph.yield %row
+  }
+  %y = graph.scatter %new at %own, %ids into %table
+  graph.store %y, %out
+  func.return
+}
+
+// CHECK-LABEL: @scatter_into_what_it_reads(
+// CHECK:         graph.alloc
+// CHECK:         graph.parallel %{{\w+}} in 1 {
+func.func @scatter_into_what_it_reads(%ids: !graph.tensor<[m], index>, %x: !graph.tensor<[m], f32> {kopt.inout}) {
+  %old = graph.load %x
+  %y = graph.scatter %old at %ids into %old
+  graph.store %y, %x
+  func.return
+}
+
 // CHECK-LABEL: @scatter_add_of_few_elements(
 // CHECK-NEXT:    %[[SUMS:\w+]] = graph.alloc : !graph.tensor<[8], f32>
 // CHECK:         graph.parallel %{{\w+}} in 1 {

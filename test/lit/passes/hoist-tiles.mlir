@@ -76,3 +76,31 @@ func.func @loop_of_two_trips_stays(%x: !graph.tensor<[65, n], f32> {kopt.inout})
   }
   func.return
 }
+
+// CHECK-LABEL: @equal_loops_of_one_trip_share_their_tiles(
+// CHECK:         tile.for %k in 64 by 64 {
+// CHECK-NEXT:      %t = tile.load %a[%i, %k]
+// CHECK-NEXT:      tile.store %t, %y[%i, %k]
+// CHECK-NEXT:      tile.store %t, %z[%i, %k]
+// CHECK-NEXT:      tile.for %beside in 64 by 64 {
+func.func @equal_loops_of_one_trip_share_their_tiles(
+    %a: !graph.tensor<[m, 64], f32>, %square: !graph.tensor<[64, 64], f32>,
+    %y: !graph.tensor<[m, 64], f32> {kopt.out}, %z: !graph.tensor<[m, 64], f32> {kopt.out},
+    %w: !graph.tensor<[m, 64, 64], f32> {kopt.out}) {
+  tile.kernel %i in m by 8 {
+    tile.for %k in 64 by 64 {
+      %t = tile.load %a[%i, %k]
+      tile.store %t, %y[%i, %k]
+      tile.for %twin in 64 by 64 {
+        %again = tile.load %a[%i, %twin]
+        tile.store %again, %z[%i, %twin]
+      }
+      tile.for %beside in 64 by 64 {
+        %both = tile.load %square[%k, %beside]
+        %scaled = tile.map arith.mulf %t, %both -> [%i, %k, %beside]
+        tile.store %scaled, %w[%i, %k, %beside]
+      }
+    }
+  }
+  func.return
+}

@@ -1,4 +1,4 @@
-// RUN: kopt %s -p bufferize,plan-loops | filecheck %s
+// RUN: kopt %s -p select-microkernels,bufferize,plan-loops | filecheck %s
 
 !matrix = !graph.tensor<[m, n], f32>
 
@@ -29,6 +29,45 @@ func.func @only_cached_tiles_are_reduced_in_strips(%x: !matrix {kopt.inout}) {
     %of_memory = tile.reduce add %loaded -> [%j]
     %computed = tile.map math.exp %loaded -> [%i, %j]
     %of_scratch = tile.reduce add %computed -> [%j]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @rows_share_the_loads_of_sliding_windows(
+// CHECK:         %alike = tile.reduce {{.*}} in_strips, slides = array<i64: 0, 2>}
+// CHECK:         %strided = tile.reduce {{.*}} in_strips}
+func.func @rows_share_the_loads_of_sliding_windows(%x: !graph.tensor<[99, n], f32> {kopt.inout}) {
+  %0 = arith.constant 0 : index
+  %near = graph.view %x[%0 +: 40 +: 3, :]
+  %far = graph.view %x[%0 +: 40 by 2 +: 3, :]
+  tile.kernel %i in 40 by 16, %j in n by 64, %u in 3 by 3 {
+    %windows = tile.load %near[%i, %u, %j]
+    %alike = tile.reduce add %windows -> [%i, %j]
+    %others = tile.load %far[%i, %u, %j]
+    %strided = tile.reduce add %others -> [%i, %j]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @large_tiles_are_evened_out(
+// CHECK:         } attributes {scratch = {{.*}}, even = array<i64: 1, 0>}
+// CHECK-NOT:     even
+func.func @large_tiles_are_evened_out(%a: !matrix {kopt.inout}, %b: !graph.tensor<[n, p], f32>) {
+  tile.kernel %j in p by 256, %i in m by 256, %k in n by 96 {
+    %x = tile.load %a[%i, %k]
+    %y = tile.load %b[%k, %j]
+    %product = tile.dot %x, %y -> [%i, %j]
+  }
+  tile.kernel %j in p by 64, %i in m by 64, %k in n by 96 {
+    %x = tile.load %a[%i, %k]
+    %y = tile.load %b[%k, %j]
+    %small = tile.dot %x, %y -> [%i, %j]
+  }
+  tile.kernel %j in p by 256, %i in m by 256, %k in n by 96 {
+    %position = tile.first %i
+    %x = tile.load %a[%i, %k]
+    %y = tile.load %b[%k, %j]
+    %product = tile.dot %x, %y -> [%i, %j]
   }
   func.return
 }

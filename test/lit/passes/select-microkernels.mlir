@@ -10,7 +10,7 @@
 
 // CHECK-LABEL: @by_the_shapes_of_the_tiles(
 // CHECK:         %narrow = tile.dot {{.*}} {microkernel = "plain"}
-// CHECK:         %wide = tile.dot {{.*}} {microkernel = "panels"}
+// CHECK:         %wide = tile.dot {{.*}} {microkernel = "panels", keeps}
 // CHECK:         %few = tile.dot {{.*}} {microkernel = "across"}
 // CHECK:         %few_turned = tile.dot {{.*}} {microkernel = "along"}
 func.func @by_the_shapes_of_the_tiles(%a: !left {kopt.inout}, %b: !right, %c: !turned) {
@@ -30,7 +30,7 @@ func.func @by_the_shapes_of_the_tiles(%a: !left {kopt.inout}, %b: !right, %c: !t
 
 // CHECK-LABEL: @a_written_one_stays_only_if_it_fits(
 // CHECK:         %fits = tile.dot {{.*}} {microkernel = "plain"}
-// CHECK:         %has_too_many_rows = tile.dot {{.*}} {microkernel = "panels"}
+// CHECK:         %has_too_many_rows = tile.dot {{.*}} {microkernel = "panels", keeps}
 func.func @a_written_one_stays_only_if_it_fits(%a: !left {kopt.inout}, %b: !right) {
   tile.kernel %i in m by 48, %j in p by 256, %k in n by 96 {
     %x = tile.load %a[%i, %k]
@@ -77,9 +77,21 @@ func.func @narrow_factors(%a: !graph.tensor<[m, n], bf16> {kopt.inout}, %b: !gra
   func.return
 }
 
-// CHECK-LABEL: @short_axes_are_grouped(
-// CHECK:         tile.dot {{.*}} {microkernel = "grouped"}
-func.func @short_axes_are_grouped(%a: !left {kopt.inout}, %b: !graph.tensor<[n, h, w], f32>) {
+// CHECK-LABEL: @a_temporary_is_never_a_constant(
+// CHECK:         tile.dot {{.*}} {microkernel = "panels"}
+func.func @a_temporary_is_never_a_constant(%a: !left {kopt.inout}, %like: !right) {
+  %b = graph.alloc : !right
+  tile.kernel %i in m by 48, %j in p by 256, %k in n by 96 {
+    %x = tile.load %a[%i, %k]
+    %y = tile.load %b[%k, %j]
+    %product = tile.dot %x, %y -> [%i, %j]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @short_columns_are_joined(
+// CHECK:         tile.dot {{.*}} {microkernel = "joined"}
+func.func @short_columns_are_joined(%a: !left {kopt.inout}, %b: !graph.tensor<[n, h, w], f32>) {
   tile.kernel %i in m by 48, %y in h by 16, %x in w by 16, %k in n by 96 {
     %weights = tile.load %a[%i, %k]
     %image = tile.load %b[%k, %y, %x]
@@ -88,8 +100,32 @@ func.func @short_axes_are_grouped(%a: !left {kopt.inout}, %b: !graph.tensor<[n, 
   func.return
 }
 
+// CHECK-LABEL: @across_memory_they_are_grouped(
+// CHECK:         tile.dot {{.*}} {microkernel = "grouped"}
+func.func @across_memory_they_are_grouped(%a: !left {kopt.inout}, %b: !graph.tensor<[h, w, n], f32>) {
+  tile.kernel %i in m by 48, %y in h by 16, %x in w by 16, %k in n by 96 {
+    %weights = tile.load %a[%i, %k]
+    %image = tile.load %b[%y, %x, %k]
+    %product = tile.dot %weights, %image -> [%i, %y, %x]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @windows_are_listed(
+// CHECK:         tile.dot {{.*}} {microkernel = "listed"}
+func.func @windows_are_listed(%a: !graph.tensor<[m, 50], f32> {kopt.inout}, %b: !graph.tensor<[m, 3, p], f32>) {
+  %0 = arith.constant 0 : index
+  %sliding = graph.view %a[:, %0 +: 48 +: 3]
+  tile.kernel %i in 48 by 48, %j in p by 64, %c in m by 32, %u in 3 by 3 {
+    %windows = tile.load %sliding[%c, %i, %u]
+    %weights = tile.load %b[%c, %u, %j]
+    %product = tile.dot %windows, %weights -> [%i, %j]
+  }
+  func.return
+}
+
 // CHECK-LABEL: @not_beside_another_product(
-// CHECK-NOT:     "grouped"
+// CHECK-NOT:     {{"grouped"|"joined"}}
 // CHECK:         func.return
 func.func @not_beside_another_product(%a: !left {kopt.inout}, %b: !graph.tensor<[n, h, w], f32>) {
   tile.kernel %i in m by 48, %y in h by 16, %x in w by 16, %k in n by 96 {

@@ -3,12 +3,15 @@ KOPT_INLINE void kopt_across_block_$F(const int rows, const int vectors, int64_t
                                       $W *c, int64_t c_row, int64_t ahead) {
   enum { WIDTH = KOPT_VECTOR_BYTES / sizeof($W) };
   kopt_vector_$V sums[4][KOPT_BLOCK] = {{{0}}};
-  for (int64_t k = 0; k < depth; k++, a += a_step, b += b_row)
+  for (int64_t k = 0; k < depth; k++, a += a_step, b += b_row) {
+    kopt_vector_$V across[KOPT_BLOCK];
     KOPT_UNROLL for (int j = 0; j < vectors; j++) {
       if (j * WIDTH * sizeof *b % 64 == 0) KOPT_PREFETCH(b + j * WIDTH, ahead);
-      const kopt_vector_$V across = kopt_load_$F(b + j * WIDTH);
-      KOPT_UNROLL for (int i = 0; i < rows; i++) KOPT_ADD_PRODUCT_$V(sums[i][j], a[i * a_row], across);
+      across[j] = kopt_load_$F(b + j * WIDTH);
     }
+    KOPT_UNROLL for (int i = 0; i < rows; i++)
+      KOPT_UNROLL for (int j = 0; j < vectors; j++) KOPT_ADD_PRODUCT_$V(sums[i][j], a[i * a_row], across[j]);
+  }
   KOPT_UNROLL for (int i = 0; i < rows; i++)
     KOPT_UNROLL for (int j = 0; j < vectors; j++) ((kopt_vector_$V *)(c + i * c_row))[j] += sums[i][j];
 }

@@ -1,6 +1,7 @@
-/* A constant's memory is followed by its packed copies. Only a caller in Python has any. */
-typedef struct { _Alignas(64) int64_t room, used, is_busy; } kopt_copies;
-typedef struct { _Alignas(64) struct { int64_t at, columns, depth, row, column, item, panel; } of; int64_t bytes; } kopt_copy;
+/* A constant's memory is followed by its packed copies. Only a caller in Python has any.
+ * Each of these headers is a cache line. */
+typedef struct { int64_t room, used, is_busy, unused[5]; } kopt_copies;
+typedef struct { struct { int64_t at, columns, depth, row, column, item, panel; } of; int64_t bytes; } kopt_copy;
 
 #ifdef KOPT_WATCHED
 extern const void *kopt_constants;

@@ -2,14 +2,14 @@
 KOPT_ROUTINE void kopt_strips_$F(int64_t rows, int64_t columns, int64_t depth, const $T *a,
                                  const $T *b, $T *c, int64_t c_row, int add, kopt_ahead *ahead) {
   enum { STRIP = KOPT_STRIP_$F, PANEL = KOPT_PANEL_$F, ROW = KOPT_PACKED_ROW_$F };
-  enum { WIDTH = KOPT_VECTOR_BYTES / sizeof($T) };
+  enum { WIDTH = KOPT_VECTOR_BYTES / sizeof($T), PACE = KOPT_VECTOR_BYTES > 16 ? 4 : 2 };
   for (int64_t height; rows; rows -= height, a += height * ROW, c += height * c_row) {
     height = rows == 8 ? rows : kopt_min(STRIP, rows);
     int64_t j = 0;
     for (; j + PANEL <= columns && height == STRIP; j += PANEL) {
       KOPT_UNROLL for (int i = 0; i < STRIP; i++)
         KOPT_UNROLL for (int l = PANEL - 1; l > 0; l -= 64 / sizeof *c) __builtin_prefetch(c + i * c_row + j + l);
-      kopt_block_$F(0, STRIP, 6 * KOPT_BLOCK / STRIP, 4, depth, a, (kopt_left){ROW, 1, 0, 0}, b + j * depth,
+      kopt_block_$F(0, STRIP, 6 * KOPT_BLOCK / STRIP, PACE, depth, a, (kopt_left){ROW, 1, 0, 0}, b + j * depth,
                     PANEL, c + j, c_row, add, ahead);
     }
     for (; j + PANEL <= columns; j += PANEL)

@@ -2,6 +2,7 @@
  * beside the kernels, and fills `kopt_python`. */
 #include <sched.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <time.h>
 
 struct {
@@ -54,4 +55,12 @@ void kopt_watch_others(int64_t *finished, int others, int64_t *fault) {
     else nanosleep(&(struct timespec){0, 200000}, 0);
     kopt_watch(fault);
   }
+}
+
+/* New memory is otherwise faulted in 4 KB at a time, which can take longer than the kernels do. */
+void kopt_ask_for_large_pages(char *memory, int64_t bytes) {
+#ifdef MADV_HUGEPAGE
+  const int64_t before = (int64_t)(-(uintptr_t)memory & 4095);
+  if (bytes >= 1 << 22) madvise(memory + before, (size_t)(bytes - before), MADV_HUGEPAGE);
+#endif
 }
