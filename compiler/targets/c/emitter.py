@@ -47,7 +47,7 @@ _ENTRY_COMMENT = """\
  * the number of a check that failed, whose index and extent then follow in `fault`, if given. */"""
 _EACH_WORKER = "for (int64_t at = 0; at < threads * KOPT_WORKER_BYTES; at += KOPT_WORKER_BYTES)"
 _TABLE_ENTRY_BYTES = 16
-_GAP_BYTES = 4096
+_GAP_BYTES = 2**15
 """After each worker's scratch, or its processor would prefetch the next one's away from it."""
 _FAULT = {"fault": "int64_t *"}
 _UNSEEING = (tile.KernelOp, graph.AllocOp, graph.BindOp, graph.ViewOp)
