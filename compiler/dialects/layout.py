@@ -9,6 +9,7 @@ from xdsl.ir import SSAValue
 
 from . import graph, tile
 from .effects import is_overwritten
+from .footprints import footprint, slides_evenly
 from .function import unit_stride_axis
 from .graph.scalar import yielded
 from .narrow import narrow_type
@@ -20,6 +21,10 @@ def adjacent_span(value: SSAValue) -> SSAValue | None:
     if isinstance(load := value.owner, tile.LoadOp):
         axis = unit_stride_axis(load.source)
         return None if axis is None else spans[axis]
+    if sides := footprint(value):
+        last = next(side.steps for side in reversed(sides) if side.steps)
+        adjacent = (span for span, step in last.items() if step == 1)
+        return max(adjacent, key=lambda span: tile.span_of(span).size, default=None)
     return spans[-1] if spans else None
 
 
@@ -30,18 +35,29 @@ def is_own_buffer(tensor: SSAValue) -> bool:
 
 
 def is_sliding(tensor: SSAValue) -> bool:
-    """Whether it is a view in which several axes go along one of the memory's."""
-    view = tensor.owner
-    return isinstance(view, graph.ViewOp) and any(cut and cut.runs[1:] for cut in view.cuts)
+    """Whether several of its axes go along one of the memory's."""
+    op = tensor.owner
+    if isinstance(op, graph.LoadOp):
+        return is_sliding(op.inputs[0])
+    if isinstance(op, graph.GatherOp):
+        return bool(op.padded) and slides_evenly(op)
+    return isinstance(op, graph.ViewOp) and any(cut and cut.runs[1:] for cut in op.cuts)
+
+
+def has_windows(value: SSAValue) -> bool:
+    """The same of a tile."""
+    load = value.owner
+    return is_sliding(load.source) if isinstance(load, tile.LoadOp) else bool(footprint(value))
 
 
 def alike_spans(value: SSAValue) -> list[tuple[SSAValue, SSAValue]]:
-    """The pairs of a loaded tile's spans, in both orders, that take equal steps along one axis."""
-    load = value.owner
-    if not isinstance(load, tile.LoadOp) or not isinstance(view := load.source.owner, graph.ViewOp):
-        return []
-    steps = permutations(zip(load.spans, view.kept_axes, strict=True), 2)
-    return [(first, second) for (first, a), (second, b) in steps if a == b]
+    """The pairs of a tile's spans, in both orders, that take equal steps along one axis."""
+    load, sides = value.owner, enumerate(footprint(value) or ())
+    steps: list[tuple[SSAValue, object]]
+    steps = [(span, (axis, step)) for axis, side in sides for span, step in side.steps.items()]
+    if isinstance(load, tile.LoadOp) and isinstance(view := load.source.owner, graph.ViewOp):
+        steps = list(zip(load.spans, view.kept_axes, strict=True))
+    return [(first, second) for (first, a), (second, b) in permutations(steps, 2) if a == b]
 
 
 def is_window(op: object) -> bool:

@@ -45,6 +45,8 @@ def test_many_short_axes(text, dtype, monkeypatch):
         ((1, 35, 11, 300), (70, 35, 3, 3), {"padding": 1}),
         ((2, 300, 9, 13), (100, 300, 1, 1), {"stride": (2, 1)}),
         ((2, 3, 70, 21), (3, 1, 5, 2), {"groups": 3, "dilation": (1, 3)}),
+        ((2, 7, 37, 41), (7, 1, 3, 3), {"padding": 1, "groups": 7, "stride": 2}),
+        ((3, 5, 7, 6), (5, 1, 5, 5), {"padding": 2, "groups": 5}),
         ((9, 40, 5, 9), (40, 1, 3, 5), {"padding": 2, "groups": 40}),
     ],
 )

@@ -101,7 +101,7 @@ def test_no_prewritten_c_draws_a_warning(compiler, chip, threading):
         )
         + " ".join(
             f"kopt_{part}_{element}"
-            for part in ("select", "within", "transpose", "regroup", "kept", *routines)
+            for part in ("select", "within", "transpose", "regroup", "kept", "box", *routines)
             for element in (*map(str, support.C_TYPES), 16, 32, 64)
         )
     )

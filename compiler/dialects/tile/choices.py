@@ -76,7 +76,7 @@ class Choice(Enum):
     BLANK = "blank"
     """A tile of zeros is not filled, since the first product of its loop overwrites it."""
     IN_RESULT = "in_result"
-    """A gather's tile lies where it is stored. So does a blank one, if its loop has one trip."""
+    """A tile lies where it is stored. A blank one does so only if its loop has one trip."""
     EVEN = "even"
     """Which of a kernel's spans are a product's rows and columns, whose steps suit the workers."""
     SHARES_LOOP = "shares_loop"

@@ -178,7 +178,7 @@ class Storage:
 
     def refuse_if_constant(self) -> None:
         if self.is_constant:
-            problem = "a constant tensor cannot be written: use a copy of it"
+            problem = "a constant tensor cannot be written: write to a .clone() of it"
             raise Error(problem, locate_site(caller()))
 
     def live_readers(self) -> list[Node]:

@@ -12,15 +12,16 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tile
 from ...dialects.effects import is_overwritten
+from ...dialects.footprints import Side, footprint
 from ...dialects.function import memory_of, unit_stride_axis
 from ...dialects.graph import ELEMENT_BYTES
-from ...dialects.layout import adjacent_span, is_window, widened_load
+from ...dialects.layout import adjacent_span, has_windows, is_window, widened_load
 from ...dialects.narrow import narrow_type
 from ...dialects.nesting import inner_blocks
 from ...dialects.tile.choices import IN_MEMORY, Choice, Home, forget, set_homes
 from ..base import FunctionPass
 from .products import Product, size_of
-from .scratch import Liveness, Stack, laid_out
+from .scratch import Liveness, Stack, laid_out, pitches
 from .select_microkernels import microkernel_of
 from .sums import is_read, sum_from
 
@@ -45,7 +46,7 @@ def _stores_itself(op: tile.MapOp) -> bool:
     return store.spans[-1:] == op.spans[-1:] and not overlaps
 
 
-def _gathers_to_store(op: tile.GatherOp) -> bool:
+def _can_fill_store(op: tile.GatherOp | tile.ReduceOp) -> bool:
     store = op.result.get_user_of_unique_use()
     if not isinstance(store, tile.StoreOp) or op.next_op is not store:
         return False
@@ -99,6 +100,12 @@ class _Allocator:
         reused = (self._reused(op, old, op.result) for old in carried + operands)
         return next(filter(None, reused), None) or self._new(op.result)
 
+    def _of_footprint(self, op: tile.GatherOp, sides: list[Side]) -> Home:
+        strides, size = pitches(sides, tile.element(op.result))
+        pairs = zip(sides, strides, strict=True)
+        steps = {span: step * by for side, by in pairs for span, step in side.steps.items()}
+        return Home("scratch", self.stack.push(size), tuple(steps.get(x, size) for x in op.spans))
+
     def _of_dot(self, op: tile.DotOp) -> Home:
         home = self._updated(op, op.addend, op.result) if op.addend else self._new(op.result)
         kernel, item = microkernel_of(op), ELEMENT_BYTES[tile.element(op.result)]
@@ -113,14 +120,19 @@ class _Allocator:
             case tile.LoadOp():
                 is_stale = is_overwritten(op.source, op, op.result)
                 return self._new(op.result) if is_stale else IN_MEMORY
+            case tile.GatherOp() if sides := footprint(op.result):
+                return self._of_footprint(op, sides)
             case tile.GatherOp():
                 suits = all(_takes_any_strides(x.operation, op.result) for x in op.result.uses)
-                if not is_window(op) and _gathers_to_store(op):
+                if not is_window(op) and _can_fill_store(op):
                     Choice.IN_RESULT.set(op)
                     return IN_MEMORY
                 return IN_MEMORY if suits and is_window(op) else self._new(op.result)
             case tile.MapOp():
                 return self._of_map(op)
+            case tile.ReduceOp() if any(map(has_windows, op.inputs)) and _can_fill_store(op):
+                Choice.IN_RESULT.set(op)
+                return IN_MEMORY
             case tile.ReduceOp():
                 return self._new(op.result)
             case tile.DotOp():
@@ -129,7 +141,7 @@ class _Allocator:
 
     def _place(self, op: Operation, home: Home) -> None:
         set_homes(op, [home])
-        if home != IN_MEMORY:
+        if home != IN_MEMORY and not footprint(op.results[0]):  # Its elements overlap.
             self.homes[op.results[0]] = home
 
     def block(self, block: Block) -> None:

@@ -9,15 +9,18 @@ from xdsl.dialects.builtin import bf16
 from xdsl.ir import Attribute, SSAValue
 
 from ...dialects import tile
+from ...dialects.footprints import footprint
 from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.graph.attributes import ARITHMETIC_TYPES, FLOAT_TYPES
-from ...dialects.layout import adjacent_span, is_own_buffer, is_window
+from ...dialects.layout import adjacent_span, has_windows, is_own_buffer, is_window
 from ...dialects.narrow import narrow_factors
 from ..machines import FEW_ROWS
 from .products import Edges, Product, is_in_memory, long_spans
 
 _PANEL_BYTES = 256
 """The most of a row that a register block covers, on any processor."""
+_FEW_PACKED, _PACKED_ROW = 96, 400
+"""As in packing.h, which asserts that it needs no more."""
 _NEAR = 256
 """Rows of at most this many elements lie close enough for a cache to hold a column of them."""
 
@@ -101,10 +104,14 @@ def _left_copies(product: Product) -> Copies:
     return {product.left: (product.rows,)} if _is_far_apart(product.left, product.rows) else {}
 
 
+def _has_own_strides(factor: SSAValue) -> bool:
+    return isinstance(factor.owner, tile.LoadOp) or bool(footprint(factor))
+
+
 def _plain_copies(product: Product) -> Copies:
     """It reads whole vectors, and so past the edge of any row that is not in scratch."""
     right, columns = product.right, product.columns
-    is_ready = adjacent_span(right) is columns and not isinstance(right.owner, tile.LoadOp)
+    is_ready = adjacent_span(right) is columns and not _has_own_strides(right)
     return {**_left_copies(product), **({} if is_ready else {right: (columns,)})}
 
 
@@ -116,7 +123,7 @@ def _grouped_copies(product: Product) -> Copies:
     return {
         factor: order
         for factor, order in orders.items()
-        if isinstance(factor.owner, tile.LoadOp)
+        if _has_own_strides(factor)
         or tile.axes(factor)[-1] is not order[-1]
         or long_spans(tile.axes(factor))[-len(long_spans(order)) :] != long_spans(order)
     }
@@ -128,7 +135,8 @@ def _is_grouped(product: Product) -> bool:
 
 def _fits_listed(product: Product) -> bool:
     """A copy of sliding windows would have each element many times."""
-    return _is_grouped(product) and product.has_windows and is_in_memory(product.left)
+    stays = is_in_memory(product.left) or footprint(product.left)
+    return _is_grouped(product) and has_windows(product.left) and bool(stays)
 
 
 def _fits_joined(product: Product) -> bool:
@@ -138,8 +146,8 @@ def _fits_joined(product: Product) -> bool:
 
 
 def _panels_room(rows: int, columns: int, depth: int, item: int) -> int:
-    """Up to 96 rows of the first factor, and the second."""
-    return (min(rows, 96) * 400 + depth * (columns + 64)) * item
+    """Some rows of the first factor, and the second."""
+    return (min(rows, _FEW_PACKED) * _PACKED_ROW + depth * (columns + 64)) * item
 
 
 _LEFT = "a a_rows a_depth"

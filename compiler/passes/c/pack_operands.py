@@ -10,6 +10,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tile
 from ...dialects.effects import is_overwritten
+from ...dialects.footprints import footprint
 from ...dialects.graph.scalar import is_copy
 from ...dialects.layout import adjacent_span, widened_load
 from ...dialects.tile.choices import Choice
@@ -78,7 +79,11 @@ class PackOperands(FunctionPass):
             for operand, last in copies.items():
                 order = (*(span for span in tile.axes(operand) if span not in last), *last)
                 keeps_rows = operand.has_one_use() and adjacent_span(operand) is order[-1]
-                if keeps_rows and isinstance(operand.owner, tile.GatherOp):
+                if (
+                    keeps_rows
+                    and isinstance(operand.owner, tile.GatherOp)
+                    and not footprint(operand)
+                ):
                     _reorder(operand.owner, order)
                     continue
                 place = _outside_loops(op, operand)

@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...dialects import tile
 from ...dialects.function import memory_of
 from ...dialects.graph.scalar import has_reads, is_copy
-from ...dialects.layout import alike_spans, is_sliding
+from ...dialects.layout import alike_spans, has_windows
 from ...dialects.nesting import inner_blocks
 from ...dialects.tile.choices import IN_MEMORY, Choice, forget, homes_of
 from ..base import FunctionPass
@@ -75,10 +75,7 @@ def _share_loops(block: Block) -> None:
 
 def _is_far(value: SSAValue, lanes: SSAValue) -> bool:
     """A tile that comes from memory is better read row by row. Windows overlap, and so are near."""
-    op = value.owner
-    if isinstance(op, tile.LoadOp) and is_sliding(op.source):
-        return False
-    return _is_in_memory(op) and lanes in tile.axes(value)
+    return _is_in_memory(value.owner) and lanes in tile.axes(value) and not has_windows(value)
 
 
 def _can_slide(op: tile.ReduceOp, rows: SSAValue, terms: SSAValue) -> bool:

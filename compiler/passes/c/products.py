@@ -11,7 +11,7 @@ from xdsl.ir import SSAValue
 
 from ...dialects import tile
 from ...dialects.effects import is_overwritten
-from ...dialects.layout import adjacent_span, is_sliding, widened_load
+from ...dialects.layout import adjacent_span, has_windows, widened_load
 from ..machines.cpu import SHORT_EDGES, SHORT_WINDOWS
 
 
@@ -55,11 +55,6 @@ class Product:
     def edges(self) -> Edges:
         return Edges((self.rows,), (self.columns,), (self.depth,))
 
-    @property
-    def has_windows(self) -> bool:
-        """Whether the first factor's rows overlap in memory."""
-        return isinstance(load := self.left.owner, tile.LoadOp) and is_sliding(load.source)
-
     @cached_property
     def grouped_edges(self) -> Edges:
         """Each short edge with the spans that can lie beside it."""
@@ -71,7 +66,7 @@ class Product:
             trailing if self.columns in trailing else (),
             long_spans(self.op.reduced),
         )
-        limits = SHORT_WINDOWS if self.has_windows else SHORT_EDGES
+        limits = SHORT_WINDOWS if has_windows(self.left) else SHORT_EDGES
         choices = zip(self.edges, groups, limits, strict=True)
         return Edges(*(x if _shortest(x) < short else own for own, x, short in choices))
 

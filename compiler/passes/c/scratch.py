@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import tile
+from ...dialects.footprints import Side
 from ...dialects.graph import ELEMENT_BYTES
 
 _LINE_BYTES = 64
@@ -35,6 +36,17 @@ def laid_out(
         strides.append(0 if is_joined else (_in_lines(size) if is_idle else size) // item)
         size, inner = size * count, span if count > 1 else inner
     return tuple(reversed(strides)), _in_lines(size)
+
+
+def pitches(sides: Sequence[Side], element: Attribute) -> tuple[list[int], int]:
+    """The strides of a footprint's box, and its bytes."""
+    item, strides, size = ELEMENT_BYTES[element], list[int](), 1
+    for side in reversed(sides):
+        strides.insert(0, size)
+        # An odd number of lines, so that a column falls in all cache sets.
+        is_row = size == 1 and side.reach > 1
+        size = (_in_lines(side.reach * item) | _LINE_BYTES) // item if is_row else size * side.reach
+    return strides, _in_lines(size * item)
 
 
 class Stack:

@@ -15,6 +15,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph
 from ...dialects.effects import is_overwritten, memories_read
+from ...dialects.footprints import slides_evenly
 from ...dialects.function import SIZES_AGREE
 from ...dialects.graph import Access, Affine, GatherOp, IndexedOp, tensor_type
 from ...dialects.graph.formulas import is_within, selected, zero
@@ -163,10 +164,24 @@ class Sinker:
         slides = all(len(gather.kept) > len(op.kept) for gather in gathers)
         if not (self.machine.stores_padding and isinstance(op, GatherOp) and op.padded and slides):
             return False
+        if op in self.open_outside or self.sizes.outgrows(op.result.value, op):
+            return False
+        is_plain = not op.inputs and all(len(each.variables) <= 1 for each in op.subscripts)
+        if is_plain and all(slides_evenly(x) and self._is_read_once(x) for x in gathers):
+            return False  # Each tile pads its own footprint.
         whole = self.sizes.product(tensor_type(op.result.value).shape, op)
-        parts = sum((self.sizes.product(x.extents.values(), x) for x in gathers), ZERO)
-        is_often = op not in self.open_outside and parts >= whole * MAX_COPIES
-        return bool(is_often) and not self.sizes.outgrows(op.result.value, op)
+        return bool(
+            sum((self.sizes.product(x.extents.values(), x) for x in gathers), ZERO) >= whole
+        )
+
+    def _is_read_once(self, windows: GatherOp) -> bool:
+        """Whether it is reduced, with no more of other axes than one tile has."""
+        reader = windows.result.value.get_user_of_unique_use()
+        if not isinstance(reader, graph.ReduceOp | graph.ContractOp):
+            return False
+        own = next(x.indices for x in reader.accesses if x.value is windows.result.value)
+        others = (extent for index, extent in reader.extents.items() if index not in own)
+        return bool(self.sizes.product(others, reader) <= self.machine.square)
 
     def _sink(self, op: IndexedOp, group: list[GatherOp]) -> None:
         first, builder = group[0], WindowBuilder()

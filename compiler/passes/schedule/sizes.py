@@ -140,12 +140,8 @@ def _few_rows(product: Member) -> Axis | None:
 def _sliding_side(product: Member) -> list[Axis] | None:
     """The free axes of the one factor whose windows overlap."""
     sides = zip(product.op.inputs, _free_axes(product), strict=True)
-    sliding = [side for factor, side in sides if is_sliding(_through_load(factor))]
+    sliding = [side for factor, side in sides if is_sliding(factor)]
     return sliding[0] if len(sliding) == 1 else None
-
-
-def _through_load(value: SSAValue) -> SSAValue:
-    return value.owner.operands[0] if isinstance(value.owner, LoadOp) else value
 
 
 def _beside_windows(product: Member, machine: Machine, typical: Sizes) -> Axis | None:
@@ -270,11 +266,16 @@ def _shrink_to_fit(
     kernel: Kernel, sizes: dict[Axis, int], written: set[Axis], machine: Machine
 ) -> None:
     """Halve the longest edge of each tile that is too large, sparing written edges if it can."""
-    tiles = [axes for x, axes in kernel.reads if not (machine.short_windows and is_sliding(x))]
+
+    def takes_room(value: SSAValue) -> bool:
+        return not (machine.short_windows and is_sliding(value))
+
+    tiles = [axes for value, axes in kernel.reads if takes_room(value)]
     tiles += [
         tuple(axes[index] for index in indices if index in axes)
         for op, axes in kernel.members
-        for indices in op.output_indices.data
+        for value, indices in op.produced
+        if takes_room(value)
     ]
     for tile in tiles:
         while prod(sizes[axis] for axis in tile) > machine.tile_elements:

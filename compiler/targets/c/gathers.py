@@ -9,8 +9,10 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import SSAValue
 
 from ...dialects import tile
+from ...dialects.footprints import Side, footprint
 from ...dialects.graph import ELEMENT_BYTES, Affine, tensor_type
 from ...dialects.layout import adjacent_span, is_window
+from ...passes.c.scratch import pitches
 from ..scalars import grouped
 from .loops import ElementLoops, Indices
 from .storage import View, times
@@ -95,7 +97,23 @@ class GatherLoops(ElementLoops):
                 element = self._part(op, list(map(grouped, places)), []).at({})
                 self.out.line(f"{result.at(at)} = {element};")
 
+    def _gather_box(self, op: tile.GatherOp, result: View, sides: list[Side]) -> None:
+        shape, strides = tensor_type(op.source).shape, strides_of(op.source, self.names)
+        axes = (self._starts(op, {}), sides, shape, pitches(sides, result.element)[0], strides)
+        described: list[str] = []
+        for start, side, extent, pitch, stride in zip(*axes, strict=True):
+            steps = (f" + {step} * ({self._length(x)} - 1)" for x, step in side.steps.items())
+            described.append(
+                f"{{{start}, 1{''.join(steps)}, {self.names[extent]}, {pitch}, {stride}}}"
+            )
+        box = f"{len(sides)}, (kopt_side[]){{{', '.join(described)}}}"
+        bits = 8 * ELEMENT_BYTES[result.element]
+        self.out.line(f"kopt_box_{bits}({box}, {result.pointer}, {self.names[op.source]});")
+
     def _gather(self, op: tile.GatherOp, result: View) -> None:
+        if sides := footprint(op.result):
+            self._gather_box(op, result, sides)
+            return
         if is_window(op):
             self._copy(self._gather_in_place(op), result)
             return

@@ -151,7 +151,7 @@ class KernelEmitter(ProductCalls):
                 if not Choice.BLANK.holds(op):
                     self._map(op)
             case tile.ReduceOp():
-                self._result(op)
+                self._in_next_store(op) if Choice.IN_RESULT.holds(op) else self._result(op)
                 self._reduce(op)
             case tile.DotOp():
                 self._dot(op, self._result(op))
@@ -207,7 +207,7 @@ class KernelEmitter(ProductCalls):
         last = op.tile.owner
         if isinstance(last, tile.MapOp) and _is_in_memory(last):
             return
-        if isinstance(last, tile.GatherOp) and Choice.IN_RESULT.holds(last):
+        if isinstance(last, tile.GatherOp | tile.ReduceOp) and Choice.IN_RESULT.holds(last):
             return
         unless = op in self.stored and f"if (!{self.stored[op]}) {{"
         with self.out.block(unless, "}") if unless else nullcontext():
@@ -303,7 +303,7 @@ class KernelEmitter(ProductCalls):
                     out.line(f"{aside.at(at)} = {home.at(at)};")
                     out.line(f"{home.at(at)} = {self.scalars.literal(identity, home.element)};")
 
-    def _in_next_store(self, op: tile.MapOp | tile.GatherOp) -> View:
+    def _in_next_store(self, op: tile.MapOp | tile.GatherOp | tile.ReduceOp) -> View:
         store = op.next_op
         assert isinstance(store, tile.StoreOp)
         self.views[op.result] = self._window(store.buffer, store.spans, "to")

@@ -84,6 +84,12 @@ class ElementLoops(CStatements):
                     f"{target.address(at)}, {target.strides[columns]}, "
                     f"{source.address(at)}, {source.strides[rows]});"
                 )
+        elif rows and not columns and is_plain and long_spans((rows,)):
+            with self._loops([s for s in target.strides if s is not rows]) as at:
+                self.out.line(
+                    f"kopt_strided_{8 * ELEMENT_BYTES[source.element]}({self._length(rows)}, "
+                    f"{target.address(at)}, {source.address(at)}, {source.strides[rows]});"
+                )
         else:
             with self._loops(list(target.strides), rows) as at:
                 self.out.line(f"{target.at(at)} = {source.at(at)};")
@@ -204,7 +210,7 @@ class ElementLoops(CStatements):
             *(at[terms], self._extent(terms)),
             self._each(span for span in long_spans(op.reduced) if span is not terms),
         ]
-        test = f"KOPT_CAN_SLIDE({kind}, {', '.join(map(self._length, edges))})"
+        test = f"KOPT_CAN_SLIDE({', '.join(map(self._length, edges))})"
         with (
             self.out.block(f"if ({test}) {{", "} else"),
             self.out.block(f"KOPT_REDUCE_SLIDING({', '.join(arguments)},"),

@@ -34,6 +34,11 @@
 #else
 #define KOPT_UNROLL _Pragma("GCC unroll 32")
 #endif
+#ifdef __clang__
+#define KOPT_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define KOPT_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a)){__VA_ARGS__})
+#endif
 
 /* A product keeps 6 rows of KOPT_BLOCK vectors in registers, of which there are 16 or 32. */
 #if defined(__AVX512F__)

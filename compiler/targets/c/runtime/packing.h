@@ -6,6 +6,7 @@ enum {
   KOPT_PACKED_ROW_$F = 3 * KOPT_CHAIN_$F / 2 + 16,
   KOPT_FEW_PACKED_$F = 96
 };
+_Static_assert(KOPT_FEW_PACKED_$F <= 96 && KOPT_PACKED_ROW_$F <= 400, "bufferize leaves no more room");
 
 /* A matrix that is packed already, if any, with its depth and the place of a tile in it. */
 typedef struct { const $T *all; int64_t depth, first_term, first_column; } kopt_packed_$F;

@@ -74,10 +74,15 @@
 
 /* The same for `m` rows, where the term j of the row r lies as the term j - 1 of the next row does.
  * A block of rows shares those loads. `row` is an lvalue of r and i, and j has few and known values. */
-#define KOPT_REDUCE_SLIDING(type, row, identity, r, m, i, n, j, terms, loops, ...)                \
-  for (int64_t top_ = 0; top_ < (m); top_ += KOPT_SLIDING_ROWS)                                   \
-    for (int64_t first_ = 0; first_ < (n); first_ += KOPT_VECTOR_BYTES / sizeof(type)) {          \
-      enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type), ROWS = KOPT_SLIDING_ROWS };                \
+#define KOPT_REDUCE_SLIDING(type, row, identity, r, m, i, n, ...)                                 \
+  enum { WIDEST = KOPT_VECTOR_BYTES / sizeof(type) };                                             \
+  if ((m) >= 8 && (n) >= WIDEST) KOPT_SLIDE(8, WIDEST, type, row, identity, r, m, i, n, __VA_ARGS__) \
+  else if (WIDEST > 8 && (n) >= 8) KOPT_SLIDE(4, 8, type, row, identity, r, m, i, n, __VA_ARGS__) \
+  else KOPT_SLIDE(4, 4, type, row, identity, r, m, i, n, __VA_ARGS__)
+#define KOPT_SLIDE(height, width, type, row, identity, r, m, i, n, j, terms, loops, ...)          \
+  for (int64_t top_ = 0; top_ < (m); top_ += height)                                              \
+    for (int64_t first_ = 0; first_ < (n); first_ += width) {                                     \
+      enum { WIDTH = width, ROWS = height };                                                      \
       const int64_t r_ = kopt_min(top_, (m) - ROWS), at_ = kopt_min(first_, (n) - WIDTH);         \
       type lanes_[ROWS][WIDTH];                                                                   \
       KOPT_UNROLL for (int v_ = 0; v_ < ROWS; v_++)                                               \
@@ -95,8 +100,7 @@
         memcpy(&(row), lanes_[v_], sizeof *lanes_);                                               \
       }                                                                                           \
     }
-enum { KOPT_SLIDING_ROWS = 8 };
-#define KOPT_CAN_SLIDE(type, m, n) ((m) >= KOPT_SLIDING_ROWS && (n) * sizeof(type) >= KOPT_VECTOR_BYTES)
+#define KOPT_CAN_SLIDE(m, n) ((m) >= 4 && (n) >= 4)
 #define KOPT_EACH(j, m) for (int64_t j = 0; j < (m); j++)
 #define KOPT_ADD(a, b) ((a) + (b))
 #define KOPT_MUL(a, b) ((a) * (b))

@@ -19,6 +19,8 @@ KOPT_ROUTINE void kopt_regroup_$B(int rank, kopt_axis *axes, void *target, const
       kopt_transpose_$B(inner.length, outer.length, to, outer.to, from, inner.from);
     else if (is_row)
       kopt_rows_$B(outer.length, inner.length, to, outer.to, from, outer.from);
+    else if (inner.to == 1)
+      for (int64_t i = 0; i < outer.length; i++) kopt_strided_$B(inner.length, to + i * outer.to, from + i * outer.from, inner.from);
     else
       for (int64_t i = 0; i < outer.length; i++)
         _Pragma("GCC unroll 4") for (int64_t j = 0; j < inner.length; j++)

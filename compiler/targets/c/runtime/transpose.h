@@ -1,10 +1,5 @@
 typedef $U kopt_eight_$B __attribute__((vector_size(8 * sizeof($U)), aligned(1), may_alias));
 typedef $U kopt_one_$B __attribute__((aligned(1), may_alias));
-#ifdef __clang__
-#define KOPT_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define KOPT_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a)){__VA_ARGS__})
-#endif
 
 /* Interleave single elements, then pairs, then halves. */
 KOPT_INLINE void kopt_transpose_block_$B(kopt_one_$B *to, int64_t to_row, const char *from,
