@@ -149,11 +149,15 @@ func.func @a_gather_goes_straight_to_its_store(
 // CHECK-NEXT:    %peaks = tile.reduce {{.*}} {in_result, home = #tile.home<memory>}
 // CHECK:         %far_apart = tile.gather {{.*}}<scratch 0 [240, 80, 1]>
 func.func @padded_windows_take_their_footprint(%x: !matrix, %y: !matrix {kopt.out}) {
-  tile.kernel %i in m by 8, %j in n by 64, %u in 3 by 3, %v in 3 by 3 {
-    %windows = tile.gather padded %x[%i + %u - 1, %j + %v - 1] -> [%i, %u, %v, %j]
-    %beside_it = tile.map math.exp %windows -> [%i, %u, %v, %j]
-    %peaks = tile.reduce max %windows -> [%i, %j]
-    tile.store %peaks, %y[%i, %j]
+  tile.kernel %i in m by 8, %j in n by 64 {
+    tile.for %u in 3 by 3 {
+      tile.for %v in 3 by 3 {
+        %windows = tile.gather padded %x[%i + %u - 1, %j + %v - 1] -> [%i, %u, %v, %j]
+        %beside_it = tile.map math.exp %windows -> [%i, %u, %v, %j]
+        %peaks = tile.reduce max %windows -> [%i, %j]
+        tile.store %peaks, %y[%i, %j]
+      }
+    }
   }
   tile.kernel %i in m by 8, %j in n by 64, %u in 3 by 3 {
     %far_apart = tile.gather padded %x[20 * %i + %u, %j] -> [%i, %u, %j]
