@@ -80,7 +80,7 @@ class Choice(Enum):
     EVEN = "even"
     """Which of a kernel's spans are a product's rows and columns, whose steps suit the workers."""
     SHARES_LOOP = "shares_loop"
-    """A map is computed in the loop of the map before it."""
+    """A map, or a reduction, is computed in the loop of the map before it."""
     LANES = "lanes"
     """Which span a reduction's vectors lie along, counting the kept ones and then the others."""
     IN_STRIPS = "in_strips"

@@ -46,6 +46,17 @@ def _stores_itself(op: tile.MapOp) -> bool:
     return store.spans[-1:] == op.spans[-1:] and not overlaps
 
 
+def _give_map(store: tile.StoreOp) -> None:
+    """As a map, the store of a tile that others read too can share their loop."""
+    op = store.tile.owner
+    is_beside = isinstance(op, tile.MapOp) and op.inputs and op.parent is store.parent
+    is_along = unit_stride_axis(store.buffer) == len(store.spans) - 1
+    is_alike = is_along and tile.axes(store.tile) == tuple(store.spans)
+    if is_beside and is_alike and not (store.prev_op is op and store.tile.has_one_use()):
+        Rewriter.insert_op(copy := tile.MapOp([store.tile], store.spans), InsertPoint.before(store))
+        store.operands[0] = copy.result
+
+
 def _can_fill_store(op: tile.GatherOp | tile.ReduceOp) -> bool:
     store = op.result.get_user_of_unique_use()
     if not isinstance(store, tile.StoreOp) or op.next_op is not store:
@@ -193,6 +204,8 @@ class Bufferize(FunctionPass):
         forget(function, Choice.HOME, Choice.ASIDE, Choice.ROOM, Choice.SCRATCH)
         forget(function, Choice.BLANK, Choice.IN_RESULT)
         for kernel in tile.kernels(function):
+            for store in [op for op in kernel.walk() if isinstance(op, tile.StoreOp)]:
+                _give_map(store)
             (allocator := _Allocator(kernel)).block(kernel.body.block)
             Choice.SCRATCH.set_numbers(kernel, [allocator.stack.peak])
             for each in filter(None, map(sum_from, kernel.walk())):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
+from xdsl.dialects.math import Math
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import tile
@@ -19,6 +20,7 @@ from .products import Product, long_spans, size_of
 
 _MOST_MAPS = 8
 """More would run out of registers, and of the streams that a processor prefetches."""
+_MOST_STEPS = 12
 _LARGE_TILE = 2**14
 _MOST_SLID = 15
 """So many terms are written out for each row of a block."""
@@ -41,8 +43,14 @@ def _has_no_loop(op: Operation) -> bool:
 
 
 def _can_share(op: tile.MapOp) -> bool:
-    """A copy may transpose, and a read may fail."""
+    """A copy may transpose, unless it only stores a map's tile, and a read may fail."""
     moves = is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans)
+    if (
+        moves
+        and isinstance((source := op.inputs[0]).owner, tile.MapOp)
+        and not _is_in_memory(source.owner)
+    ):
+        moves = tile.axes(source) != tuple(op.spans) or not _own_store(op)
     return not moves and not has_reads(op.body) and not Choice.BLANK.holds(op)
 
 
@@ -60,10 +68,26 @@ def _are_compatible(maps: list[tile.MapOp]) -> bool:
     return len(loops) == 1 and all(seen.count(memory) == 1 for memory in written)
 
 
+def _can_take_in(op: tile.ReduceOp, maps: list[tile.MapOp]) -> bool:
+    """A reduction's loop is printed several times, so only plain arithmetic may join it."""
+    lanes, steps = vector_span(op), [each for x in maps for each in x.body.ops]
+    is_light = len(steps) <= _MOST_STEPS and all(x.dialect_name() != Math.name for x in steps)
+    is_alike = set(long_spans(maps[0].spans)) == set(long_spans((*op.spans, *op.reduced)))
+    has_vectors = lanes in long_spans(op.reduced) or Choice.IN_STRIPS.holds(op)
+    is_plain = not has_reads(op.body) and not any(map(has_windows, op.inputs))
+    in_scratch = not any(map(_is_in_memory, maps)) and vector_span(maps[0]) is lanes
+    # With narrower elements in its loop, a compiler would halve the vectors.
+    tiles = (value for x in maps for value in (*x.inputs, x.result))
+    is_alike &= all(tile.element(value) == tile.element(op.result) for value in tiles)
+    return is_light and is_alike and has_vectors and is_plain and in_scratch
+
+
 def _share_loops(block: Block) -> None:
     """So that the maps' streams through memory overlap."""
     run: list[tile.MapOp] = []
     for op in (op for op in block.ops if not _has_no_loop(op)):
+        if isinstance(op, tile.ReduceOp) and run and _can_take_in(op, run):
+            Choice.SHARES_LOOP.set(op)
         if not isinstance(op, tile.MapOp) or not _can_share(op):
             run = []
         elif 0 < len(run) < _MOST_MAPS and _are_compatible([*run, op]):
@@ -118,7 +142,9 @@ class PlanLoops(FunctionPass):
         forget(function, Choice.SLIDES, Choice.EVEN)
         for kernel in tile.kernels(function):
             _even_out(kernel)
-        for op in (op for kernel in tile.kernels(function) for op in kernel.walk()):
+        for op in (
+            op for kernel in tile.kernels(function) for op in kernel.walk(region_first=True)
+        ):
             if isinstance(op, tile.ReduceOp):
                 _order_reduction(op)
             elif not isinstance(op, tile.MapOp):

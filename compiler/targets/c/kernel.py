@@ -130,7 +130,8 @@ class KernelEmitter(ProductCalls):
 
     def statement(self, op: Operation) -> None:
         is_plain_map = isinstance(op, tile.MapOp) and not has_reads(op.body)
-        if not is_plain_map and not isinstance(op, tile.LoadOp | tile.StoreOp | tile.IotaOp):
+        may_share = is_plain_map or Choice.SHARES_LOOP.holds(op)
+        if not may_share and not isinstance(op, tile.LoadOp | tile.StoreOp | tile.IotaOp):
             self._catch_up()
         match op:
             case tile.ForOp():
@@ -318,7 +319,8 @@ class KernelEmitter(ProductCalls):
             return
         else:
             result = self._in_next_store(op)
-        if is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans):
+        moves = is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans)
+        if moves and not Choice.SHARES_LOOP.holds(op):
             self._copy(self.views[op.inputs[0]], result)
         elif has_reads(op.body):
             self._read_each(op, result)

@@ -22,6 +22,7 @@ from .support import C_TYPES
 from .tensors import strides_of
 
 Indices = dict[SSAValue, str]
+Maps = list[tuple[tile.MapOp, View]]
 
 
 class ElementLoops(CStatements):
@@ -31,7 +32,7 @@ class ElementLoops(CStatements):
         self, root: tile.KernelOp, resources: Resources, names: Names, out: Writer
     ) -> None:
         super().__init__(resources, names, out)
-        self.root, self.run = root, list[tuple[tile.MapOp, View]]()
+        self.root, self.run = root, Maps()
         """The maps of one loop that are not printed yet, each with where its result goes."""
         self.streams = {n: op for op in root.walk() for n in Choice.STREAM.numbers(op)}
         self.views: dict[SSAValue, View] = {}
@@ -154,29 +155,32 @@ class ElementLoops(CStatements):
             self._assign(op, result, at, self._elements(op, at, None))
 
     def _reduce(self, op: tile.ReduceOp) -> None:
-        result = self.views[op.result]
+        result, maps, self.run = self.views[op.result], self.run, []
         start = self.scalars.literal(op.monoid.identity(result.element), result.element)
         merge = merge_function(op.monoid, result.element)
         vector = (*op.spans, *op.reduced)[Choice.LANES.numbers(op)[0]]
         if Choice.IN_STRIPS.holds(op):
-            self._reduce_down(op, vector, start)
+            self._reduce_down(op, vector, start, maps)
             return
         if is_several := bool(long_spans(op.reduced)):
             with self._loops(op.spans, result.adjacent) as at:
                 self.out.line(f"{result.at(at)} = {start};")
         with self._rows(op, vector) as at:
             total, elements = result.at(at), self._elements(op, at, vector)
+            known = [self._elements(each, at, vector) for each, _ in maps]
             if vector in op.reduced and vector in at and not has_reads(op.body):
                 head = f"{C_TYPES[result.element]}, {total}, {start}, {merge}, {at[vector]}"
                 with self.out.block(f"KOPT_REDUCE({head}, {self._length(vector)},"):
                     self._prefetch(op, at)
+                    for (each, its), operands in zip(maps, known, strict=True):
+                        self._assign(each, its, at, operands)
                     self.out.line(f"{self.scalars.merged(op, 'so_far_', elements)});")
                 return
             with self._loops([vector]) if has_reads(op.body) else self._loops([], vector):
                 so_far = total if is_several else start
                 self.out.line(f"{total} = {self.scalars.merged(op, so_far, elements)};")
 
-    def _reduce_down(self, op: tile.ReduceOp, vector: SSAValue, start: str) -> None:
+    def _reduce_down(self, op: tile.ReduceOp, vector: SSAValue, start: str, maps: Maps) -> None:
         slides = [(*op.spans, *op.reduced)[number] for number in Choice.SLIDES.numbers(op)]
         result, down = (
             self.views[op.result],
@@ -187,10 +191,12 @@ class ElementLoops(CStatements):
                 self._reduce_sliding(op, at, start, *slides)
                 otherwise.enter_context(self._loops(slides[:1]))
             row = result.address({span: index for span, index in at.items() if span is not vector})
-            along = f"{at[vector]}, {self._length(vector)}, {self._each(down)}"
+            along = f"{at[vector]}, {self._length(vector)}, {int(not maps)}, {self._each(down)}"
             with self.out.block(
                 f"KOPT_REDUCE_DOWN({C_TYPES[result.element]}, {row}, {start}, {along},"
             ):
+                for each, its in maps:
+                    self._assign(each, its, at, [self.views[x].at(at) for x in each.inputs])
                 elements = [self.views[value].at(at) for value in op.inputs]
                 self.out.line(f"{self.scalars.merged(op, 'so_far_', elements)});")
 

@@ -71,3 +71,34 @@ func.func @large_tiles_are_evened_out(%a: !matrix {kopt.inout}, %b: !graph.tenso
   }
   func.return
 }
+
+// CHECK-LABEL: @a_reduction_takes_in_plain_arithmetic(
+// CHECK:         %peaks = tile.reduce {{.*}} shares_loop}
+// CHECK:         %of_more = tile.reduce {{.*}} lanes = array<i64: 1>}
+func.func @a_reduction_takes_in_plain_arithmetic(%x: !matrix {kopt.inout}) {
+  tile.kernel %i in m by 8, %j in n by 64 {
+    %loaded = tile.load %x[%i, %j]
+    %squares = tile.map arith.mulf %loaded, %loaded -> [%i, %j]
+    %peaks = tile.reduce max %squares -> [%i]
+    %negated = tile.map arith.negf %peaks -> [%i]
+    %of_more = tile.reduce add %squares -> [%i]
+  }
+  func.return
+}
+
+// CHECK-LABEL: @stores_share_the_loop(
+// CHECK:         %[[COPY:\w+]] = tile.map %first -> [%i, %j] attributes {home = #tile.home<memory>, shares_loop}
+// CHECK-NEXT:    tile.store %[[COPY]], %y
+// CHECK-NOT:     tile.map
+// CHECK:         tile.store %second, %turned
+func.func @stores_share_the_loop(
+    %x: !matrix, %y: !matrix {kopt.out}, %turned: !graph.tensor<[n, m], f32> {kopt.out}) {
+  tile.kernel %i in m by 8, %j in n by 64 {
+    %loaded = tile.load %x[%i, %j]
+    %first = tile.map math.exp %loaded -> [%i, %j]
+    %second = tile.map math.log %first -> [%i, %j]
+    tile.store %first, %y[%i, %j]
+    tile.store %second, %turned[%j, %i]
+  }
+  func.return
+}

@@ -42,19 +42,19 @@
   }
 
 /* The same for each i below n, over some `loops`. The totals of a strip stay in registers.
- * A last vector ends at n, and so computes some totals a second time. */
-#define KOPT_REDUCE_DOWN(type, result, identity, i, n, loops, ...)                                \
+ * If the terms may be computed `again`, a last vector ends at n. */
+#define KOPT_REDUCE_DOWN(type, result, identity, i, n, again, loops, ...)                         \
   do {                                                                                            \
     enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type) };                                            \
-    const int64_t n_ = (n);                                                                       \
+    const int64_t n_ = (n), end_ = again && n_ >= WIDTH ? n_ : n_ - n_ % WIDTH;                   \
     int64_t first_ = 0;                                                                           \
-    for (; first_ + 2 * WIDTH < n_; first_ += 4 * WIDTH)                                          \
+    for (; first_ + (again ? 2 : 3) * WIDTH < end_; first_ += 4 * WIDTH)                          \
       KOPT_STRIP(4, type, result, identity, i, loops, __VA_ARGS__);                               \
-    for (; first_ < n_ && n_ >= WIDTH; first_ += WIDTH)                                           \
+    for (; first_ < end_; first_ += WIDTH)                                                        \
       KOPT_STRIP(1, type, result, identity, i, loops, __VA_ARGS__);                               \
-    if (n_ >= WIDTH) break;                                                                       \
-    for (int64_t i = 0; i < n_; i++) (result)[i] = (identity);                                    \
-    loops KOPT_SIMD for (int64_t i = 0; i < n_; i++) {                                            \
+    if (end_ == n_) break;                                                                        \
+    for (int64_t i = end_; i < n_; i++) (result)[i] = (identity);                                 \
+    loops KOPT_SIMD for (int64_t i = end_; i < n_; i++) {                                         \
       const type so_far_ = (result)[i];                                                           \
       (result)[i] = ({ __VA_ARGS__; });                                                           \
     }                                                                                             \
