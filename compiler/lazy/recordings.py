@@ -167,7 +167,7 @@ class Recording:
         for action, _ in self._actions:
             action.write_guards(script, bindings, threads)
         for slot in (slot for slot in self._written if slot < self._count):
-            script.line(f"s{slot}.refuse_if_constant()")
+            script.line(f"s{slot}.memory.flags.writeable or s{slot}.refuse_if_constant()")
         for slot in self._written:
             script.line(f"if {(storage := self._storage(script, slot))}.readers:")
             script.line(f"    {script.constant(save_readers)}([{storage}])")
