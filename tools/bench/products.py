@@ -13,7 +13,7 @@ from torch.nn import functional
 import kopt
 from kopt import Component, Tensor
 
-from .workload import BOTH, Workload, in_torch, normal, on_one_thread
+from .workload import BOTH, Workload, in_torch, normal, on_one_thread, product_ways
 
 
 def _matmul(dtype: str, left: str, right: str, **sizes: int) -> Workload:
@@ -36,7 +36,8 @@ def _matmul(dtype: str, left: str, right: str, **sizes: int) -> Workload:
         partial(normal, dtype, *shapes),
         run,
         product,
-        *[[product]] * 3,
+        [product],
+        *[product_ways(product, dtype, 2 * prod(sizes.values()))] * 2,
         baseline=("one thread", partial(on_one_thread, run)) if is_largest else None,
         flops=2 * prod(sizes.values()),
     )
@@ -68,7 +69,8 @@ def _mlp(dtype: str, tokens: int, width: int, hidden: int) -> Workload:
         inputs,
         lambda *_: layer(*tensors()),
         in_torch(formula),
-        *([in_numpy], [formula], [formula]),
+        [in_numpy],
+        *[product_ways(formula, dtype, 6 * tokens * width * hidden)] * 2,
         flops=6 * tokens * width * hidden,
     )
 

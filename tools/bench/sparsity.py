@@ -14,7 +14,7 @@ from torch.nn.attention.flex_attention import create_block_mask, flex_attention
 import kopt
 from kopt import ops, sparse
 
-from .workload import BOTH, Workload, as_array, normal
+from .workload import BOTH, Workload, as_array, normal, product_ways
 
 
 def _layout(density: float, *shape: int) -> np.ndarray:
@@ -62,8 +62,8 @@ def _product(dtype: str, expression: str, size: int, block: int, density: float)
         lambda *_: kopt.einsum(expression, *operands(), {pattern: layout}, blocks, target="c"),
         np.matmul,
         numpy=[np.matmul],
-        torch=[torch.matmul],
-        compiled=[torch.matmul],
+        torch=product_ways(torch.matmul, dtype, 2 * size**3),
+        compiled=product_ways(torch.matmul, dtype, 2 * size**3),
         baseline=("torch's BSR", in_bsr) if (patterns[0], dtype) == (pattern, "f32") else None,
         is_sparse=True,
         flops=2 * int(layout.sum()) * block * block * size,

@@ -11,9 +11,12 @@ import ml_dtypes
 import numpy as np
 import torch
 
+from kopt.targets.host import has_bf16_products
+
 Function = Callable[..., Any]
 DTYPES = {"f32": np.float32, "bf16": ml_dtypes.bfloat16, "f16": np.float16}
 BOTH = ("f32", "bf16")
+_FEW_FLOPS = 2**28
 
 
 def as_array(result: Any) -> np.ndarray:
@@ -60,6 +63,17 @@ def normal(dtype: str, *shapes: tuple[int, ...]) -> list[np.ndarray]:
 def in_torch(function: Function) -> Function:
     """For NumPy's arrays of float64."""
     return lambda *arrays: function(*map(torch.from_numpy, arrays))
+
+
+def product_ways(function: Function, dtype: str, flops: int) -> list[Function]:
+    """With no bf16 instructions torch is faster in f32, and can take a minute for one product."""
+    if dtype != "bf16" or has_bf16_products():
+        return [function]
+
+    def widened(*tensors: torch.Tensor) -> torch.Tensor:
+        return function(*(each.float() for each in tensors)).bfloat16()
+
+    return [widened, *[function] * (flops <= _FEW_FLOPS)]
 
 
 def on_one_thread(run: Function, *arrays: np.ndarray) -> Any:
