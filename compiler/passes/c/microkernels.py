@@ -119,7 +119,8 @@ def _grouped_copies(product: Product) -> Copies:
     rows, columns, depth = product.grouped_edges
     left_order = (*depth, *rows) if adjacent_span(product.left) in rows else (*rows, *depth)
     orders = {product.right: (*depth, *columns)}
-    orders |= {product.left: left_order} if rows[1:] or depth[1:] else {}
+    is_scattered = adjacent_span(product.left) not in (*rows, *depth)  # A line for each element.
+    orders |= {product.left: left_order} if rows[1:] or depth[1:] or is_scattered else {}
     return {
         factor: order
         for factor, order in orders.items()
