@@ -30,14 +30,16 @@ def _matmul(dtype: str, left: str, right: str, **sizes: int) -> Workload:
         return kernel()(*arrays)
 
     is_largest = prod(sizes.values()) == 2048**3
+    ways = product_ways(product, dtype, 2 * prod(sizes.values()))
     return Workload(
         f"matmul {left},{right} {'x'.join(map(str, sizes.values()))}",
         dtype,
         partial(normal, dtype, *shapes),
         run,
         product,
-        [product],
-        *[product_ways(product, dtype, 2 * prod(sizes.values()))] * 2,
+        numpy=[product],
+        torch=ways,
+        compiled=ways,
         baseline=("one thread", partial(on_one_thread, run)) if is_largest else None,
         flops=2 * prod(sizes.values()),
     )
@@ -63,14 +65,16 @@ def _mlp(dtype: str, tokens: int, width: int, hidden: int) -> Workload:
         return (opened / (1 + np.exp(-opened)) * (x @ up.T)) @ down.T
 
     tensors = cache(lambda: [Tensor(array).realize() for array in inputs()])
+    ways = product_ways(formula, dtype, 6 * tokens * width * hidden)
     return Workload(
         f"gated MLP {tokens}x{width}x{hidden}",
         dtype,
         inputs,
         lambda *_: layer(*tensors()),
         in_torch(formula),
-        [in_numpy],
-        *[product_ways(formula, dtype, 6 * tokens * width * hidden)] * 2,
+        numpy=[in_numpy],
+        torch=ways,
+        compiled=ways,
         flops=6 * tokens * width * hidden,
     )
 
