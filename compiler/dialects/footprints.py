@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import NamedTuple
 
 from xdsl.ir import SSAValue
@@ -41,9 +42,6 @@ def footprint(value: SSAValue) -> list[Side] | None:
         Side({x: each.factor(x).number or 0 for x in each.variables if tile.span_of(x).size > 1})
         for each in op.subscripts
     ]
-    elements = box = 1
-    for side in sides:
-        box *= side.reach
-        for span in side.steps:
-            elements *= tile.span_of(span).size
+    box = prod(side.reach for side in sides)
+    elements = prod(tile.span_of(span).size for span in op.spans)
     return sides if any(len(side.steps) > 1 for side in sides) and box <= 2 * elements else None

@@ -11,7 +11,7 @@ from . import graph, tile
 from .effects import is_overwritten
 from .footprints import footprint, slides_evenly
 from .function import unit_stride_axis
-from .graph.scalar import yielded
+from .graph.scalar import is_copy, yielded
 from .narrow import narrow_type
 
 
@@ -26,6 +26,11 @@ def adjacent_span(value: SSAValue) -> SSAValue | None:
         adjacent = (span for span, step in last.items() if step == 1)
         return max(adjacent, key=lambda span: tile.span_of(span).size, default=None)
     return spans[-1] if spans else None
+
+
+def only_moves(op: tile.MapOp) -> bool:
+    """Whether a map gives its operand in some layout, with no new span."""
+    return is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans)
 
 
 def is_own_buffer(tensor: SSAValue) -> bool:

@@ -32,10 +32,15 @@ def _joins(kernel: tile.KernelOp) -> Iterator[tuple[SSAValue, SSAValue]]:
             yield from pairwise(edge)
 
 
+def _next_store(op: Operation) -> tile.StoreOp | None:
+    """The store right after an op, if nothing else reads its tile."""
+    store = op.results[0].get_user_of_unique_use()
+    return store if isinstance(store, tile.StoreOp) and op.next_op is store else None
+
+
 def _stores_itself(op: tile.MapOp) -> bool:
     """Whether a map can do the store after it, with no tile in between."""
-    store = op.result.get_user_of_unique_use()
-    if not isinstance(store, tile.StoreOp) or op.next_op is not store:
+    if not (store := _next_store(op)):
         return False
     overlaps = any(
         isinstance(load := operand.owner, tile.LoadOp)
@@ -49,17 +54,16 @@ def _stores_itself(op: tile.MapOp) -> bool:
 def _give_map(store: tile.StoreOp) -> None:
     """As a map, the store of a tile that others read too can share their loop."""
     op = store.tile.owner
-    is_beside = isinstance(op, tile.MapOp) and op.inputs and op.parent is store.parent
+    if not isinstance(op, tile.MapOp) or not op.inputs or op.parent is not store.parent:
+        return
     is_along = unit_stride_axis(store.buffer) == len(store.spans) - 1
-    is_alike = is_along and tile.axes(store.tile) == tuple(store.spans)
-    if is_beside and is_alike and not (store.prev_op is op and store.tile.has_one_use()):
+    if is_along and tuple(op.spans) == tuple(store.spans) and _next_store(op) is not store:
         Rewriter.insert_op(copy := tile.MapOp([store.tile], store.spans), InsertPoint.before(store))
         store.operands[0] = copy.result
 
 
 def _can_fill_store(op: tile.GatherOp | tile.ReduceOp) -> bool:
-    store = op.result.get_user_of_unique_use()
-    if not isinstance(store, tile.StoreOp) or op.next_op is not store:
+    if not (store := _next_store(op)):
         return False
     unit, is_apart = unit_stride_axis(store.buffer), not is_read(store.buffer, op)
     return is_apart and unit is not None and store.spans[unit] is adjacent_span(op.result)
@@ -133,18 +137,18 @@ class _Allocator:
                 return self._new(op.result) if is_stale else IN_MEMORY
             case tile.GatherOp() if sides := footprint(op.result):
                 return self._of_footprint(op, sides)
-            case tile.GatherOp():
+            case tile.GatherOp() if is_window(op):
                 suits = all(_takes_any_strides(x.operation, op.result) for x in op.result.uses)
-                if not is_window(op) and _can_fill_store(op):
-                    Choice.IN_RESULT.set(op)
-                    return IN_MEMORY
-                return IN_MEMORY if suits and is_window(op) else self._new(op.result)
+                return IN_MEMORY if suits else self._new(op.result)
+            case tile.GatherOp() if _can_fill_store(op):
+                Choice.IN_RESULT.set(op)
+                return IN_MEMORY
             case tile.MapOp():
                 return self._of_map(op)
             case tile.ReduceOp() if any(map(has_windows, op.inputs)) and _can_fill_store(op):
                 Choice.IN_RESULT.set(op)
                 return IN_MEMORY
-            case tile.ReduceOp():
+            case tile.GatherOp() | tile.ReduceOp():
                 return self._new(op.result)
             case tile.DotOp():
                 return self._of_dot(op)

@@ -10,8 +10,8 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import tile
 from ...dialects.function import memory_of
-from ...dialects.graph.scalar import has_reads, is_copy
-from ...dialects.layout import alike_spans, has_windows
+from ...dialects.graph.scalar import has_reads
+from ...dialects.layout import alike_spans, has_windows, only_moves
 from ...dialects.nesting import inner_blocks
 from ...dialects.tile.choices import IN_MEMORY, Choice, forget, homes_of
 from ..base import FunctionPass
@@ -44,14 +44,11 @@ def _has_no_loop(op: Operation) -> bool:
 
 def _can_share(op: tile.MapOp) -> bool:
     """A copy may transpose, unless it only stores a map's tile, and a read may fail."""
-    moves = is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans)
-    if (
-        moves
-        and isinstance((source := op.inputs[0]).owner, tile.MapOp)
-        and not _is_in_memory(source.owner)
-    ):
-        moves = tile.axes(source) != tuple(op.spans) or not _own_store(op)
-    return not moves and not has_reads(op.body) and not Choice.BLANK.holds(op)
+    if only_moves(op):
+        source = op.inputs[0]
+        is_computed = isinstance(source.owner, tile.MapOp) and not _is_in_memory(source.owner)
+        return is_computed and tile.axes(source) == tuple(op.spans) and bool(_own_store(op))
+    return not has_reads(op.body) and not Choice.BLANK.holds(op)
 
 
 def _windows(op: tile.MapOp) -> set[tuple[SSAValue, ...]]:
@@ -142,11 +139,9 @@ class PlanLoops(FunctionPass):
         forget(function, Choice.SLIDES, Choice.EVEN)
         for kernel in tile.kernels(function):
             _even_out(kernel)
-        for op in (
-            op for kernel in tile.kernels(function) for op in kernel.walk(region_first=True)
-        ):
-            if isinstance(op, tile.ReduceOp):
-                _order_reduction(op)
-            elif not isinstance(op, tile.MapOp):
-                for block in inner_blocks(op):
-                    _share_loops(block)
+            for op in kernel.walk(region_first=True):
+                if isinstance(op, tile.ReduceOp):
+                    _order_reduction(op)
+                elif not isinstance(op, tile.MapOp):
+                    for block in inner_blocks(op):
+                        _share_loops(block)

@@ -10,7 +10,8 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import tile
-from ...dialects.graph.scalar import has_reads, is_copy
+from ...dialects.graph.scalar import has_reads
+from ...dialects.layout import only_moves
 from ...dialects.narrow import narrow_type
 from ...dialects.tile.choices import IN_MEMORY, Choice, Home, homes_of
 from ...passes.c.products import Product, long_spans
@@ -319,8 +320,7 @@ class KernelEmitter(ProductCalls):
             return
         else:
             result = self._in_next_store(op)
-        moves = is_copy(op.body) and set(tile.axes(op.inputs[0])) == set(op.spans)
-        if moves and not Choice.SHARES_LOOP.holds(op):
+        if only_moves(op) and not Choice.SHARES_LOOP.holds(op):
             self._copy(self.views[op.inputs[0]], result)
         elif has_reads(op.body):
             self._read_each(op, result)
