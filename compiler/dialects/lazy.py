@@ -1,13 +1,14 @@
-"""The `lazy` dialect: reads and writes with their versions, which are not yet in order."""
+"""The `lazy` dialect: reads and writes that are not yet in order, and gradients not yet taken."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import UnitAttr
+from xdsl.dialects.builtin import AnyFloat, UnitAttr
 from xdsl.ir import Data, Dialect, Region, SSAValue
 from xdsl.irdl import (
+    AttrSizedOperandSegments,
     IRDLOperation,
     irdl_attr_definition,
     irdl_op_definition,
@@ -16,13 +17,24 @@ from xdsl.irdl import (
     prop_def,
     region_def,
     result_def,
+    traits_def,
     var_operand_def,
+    var_result_def,
 )
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
+from xdsl.traits import Pure
 
-from .assembly import parse_region, parse_some, parse_value, print_parts, print_region, require
-from .graph import TensorType
+from .assembly import (
+    parse_region,
+    parse_some,
+    parse_value,
+    parse_values,
+    print_parts,
+    print_region,
+    require,
+)
+from .graph import TensorType, tensor_type
 from .graph.memory import Writes
 from .graph.scalar import yielded
 
@@ -201,4 +213,58 @@ class AssignOp(IRDLOperation, Writes):
         print_region(printer, self.body)
 
 
-Lazy = Dialect("lazy", [ReadOp, WriteOp, AssignOp], [VersionsAttr])
+@irdl_op_definition
+class GradientOp(IRDLOperation):
+    """The gradient of the sum of `values * seeds` with respect to each variable.
+
+    `%dx, %dw = lazy.gradient %loss seeds %one variables %x, %w held %target`
+
+    A variable is any tensor of the function. Nothing flows through one that is held.
+    """
+
+    name = "lazy.gradient"
+
+    values = var_operand_def(TensorType)
+    seeds = var_operand_def(TensorType)
+    variables = var_operand_def(TensorType)
+    held = var_operand_def(TensorType)
+    gradients = var_result_def(TensorType)
+
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    traits = traits_def(Pure())
+
+    def __init__(
+        self,
+        values: Sequence[SSAValue],
+        seeds: Sequence[SSAValue],
+        variables: Sequence[SSAValue],
+        held: Sequence[SSAValue] = (),
+    ) -> None:
+        super().__init__(
+            operands=[values, seeds, variables, held],
+            result_types=[[variable.type for variable in variables]],
+        )
+
+    def verify_(self) -> None:
+        require(self.values and self.variables, "expected a value and a variable")
+        require(self.seeds.types == self.values.types, "each value needs a seed of its type")
+        require(self.gradients.types == self.variables.types, "a result has its variable's type")
+        elements = (tensor_type(each).element for each in (*self.values, *self.variables))
+        require(all(isinstance(x, AnyFloat) for x in elements), "only floats have gradients")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> GradientOp:
+        values = parse_values(parser)
+        seeds, variables, held = (
+            parse_values(parser) if parser.parse_optional_keyword(word) else []
+            for word in ("seeds", "variables", "held")
+        )
+        return cls(values, seeds, variables, held)
+
+    def print(self, printer: Printer) -> None:
+        print_parts(printer, " ", self.values, " seeds ", self.seeds, " variables ", self.variables)
+        if self.held:
+            print_parts(printer, " held ", self.held)
+
+
+Lazy = Dialect("lazy", [ReadOp, WriteOp, AssignOp, GradientOp], [VersionsAttr])

@@ -89,3 +89,39 @@ func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}) {
   }) : (!graph.tensor<[n], f32>) -> ()
   func.return
 }
+// -----
+// CHECK:      %dx, %dy = lazy.gradient %product, %x seeds %y, %x variables %x, %y held %fixed
+// CHECK-NEXT: %again = lazy.gradient %x seeds %y variables %x{{$}}
+func.func @f(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], f32>) -> !graph.tensor<[n], f32> {
+  %fixed = graph.map math.exp %y[i] -> [i]
+  %product = graph.map arith.mulf %x[i], %fixed[i] -> [i]
+  %dx, %dy = lazy.gradient %product, %x seeds %y, %x variables %x, %y held %fixed
+  %again = lazy.gradient %x seeds %y variables %x
+  func.return %dx : !graph.tensor<[n], f32>
+}
+// -----
+// ERROR: lazy.gradient: expected a value and a variable
+func.func @f(%x: !graph.tensor<[n], f32>) -> !graph.tensor<[n], f32> {
+  lazy.gradient %x seeds %x
+  func.return %x : !graph.tensor<[n], f32>
+}
+// -----
+// ERROR: lazy.gradient: each value needs a seed of its type
+func.func @f(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[m], f32>) -> !graph.tensor<[n], f32> {
+  %dx = lazy.gradient %x seeds %y variables %x
+  func.return %dx : !graph.tensor<[n], f32>
+}
+// -----
+// ERROR: lazy.gradient: a result has its variable's type
+func.func @f(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[m], f32>) -> !graph.tensor<[m], f32> {
+  %dx = "lazy.gradient"(%x, %x, %x) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}>
+    : (!graph.tensor<[n], f32>, !graph.tensor<[n], f32>, !graph.tensor<[n], f32>)
+    -> !graph.tensor<[m], f32>
+  func.return %dx : !graph.tensor<[m], f32>
+}
+// -----
+// ERROR: lazy.gradient: only floats have gradients
+func.func @f(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], i32>) -> !graph.tensor<[n], i32> {
+  %dy = lazy.gradient %x seeds %x variables %y
+  func.return %dy : !graph.tensor<[n], i32>
+}
