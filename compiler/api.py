@@ -26,6 +26,7 @@ from .errors import BadTypeError, Error, is_positive_integer
 from .frontends.intent.definitions import KernelDefinition
 from .runtime import arrays
 from .runtime.settings import find_target
+from .runtime.torch_tensors import untraced
 from .targets.c.constants import frozen_copy
 from .tuning.trials import Tuning
 
@@ -113,7 +114,7 @@ def einsum(
     if positional:
         layouts, blocks = (*positional, blocks)[:2]
     layouts, blocks = ({} if each is None else each for each in (layouts, blocks))
-    return run_einsum(expr, operands, layouts, blocks, optimize, target)
+    return untraced(run_einsum)(expr, operands, layouts, blocks, optimize, target)
 
 
 def constant(array: Any) -> np.ndarray:

@@ -58,11 +58,12 @@ class Tensor:
         return f"Tensor({self.data}, shape={self.shape})"
 
 
-def _float32(value: Any, role: str) -> np.ndarray:
-    array = arrays.view(value, role)
+def _float32(value: Any, role: str, keeps_gradient: bool) -> Any:
+    is_kept = keeps_gradient and arrays.is_torch(value) and arrays.needs_gradient(value)
+    array = arrays.view(value.detach() if is_kept else value, role)
     if arrays.is_torch(value) and array.dtype != np.float32:
         raise BadTypeError(f"{role} is {value.dtype}: use float32, or kopt.compile for other types")
-    return arrays.readable(array, "f32")
+    return value if is_kept else arrays.readable(array, "f32")
 
 
 def _output(value: Any, role: str) -> Any:
@@ -128,7 +129,9 @@ class Component:
 
     def output_shapes(self, *inputs: Any) -> list[tuple[int, ...]]:
         self._wiring.input_ranks()
-        return self._wiring.output_shapes([array.shape for array in self._read(inputs)])
+        return self._wiring.output_shapes(
+            [tuple(x.shape) for x in self._read(inputs, keeps_gradients=True)]
+        )
 
     def exec(self, *inputs: Any) -> Any:
         """Run in float32. Gives a `Tensor`, or a tuple of them."""
@@ -138,13 +141,16 @@ class Component:
         return arrays.none_one_or_tuple(self._run(inputs))
 
     def exec_torch(self, *inputs: Any) -> Any:
-        return arrays.none_one_or_tuple([arrays.to_torch(array) for array in self._run(inputs)])
+        results = self._run(inputs, keeps_gradients=True)
+        return arrays.none_one_or_tuple(
+            [each if arrays.is_torch(each) else arrays.to_torch(each) for each in results]
+        )
 
     def into(self, outputs: Any, *inputs: Any) -> Any:
         """Fill one output, or a list or tuple of them, and return it."""
         outputs = outputs if isinstance(outputs, list | tuple) else [outputs]
         outputs = [_output(value, f"output {number}") for number, value in enumerate(outputs)]
-        return self._kernel()(*self._read(inputs), out=outputs)
+        return self._kernel()(*self._read(inputs, keeps_gradients=True), out=outputs)
 
     def _code(self) -> str:
         """The generated source, which needs no shapes."""
@@ -156,13 +162,12 @@ class Component:
             self._kernels[settings] = Function(EinsumProgram(self._wiring), options)
         return self._kernels[settings]
 
-    def _read(self, inputs: Sequence[Any]) -> list[np.ndarray]:
+    def _read(self, inputs: Sequence[Any], keeps_gradients: bool) -> list[Any]:
         check_arity(len(inputs), self._wiring.arity, self._wiring.locate_input)
-        return [_float32(value, f"input {number}") for number, value in enumerate(inputs)]
+        return [_float32(x, f"input {n}", keeps_gradients) for n, x in enumerate(inputs)]
 
-    def _run(self, inputs: Sequence[Any]) -> Sequence[np.ndarray]:
-        results = self._kernel()(*self._read(inputs))
-        return results if isinstance(results, tuple) else [results]
+    def _run(self, inputs: Sequence[Any], keeps_gradients: bool = False) -> Sequence[Any]:
+        return arrays.as_tuple(self._kernel()(*self._read(inputs, keeps_gradients)))
 
 
 def _wiring_of(program: Component | str) -> Wiring:

@@ -7,11 +7,13 @@ of the layout, and each upper-case axis has its block's extent.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from .calling.gradients import differentiated
 from .errors import BadTypeError, BadValueError, Error
 from .frontends.sparse.layouts import Layout
 from .frontends.sparse.shapes import block_problem, spelled
@@ -62,6 +64,55 @@ class _Format:
             view, [axis + n for n, axis in enumerate(self.axes)], range(len(self.axes))
         )
 
+    def pack(self, dense: Any) -> np.ndarray:
+        array = arrays.view(dense, "the dense array")
+        sizes = [
+            self.counts[n] * self.blocks[n] if n in self.axes else letter
+            for n, letter in enumerate(self.pattern)
+        ]
+        self.check("dense array", array.shape, sizes)
+        return np.ascontiguousarray(
+            np.moveaxis(self.in_blocks(array)[self.is_live], 0, self.axes[0])
+        )
+
+    def unpack(self, packed: Any) -> np.ndarray:
+        array = arrays.view(packed, "the packed array")
+        sizes: list[int | str] = [self.blocks.get(n, x) for n, x in enumerate(self.pattern)]
+        sizes.insert(self.axes[0], int(self.is_live.sum()))
+        self.check("packed array", array.shape, sizes)
+        live = np.moveaxis(array, self.axes[0], 0)
+        shape = tuple(size * self.counts.get(n, 1) for n, size in enumerate(live.shape[1:]))
+        try:
+            dense = np.zeros(shape, array.dtype)
+        except (MemoryError, ValueError):
+            problem = f"out of memory for the dense '{self.pattern}', which has shape {shape}"
+            raise Error(problem) from None
+        self.in_blocks(dense)[self.is_live] = live
+        return dense
+
+
+@dataclass
+class _Move:
+    """The `Rule` of packing or of unpacking: each is the other's transpose."""
+
+    there: Callable[[Any], np.ndarray]
+    back: Callable[[Any], np.ndarray]
+    wanted: Sequence[int] = (0,)
+    kept: Sequence[int] = ()
+
+    def __call__(self, value: Any) -> Any:
+        if arrays.needs_gradient(value):
+            return differentiated(self, [value])[0]
+        return _like(value, self.there(value))
+
+    def forward(self, inputs: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
+        return [arrays.like(inputs, self.there(inputs[0]))], ()
+
+    def backward(
+        self, inputs: Sequence[Any], held: Sequence[Any], cotangents: Sequence[Any]
+    ) -> Sequence[Any]:
+        return [arrays.like(inputs, self.back(cotangents[0]))]
+
 
 def _like(original: Any, array: np.ndarray) -> Any:
     return arrays.to_torch(array) if arrays.is_torch(original) else array
@@ -69,31 +120,14 @@ def _like(original: Any, array: np.ndarray) -> Any:
 
 def pack(pattern: str, dense: Any, layout: Any, blocks: Mapping[str, int]) -> Any:
     """The live blocks of a dense array. Whatever the others hold is dropped."""
-    form, array = _Format(pattern, layout, blocks), arrays.view(dense, "the dense array")
-    sizes = [
-        form.counts[n] * form.blocks[n] if n in form.axes else x for n, x in enumerate(pattern)
-    ]
-    form.check("dense array", array.shape, sizes)
-    return _like(
-        dense,
-        np.ascontiguousarray(np.moveaxis(form.in_blocks(array)[form.is_live], 0, form.axes[0])),
-    )
+    form = _Format(pattern, layout, blocks)
+    return _Move(form.pack, form.unpack)(dense)
 
 
 def unpack(pattern: str, packed: Any, layout: Any, blocks: Mapping[str, int]) -> Any:
     """The dense array, with zeros for the absent blocks."""
-    form, array = _Format(pattern, layout, blocks), arrays.view(packed, "the packed array")
-    sizes: list[int | str] = [form.blocks.get(axis, letter) for axis, letter in enumerate(pattern)]
-    sizes.insert(form.axes[0], int(form.is_live.sum()))
-    form.check("packed array", array.shape, sizes)
-    live = np.moveaxis(array, form.axes[0], 0)
-    shape = tuple(size * form.counts.get(n, 1) for n, size in enumerate(live.shape[1:]))
-    try:
-        dense = np.zeros(shape, array.dtype)
-    except (MemoryError, ValueError):
-        raise Error(f"out of memory for the dense '{pattern}', which has shape {shape}") from None
-    form.in_blocks(dense)[form.is_live] = live
-    return _like(packed, dense)
+    form = _Format(pattern, layout, blocks)
+    return _Move(form.unpack, form.pack)(packed)
 
 
 def from_bsr(matrix: Any) -> tuple[Any, np.ndarray]:

@@ -1,43 +1,26 @@
-"""`kopt.einsum`: check the arguments, then run each step with its tables."""
+"""`kopt.einsum`: check the arguments, plan the steps, and go through them either way."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from math import prod
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ..compiling.cache import compiler
-from ..compiling.options import Options
-from ..compiling.programs import (
-    ModuleProgram,
-)
-from ..dialects.sparse_patterns import Expression, block_letters, looped_letters, stored_axes
+from ..dialects.sparse_patterns import block_letters, stored_axes
 from ..errors import BadTypeError, Error, counted
 from ..frontends.sparse.layouts import Layout
 from ..frontends.sparse.memo import Memo
-from ..frontends.sparse.merging import merged
 from ..frontends.sparse.orders import read_order
 from ..frontends.sparse.shapes import Checker, Operand
 from ..frontends.sparse.steps import Step, plan_steps
 from ..frontends.sparse.syntax import Einsum, parse_einsum
-from ..frontends.sparse.tables import build_tables
-from ..passes.machines import machine_of
 from ..runtime import arrays
-from ..runtime.arrays import Array
-from ..runtime.settings import find_target, target_for, thread_count
-from ..targets import Target
-from .procedures import Procedure
-
-if TYPE_CHECKING:
-    from xdsl.dialects.builtin import ModuleOp
-
-_TASKS_PER_WORKER = 8
-_FEW_AXES = 4
-"""With no more, to look for axes that are as one would cost more than it saves."""
-_ELEMENTS = {dtype: name for name, dtype in arrays.DTYPES.items() if name != "index"}
+from ..runtime.arrays import Array, Shape
+from ..runtime.settings import find_target
+from .einsum_steps import Steps
+from .gradients import differentiated, needing_gradients
 
 
 def read_layout(value: Any, role: str) -> Layout:
@@ -70,64 +53,78 @@ def _result_dtype(operands: Sequence[Any], views: Sequence[Array]) -> np.dtype:
     return dtype if dtype.itemsize <= 8 else np.dtype(np.float64)
 
 
-def _unstretched(tensor: Operand, array: Array, sizes: Mapping[str, int]) -> tuple[Operand, Array]:
-    """Without the axes of size 1 that stand for longer ones."""
+def _unstretched(tensor: Operand, shape: Shape, sizes: Mapping[str, int]) -> tuple[Operand, Shape]:
+    """Without the axes of size 1 that stand for longer ones, and which those are."""
     axes = stored_axes(tensor.pattern)
-    dropped = tuple(n for n, x in enumerate(axes) if x.islower() and array.shape[n] != sizes[x])
+    dropped = tuple(n for n, x in enumerate(axes) if x.islower() and shape[n] != sizes[x])
     pattern = "".join(x for x in tensor.pattern if x not in [axes[n] for n in dropped])
-    return Operand(pattern, tensor.layout), array.squeeze(dropped)
+    return Operand(pattern, tensor.layout), dropped
 
 
-@lru_cache(256)
-def _kernel(
-    expression: Expression, blocks: tuple[int, ...], elements: tuple[str, ...], target: Target
-) -> Procedure:
-    def build() -> ModuleOp:
-        return compiler().to_sparse(
-            expression, dict(zip(expression.blocked, blocks, strict=True)), elements
-        )
-
-    return Procedure(ModuleProgram(build, repr((expression, blocks, elements))), Options(target))
+def _views(operands: Sequence[Any]) -> list[Array]:
+    return [arrays.memory(value, f"operand {number}") for number, value in enumerate(operands)]
 
 
-def _tables(
-    expression: Expression, step: Step, sizes: Mapping[str, int], target: Target, memo: Memo
-) -> Sequence[Array]:
-    if not expression.blocked:
-        return ()
-    loops = prod(sizes[letter] for letter in looped_letters(expression))
-    if expression.panel and expression.panel[1] not in expression.blocked:
-        loops *= -(-sizes[expression.panel[1]] // machine_of(target.name).panel)
-    pieces = -(-_TASKS_PER_WORKER * target.workers(thread_count()) // max(1, loops))
-    layouts = tuple(tensor.layout for tensor in step.tensors)
-    return memo.get(build_tables, expression, layouts, pieces)
+@dataclass
+class _Plan:
+    """One call, and its `Rule`. The values that it goes through are numbered as in a `Step`."""
 
+    order: Sequence[Step]
+    steps: Steps
+    stretched: Sequence[Shape]
+    dtype: np.dtype
+    wanted: Sequence[int]
+    kept: Sequence[int] = ()
 
-def _run(
-    step: Step,
-    sources: Sequence[Array],
-    dtype: np.dtype,
-    checked: Checker,
-    target: Target,
-    memo: Memo,
-) -> Array:
-    expression = Expression(tuple(tensor.pattern for tensor in step.tensors))
-    shape = step.tensors[-1].shape(checked.sizes, checked.blocks)
-    try:
-        result = arrays.empty_beside(sources, shape, dtype)
-        tables = _tables(expression, step, checked.sizes, target_for(sources, target), memo)
-    except MemoryError:
-        raise Error(f"out of memory for '{expression}', whose result has shape {shape}") from None
-    views: list[Any] = list(map(arrays.signless, (*sources, result)))
-    has_many_axes = max(map(len, expression.patterns)) > _FEW_AXES and not expression.blocked
-    if has_many_axes and all(isinstance(each, np.ndarray) and each.size for each in views):
-        patterns, views = merged(expression.patterns, views)
-        expression = Expression(patterns)
-    *inputs, output = views
-    elements = tuple(_ELEMENTS[array.dtype] for array in (*inputs, output))
-    blocks = tuple(checked.blocks[letter] for letter in expression.blocked)
-    _kernel(expression, blocks, elements, target)(*inputs, *tables, out=output)
-    return result
+    @property
+    def _working(self) -> np.dtype:
+        is_half = self.dtype in arrays.ELEMENTS and self.dtype.itemsize == 2
+        return np.dtype(np.float32) if is_half else self.dtype
+
+    def _read(self, views: Sequence[Array]) -> list[Array]:
+        values, dtype = list[Array](), self.dtype
+        for view, axes in zip(views, self.stretched, strict=True):
+            stays = (
+                dtype in arrays.ELEMENTS
+                and view.dtype in arrays.ELEMENTS
+                and view.itemsize <= dtype.itemsize
+            )
+            values.append(
+                arrays.readable(view.squeeze(axes), view.dtype if stays else self._working)
+            )
+        return values
+
+    def results(self, views: Sequence[Array]) -> list[Array]:
+        """That of each step."""
+        values = self._read(views)
+        for step in self.order:
+            dtype = self.dtype if step is self.order[-1] else self._working
+            values.append(self.steps.run(step.tensors, [values[n] for n in step.sources], dtype))
+        return values[len(views) :]
+
+    def forward(self, inputs: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
+        *early, last = (arrays.like(inputs, each) for each in self.results(_views(inputs)))
+        return [last], early
+
+    def backward(
+        self, inputs: Sequence[Any], held: Sequence[Any], cotangents: Sequence[Any]
+    ) -> Sequence[Any]:
+        """Each value is the source of one step, so no gradient is a sum."""
+        values = self._read(views := _views(inputs)) + _views(held)
+        steps, needed = list(enumerate(self.order, len(inputs))), set(self.wanted)
+        for number, step in steps:
+            if needed.intersection(step.sources):
+                needed.add(number)
+        found = {len(values): arrays.memory(cotangents[0], "the cotangent")}
+        for number, step in reversed(steps):
+            sources, cotangent = [values[n] for n in step.sources], found.pop(number, None)
+            for place, source in enumerate(step.sources):
+                if cotangent is not None and source in needed:
+                    found[source] = self.steps.gradient(step.tensors, sources, place, cotangent)
+        return [
+            arrays.like(inputs, arrays.readable(found[n], views[n].dtype)).reshape(views[n].shape)
+            for n in self.wanted
+        ]
 
 
 def run_einsum(
@@ -146,29 +143,20 @@ def run_einsum(
         at = einsum.operands[min(len(operands), count - 1)].at
         einsum.fail(at, f"the einsum takes {counted(count, 'operand')}, got {len(operands)}")
     order = read_order(optimize, count)
-    views = [arrays.memory(value, f"operand {number}") for number, value in enumerate(operands)]
+    views = _views(operands)
     read = _layouts(einsum, layouts)
     checked = Checker(einsum, [view.shape for view in views], read, blocks)
-    dtype = _result_dtype(operands, views)
-    working = np.dtype(np.float32) if dtype in arrays.ELEMENTS and dtype.itemsize == 2 else dtype
-    tensors, values = list[Operand](), list[Array]()
-    for tensor, view in zip(checked.tensors, views, strict=False):
-        tensor, view = _unstretched(tensor, view, checked.sizes)
-        stays = (
-            dtype in arrays.ELEMENTS
-            and view.dtype in arrays.ELEMENTS
-            and view.itemsize <= dtype.itemsize
-        )
-        tensors.append(tensor)
-        values.append(arrays.readable(view, view.dtype if stays else working))
-    memo = Memo([layouts[key] for key in read])
+    unstretched = [
+        _unstretched(tensor, view.shape, checked.sizes)
+        for tensor, view in zip(checked.tensors, views, strict=False)
+    ]
+    tensors, memo = [tensor for tensor, _ in unstretched], Memo([layouts[key] for key in read])
     try:
-        *early, last = plan_steps(tensors, checked.tensors[-1], checked.sizes, order, memo)
+        steps = plan_steps(tensors, checked.tensors[-1], checked.sizes, order, memo)
     except MemoryError:
         raise Error(f"out of memory for the layout of an intermediate of '{text}'") from None
-    for step in (*early, last):
-        of_step = dtype if step is last else working
-        values.append(
-            _run(step, [values[number] for number in step.sources], of_step, checked, chosen, memo)
-        )
-    return arrays.like(operands, values[-1])
+    stretched, dtype = [axes for _, axes in unstretched], _result_dtype(operands, views)
+    plan = _Plan(steps, Steps(checked, chosen, memo), stretched, dtype, needing_gradients(operands))
+    if plan.wanted:
+        return differentiated(plan, operands)[0]
+    return arrays.like(operands, plan.results(views)[-1])

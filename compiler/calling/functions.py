@@ -11,13 +11,8 @@ import numpy as np
 
 from ..compiling.jobs import Job, Variants
 from ..compiling.options import Options
-from ..compiling.programs import (
-    InputType,
-    Program,
-    read_input,
-    view_inputs,
-)
-from ..errors import BadTypeError, Error, counted
+from ..compiling.programs import InputType, Program, derivation, read_input, view_inputs
+from ..errors import BadTypeError, Error, check_arity, counted
 from ..runtime import arrays
 from ..runtime.arrays import Array, Shape
 from ..runtime.settings import target_for, thread_count
@@ -25,7 +20,17 @@ from ..runtime.shortcuts import REMEMBERED_SHAPES, Passed, Route
 from ..runtime.variants import Sizes, Variant
 from ..targets import Target
 from ..tuning.trials import Tuning
+from .derived import Derived
+from .gradients import (
+    OVERWRITTEN,
+    differentiated,
+    needing_gradients,
+    overwrite,
+    refuse_gradient,
+    refuse_overlaps,
+)
 from .kernel import Kernel, enough_memory
+from .procedures import DerivedProcedure
 
 
 class Function(Kernel):
@@ -74,6 +79,38 @@ class Function(Kernel):
         if not outputs:
             outputs = tuple(arrays.like(inputs, result) for result in results)
         return arrays.none_one_or_tuple(outputs), route
+
+    def _run_with_gradients(self, values: tuple[Any, ...], split: int | None) -> Any:
+        inputs, outputs = self._split(values, split)
+        names = [f"output {number}" for number in range(len(outputs))]
+        for name, output in zip(names, outputs, strict=True):
+            refuse_gradient(name, output, OVERWRITTEN)
+        results = differentiated(self._rule(inputs, needing_gradients(inputs)), inputs)
+        if outputs:
+            named = {f"input {n}": x for n, x in enumerate(view_inputs(self._program, inputs))}
+            for number, name in enumerate(names):
+                result = arrays.memory(results[number], name)
+                named[name] = self._check_output(
+                    number, outputs[number], result.shape, result.dtype
+                )
+            refuse_overlaps(named, names)
+            overwrite(list(zip(names, outputs, results, strict=True)))
+        return arrays.none_one_or_tuple(outputs or results)
+
+    def _input_types(self, inputs: Sequence[Any]) -> tuple[InputType, ...]:
+        check_arity(len(inputs), self._program.arity, self._program.locate_input)
+        outlines = [arrays.outline(value, f"input {n}") for n, value in enumerate(inputs)]
+        shapes, elements = tuple(s for s, _ in outlines), tuple(e for _, e in outlines)
+        is_hashable = all(type(size) is int for shape in shapes for size in shape)
+        return (self._types if is_hashable else self._program.input_types)(shapes, elements)
+
+    def _derive(
+        self, types: tuple[InputType, ...], target: Target, wanted: tuple[int, ...]
+    ) -> Derived:
+        derive = partial(derivation, self._program, types, target)
+        roles = ["in"] * len(types) + ["out"] * self._program.output_count
+        convert = partial(_converted, self._program, types)
+        return Derived(derive, partial(DerivedProcedure.of, self), roles, wanted, convert)
 
     def _split(
         self, values: tuple[Any, ...], split: int | None
@@ -132,6 +169,17 @@ def _take_number(program: Program, number: int, element: str, value: Any) -> Any
     if type(value) is float and (dtype := arrays.DTYPES[element]) in arrays.ELEMENTS:
         return arrays.converted(value, dtype)
     return read_input(program, number, arrays.view(value, f"input {number}"), element)
+
+
+def _converted(program: Program, types: Sequence[InputType], number: int, value: Any) -> Any:
+    """An input as a procedure takes it: with exactly the declared dtype."""
+    declared, role = types[number], f"input {number}"
+    if type(value) is float and declared.is_float:
+        return value
+    if (dtype := arrays.dtype_of(value)) is not None and dtype == arrays.DTYPES[declared.element]:
+        return value
+    array = read_input(program, number, arrays.memory(value, role), declared.element)
+    return arrays.like([value], array)
 
 
 def _is_exclusive(array: Array, everything: list[Array]) -> bool:

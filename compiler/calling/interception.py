@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+from ..runtime.arrays import needs_gradient
+
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
@@ -24,7 +26,10 @@ def recorded(shapes: ShapeRule) -> Callable[[Callable[_P, _R]], Callable[_P, _R]
     def decorate(function: Callable[_P, _R]) -> Callable[_P, _R]:
         @wraps(function)
         def call(*arguments: _P.args, **keywords: _P.kwargs) -> _R:
-            if record := recorder.get():
+            # For a gradient, it is the kernels inside that a replay must run.
+            if (record := recorder.get()) and not any(
+                map(needs_gradient, (*arguments, *keywords.values()))
+            ):
                 return record(function, shapes, arguments, keywords)
             return function(*arguments, **keywords)
 

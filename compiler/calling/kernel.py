@@ -14,22 +14,23 @@ from ..compiling.cache import compiler
 from ..compiling.jobs import Job, Variants
 from ..compiling.options import Options
 from ..compiling.outputs import output_shapes
-from ..compiling.programs import (
-    Program,
-    refuse_clash,
-)
-from ..errors import Error
+from ..compiling.programs import InputType, Program, refuse_clash
+from ..errors import BadTypeError, Error
 from ..explain import explain
-from ..runtime.arrays import Deferred, Shape
+from ..runtime import arrays
+from ..runtime.arrays import Deferred, Shape, needs_gradient
 from ..runtime.cache import slow_work
-from ..runtime.settings import thread_count
+from ..runtime.settings import target_for, thread_count
 from ..runtime.shortcuts import DECLINED, Passed, Route, Shortcuts
 from ..runtime.torch_tensors import untraced
 from ..runtime.variants import Plan, Sizes, Variant
-from ..targets.base import HostLaunch
+from ..targets.base import HostLaunch, Target
 from ..tuning.trials import Tuning
 from ..tuning.tuner import Tuner
+from .derived import Derived
+from .gradients import refuse_gradient
 from .interception import recorder
+from .pullbacks import CUT, Pullback, holds_floats
 
 if TYPE_CHECKING:
     from ..explain.explanation import Explanation
@@ -73,6 +74,7 @@ class Kernel(ABC):
         self._source: str | None = None
         self._tuner = tuning and Tuner(tuning, options.target)
         self._jobs: dict[Variant, Job] = {}
+        self._rules: dict[object, Derived] = {}
 
     def __deepcopy__(self, copies: object) -> Kernel:
         return self  # It never changes, and native code cannot be copied.
@@ -113,7 +115,7 @@ class Kernel(ABC):
         return explain(replace(self._jobs[variant], call=call))
 
     def as_torch_op(self, name: str | None = None) -> Any:
-        """Register `run` as the PyTorch operator "namespace::name". It has no backward."""
+        """Register `run` as the PyTorch operator "namespace::name"."""
         from ..torch.operators import register_torch_op
 
         return register_torch_op(name, self)
@@ -125,14 +127,50 @@ class Kernel(ABC):
         """
         values, split = (arguments, None) if out is None else joined(arguments, out)
         if (result := self._shortcuts.follow(values, split, thread_count())) is DECLINED:
-            if (record := recorder.get()) and any(isinstance(x, Deferred) for x in values):
+            if (
+                (record := recorder.get())
+                and any(isinstance(x, Deferred) for x in values)
+                and not any(map(needs_gradient, values))
+            ):
                 return record(Kernel.run, output_shapes, (self, *arguments), {"out": out})
             return untraced(Kernel._run_and_remember)(self, values, split)
         return result
 
     __call__ = run
 
+    def vjp(self, *inputs: Any) -> tuple[Any, Pullback]:
+        """The outputs, and a function from their cotangents to a gradient for each input.
+
+        It changes no input: the final contents of an `InOut` are among the outputs.
+        """
+        return untraced(Kernel._vjp)(self, inputs)
+
+    def _vjp(self, inputs: Sequence[Any]) -> tuple[Any, Pullback]:
+        wanted: list[int] = []
+        for number, each in enumerate(self._input_types(inputs)):
+            refuse_gradient(role := f"input {number}", inputs[number], CUT)
+            if holds_floats(inputs[number], role) and each.is_float:
+                wanted.append(number)
+        rule, own = self._rule(inputs, tuple(wanted)), list(map(arrays.snapshot, inputs))
+        outputs, saved = rule.forward(own)
+        return arrays.none_one_or_tuple(outputs), Pullback(rule, own, outputs, saved)
+
+    def _rule(self, inputs: Sequence[Any], wanted: tuple[int, ...]) -> Derived:
+        """It reads only the inputs' shapes, dtypes and devices."""
+        target = target_for(arrays.on_devices(inputs), self._options.target)
+        types = self._input_types(inputs)
+        if not (rule := self._rules.get(key := (types, target, wanted))):
+            for number in wanted:
+                if not types[number].is_float:
+                    problem = f"needs a gradient, but is declared as {types[number].element}"
+                    where = self._program.locate_input(number)
+                    raise BadTypeError(f"input {number} {problem}", where)
+            rule = self._rules[key] = self._derive(types, target, wanted)
+        return rule
+
     def _run_and_remember(self, values: tuple[Any, ...], split: int | None) -> Any:
+        if any(map(needs_gradient, values)):
+            return self._run_with_gradients(values, split)
         result, route = self._run(values, split)
         if route:
             self._shortcuts.add(route, values, split)
@@ -168,6 +206,20 @@ class Kernel(ABC):
     @abstractmethod
     def _run(self, values: tuple[Any, ...], split: int | None) -> tuple[Any, Route | None]:
         """A call with all its checks: its result, and its route if others may follow that."""
+
+    @abstractmethod
+    def _run_with_gradients(self, values: tuple[Any, ...], split: int | None) -> Any:
+        """A call in which some value needs a gradient."""
+
+    @abstractmethod
+    def _input_types(self, inputs: Sequence[Any]) -> tuple[InputType, ...]:
+        """The types to read them as. Their sizes may be symbolic."""
+
+    @abstractmethod
+    def _derive(
+        self, types: tuple[InputType, ...], target: Target, wanted: tuple[int, ...]
+    ) -> Derived:
+        """A new rule, which gives gradients to the wanted inputs."""
 
     @abstractmethod
     def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sequence[Shape]]:

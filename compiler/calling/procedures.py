@@ -11,18 +11,26 @@ from typing import Any, NamedTuple
 
 from ..compiling.jobs import Job, Variants
 from ..compiling.options import Options
-from ..compiling.programs import (
-    ModuleProgram,
-)
+from ..compiling.programs import InputType, ModuleProgram, derivation
 from ..errors import Error, counted
 from ..runtime import arrays
 from ..runtime.arrays import Array, Shape
 from ..runtime.parameters import Parameter, Slot, SlotSizes
 from ..runtime.settings import target_for, thread_count
 from ..runtime.shortcuts import REMEMBERED_SHAPES, Passed, Route
+from ..runtime.signatures import Printed
 from ..runtime.variants import Sizes, Variant
 from ..targets import Target
 from ..tuning.trials import Tuning
+from .derived import Derived
+from .gradients import (
+    OVERWRITTEN,
+    differentiated,
+    needing_gradients,
+    overwrite,
+    refuse_gradient,
+    refuse_overlaps,
+)
 from .kernel import Kernel, enough_memory, joined
 
 _Positions = Sequence[int | None]
@@ -67,6 +75,8 @@ class Procedure(Kernel):
         order = self._inputs + self._outputs
         self._places = [order.index(number) for number in range(len(order))]
         """Where each parameter stands if the outputs come last."""
+        self._written = [n for n, slot in enumerate(self._slots) if slot.is_written]
+        self._types = tuple(InputType(*program.signature.arguments[n][:2]) for n in self._inputs)
         self._has_early_output = order != sorted(order)
         self._is_constrained = bool(program.allocations) or any(s.strides for s in self._slots)
         self._variants = cache(self._variants_for)
@@ -84,7 +94,7 @@ class Procedure(Kernel):
         for position, slot in zip(positions, self._slots, strict=True):
             if slot.is_written and position is not None:
                 arrays.will_write(values[position])
-        returned = [] if split is None and len(values) == len(self._slots) else self._outputs
+        returned = self._returned(values, split)
         with enough_memory([call.shapes[n] for n in self._outputs], call.sizes):
             tensors = [
                 Passed(
@@ -107,6 +117,42 @@ class Procedure(Kernel):
         result = arrays.none_one_or_tuple([results[number] for number in returned])
         # Whether arrays have one allocation cannot be told from their addresses.
         return result, None if self._program.allocations else route
+
+    def _returned(self, values: Sequence[Any], split: int | None) -> Sequence[int]:
+        return [] if split is None and len(values) == len(self._slots) else self._outputs
+
+    def _run_with_gradients(self, values: tuple[Any, ...], split: int | None) -> Any:
+        positions = self._arrange(values, split)
+        given = {n: values[at] for n, at in enumerate(positions) if at is not None}
+        targets = {n: given[n] for n in self._written if n in given}
+        if targets or self._is_constrained:
+            self._check_constraints(taken := self._take(values, positions))
+            named = {slot.name: view for slot, view in taken.items()}
+            refuse_overlaps(named, (self._slots[n].name for n in targets))
+        for number, value in targets.items():
+            if (slot := self._slots[number]).role == "out":
+                refuse_gradient(slot.name, value, OVERWRITTEN)
+            given[number] = arrays.writable_copy(value)  # The backward reads it as it is now.
+        inputs = [given[n] for n in self._inputs]
+        rule = self._rule(inputs, needing_gradients(inputs))
+        outputs = differentiated(rule, [*inputs, *(given[n] for n in self._outputs if n in given)])
+        results = dict(zip(self._written, outputs, strict=True))
+        if targets:
+            overwrite([(self._slots[n].name, value, results[n]) for n, value in targets.items()])
+        returned = self._returned(values, split)
+        return arrays.none_one_or_tuple([targets.get(n, results[n]) for n in returned])
+
+    def _input_types(self, inputs: Sequence[Any]) -> tuple[InputType, ...]:
+        if len(inputs) != len(self._inputs):
+            raise Error(f"{self._takes()}, but got {len(inputs)}", self._slots[0].location)
+        return self._types
+
+    def _derive(
+        self, types: tuple[InputType, ...], target: Target, wanted: tuple[int, ...]
+    ) -> Derived:
+        derive = partial(derivation, self._program, types, target)
+        roles = [slot.role for slot in self._slots]
+        return Derived(derive, partial(DerivedProcedure.of, self), roles, wanted)
 
     def launch(self, *arguments: Any) -> None:
         """Run on every run-time parameter, outputs included."""
@@ -131,11 +177,14 @@ class Procedure(Kernel):
         _, call = self._lay_out(self._take(inputs, self._arrange(inputs, None)))
         return call.variant, call.shapes
 
-    def _refuse_count(self, count: int) -> None:
+    def _takes(self) -> str:
         inputs = ", ".join(self._slots[n].name for n in self._inputs)
+        return f"the kernel takes {counted(len(self._inputs), 'input')} ({inputs})"
+
+    def _refuse_count(self, count: int) -> None:
         raise Error(
-            f"the kernel takes {counted(len(self._inputs), 'input')} ({inputs}), or all "
-            f"{len(self._slots)} parameters with the outputs, but got {count}",
+            f"{self._takes()}, or all {len(self._slots)} parameters with the outputs, "
+            f"but got {count}",
             self._slots[0].location,
         )
 
@@ -231,3 +280,17 @@ class Procedure(Kernel):
         options = replace(self._options, target=target)
         module = partial(self._program.sharing, overlapping)
         return Variants(Job(module, key, options, unit_axes))
+
+
+class DerivedProcedure(Procedure):
+    """A kernel's forward or backward. It allocates the outputs that follow those it is given."""
+
+    @classmethod
+    def of(cls, kernel: Kernel, printed: Printed) -> DerivedProcedure:
+        return cls(ModuleProgram.of_printed(printed), kernel._options, kernel._tuning)
+
+    def _arrange(self, values: Sequence[Any], split: int | None) -> _Positions:
+        return [place if place < len(values) else None for place in self._places]
+
+    def _returned(self, values: Sequence[Any], split: int | None) -> Sequence[int]:
+        return self._outputs

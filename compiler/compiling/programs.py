@@ -12,13 +12,15 @@ from ..errors import BadTypeError, Error, Location, check_arity
 from ..frontends.ilang.wiring import Wiring
 from ..frontends.intent.definitions import KernelDefinition
 from ..frontends.intent.snapshots import take_snapshot
-from ..runtime import arrays
+from ..runtime import arrays, signatures
 from ..runtime.arrays import Array, Shape
 from ..runtime.cache import slow_work
 from ..runtime.integers import fitted
 from ..runtime.shapes import Clash
 from ..runtime.signatures import Printed, Signature
+from ..targets import Target
 from .cache import cached, compiler
+from .options import Options
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -27,6 +29,10 @@ if TYPE_CHECKING:
 class InputType(NamedTuple):
     rank: int
     element: str
+
+    @property
+    def is_float(self) -> bool:
+        return arrays.DTYPES[self.element] in arrays.ELEMENTS
 
 
 class Program(Protocol):
@@ -110,9 +116,13 @@ class ModuleProgram:
     def of_text(text: str, origin: str) -> ModuleProgram:
         return ModuleProgram(lambda: compiler().parse_module(text, origin), repr((origin, text)))
 
+    @staticmethod
+    def of_printed(printed: Printed) -> ModuleProgram:
+        return _reopened(printed)
+
     def __reduce__(self) -> tuple[Any, ...]:
         with slow_work:
-            return _reopened, (compiler().printed(self._module()),)
+            return ModuleProgram.of_printed, (compiler().printed(self._module()),)
 
     def may_share(self, overlapping: frozenset[int]) -> frozenset[int]:
         """Those of these arguments that `sharing` takes. The others are values, to be copied."""
@@ -184,6 +194,22 @@ class _TracedProgram(ModuleProgram):
 
     def sharing(self, overlapping: frozenset[int]) -> ModuleOp:
         return compiler().parsed(self._shared) if overlapping else self.module()
+
+
+def derivation(
+    program: Program,
+    types: Sequence[InputType],
+    target: Target,
+    wanted: Sequence[int],
+    seeded: Sequence[int] | None,
+) -> signatures.Derivation:
+    known = program.key and Options(target).key
+    key = known and f"{known} {types} {wanted} {seeded} {program.key}"
+    return cached(
+        key,
+        signatures.Derivation,
+        lambda: compiler().derived(program.module(types), wanted, seeded, target),
+    )
 
 
 def view_inputs(program: Program, inputs: Sequence[Any]) -> list[Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
 from functools import partial
 from math import prod
 from typing import Any
@@ -11,12 +12,14 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ..errors import BadTypeError, BadValueError
+from ..dialects.frozen import is_frozen
+from ..errors import BadTypeError, BadValueError, Error
 from ..targets.addresses import address
 from ..targets.devices import DeviceArray
 from ..targets.tenstorrent.tensors import TtnnArray
 from ..targets.triton.tensors import TorchArray
 from . import torch_tensors
+from .rules import Rule
 
 Array = np.ndarray | DeviceArray
 Shape = tuple[int, ...]
@@ -49,6 +52,24 @@ class Deferred:
     def _adopt(cls, array: np.ndarray) -> Any:
         raise NotImplementedError
 
+    def _needs_gradient(self) -> bool:
+        return False
+
+    @classmethod
+    def _differentiated(cls, rule: Rule, inputs: Sequence[Any]) -> Sequence[Any]:
+        """The outputs of `rule.forward` on the detached inputs, wired to `rule.backward`.
+
+        Each input is a lazy tensor, a number, or a NumPy array that never changes. A later write
+        to one of the tensors, or to an output, must not change what `rule.backward` is given.
+        """
+        raise NotImplementedError
+
+
+def needs_gradient(value: Any) -> bool:
+    if is_torch(value):
+        return value.requires_grad and sys.modules["torch"].is_grad_enabled()
+    return isinstance(value, Deferred) and value._needs_gradient()
+
 
 def like(inputs: Sequence[Any], result: Array) -> Any:
     """A new array, as the kind that the inputs are."""
@@ -80,6 +101,11 @@ def is_torch(value: object) -> bool:
     return torch is not None and isinstance(value, torch.Tensor)
 
 
+def is_tensor(value: object) -> bool:
+    """Whether it is of a library that has gradients."""
+    return is_torch(value) or isinstance(value, Deferred)
+
+
 def _is_ttnn(value: object) -> bool:
     ttnn = sys.modules.get("ttnn")
     return ttnn is not None and isinstance(value, ttnn.Tensor)
@@ -91,6 +117,12 @@ def is_array(value: object) -> bool:
 
 def view(value: Any, role: str) -> np.ndarray:
     """An array of real numbers over the same memory, where there is any."""
+    if needs_gradient(value):
+        raise Error(f"{role} needs a gradient, which would be lost here: detach it")
+    return _view(value, role)
+
+
+def _view(value: Any, role: str) -> np.ndarray:
     if type(value) in (np.ndarray, int, float):
         array = np.asarray(value)
     elif isinstance(value, np.ma.MaskedArray):
@@ -116,12 +148,62 @@ def view(value: Any, role: str) -> np.ndarray:
 
 
 def memory(value: Any, role: str) -> Array:
-    """Like `view`, but a device's tensor stays where it is."""
+    """Like `view`, but a device's tensor stays where it is, and the caller sees to gradients."""
     if is_torch(value) and value.is_cuda:
         return TorchArray.of(torch_tensors.plain(value, role), role)
     if _is_ttnn(value):
         return TtnnArray.of(value, role)
-    return value if isinstance(value, DeviceArray) else view(value, role)
+    return value if isinstance(value, DeviceArray) else _view(value, role)
+
+
+def dtype_of(value: Any) -> np.dtype | None:
+    """That of a NumPy array or of a torch or lazy tensor, with no view made."""
+    if is_torch(value):
+        return torch_tensors.dtypes().get(value.dtype)
+    return value.dtype if type(value) is np.ndarray or is_tensor(value) else None
+
+
+def outline(value: Any, role: str) -> tuple[tuple[Any, ...], str | None]:
+    """Its shape and `own_element`. A tensor's memory is not asked for, so it may have none yet."""
+    if (dtype := dtype_of(value)) is not None and type(value) is not np.ndarray:
+        return tuple(value.shape), ELEMENTS.get(dtype)
+    return (array := memory(value, role)).shape, own_element(value, array)
+
+
+def on_devices(values: Sequence[Any]) -> list[Array]:
+    """Those that are not on the host, unchecked, to choose a target by."""
+    return [
+        TorchArray.of(value) if is_torch(value) else memory(value, "an input")
+        for value in values
+        if getattr(value, "is_cuda", False) or _is_ttnn(value)
+    ]
+
+
+def writable_copy(value: Any) -> Any:
+    """Of the same kind of array. Gradients flow through it."""
+    if is_tensor(value):
+        return value.clone()
+    array = memory(value, "an input")
+    return np.copy(array) if isinstance(array, np.ndarray) else array.astype(array.dtype).tensor
+
+
+def snapshot(value: Any) -> Any:
+    """What no later write to the value changes. A broadcast stays small."""
+    if is_tensor(value) or _is_ttnn(value):
+        return writable_copy(value)
+    if isinstance(value, list | tuple):
+        return deepcopy(value)
+    if not is_array(value) or _never_changes(array := view(value, "an input")):
+        return value
+    distinct = array[(*(slice(None) if step else slice(1) for step in array.strides), ...)]
+    return np.broadcast_to(np.copy(distinct), array.shape)
+
+
+def _never_changes(array: np.ndarray) -> bool:
+    """As a table of live blocks, or a `kopt.constant`."""
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return is_frozen(array) or (isinstance(array.base, memoryview) and array.base.readonly)
 
 
 def on_host(array: Array, role: str) -> np.ndarray:
@@ -282,3 +364,8 @@ def to_torch(array: np.ndarray) -> Any:
 
 def none_one_or_tuple(values: Sequence[Any]) -> Any:
     return tuple(values) if len(values) > 1 else next(iter(values), None)
+
+
+def as_tuple(result: Any) -> tuple[Any, ...]:
+    """The reverse of `none_one_or_tuple`."""
+    return result if isinstance(result, tuple) else () if result is None else (result,)

@@ -25,9 +25,9 @@ class _Memory(ctypes.c_char * sys.maxsize):
 
 
 @cache
-def _dtypes() -> dict[Any, np.dtype]:
-    dtypes = [*(np.dtype(code) for code in "?bhilBHILefd"), np.dtype(ml_dtypes.bfloat16)]
-    return {getattr(sys.modules["torch"], dtype.name, None): dtype for dtype in dtypes}
+def dtypes() -> dict[Any, np.dtype]:
+    known = [*(np.dtype(code) for code in "?bhilBHILefd"), np.dtype(ml_dtypes.bfloat16)]
+    return {getattr(sys.modules["torch"], dtype.name, None): dtype for dtype in known}
 
 
 def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -71,7 +71,11 @@ def _refuse_tracing_and_tangents(tensor: Any, role: str) -> None:
         raise Error(f"{role} is being traced by torch, which cannot see a kernel: {_REMEDY}")
     if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
         raise BadTypeError(f"{role} is under a transform of torch.func: {_REMEDY}")
-    if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+    refuse_tangent(tensor, role)
+
+
+def refuse_tangent(tensor: Any, role: str) -> None:
+    if sys.modules["torch"].autograd.forward_ad.unpack_dual(tensor).tangent is not None:
         raise Error(f"{role} needs a gradient in forward mode, which kopt does not compute")
 
 
@@ -85,18 +89,16 @@ def _has_memory(tensor: Any) -> bool:
 
 
 def plain(tensor: Any, role: str) -> Any:
-    """The tensor, if its memory holds its values and nothing is lost by reading only those.
+    """The tensor, if its memory holds its values and only autograd would miss a read of it.
 
     For a negated view it is a copy, which `write_back` takes.
     """
     torch = sys.modules["torch"]
-    if tensor.requires_grad and torch.is_grad_enabled():
-        raise Error(f"{role} needs a gradient, which kopt does not compute: detach it")
     if mode_reader()() is None:
         _refuse_tracing_and_tangents(tensor, role)
     if (kind := type(tensor)).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
         raise BadTypeError(f"{role} is a {kind.__name__}, whose values only torch can reach")
-    if tensor.layout != torch.strided or tensor.is_nested or tensor.dtype not in _dtypes():
+    if tensor.layout != torch.strided or tensor.is_nested or tensor.dtype not in dtypes():
         raise BadTypeError(f"{role} is not a dense tensor of real numbers")
     try:
         has_memory = not tensor.numel() or _has_memory(tensor)
@@ -111,7 +113,7 @@ def view(tensor: Any, role: str) -> np.ndarray:
     if not tensor.is_cpu:
         raise BadTypeError(f"{role} is on {tensor.device}, but must be on the CPU")
     tensor = plain(tensor, role)
-    dtype = _dtypes()[tensor.dtype]
+    dtype = dtypes()[tensor.dtype]
     if not tensor.numel():
         return np.empty(tensor.shape, dtype)
     memory: Any = _Memory.from_address(tensor.data_ptr())

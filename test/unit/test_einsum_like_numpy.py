@@ -9,7 +9,7 @@ import pytest
 from support import assert_close, normal
 
 import kopt
-from kopt.calling import einsum as calling
+from kopt.calling import einsum_steps as calling
 
 CHAIN = "ab,bc,cd,de->ae"
 FACTORS = normal((9, 7), (7, 8), (8, 6), (6, 1))
@@ -33,8 +33,8 @@ FROM_THE_LEFT = ["ab,bc->ac", "cd,ac->da", "de,da->ae"]
     ],
 )
 def test_optimize_orders_the_products(optimize, steps, monkeypatch):
-    taken, kernel = [], calling._kernel
-    monkeypatch.setattr(calling, "_kernel", lambda *x: taken.append(str(x[0])) or kernel(*x))
+    taken, kernel = [], calling._compiled
+    monkeypatch.setattr(calling, "_compiled", lambda *x: taken.append(str(x[0])) or kernel(*x))
     got = kopt.einsum(CHAIN, *FACTORS, optimize=optimize, target="numpy")
     assert taken == steps
     assert_close(got, np.einsum(CHAIN, *FACTORS))
