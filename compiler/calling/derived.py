@@ -40,7 +40,7 @@ class Derived:
         self.kept = [self._written.index(n) for n in derivation.kept]
         self.needs_forward = bool(derivation.kept or derivation.saved)
         self._forward, self._out_count = load(derivation.forward), roles.count("out")
-        self._updated = [
+        self.updated = [
             (self._written.index(n), at) for at, n in enumerate(self._inputs) if n in self._written
         ]
         """Each `InOut`'s place among the outputs, and among the inputs."""
@@ -51,7 +51,7 @@ class Derived:
 
     def forward(self, inputs: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
         values = self._read(inputs)
-        for at in (*(at for _, at in self._updated), *range(len(self._inputs), len(values))):
+        for at in (*(at for _, at in self.updated), *range(len(self._inputs), len(values))):
             values[at] = arrays.writable_copy(values[at])
         return self._parted(values, arrays.as_tuple(self._forward.run(*values)))
 
@@ -65,7 +65,7 @@ class Derived:
 
     def _parted(self, inputs: Sequence[Any], outs: Sequence[Any]) -> tuple[Any, Any]:
         outputs = list(outs[: self._out_count])
-        for place, at in self._updated:
+        for place, at in self.updated:
             outputs.insert(place, inputs[at])
         return outputs, outs[self._out_count :]
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -10,6 +11,8 @@ import torch
 from ..errors import Error
 from ..runtime import torch_tensors
 from ..runtime.rules import Rule
+
+_is_selecting = ContextVar("is_selecting", default=False)
 
 
 class KoptCall(torch.autograd.Function):
@@ -62,9 +65,28 @@ def _dense(cotangent: Any) -> Any:
 
 
 def differentiated(rule: Rule, inputs: Sequence[Any]) -> Sequence[Any]:
+    if _is_selecting.get():
+        raise _Selected(rule, inputs)
     if torch_tensors.mode_reader()() is None:
         _refuse_transforms(inputs)
     return KoptCall.apply(rule, *inputs)  # pyright: ignore[reportReturnType]
+
+
+class _Selected(Exception):
+    """Stops a function at its call to a kernel."""
+
+
+def first_call(function: Callable[[], object]) -> tuple[Any, Sequence[Any]]:
+    """The rule and the inputs of the function's first call that needs a gradient. It is not run."""
+    token = _is_selecting.set(True)
+    try:
+        with torch.enable_grad():
+            function()
+    except _Selected as selected:
+        return selected.args
+    finally:
+        _is_selecting.reset(token)
+    raise Error("no kernel was called on a tensor that needs a gradient")
 
 
 def _refuse_transforms(inputs: Sequence[Any]) -> None:

@@ -10,34 +10,46 @@ from itertools import count
 from typing import Any
 
 import torch
-from torch.autograd.forward_ad import unpack_dual
+from torch._library.custom_ops import CustomOpDef
 
 from ..compiling.outputs import infer_outputs
 from ..errors import Error
-from ..runtime import arrays
+from ..runtime import arrays, torch_tensors
+from .traced_gradients import HiddenOperators, OfFunction, OfKernel, Source, empty_beside
 
 _NUMBERS = {"b": "bool", "i": "SymInt", "u": "SymInt"}
+_PLAIN = (torch.Tensor, torch.nn.Parameter)
 _unnamed = count()
 _named: set[str] = set()
 
 
-def _refuse_gradients(operator: Any, names: Sequence[str], key: str) -> None:
-    """torch would complain only in the backward pass, and not even then of what is written."""
+def _is_eager(arguments: Sequence[Any]) -> bool:
+    """Whether nothing in torch would miss a direct call."""
+    return (
+        torch_tensors.mode_reader()() is not None
+        and not torch._C._len_torch_dispatch_stack()
+        and all(type(x) in _PLAIN and not x.is_meta for x in arguments if torch.is_tensor(x))
+    )
+
+
+def _register_autograd(
+    operator: Any, names: Sequence[str], run: Callable[..., Any], hidden: HiddenOperators, key: str
+) -> None:
+    """torch's own way refuses an operator that mutates, and gives zeros for a tangent."""
     inner = torch.library.get_kernel(operator._opoverload, key)
 
-    def checked(keys: Any, *arguments: Any) -> Any:
-        is_cut = torch.is_grad_enabled() and operator._backward_fn is None
+    def call(keys: Any, *arguments: Any) -> Any:
         for name, x in zip(names, arguments, strict=False):
-            if isinstance(x, torch.Tensor) and (
-                (is_cut and x.requires_grad) or unpack_dual(x).tangent is not None
-            ):
-                raise Error(
-                    f"{name} of {operator._qualname} needs a gradient, which kopt does not "
-                    "compute: detach it, or run under torch.no_grad()"
-                )
-        return inner.call_boxed(keys, *arguments)
+            if isinstance(x, torch.Tensor):
+                torch_tensors.refuse_tangent(x, f"{name} of {operator._qualname}")
+        wanted = [n for n, x in enumerate(arguments) if arrays.needs_gradient(x)]
+        if not wanted or operator._backward_fn:
+            return inner.call_boxed(keys, *arguments)
+        if _is_eager(arguments):
+            return run(*arguments)
+        return arrays.none_one_or_tuple(hidden(arguments, wanted))
 
-    operator._lib.impl(operator._name, checked, key, with_keyset=True)
+    operator._lib.impl(operator._name, call, key, with_keyset=True)
 
 
 def define_operator(
@@ -46,16 +58,39 @@ def define_operator(
     output_count: int,
     run: Callable[..., Any],
     empty_outputs: Callable[..., Any],
+    source: Source | None = None,
 ) -> Any:
-    """Each parameter is a type of torch's schemas, or `Tensor!` if it is written, and a name."""
+    """Each parameter is a type of torch's schemas, or `Tensor!` if it is written, and a name.
+
+    With no `source` of its derivative, `run` must be as `OfFunction` says.
+    """
     written = [f"x{n}" for n, (kind, _) in enumerate(parameters) if kind == "Tensor!"]
     declared = (f"{kind.replace('!', f'(a{n}!)')} x{n}" for n, (kind, _) in enumerate(parameters))
     schema = f"({', '.join(declared)}) -> ({', '.join(['Tensor'] * output_count)})"
     operator = torch.library.custom_op(name, run, mutates_args=written, schema=schema)
     operator.register_fake(empty_outputs)
-    for key in ("AutogradCPU", "AutogradCUDA"):
-        _refuse_gradients(operator, [name for _, name in parameters], key)
+    kinds, names = [kind for kind, _ in parameters], [each for _, each in parameters]
+    hidden = HiddenOperators(name, kinds, source or OfFunction(run, empty_outputs))
+    for key in ("AutogradCPU", "AutogradCUDA", "AutogradMeta"):
+        _register_autograd(operator, names, run, hidden, key)
     return operator
+
+
+class _WithScalars(CustomOpDef):
+    """torch reads a tensor for a `float` as a number, with no gradient. A twin takes those."""
+
+    _scalars: dict[int, torch.dtype]
+    _of_tensors: Any
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        given = [x for n, x in enumerate(arguments) if n in self._scalars]
+        if self._backward_fn or not any(isinstance(x, torch.Tensor) for x in given):
+            return self._opoverload(*arguments, **keywords)
+        tensors = [
+            torch.as_tensor(x, dtype=self._scalars[n]) if n in self._scalars else x
+            for n, x in enumerate(arguments)
+        ]
+        return self._of_tensors(*tensors, **keywords)
 
 
 def _parameter_type(parameter: Any) -> str:
@@ -73,23 +108,15 @@ def _signature(kernel: Any) -> tuple[list[tuple[str, str]], int]:
 
 
 def _run(kernel: Any, *arguments: Any) -> Any:
-    results = kernel.run(*arguments)
-    listed = results if isinstance(results, tuple) else () if results is None else (results,)
+    results = arrays.as_tuple(kernel.run(*arguments))
     # A kernel that is given only numbers gives NumPy's arrays.
     return arrays.none_one_or_tuple(
-        [each if torch.is_tensor(each) else arrays.to_torch(each) for each in listed]
+        [each if torch.is_tensor(each) else arrays.to_torch(each) for each in results]
     )
 
 
 def _empty_outputs(kernel: Any, *arguments: Any) -> Any:
-    devices = (each.device for each in arguments if torch.is_tensor(each))
-    device = next((each for each in devices if each.type != "cpu"), "cpu")
-    return arrays.none_one_or_tuple(
-        [
-            torch.empty(shape, dtype=getattr(torch, dtype.name), device=device)
-            for shape, dtype in infer_outputs(kernel, arguments)
-        ]
-    )
+    return arrays.none_one_or_tuple(empty_beside(arguments, infer_outputs(kernel, arguments)))
 
 
 @cache
@@ -108,5 +135,13 @@ def register_torch_op(name: str | None, kernel: Any) -> Any:
     if name not in _named and hasattr(getattr(torch.ops, namespace), own):
         raise Error(f"torch already has an operator {name}, which is not kopt's to replace")
     _named.add(name)
-    run, empty_outputs = partial(_run, kernel), partial(_empty_outputs, kernel)
-    return define_operator(name, *_signature(kernel), run, empty_outputs)
+    parameters, output_count = _signature(kernel)
+    rest = output_count, partial(_run, kernel), partial(_empty_outputs, kernel), OfKernel(kernel)
+    operator = define_operator(name, parameters, *rest)
+    if floats := [n for n, (kind, _) in enumerate(parameters) if kind == "float"]:
+        declared = [each for each in kernel.interface if each.role != "out"]
+        tensors = [("Tensor" if kind == "float" else kind, each) for kind, each in parameters]
+        operator.__class__ = _WithScalars
+        operator._scalars = {n: getattr(torch, declared[n].dtype.name) for n in floats}
+        operator._of_tensors = define_operator(f"kopt::{namespace}__{own}__tensors", tensors, *rest)
+    return operator

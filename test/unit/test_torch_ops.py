@@ -116,24 +116,6 @@ def test_outputs_are_on_the_inputs_device():
     assert (out.device.type, out.shape) == ("cuda", (2, 4))
 
 
-@pytest.mark.parametrize("is_compiled", [False, True])
-@pytest.mark.parametrize("program", [Component("i+i~i"), add_into], ids=["result", "in place"])
-def test_a_gradient_is_refused_before_anything_runs(program, is_compiled):
-    operator, x, total = operator_of(program), torch.ones(3, requires_grad=True), torch.ones(3)
-
-    def call(x, total):
-        result = operator(x * 2, total)
-        return total if result is None else result
-
-    torch.compiler.reset()
-    call = torch.compile(call, backend=BACKEND, fullgraph=True) if is_compiled else call
-    with pytest.raises(RuntimeError if is_compiled else kopt.Error, match="needs a gradient"):
-        call(x, total)
-    assert total.tolist() == [1, 1, 1]
-    with torch.no_grad():
-        assert call(x, total).tolist() == [3, 3, 3]
-
-
 def test_a_tangent_is_refused():
     with forward_ad.dual_level(), pytest.raises(kopt.Error, match="needs a gradient"):
         operator_of(Component(">i~i"))(forward_ad.make_dual(torch.ones(2), torch.ones(2)))
@@ -141,9 +123,9 @@ def test_a_tangent_is_refused():
 
 def test_a_backward_of_the_users_is_used():
     operator, x = operator_of(Component("i+i~i")), torch.ones(2, requires_grad=True)
-    operator.register_autograd(lambda context, gradient: (gradient, gradient))
+    operator.register_autograd(lambda context, gradient: (gradient, 2 * gradient))
     operator(x, x).sum().backward()
-    assert x.grad.tolist() == [2, 2]
+    assert x.grad.tolist() == [3, 3]
 
 
 def test_only_kopts_own_operators_are_replaced():
