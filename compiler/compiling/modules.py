@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.arith import CmpiOp
 from xdsl.dialects.builtin import ModuleOp
@@ -29,7 +29,9 @@ from ..frontends.intent.signature import trace_kernel
 from ..frontends.lazy.to_lazy import to_lazy
 from ..frontends.sparse.to_sparse import to_sparse
 from ..passes.cleanup import erase_unused
-from ..runtime.signatures import Declared, Printed, Signature, Writable
+from ..passes.gradient import Gradient
+from ..runtime.signatures import Declared, Derivation, Printed, Signature, Writable
+from ..targets.base import Target
 from .lowering import lower, sole_function
 
 __all__ = [
@@ -104,3 +106,13 @@ def parsed(source: Printed) -> ModuleOp:
         if location:
             set_location(op, location)
     return module
+
+
+def derived(
+    module: ModuleOp, wanted: Sequence[int], seeded: Sequence[int] | None, target: Target
+) -> Derivation:
+    """Parameters are counted with one output after the inputs for each result."""
+    forward, backward, kept, saved = Gradient(tuple(wanted), target=target.name).pair(
+        module, seeded
+    )
+    return Derivation(printed(ModuleOp([forward])), printed(ModuleOp([backward])), kept, saved)

@@ -23,8 +23,8 @@ from .derived_extents import symbols_in
 from .graph import ELEMENT_BYTES, AllocOp, ViewOp, root_of, tensor_type
 from .graph.memory import Writes
 
-_UNIT_STRIDE, _STRIDES, _NAME = "kopt.unit_stride", "kopt.strides", "kopt.name"
-_BUFFER, _EXTENTS = "kopt.buffer", "kopt.extents"
+_UNIT_STRIDE, _STRIDES, NAME = "kopt.unit_stride", "kopt.strides", "kopt.name"
+_BUFFER, EXTENTS = "kopt.buffer", "kopt.extents"
 _NO_AXIS = -1
 SIZES_AGREE = "kopt.sizes_agree"
 """On a function whose caller has checked its reshapes, joins and windows. Memory still is."""
@@ -122,7 +122,7 @@ def set_buffers(function: FuncOp, buffers: Mapping[int, str]) -> None:
 
 
 def parameter_name(argument: BlockArgument) -> str:
-    stated = _attribute(argument, _NAME)
+    stated = _attribute(argument, NAME)
     return (
         stated.data
         if isinstance(stated, StringAttr)
@@ -132,7 +132,7 @@ def parameter_name(argument: BlockArgument) -> str:
 
 def set_parameter_name(argument: BlockArgument, name: str) -> None:
     argument.name_hint = name if SSAValue.is_valid_name(name) else None
-    _set_attribute(argument, _NAME, None if argument.name_hint == name else StringAttr(name))
+    _set_attribute(argument, NAME, None if argument.name_hint == name else StringAttr(name))
 
 
 def _by_axis(argument: BlockArgument, name: str) -> list[int | str | None] | None:
@@ -173,12 +173,12 @@ def set_strides(argument: BlockArgument, strides: Sequence[int | str | None] | N
 
 def derived_extents(argument: BlockArgument) -> list[str | None]:
     """For each axis, how a call finds its size from those of other axes, if it does."""
-    stated = _by_axis(argument, _EXTENTS) or [None] * declared_type(argument)[0]
+    stated = _by_axis(argument, EXTENTS) or [None] * declared_type(argument)[0]
     return [None if item is None else str(item) for item in stated]
 
 
 def set_derived_extents(argument: BlockArgument, texts: Sequence[str | None]) -> None:
-    _set_by_axis(argument, _EXTENTS, texts if any(texts) else ())
+    _set_by_axis(argument, EXTENTS, texts if any(texts) else ())
 
 
 def verify_derived_extents(function: FuncOp) -> None:
@@ -190,9 +190,9 @@ def verify_derived_extents(function: FuncOp) -> None:
     try:
         used = [symbol for text in texts if text is not None for symbol in symbols_in(text)]
     except ValueError as error:
-        raise VerifyException(f"{_EXTENTS}: {error}") from None
+        raise VerifyException(f"{EXTENTS}: {error}") from None
     if unknown := next((symbol for symbol in used if symbol not in given), None):
-        raise VerifyException(f"{_EXTENTS}: no argument gives the extent {unknown}")
+        raise VerifyException(f"{EXTENTS}: no argument gives the extent {unknown}")
 
 
 def is_writable(tensor: SSAValue) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count, islice
 
 from xdsl.context import Context
@@ -56,14 +58,19 @@ class FunctionPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions(op):
-            try:
+            with self.refusing(function):
                 self.run(function)
-            except VerifyException as error:
-                # Ops check themselves as they are built, so this is where a limit is met.
-                raise Error(f"{self.name}: {error}", locate(function)) from None
-            except RecursionError:
-                problem = "a value here comes of too long a chain of ops"
-                raise Error(f"{self.name}: {problem}", locate(function)) from None
+
+    @contextmanager
+    def refusing(self, function: FuncOp) -> Iterator[None]:
+        try:
+            yield
+        except VerifyException as error:
+            # Ops check themselves as they are built, so this is where a limit is met.
+            raise Error(f"{self.name}: {error}", locate(function)) from None
+        except RecursionError:
+            problem = "a value here comes of too long a chain of ops"
+            raise Error(f"{self.name}: {problem}", locate(function)) from None
 
     @abstractmethod
     def run(self, function: FuncOp) -> None: ...

@@ -15,16 +15,14 @@ from ..errors import Error
 from .alias_analysis import AliasAnalysis
 from .c import Bufferize, PackOperands, PlanLoops, Prefetch, SelectMicrokernels
 from .chunk_scans import ChunkScans
-from .ein_to_graph import EinToGraph
 from .expand_gathers import ExpandGathers
 from .fold_movement import FoldMovement
 from .form import Form
 from .fuse import Fuse
+from .gradient import Gradient, LazyGradient
 from .hoist_tiles import HoistTiles
-from .intent_to_graph import IntentToGraph
 from .interleave_folds import InterleaveFolds
 from .join_results import JoinResults
-from .lazy_to_graph import LazyToGraph
 from .linalg_to_graph import LinalgToGraph
 from .machines import machine_of
 from .merge_grids import MergeGrids
@@ -34,26 +32,15 @@ from .schedule import SchedulePass
 from .separate_host import SeparateHost
 from .simplify import Simplify
 from .skip_tiles import SkipTiles
-from .sparse_to_graph import SparseToGraph
 from .specialize import Specialize
 from .split_folds import SplitFolds
 from .spread_grids import SpreadGrids
 from .stream_reductions import StreamReductions
 from .tile import TilePass
+from .to_graph import to_graph
 from .tt import TT_PASSES
 
 Observer = Callable[[ModulePass, ModuleOp], None]
-
-
-def to_graph(target: str = "c") -> tuple[ModulePass, ...]:
-    return (
-        LinalgToGraph(),
-        EinToGraph(),
-        IntentToGraph(),
-        SparseToGraph(target),
-        AliasAnalysis(annotate=True),
-        LazyToGraph(),
-    )
 
 
 def lowering(
@@ -69,6 +56,7 @@ def lowering(
     """From any stage to `tile`, with a target's own passes near the end."""
     return (
         *to_graph(target),
+        LazyGradient(),
         InterleaveFolds(),
         Simplify(target),
         FoldMovement(target),
@@ -102,7 +90,7 @@ def for_c(bf16: bool) -> tuple[ModulePass, ...]:
 
 
 FINAL_FOR_C = (Bufferize(), PlanLoops(), Prefetch())
-_EVERY = (*lowering("numpy", [*for_c(False), SeparateHost()]), *FINAL_FOR_C)
+_EVERY = (*lowering("numpy", [*for_c(False), SeparateHost()]), *FINAL_FOR_C, Gradient())
 PASSES: dict[str, type[ModulePass]] = {each.name: each for each in (*map(type, _EVERY), *TT_PASSES)}
 
 
@@ -110,7 +98,7 @@ def run_passes(
     module: ModuleOp, passes: Sequence[ModulePass], observer: Observer | None = None
 ) -> None:
     function = next(filter(is_linalg, functions(module)), None)
-    if passes and function and passes[0].name != LinalgToGraph.name:
+    if passes and function and not isinstance(passes[0], LinalgToGraph | Gradient):
         raise Error(f"run linalg-to-graph before {passes[0].name}", locate(function))
     context = new_context()
     for each in passes:

@@ -170,18 +170,18 @@ class TermBuilder(GraphBuilder):
 
         def body(*elements: SSAValue) -> SSAValue:
             given = iter(elements)
-            return _scalar(
-                term, [_scalar(x) if x.is_scalar else next(given) for x in term.operands]
+            return scalar_of(
+                term, [scalar_of(x) if x.is_scalar else next(given) for x in term.operands]
             )
 
         name = term.op.name.partition(".")[2].removesuffix("f") if term.op else "spread"
         return self.add(name, MapOp(list(map(self.tensor, inputs)), term.indices, body))
 
 
-def _scalar(term: Term, operands: list[SSAValue] | None = None) -> SSAValue:
+def scalar_of(term: Term, operands: list[SSAValue] | None = None) -> SSAValue:
     if isinstance(term.head, SSAValue):
         return term.head
-    operands = list(map(_scalar, term.operands)) if operands is None else operands
+    operands = list(map(scalar_of, term.operands)) if operands is None else operands
     if term.op is None:
         return operands[0]
     properties = dict(term.head.properties)

@@ -40,3 +40,17 @@ class Printed(NamedTuple):
     text: str
     locations: tuple[Location | None, ...]
     """Each op's place in the user's own text, at which errors go on pointing."""
+
+
+class Derivation(NamedTuple):
+    """Two programs that write their arguments.
+
+    The forward takes the original's, then an output for each saved tensor. The backward takes the
+    inputs, the kept outputs, the saved tensors and the cotangents, then an output for each gradient.
+    """
+
+    forward: Printed
+    backward: Printed
+    kept: list[int]
+    """The numbers of the written parameters whose final contents the backward reads."""
+    saved: int

@@ -13,6 +13,7 @@ from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect
 
 from ..assembly import at_value, parse_value, print_parts, require
+from .adjoint import Adjoint, Part
 from .affine import Affine
 from .attributes import Indices, IndicesAttr, TensorType, bracketed, parse_indices, tensor_type
 from .indexed import Access, Extents, IndexedOp
@@ -112,6 +113,12 @@ class GatherOp(IndexedOp):
     @property
     def guard(self) -> Access | None:
         return next((access for access in self.accesses[-1:] if access.element == i1), None)
+
+    def pull_back(self, adjoint: Adjoint, cotangent: Part) -> None:
+        extents = {index: self.extents[index] for index in self.kept}
+        adjoint.give_window(
+            self.source, self.subscripts, extents, cotangent, self.guard, bool(self.padded)
+        )
 
     def verify_(self) -> None:
         source = tensor_type(self.source)

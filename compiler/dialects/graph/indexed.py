@@ -15,6 +15,7 @@ from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 from ..assembly import at_value, parse_some, parse_value, print_parts, require
+from .adjoint import Adjoint, Part
 from .affine import Affine
 from .attributes import (
     Extent,
@@ -87,6 +88,14 @@ def result_type(
 
 def default_indices(tensor: SSAValue) -> Indices:
     return tuple(f"i{axis}" for axis in range(len(tensor_type(tensor).shape)))
+
+
+def default_extents(tensor: SSAValue) -> dict[str, Extent]:
+    return dict(zip(default_indices(tensor), tensor_type(tensor).shape, strict=True))
+
+
+def by_default(tensor: SSAValue) -> Access:
+    return Access(tensor, default_indices(tensor))
 
 
 class IndexedOp(IRDLOperation, ABC):
@@ -192,6 +201,10 @@ class IndexedOp(IRDLOperation, ABC):
             return axes[term] if isinstance(term, str) else term.substituted(axes.__getitem__)
 
         return [(value, tuple(map(window, terms))) for value, terms in self.accesses]
+
+    def pull_back(self, adjoint: Adjoint, cotangent: Part) -> None:
+        """Give the operands their cotangents. The result's has this op's indices."""
+        raise NotImplementedError
 
     def verify_indices(self, elements: Sequence[Attribute]) -> None:
         require(len(self.inputs) == len(self.input_indices.data), "each operand needs indices")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from math import prod
 from typing import TypeVar
 
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import ArrayAttr, IndexType, IntAttr
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
@@ -22,6 +23,9 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 
 from ..assembly import parse_value, parse_values, print_parts, require
+from .adjoint import Adjoint
+from .affine import Affine
+from .arithmetic import constant, extent_value
 from .attributes import (
     ACCUMULATOR_TYPES,
     Extent,
@@ -31,13 +35,22 @@ from .attributes import (
     parse_size,
     tensor_type,
 )
-from .memory import CutOp
+from .formulas import affine_value, zero
+from .gather import GatherOp
+from .indexed import Access, by_default, default_extents
+from .memory import Cut, CutOp
+from .ops import IotaOp
+from .partials import choose, compare
 
 _Scatter = TypeVar("_Scatter", bound="Scatter")
 
 
 class Movement(IRDLOperation):
     """Marks the ops that `fold-movement` lowers. Most of them only move elements."""
+
+    def pull_back(self, adjoint: Adjoint, cotangent: SSAValue) -> None:
+        """Give the operands their cotangents."""
+        raise NotImplementedError
 
 
 def _parse_shape(parser: Parser) -> list[Extent]:
@@ -97,6 +110,21 @@ class PadOp(Movement):
         given = {axis.data: x for axis, x in zip(self.axes, self.offsets, strict=True)}
         return [given.get(axis) for axis in range(len(self.result.type.shape))]
 
+    def pull_back(self, adjoint: Adjoint, cotangent: SSAValue) -> None:
+        nothing, extents = zero(tensor_type(cotangent).element), default_extents(cotangent)
+        back = [x and arith.SubiOp(extent_value(0), x).result for x in self.offset_by_axis]
+        kept = adjoint.add(PadOp(cotangent, back, tensor_type(self.source).shape, nothing))
+        adjoint.give_whole(self.source, kept)
+        if adjoint.wants(self.fill):
+            zeros = adjoint.spread(nothing, default_extents(self.source))
+            one, shape = constant(1, nothing.type), self.result.type.shape
+            is_fill = adjoint.add(PadOp(zeros, self.offset_by_axis, shape, one))
+            of_fill = adjoint.apply(
+                lambda g, x: choose(compare(x, 1, "oeq"), g, 0),
+                *map(by_default, (cotangent, is_fill)),
+            )
+            adjoint.give(self.fill, of_fill, extents)
+
     def verify_(self) -> None:
         source, shape = tensor_type(self.source), self.result.type.shape
         _verify_result(self.source, self.result)
@@ -150,6 +178,15 @@ class ConcatOp(Movement):
             result_types=[TensorType.of((*shape[:axis], extent, *shape[axis + 1 :]), element)],
         )
 
+    def pull_back(self, adjoint: Adjoint, cotangent: SSAValue) -> None:
+        start, axis = Affine({}), self.axis.data
+        for part in self.parts:
+            shape = tensor_type(part).shape
+            cut = Cut.of(affine_value(start, extent_value), shape[axis])
+            cuts = [cut if each == axis else None for each in range(len(shape))]
+            adjoint.give_whole(part, adjoint.add(SliceOp(cotangent, cuts)))
+            start += Affine.size(shape[axis])
+
     def verify_(self) -> None:
         axis, shape = self.axis.data, self.result.type.shape
         require(self.parts, "expected at least one operand")
@@ -192,6 +229,9 @@ class ReshapeOp(Movement):
             operands=[source], result_types=[TensorType.of(shape, tensor_type(source).element)]
         )
 
+    def pull_back(self, adjoint: Adjoint, cotangent: SSAValue) -> None:
+        adjoint.give_whole(self.source, ReshapeOp(cotangent, tensor_type(self.source).shape))
+
     def verify_(self) -> None:
         _verify_result(self.source, self.result)
         shapes = tensor_type(self.source).shape, self.result.type.shape
@@ -217,6 +257,14 @@ class Scatter(Movement):
 
     def __init__(self, updates: SSAValue, positions: Sequence[SSAValue], base: SSAValue) -> None:
         super().__init__(operands=[updates, base, positions], result_types=[base.type])
+
+    def rows_of(self, adjoint: Adjoint, table: SSAValue) -> Access:
+        """What a table holds where the rows go. It may lack their own axes."""
+        at = list(map(by_default, self.positions))
+        count = len(at[0].indices) + len(tensor_type(table).shape) - len(at)
+        indices = by_default(self.updates).indices[:count]
+        rows = GatherOp(table, [*at, *indices[len(at[0].indices) :]], indices)
+        return Access(adjoint.add(rows), indices)
 
     def verify_(self) -> None:
         base, count = tensor_type(self.base), len(self.positions)
@@ -253,6 +301,10 @@ class ScatterAddOp(Scatter):
 
     name = "graph.scatter_add"
 
+    def pull_back(self, adjoint: Adjoint, cotangent: SSAValue) -> None:
+        adjoint.give_whole(self.base, cotangent)
+        adjoint.give_whole(self.updates, self.rows_of(adjoint, cotangent).value)
+
     def verify_(self) -> None:
         require(tensor_type(self.base).element in ACCUMULATOR_TYPES, "only 32 or 64 bits can add")
         super().verify_()
@@ -268,3 +320,25 @@ class ScatterOp(Scatter):
     """
 
     name = "graph.scatter"
+
+    def _stays(self, adjoint: Adjoint) -> Access:
+        """For each row, whether no later one goes to the same place."""
+        extents, number = default_extents(self.positions[0]), extent_value(0)
+        for index, extent in extents.items():
+            number = adjoint.apply(
+                lambda outer, at, n=extent: arith.AddiOp(arith.MuliOp(outer, extent_value(n)), at),
+                number,
+                Access(adjoint.add(IotaOp(extent)), (index,)),
+            )
+        places = dict(list(default_extents(self.base).items())[: len(self.positions)])
+        numbers, blank = adjoint.spread(number, extents), adjoint.spread(extent_value(0), places)
+        last = self.rows_of(adjoint, adjoint.add(ScatterOp(numbers, self.positions, blank)))
+        return adjoint.apply(lambda a, b: arith.CmpiOp(a, b, "eq"), last, by_default(numbers))
+
+    def pull_back(self, adjoint: Adjoint, cotangent: SSAValue) -> None:
+        extents = default_extents(self.updates)
+        zeros = adjoint.spread(zero(tensor_type(cotangent).element), extents)
+        adjoint.give_whole(self.base, ScatterOp(zeros, self.positions, cotangent))
+        rows = self.rows_of(adjoint, cotangent)
+        kept = adjoint.apply(lambda stays, x: choose(stays, x, 0), self._stays(adjoint), rows)
+        adjoint.give(by_default(self.updates), kept, extents)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, StringAttr, UnitAttr
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.irdl import (
@@ -20,6 +21,7 @@ from xdsl.traits import MemoryReadEffect, Pure, RecursiveMemoryEffect
 
 from ..assembly import parse_value, print_parts, require
 from . import scalar
+from .adjoint import Adjoint, Part
 from .arithmetic import Monoid
 from .attributes import (
     ACCUMULATOR_TYPES,
@@ -31,7 +33,9 @@ from .attributes import (
     TensorType,
     parse_extent,
 )
+from .formulas import converted
 from .indexed import Access, Extents, IndexedOp, default_indices
+from .partials import choose, compare, divided, times
 from .scalar import Formula
 
 
@@ -159,6 +163,9 @@ class LoadOp(IndexedOp):
         source, apart = Access(memory, default_indices(memory)), {"apart": UnitAttr()}
         super().__init__([source], [(source.indices, source.element)], apart if is_apart else {})
 
+    def pull_back(self, adjoint: Adjoint, cotangent: Part) -> None:
+        adjoint.give(self.accesses[0], cotangent, self.extents)
+
     def verify_(self) -> None:
         require(len(self.inputs) == 1, f"expected 1 operand, got {len(self.inputs)}")
         self.verify_indices([self.accesses[0].element])
@@ -213,6 +220,40 @@ class ReduceOp(IndexedOp):
     def monoid(self) -> Monoid:
         return Monoid.named(self.kind.data)
 
+    def _over_the_same(self, adjoint: Adjoint, monoid: Monoid, terms: Part) -> Access:
+        indices = self.accesses[0].indices
+        tensor = adjoint.spread(terms, {index: self.extents[index] for index in indices})
+        return Access(adjoint.add(ReduceOp(monoid, Access(tensor, indices), self.kept)), self.kept)
+
+    def _count(self, adjoint: Adjoint, holds: Part) -> Access:
+        ones = adjoint.apply(lambda x: converted(x, self.result.element, is_unsigned=True), holds)
+        return self._over_the_same(adjoint, Monoid.ADD, ones)
+
+    def pull_back(self, adjoint: Adjoint, cotangent: Part) -> None:
+        """Ties share equally, and a product's gradient is exact at zeros."""
+        (source,), apply = self.accesses, adjoint.apply
+        if self.monoid is Monoid.MUL:
+            is_zero = apply(lambda x: compare(x, 0, "oeq"), source)
+            factors = apply(lambda zero, x: choose(zero, 1, x), is_zero, source)
+            rest = self._over_the_same(adjoint, Monoid.MUL, factors)
+            zeros = self._count(adjoint, is_zero)
+
+            def of_others(zero: SSAValue, count: SSAValue, part: SSAValue) -> SSAValue:
+                own = converted(zero, count.type, is_unsigned=True)
+                return choose(compare(count, own, "oeq"), part, 0)
+
+            others = apply(of_others, is_zero, zeros, apply(divided, rest, factors))
+            cotangent = apply(times, cotangent, others)
+        elif self.monoid is not Monoid.ADD:
+
+            def is_picked(x: SSAValue, peak: SSAValue) -> Operation:
+                return arith.OrIOp(compare(x, peak, "oeq"), compare(x, x, "une"))
+
+            picked = apply(is_picked, source, self.result)
+            share = apply(divided, cotangent, self._count(adjoint, picked))
+            cotangent = apply(lambda holds, x: choose(holds, x, 0), picked, share)
+        adjoint.give(source, cotangent, self.extents)
+
     def verify_(self) -> None:
         Monoid.named(self.kind.data)
         _verify_reduction(self, arity=1)
@@ -261,6 +302,10 @@ class ContractOp(IndexedOp):
         left, right = self.input_indices.data
         is_float = self.result.element in ARITHMETIC_TYPES
         return is_float and all(self.free) and all(i in left and i in right for i in self.reduced)
+
+    def pull_back(self, adjoint: Adjoint, cotangent: Part) -> None:
+        for factor, other in (self.accesses, self.accesses[::-1]):
+            adjoint.give(factor, adjoint.apply(times, cotangent, other), self.extents)
 
     def verify_(self) -> None:
         _verify_reduction(self, arity=2)

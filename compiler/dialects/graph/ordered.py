@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, IntAttr, StringAttr, UnitAttr
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
@@ -17,9 +18,16 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 
 from ..assembly import parse_value, print_parts, require
-from .arithmetic import Monoid
+from .adjoint import Adjoint, Part
+from .affine import Affine
+from .arithmetic import Monoid, extent_value
 from .attributes import ACCUMULATOR_TYPES, Extent, TensorType, parse_extent, parse_size, tensor_type
+from .formulas import converted
+from .gather import GatherOp
+from .indexed import Access, by_default, default_extents
 from .movement import Movement
+from .ops import IotaOp
+from .partials import choose, compare, divided, times
 from .scan import slice_type
 
 
@@ -63,6 +71,64 @@ class CumulativeOp(Movement):
     @property
     def monoid(self) -> Monoid:
         return Monoid.named(self.kind.data)
+
+    def _with_subscript(self, subscript: Part) -> list[Part]:
+        indices = by_default(self.source).indices
+        return [subscript if axis == self.axis.data else x for axis, x in enumerate(indices)]
+
+    def _moved(self, adjoint: Adjoint, part: Part, subscript: Affine, is_padded: bool) -> Access:
+        extents, terms = default_extents(self.source), self._with_subscript(subscript)
+        tensor = adjoint.spread(part, extents)
+        moved = GatherOp(tensor, terms, tuple(extents), extents, is_padded=is_padded)
+        return by_default(adjoint.add(moved))
+
+    def _running(self, adjoint: Adjoint, monoid: Monoid, part: Part) -> Access:
+        terms = adjoint.spread(part, default_extents(self.source))
+        return by_default(adjoint.add(CumulativeOp(monoid, terms, self.axis.data)))
+
+    def _sums_from_the_end(self, adjoint: Adjoint, part: Part) -> Access:
+        index, extent = list(default_extents(self.source).items())[self.axis.data]
+        flip = Affine.size(extent) - Affine.size(1) - Affine.of(index)
+        sums = self._running(adjoint, Monoid.ADD, self._moved(adjoint, part, flip, False))
+        return self._moved(adjoint, sums, flip, False)
+
+    def _of_factors(self, adjoint: Adjoint, g: Part) -> Part:
+        """Only the factors up to the first zero have a gradient. That one counts as 1 for its own."""
+        x, apply = by_default(self.source), adjoint.apply
+        is_zero = apply(lambda x: compare(x, 0, "oeq"), x)
+        ones = apply(lambda holds: converted(holds, x.element, is_unsigned=True), is_zero)
+        zeros = self._running(adjoint, Monoid.ADD, ones)
+        is_first = apply(lambda z, n: arith.AndIOp(z, compare(n, 1, "oeq")), is_zero, zeros)
+        mended = apply(lambda first, x: choose(first, 1, x), is_first, x)
+        before, at = (
+            self._sums_from_the_end(
+                adjoint, apply(times, g, self._running(adjoint, Monoid.MUL, factors))
+            )
+            for factors in (x, mended)
+        )
+        early = apply(
+            lambda n, s, x: choose(compare(n, 0, "oeq"), divided(s, x), 0), zeros, before, x
+        )
+        return apply(choose, is_first, at, early)
+
+    def pull_back(self, adjoint: Adjoint, cotangent: SSAValue) -> None:
+        """Of equal extremes, the latest takes all."""
+        x, g, extents = by_default(self.source), by_default(cotangent), default_extents(cotangent)
+        index = x.indices[self.axis.data]
+        if self.exclusive:
+            g = self._moved(adjoint, g, Affine.of(index) + Affine.size(1), is_padded=True)
+        if self.monoid is Monoid.ADD:
+            adjoint.give(x, self._sums_from_the_end(adjoint, g), extents)
+        elif self.monoid is Monoid.MUL:
+            adjoint.give(x, self._of_factors(adjoint, g), extents)
+        else:
+            marks = adjoint.apply(
+                lambda x, y, at: choose(compare(x, y, "ueq"), at, extent_value(0)),
+                *(x, self._running(adjoint, self.monoid, x)),
+                Access(adjoint.add(IotaOp(extents[index])), (index,)),
+            )
+            picked = self._with_subscript(self._running(adjoint, Monoid.MAX, marks))
+            adjoint.give_window(self.source, picked, extents, g)
 
     def verify_(self) -> None:
         _verify_source(self.source, self.axis.data)

@@ -32,7 +32,7 @@ _STEPPED_CHUNK, _ROWS_CHUNK, _ELEMENTS_CHUNK = 128, 256, 4096
 _ROWS_PER_WORKER = 64
 
 
-def _pick_chunk(scan: graph.ScanOp, machine: Machine) -> int:
+def pick_chunk(scan: graph.ScanOp, machine: Machine) -> int:
     """As long as keeps what is computed from one slice in the cache."""
     values = [value for op in scan.walk() for value in op.operands]
     shapes = [value.type.shape for value in values if isinstance(value.type, graph.TensorType)]
@@ -82,10 +82,10 @@ class ChunkScans(FunctionPass):
         if self.chunk is not None and not 1 <= self.chunk <= MAX_EXTENT:
             raise Error(f"a chunk has from 1 to {MAX_EXTENT} elements, not {self.chunk}")
         machine, is_outermost = machine_of(self.target), True
-        while scans := _outermost_scans(function):
+        while scans := outermost_scans(function):
             shared = self._shared(scans, Sizes(function)) if is_outermost else []
             for scan in scans:
-                chunk = self.chunk or _pick_chunk(scan, machine)
+                chunk = self.chunk or pick_chunk(scan, machine)
                 chunk_scan(scan, chunk, scan in shared, machine)
             erase_unused(function)
             is_outermost = False  # The scans that are left run inside a worker.
@@ -96,6 +96,6 @@ class ChunkScans(FunctionPass):
                 op.set_schedule(replace(op.schedule, loops=(graph.Loop(op.axis.data, self.chunk),)))
 
 
-def _outermost_scans(function: FuncOp) -> list[graph.ScanOp]:
+def outermost_scans(function: FuncOp) -> list[graph.ScanOp]:
     scans = [op for op in function.walk() if isinstance(op, graph.ScanOp)]
     return [op for op in scans if not any(o is not op and o.is_ancestor(op) for o in scans)]

@@ -82,6 +82,8 @@ class Machine:
     """In place of `recomputed`, for an axis that is longer than that."""
     shares: int = 0
     """Into how many pieces a kernel that adds to memory is cut. With 0 there are none such."""
+    parts: int = 16
+    """Into how many a parallel loop is cut, whose iterations add to the same gradient."""
     few_terms: int = 8
     """A reduction of no more is written out."""
     prints_gathers: bool = False

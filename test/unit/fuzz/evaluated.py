@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from kopt.compiling.lowering import sole_function
 from kopt.dialects.text import parse_module, print_module
-from kopt.passes.pipelines import to_graph
+from kopt.passes.to_graph import to_graph
 from kopt.reference.evaluator import Evaluator
 from kopt.targets import Target
 from kopt.targets.interface import Source

@@ -1,0 +1,134 @@
+"""Going back through one op that neither loops nor branches."""
+
+from __future__ import annotations
+
+from xdsl.dialects import arith, math
+from xdsl.ir import Operation, SSAValue
+
+from ...dialects import graph
+from ...dialects.graph import Access
+from ...dialects.graph.arithmetic import constant
+from ...dialects.graph.indexed import by_default, default_extents
+from ...dialects.graph.partials import choose, cotangent_type, divided, partials_of, times
+from ...dialects.graph.scalar import yielded
+from ...dialects.locations import locate
+from ...dialects.scope import free_values
+from ...errors import Error
+from ..base import whole
+from ..terms import Term
+from .cotangents import Cotangents
+from .symmetries import Symmetries, value_of
+from .unfolding import operands_of, step_of
+
+
+def refusal(op: Operation, what: str) -> Error:
+    return Error(f"kopt cannot differentiate {what}", locate(op))
+
+
+def _through_step(
+    new: Cotangents, op: Operation, cotangent: Term, result: Access | SSAValue
+) -> None:
+    """A scalar op, alone or as a map."""
+    step, extents = (step_of(op), op.extents) if isinstance(op, graph.MapOp) else (op, {})
+    operands = operands_of(op, step) if isinstance(op, graph.MapOp) else list(op.operands)
+    if step is None:
+        new.give(operands[0], cotangent, extents)
+    elif isinstance(step, math.ExpOp):
+        new.give(operands[0], new.times_weight(cotangent, new.term_of(result)), extents)
+    elif (partials := partials_of(step)) is None:
+        raise refusal(op, step.function.data if isinstance(step, graph.SpecialOp) else step.name)
+    else:
+        for operand, partial in zip(operands, partials, strict=True):
+            if partial and new.wants(value_of(operand)):
+                new.give(operand, new.apply(partial, cotangent, result, *operands), extents)
+
+
+def _through_read(new: Cotangents, op: graph.ReadOp, cotangent: Term) -> None:
+    if op.valid and op.fill:
+        new.give(op.fill, new.apply(lambda c, g: choose(c, 0, g), op.valid, cotangent), {})
+    if op.indices or op.valid:
+        guard = op.valid and new.tensor(op.valid)
+        new.give_window(op.tensor, list(map(new.term, op.indices)), {}, cotangent, guard)
+    else:
+        new.give(by_default(op.tensor), cotangent, {})
+
+
+def _take_shortcuts(
+    new: Cotangents, op: graph.IndexedOp, cotangent: Term, symmetries: Symmetries
+) -> None:
+    for shortcut in symmetries.shortcuts.get(op.outputs[0], ()):
+        statistic: Access | SSAValue = shortcut.statistic
+        if isinstance(statistic.type, graph.TensorType):
+            statistic = Access(statistic, tuple(op.kept[axis] for axis in shortcut.axes))
+        part = new.apply(times, cotangent, op.result) if shortcut.change.is_scaled else cotangent
+        part = new.apply(
+            lambda x, k=shortcut.degree: arith.NegfOp(x) if k == -1 else times(x, k), part
+        )
+        part = new.apply(divided, part, statistic) if shortcut.is_divided else part
+        new.give(statistic, part, {index: op.extents[index] for index in op.kept})
+
+
+def pull_back(new: Cotangents, op: Operation, symmetries: Symmetries) -> None:
+    if len(op.results) != 1:
+        if any(new.take(result) for result in op.results):
+            raise refusal(op, op.name)
+        return
+    (value,) = op.results
+    result = whole(value) if isinstance(value.type, graph.TensorType) else value
+    if not (cotangent := new.take(value, result.indices if isinstance(result, Access) else ())):
+        return
+    cancelled, bypassed = symmetries.cancelled, symmetries.bypassed
+    new.ignored = {x for x in free_values(op) if x in cancelled or (op, x) in bypassed}
+    if isinstance(op, graph.CutOp):
+        window = new.of_cuts(op.source, op.cuts)
+        dense = Access(new.spread(cotangent, default_extents(value)), window.indices)
+        new.give_window(op.source, window.subscripts, window.extents, dense)
+    elif isinstance(op, graph.Movement):
+        op.pull_back(new, new.spread(cotangent, default_extents(value)))
+    elif isinstance(op, graph.ReadOp):
+        _through_read(new, op, cotangent)
+    elif isinstance(op, graph.IndexedOp) and not isinstance(op, graph.MapOp):
+        _take_shortcuts(new, op, cotangent, symmetries)
+        op.pull_back(new, cotangent)
+    else:
+        _through_step(new, op, cotangent, result)
+    new.ignored = set()
+
+
+def _added_by(op: graph.AtomicOp) -> SSAValue:
+    """What an atomic op adds, which must be all that it does."""
+    (old,), (last,) = op.body.block.args, yielded(op.body)
+    terms = {last}
+    if isinstance(step := last.owner, arith.TruncFOp):
+        terms = set(step.operands)
+    if isinstance(step := terms.pop().owner, arith.AddfOp):
+        terms = {x.owner.input if isinstance(x.owner, arith.ExtFOp) else x for x in step.operands}
+    if old not in terms or len(terms) != 2 or op.old.uses:
+        raise refusal(op, "an atomic op, unless it only adds and its result is not used")
+    (term,) = terms - {old}
+    if op.is_ancestor(term.owner):
+        raise refusal(op, "an atomic op that computes what it adds")
+    return term
+
+
+def _mirrored(new: Cotangents, tensor: SSAValue, root: SSAValue) -> SSAValue:
+    """The same window of another tensor."""
+    if isinstance(view := tensor.owner, graph.ViewOp):
+        return new.add(graph.ViewOp(_mirrored(new, view.source, root), view.cuts))
+    return root
+
+
+def unwrite(new: Cotangents, op: Operation, shadow: SSAValue, clears: bool) -> None:
+    """What is written gets the cotangent of its place. With `clears`, what was there gets none."""
+    assert isinstance(op, graph.StoreOp | graph.WriteOp | graph.AtomicOp)
+    place = _mirrored(new, op.destination, shadow)
+    if not isinstance(op, graph.StoreOp) and op.indices:
+        place = new.add(graph.ViewOp(place, list(map(graph.Cut, op.indices))))
+    cotangent = new.widened(new.get(place))
+    if isinstance(op, graph.AtomicOp):
+        new.give(_added_by(op), cotangent, {})
+        return
+    if clears:
+        new.put(constant(0, cotangent_type(graph.tensor_type(place).element)), place)
+    written = by_default(op.value) if isinstance(op, graph.StoreOp) else op.value
+    new.give(written, cotangent, default_extents(place))
