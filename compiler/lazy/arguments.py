@@ -8,6 +8,7 @@ from typing import Any
 
 from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.variables import Bound
+from .leaves import role_of
 from .tensor import PLAIN_TENSORS, Tensor
 
 ATOMS = frozenset({type(None), bool, int, float, str, bytes})
@@ -71,7 +72,7 @@ class Arguments:
             self._places[identity], self.objects[identity] = len(labels), value
             storage = value._storage
             slot = self.storages.setdefault(storage, len(self.storages))
-            labels.append((kind, slot, storage.dtype, len(value._view.shape)))
+            labels.append((kind, slot, storage.dtype, len(value._view.shape), role_of(value)))
             self.tensors.append(value)
             if has_attributes(value):
                 self.holders.append(value)

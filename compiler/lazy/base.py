@@ -12,6 +12,7 @@ from ..compiling.cache import compiler
 from ..compiling.jobs import Job
 from ..errors import BadTypeError, Error
 from ..explain import explain
+from ..frontends.lazy.history import History, Leaf, add_user
 from ..frontends.lazy.storage import Node, Storage, Write, caller, clock, locate_site
 from ..frontends.lazy.variables import Bound, Size, is_one, value_of
 from ..frontends.lazy.views import Shape, View
@@ -23,6 +24,7 @@ from .dtypes import as_dtype, default_for, dtypes, holds, kind_of, promoted
 from .exports import is_exposed, note_export, snapshot
 from .launches import allocate, job_for
 from .realize import lock, plan_of, realize, save_readers, settle_if_old
+from .strided import updated, viewed
 from .tracing import forbid_replay, tracing
 
 if TYPE_CHECKING:
@@ -59,9 +61,10 @@ class TensorBase(arrays.Deferred):
     _view: View
     _moved: tuple[Node, Node] | None = None
     """For a view of a storage that is only defined: that definition, and the view of it."""
+    _is_detached = False
+    """Whether it ignores its storage's history."""
 
     def __init__(self, data: Any, dtype: Any = None) -> None:
-        """A copy of an array, of nested lists, or of a number."""
         forbid_replay()
         array = arrays.view(data, "a Tensor's data")
         if not hasattr(data, "dtype"):
@@ -139,6 +142,14 @@ class TensorBase(arrays.Deferred):
         if (definition := self._storage.definition) and (source := self._defined()):
             tensor._moved = definition, (moved := move(source))
             moved.site = moved.site if moved is source else definition.site
+        if self._is_detached:
+            tensor._is_detached = True
+        return tensor
+
+    def _alias(self: T) -> T:
+        """The same elements, detached."""
+        tensor = self._viewed(self._view, lambda x: x)
+        tensor._is_detached = True
         return tensor
 
     def _defined(self) -> Node | None:
@@ -152,10 +163,32 @@ class TensorBase(arrays.Deferred):
             return None
         return self._moved[1]
 
+    def _reading(self, view: View) -> Node:
+        storage = self._storage
+        if is_exposed(storage):
+            return Node.reading(*snapshot(storage, view))
+        return Node.reading(storage, view)
+
+    def _whole(self: T) -> T:
+        """All of the storage as a value, with its history."""
+        storage, history = self._storage, self._storage.history
+        if storage.definition:
+            return self._of(storage)
+        read = self._reading(View.whole(history.shape if history else storage.shape)).track(None)
+        if not isinstance(history, Leaf):
+            return self._computed(read.copy("stored").track(history))
+        node = read.copy("leaf")
+        add_user(history.reads, own := History(node, (read,), history))
+        return self._computed(node.track(own))
+
     def _read(self) -> Node:
-        if self._storage.definition and (node := self._defined()):
-            return node
         storage, view = self._storage, self._view
+        if storage.definition and (node := self._defined()):
+            return node.detached() if self._is_detached else node
+        if (history := storage.history) and not self._is_detached:
+            if isinstance(history, History) and history.is_released:
+                return self._alias()._read().track(history)
+            return viewed(self._whole(), view)._read()
         varying = view.varying if 0 in [n for n in view.strides if type(n) is int] else None
         if varying is not None:
             shape = tuple([n if axis in varying else 1 for axis, n in enumerate(view.shape)])
@@ -165,11 +198,7 @@ class TensorBase(arrays.Deferred):
                 else varying
             )
             view = view._replace(shape=shape)
-        node = (
-            Node.reading(*snapshot(storage, view))
-            if is_exposed(storage)
-            else Node.reading(storage, view)
-        )
+        node = self._reading(view)
         return node if varying is None else expansion(node, self.shape)
 
     def _operand(self: T, value: Any) -> T:
@@ -238,6 +267,8 @@ class TensorBase(arrays.Deferred):
         if is_new or value.dtype != self.dtype:
             value = Node("map", "cast", self.dtype, view.shape, (value,))
             value.site = caller()
+        if storage.history or value.history:
+            is_new, value = self._track_write(is_new, value)
         if is_new:  # No memory has the old value, so nothing needs to be overwritten.
             storage.define(value)
             return
@@ -249,6 +280,25 @@ class TensorBase(arrays.Deferred):
             Write(view, value, caller(), next(clock), storage.version + 1, self._is_strict)
         )
 
+    def _track_write(self, is_new: bool, value: Node) -> tuple[bool, Node]:
+        """Whether the storage is to be defined anew, and the value for that or for the write."""
+        storage = self._storage
+        if isinstance(storage.history, Leaf):
+            storage.will_change()
+        elif self._is_detached and value.history:
+            problem = "this value needs a gradient, which a detached tensor would lose"
+            raise Error(f"{problem}: write to a .clone() of it", locate_site(caller()))
+        elif is_new or self._view.covers(storage.shape):
+            storage.history = value.history
+        elif storage.has_graph or not storage.history:
+            whole = updated(
+                self._whole(), self._view, self._computed(value.copy("written"))
+            )._copy()
+            storage.history = whole._storage.history
+            if storage.definition and not self._is_strict:
+                return True, whole._read()
+        return is_new, value
+
     def _arranged(self: T, order: Iterable[int | None]) -> T:
         """These of its axes, with a new one of size 1 for each None."""
         view = self._view.arranged(order := tuple(order))
@@ -257,13 +307,22 @@ class TensorBase(arrays.Deferred):
     def contiguous(self: T) -> T:
         """End a kernel here. A whole, dense tensor keeps its storage, and any other is copied."""
         is_dense = self._view.covers(self._storage.shape)
-        result = self._of(self._storage, self._view) if is_dense else self._copy()
-        result._storage.settle(self._is_strict, is_boundary=True)
-        return result
+        source = self if is_dense else self._copy()
+        storage, view = source._storage, source._view
+        if storage.definition and storage.has_graph and not (self._is_strict or self._is_detached):
+            # As a step and not a write, it is part of the forward that the backward shares.
+            return viewed(self._of(storage.define(storage.definition.copy("alone"))), view)
+        storage.settle(self._is_strict, is_boundary=True)
+        return source._alias() if source._is_detached else self._of(storage, view)
 
     def constant(self: T) -> T:
         """A copy that cannot be written, and that a product packs once and not in every call."""
-        return self._adopt(frozen_copy(self._memory()))
+        history, copy = self._history(), self._adopt(frozen_copy(self._memory()))
+        copy._storage.history = history
+        return copy
+
+    def _history(self) -> History | None:
+        return self._read().history if self._storage.history else None
 
     def realize(self: T, *others: TensorBase) -> T:
         """Run what this tensor and the others need."""
@@ -301,6 +360,7 @@ class TensorBase(arrays.Deferred):
             storage = self.realize()._storage
             if is_written:
                 storage.refuse_if_constant()
+                storage.will_change()
                 save_readers([storage])
                 storage.done += 1
         assert storage.memory is not None
@@ -332,11 +392,17 @@ class TensorBase(arrays.Deferred):
 
     def __getstate__(self) -> dict[str, Any]:
         """For `pickle` and `copy`, which take its values and nothing that is recorded."""
+        if self._storage.has_graph and not self._is_detached:
+            problem = "a copy of this tensor would lose its gradient: use .clone() or .detach()"
+            raise Error(problem, locate_site(caller()))
         forbid_replay()
         return {**vars(self.realize()), "_view": self._view.at({}), "_moved": None}
 
     def __dlpack__(self, **options: Any) -> Any:
         """Its own memory, unless it is flipped or constant."""
+        if self._needs_gradient():
+            problem = "another library would lose this tensor's gradient: give it the .detach()"
+            raise Error(problem, locate_site(caller()))
         array = self._memory()
         # A negative stride makes torch abort the process.
         is_flipped = min(array.strides, default=0) < 0 and options.get("copy") is not False

@@ -47,6 +47,7 @@ def _spread(x: Tensor, axis: Any) -> tuple[Tensor, Tensor, Tensor]:
     first = x if _count(x, axis) else x.sum(axis, keepdim=True)
     for each in x._axes(axis):
         first = first._sliced(each, 0, 1)
+    first = first.detach()  # No distance depends on it.
     shifted = x - first
     mean = shifted.mean(axis, keepdim=True)
     return first, mean, shifted - mean
@@ -63,6 +64,8 @@ def rsqrt(x: Tensor) -> Tensor:
 
 @_rounded_once
 def leaky_relu(x: Tensor, neg_slope: Any = 0.01) -> Tensor:
+    if x.requires_grad:  # At 0 the gradient is the slope.
+        return (x > 0).where(x, x * neg_slope)
     return (x < 0).where(x * neg_slope, x)
 
 
@@ -90,7 +93,7 @@ def gelu(x: Tensor, approximate: str = "tanh") -> Tensor:
 @_rounded_once
 def softplus(x: Tensor, beta: Any = 1.0, threshold: Any = 20.0) -> Tensor:
     scaled = x * beta
-    return (scaled > threshold).where(x, (scaled.relu() + (-scaled.abs()).exp().log1p()) / beta)
+    return (scaled > threshold).where(x, (scaled.maximum(0) + (-scaled.abs()).exp().log1p()) / beta)
 
 
 @_rounded_once
@@ -98,7 +101,7 @@ def logsumexp(x: Tensor, axis: Any = None, keepdim: bool = False) -> Tensor:
     if not _count(x, axis):
         return x.sum(axis, keepdim).log()
     largest = float(np.finfo(x.dtype).max)
-    shift = x.max(axis, keepdim=True).clip(-largest, largest)
+    shift = x.max(axis, keepdim=True).maximum(-largest).minimum(largest)
     totals = (x - shift).exp().sum(axis, keepdim=True).log() + shift
     return totals if keepdim else totals._arranged(sorted({*range(x.ndim)} - {*x._axes(axis)}))
 
@@ -116,7 +119,9 @@ def var(x: Tensor, axis: Any = None, keepdim: bool = False, correction: float = 
 
 @_rounded_once
 def std(x: Tensor, axis: Any = None, keepdim: bool = False, correction: float = 1) -> Tensor:
-    return x.var(axis, keepdim, correction).sqrt()
+    variance = x.var(axis, keepdim, correction)
+    # Where it is 0 the root's infinite slope must not reach it.
+    return ((variance == 0).where(0, variance) if x.requires_grad else variance).sqrt()
 
 
 @_rounded_once
@@ -125,7 +130,7 @@ def layernorm(x: Tensor, axis: Any = -1, eps: Any = 1e-5) -> Tensor:
     mean = first + gap
     # What rounding left of the mean. It shows in each element, though hardly in a variance.
     rest = (first - mean) + gap + distances.mean(axis, keepdim=True)
-    return (x - mean - rest) * (distances.square().mean(axis, keepdim=True) + eps).rsqrt()
+    return (x - mean - rest.detach()) * (distances.square().mean(axis, keepdim=True) + eps).rsqrt()
 
 
 @_rounded_once

@@ -178,8 +178,17 @@ class Elementwise(Movement):
         return self._operand(mask).where(value, self)
 
     def clip(self, min_: Any = None, max_: Any = None) -> Any:
-        above = self._copy() if min_ is None else self.maximum(min_)
-        return above if max_ is None else above.minimum(max_)
+        above = self._copy() if min_ is None else self._bounded("maximum", min_)
+        return above if max_ is None else above._bounded("minimum", max_)
+
+    def _bounded(self, symbol: str, bound: Any) -> Any:
+        """At a tie the gradient is all this tensor's, where `maximum` would share it."""
+        result: Any = self._operate(symbol, bound)
+        if not result._needs_gradient():
+            return result
+        is_within = self >= bound if symbol == "maximum" else self <= bound
+        is_beyond = self < bound if symbol == "maximum" else self > bound
+        return is_within.where(self, is_beyond.where(bound, result.detach()))
 
     clamp = clip
 
@@ -190,4 +199,5 @@ class Elementwise(Movement):
         return 1 / self
 
     def relu(self) -> Any:
-        return self.maximum(0)
+        """At 0 its gradient is 0, where `maximum` would give a half."""
+        return (self <= 0).where(0, self) if self._needs_gradient() else self.maximum(0)

@@ -17,11 +17,13 @@ from ..compiling.cache import compiler
 from ..compiling.jobs import Job
 from ..errors import Error
 from ..explain import explain
+from ..frontends.lazy.history import release
 from ..frontends.lazy.variables import Bound, Fact, facts, value_of
 from ..runtime.settings import target_settings
 from ..runtime.variants import Plan
 from .arguments import Arguments, is_individual
 from .calls import record_call
+from .leaves import Leaves
 from .libraries import CONTENTS
 from .reach import Reach
 from .realize import lock, realize, save_readers
@@ -88,7 +90,9 @@ def _traced(trace: Trace, noted: dict[Hashable, Fact], call: Callable[[], Any]) 
             facts.set(noted)
             recorder.set(partial(record_call, trace))
             result = call()
-            returned = [x._storage for x in leaves_of(result) if isinstance(x, Tensor)]
+            release(trace.spent)
+            grads = [leaf.grad for leaf in trace.grads]
+            returned = [x._storage for x in leaves_of((result, grads)) if isinstance(x, Tensor)]
             written = (s for s in trace.written if s.born < trace.began)
             realize([*returned, *written])
             return result
@@ -97,6 +101,10 @@ def _traced(trace: Trace, noted: dict[Hashable, Fact], call: Callable[[], Any]) 
     finally:
         _stop_tracing()  # Ctrl-C may have cut the first one short.
         save_readers(trace.exported)
+
+
+def _leaves(arguments: Arguments, reach: Reach) -> Leaves:
+    return Leaves((*arguments.tensors, *reach.tensors), arguments.storages, reach.captured)
 
 
 def _settled(result: Any, reach: Reach) -> Any:
@@ -143,13 +151,16 @@ class jit:
                     return result
             self._shortcut = None
         arguments = Arguments(positional, keywords)
-        storages, signature = list(arguments.storages), (target_settings(), *arguments.labels)
-        realize(storages)
+        realize(list(arguments.storages))
         numbers = [number for tensor in arguments.tensors for number in numbers_of(tensor)]
         numbers += [variable.value for variable in arguments.variables.values()]
         if not (reach := Reach.of(self._function, arguments, self._names)):
-            return self._record(arguments, None, signature, may_vary=False)
+            return self._record(arguments, None, None, may_vary=False)
         self._names = reach.names
+        leaves = _leaves(arguments, reach)
+        signature = target_settings(), *arguments.labels, *leaves.labels
+        if leaves.all:
+            realize(leaves.storages)
         with lock:
             shelf = self._shelves.get(signature) or _Shelf([])
             for recording in shelf.recordings:
@@ -158,7 +169,7 @@ class jit:
                     self._shelves.move_to_end(signature)
                     if shelf.is_repeated(numbers[: len(numbers) - len(arguments.variables)]):
                         self._shortcut = shortcut_to(recording, arguments, reach)
-                    return recording.replay(storages, reach.objects, values)
+                    return recording.replay(leaves.storages, reach.objects + leaves.all, values)
             may_vary = shelf.wants_variables(reach, numbers) and not reach.can_tell_variables
         is_strict = any(tensor._is_strict for tensor in arguments.tensors)
         return self._record(arguments, reach, signature, may_vary and not is_strict)
@@ -168,6 +179,7 @@ class jit:
     ) -> Any:
         """The function runs without the lock, since it may wait for other threads."""
         self._shortcut = None
+        leaves = reach and _leaves(arguments, reach)
         trace = Trace(can_replay=bool(reach), reaches_arrays=bool(reach and reach.has_arrays))
         stand_ins = {key: Bound(each.value) for key, each in arguments.variables.items()}
         noted: dict[Hashable, Fact] = {}
@@ -177,13 +189,15 @@ class jit:
         ):
             noted |= {x.form: Fact(x, ">", 1, True) for x in sizes if type(x) is Bound and x > 1}
             result = _traced(trace, noted, partial(self._function, *positional, **keywords))
-        if not reach:
+        for grad in (leaf.grad for leaf in trace.grads if leaf.grad is not None):
+            grad._view = grad._view.at({})
+        if not reach or not leaves:
             return result
         now = Arguments(arguments.positional, arguments.keywords)
         after = Reach.of(self._function, now, reach.names)
         if trace.can_replay and after and after.is_same(reach) and now.is_same(arguments):
-            storages, given = list(arguments.storages), [*sizes, *stand_ins.values()]
-            recording = Recording(trace, reach, storages, result, given, noted.values())
+            given = [*sizes, *stand_ins.values()]
+            recording = Recording(trace, reach, leaves, result, given, noted.values())
             if recording.can_replay:
                 with lock:
                     self._shelf(signature, arguments.others).add(recording)
@@ -202,6 +216,8 @@ class jit:
                 save_readers(saved)
                 for storage, memory in saved.items():
                     storage.memory[...] = memory  # pyright: ignore[reportOptionalSubscript]
+                for leaf, grad in trace.grads.items():
+                    leaf.grad = grad
         return trace.jobs
 
     def plan(self, /, *positional: Any, **keywords: Any) -> Plan:

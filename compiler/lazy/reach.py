@@ -31,6 +31,7 @@ from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.variables import Bound, Variable
 from .arguments import ATOMS, Arguments, atom_label, has_attributes
 from .bytecode import ANY_NAME, CONSTRUCTORS, UNTRACEABLE, Path, uses_of
+from .leaves import role_of
 from .libraries import (
     CONTENTS,
     IDENTITIES,
@@ -84,6 +85,7 @@ class Reach:
         """Those that have an identity, in an order that equal descriptions share."""
         self.numbers = {identity: number for number, identity in enumerate(arguments.objects)}
         self.captured: set[Storage] = set()
+        self.tensors: list[Tensor] = []
         self.has_arrays = False
         self.lookups: list[Lookup] | None = []
         """How all of it was found, unless some of it can change in place."""
@@ -233,10 +235,11 @@ class Reach:
         storage = tensor._storage
         if (slot := self._slots.get(storage)) is None:
             self.captured.add(storage)
+        self.tensors.append(tensor)
         attributes = has_attributes(tensor) and self._attributes(tensor)
         self._note("len(vars({}))", tensor, None, len(vars(tensor)))
         self.lookups = None if attributes else self.lookups
-        return Tensor, storage if slot is None else slot, tensor._view, attributes
+        return Tensor, storage if slot is None else slot, tensor._view, attributes, role_of(tensor)
 
     def _array(self, array: np.ndarray) -> Any:
         self.has_arrays = True

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..frontends.common.polynomials import Polynomial
+from ..frontends.lazy.history import History
 from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.variables import Bindings, Bound, Fact, Size, value_of
 from ..frontends.lazy.views import Shape, View, count_of
@@ -18,6 +19,7 @@ from ..runtime.settings import thread_count
 from ..targets.addresses import address
 from .arguments import ATOMS
 from .launches import allocate
+from .leaves import Leaves
 from .reach import Reach
 from .realize import realize, save_readers
 from .scripts import DECLINED, Script, listed
@@ -42,6 +44,7 @@ class _New(NamedTuple):
     slot: int
     view: View
     kind: type[Tensor]
+    is_detached: bool
 
 
 class _Reached(NamedTuple):
@@ -83,12 +86,18 @@ class Recording:
         self,
         trace: Trace,
         reach: Reach,
-        arguments: Sequence[Storage],
+        leaves: Leaves,
         result: Any,
         sizes: Sequence[Size],
         facts: Iterable[Fact],
     ) -> None:
-        returned = [leaf._storage for leaf in leaves_of(result) if isinstance(leaf, Tensor)]
+        arguments, first = leaves.storages, len(reach.objects)
+        grads = {n: x.grad for n, x in enumerate(leaves.all, first) if x in trace.grads}
+        returned = [x._storage for x in leaves_of((result, grads)) if isinstance(x, Tensor)]
+        new = [storage for storage in returned if storage.born > trace.began]
+        written = [storage for storage in trace.written if storage.born < trace.began]
+        self._outlasts = any(s.has_graph for s in (*new, *written)) or any(s.leaf for s in new)
+        """Whether a later `backward` may need what only a plain call records."""
         used = [storage for _, storages in trace.actions for storage in storages]
         slots = {s: slot for slot, s in enumerate(dict.fromkeys([*arguments, *used, *returned]))}
         self._count = len(arguments)
@@ -100,15 +109,21 @@ class Recording:
         ]
         self._captured = [s for s in self._others if isinstance(s, Storage) and s.number is None]
         self._actions = [(each, [slots[s] for s in storages]) for each, storages in trace.actions]
+        self._written_leaves = [slots[s] for s in written if s in slots and s.leaf]
+        self._released = {slots[s]: s.history for s in new if isinstance(s.history, History)}
         self._returned = {slots[storage] for storage in returned}
-        self._written = [slots[s] for s in trace.written if s in slots and s.born < trace.began]
+        self._written = [slots[s] for s in written if s in slots]
 
         def template(x: Any) -> Any:
             if id(x) in reach.numbers:
                 return _Reached(reach.numbers[id(x)])
-            return _New(slots[x._storage], x._view, type(x)) if type(x) in PLAIN_TENSORS else x
+            if type(x) not in PLAIN_TENSORS:
+                return x
+            return _New(slots[x._storage], x._view, type(x), x._is_detached)
 
         self._result = map_leaves(template, result, whole=reach.numbers)
+        self._grads = map_leaves(template, grads)
+        """By the leaf's place among the objects."""
         self.state, self.reached, self.is_confirmed = reach.labels, reach.captured, False
         self.numbers = [value_of(size, {}) for size in sizes]
         """Those of the call that it was made from."""
@@ -118,8 +133,8 @@ class Recording:
     @property
     def can_replay(self) -> bool:
         kinds = {*ATOMS, Bound, _New, _Reached}
-        is_plain = kinds.issuperset(map(type, leaves_of(self._result)))
-        return is_plain and self.reached.issuperset(self._captured)
+        is_plain = kinds.issuperset(map(type, leaves_of((self._result, self._grads))))
+        return is_plain and not self._outlasts and self.reached.issuperset(self._captured)
 
     def _bindings(self, values: Sequence[int]) -> Bindings:
         return dict(zip(self._variables, values, strict=True))
@@ -144,10 +159,11 @@ class Recording:
             (action.summary(bindings), [view.at(bindings) for view in action.views], slots)
             for action, slots in self._actions
         ]
-        return self._captured, actions, map_leaves(resolved, (self._others, self._result))
+        outcome = map_leaves(resolved, (self._others, self._result, self._grads))
+        return self._captured, actions, outcome
 
     def replay(self, arguments: Sequence[Storage], objects: Sequence[Any], values: Any) -> Any:
-        """`objects` are those of the call's reach, and `values` are from `match`."""
+        """`objects` are the call's reach's, and then its leaves. `values` are from `match`."""
         if self._captured:
             realize(self._captured)
         threads = thread_count()
@@ -168,6 +184,8 @@ class Recording:
             action.write_guards(script, bindings, threads)
         for slot in (slot for slot in self._written if slot < self._count):
             script.line(f"s{slot}.memory.flags.writeable or s{slot}.refuse_if_constant()")
+        for slot in self._written_leaves:
+            script.line(f"{self._storage(script, slot)}.will_change()")
         for slot in self._written:
             script.line(f"if {(storage := self._storage(script, slot))}.readers:")
             script.line(f"    {script.constant(save_readers)}([{storage}])")
@@ -177,6 +195,10 @@ class Recording:
             if slot in self._returned and isinstance(fresh, _Fresh):
                 parts = listed(map(script.size, fresh.shape)), script.constant(fresh.dtype)
                 script.line(f"s{slot} = {script.constant(Storage)}({', '.join(parts)}, m{slot})")
+        for slot, history in self._released.items():
+            script.line(f"s{slot}.history = {script.constant(history)}")
+        for number, grad in self._grads.items():
+            script.line(f"objects[{number}].grad = {self._rebuilt(script, grad)}")
         script.line(f"return {script.tree(self._result, partial(self._rebuilt, script))}")
         return script.function("arguments, objects, values, threads")
 
@@ -224,5 +246,6 @@ class Recording:
         kind = type(template)
         if kind is _New:
             storage, view = self._storage(script, template.slot), script.view(template.view)
-            return f"{script.constant(template.kind._of)}({storage}, {view})"
+            tensor = f"{script.constant(template.kind._of)}({storage}, {view})"
+            return f"{tensor}._alias()" if template.is_detached else tensor
         return f"objects[{template.number}]" if kind is _Reached else script.value(template)

@@ -1,7 +1,8 @@
 """A quick way to a replay, for a call that differs from the last only in memory and variables.
 
 It serves where the arguments are not nested, and all that the function reaches is found by name
-and never changes in place. Those things need then only be the same objects as before.
+and never changes in place. Those things need then only be the same objects as before. No tensor may
+have a part in gradients, since a `grad` does change in place.
 """
 
 from __future__ import annotations
@@ -21,12 +22,18 @@ from .tensor import PLAIN_TENSORS
 Shortcut = Callable[[tuple[Any, ...]], Any]
 
 
+def _has_no_gradient(storage: str) -> str:
+    return f"not ({storage}.history or {storage}.leaf)"
+
+
 def shortcut_to(recording: Recording, arguments: Arguments, reach: Reach) -> Shortcut | None:
     given = arguments.positional
     is_flat = all(type(x) in (*ATOMS, *PLAIN_TENSORS, Bound) for x in given)
     distinct = len(arguments.storages) + len(arguments.variables)
     is_distinct = distinct == sum(type(x) not in ATOMS for x in given)
     if arguments.keywords or arguments.holders or not (is_flat and is_distinct and reach.lookups):
+        return None
+    if any(x._storage.history or x._storage.leaf for x in (*arguments.tensors, *reach.tensors)):
         return None
     script, storages, variables = Script(), list[str](), list[str]()
     name = script.constant
@@ -46,12 +53,15 @@ def shortcut_to(recording: Recording, arguments: Arguments, reach: Reach) -> Sho
             conditions = [
                 f"len({ours}.__dict__) == 2 and {ours}._view == {name(value._view.at({}))}",
                 f"not ({storage}.writes or {storage}.definition)",
+                _has_no_gradient(storage),
                 f"{storage}.dtype is {name(value.dtype)}",
                 f"{storage}.memory.size == {value._storage.size}",
                 *(f"{storage} is not {other}" for other in (*storages, *map(name, reach.captured))),
             ]
             script.require(" and ".join(conditions))
             storages.append(storage)
+    for storage in reach.captured:
+        script.require(_has_no_gradient(name(storage)))
     script.fix("MISSING", MISSING)
     lookups = (f"{how.format(name(x), name(key))} is {name(y)}" for how, x, key, y in reach.lookups)
     script.line(f"try: is_same = {' and '.join(dict.fromkeys(lookups))}")

@@ -15,7 +15,7 @@ from ..frontends.lazy.variables import as_size
 from . import composite, products, windows
 from .base import Number, expansion, is_same_size
 from .dtypes import accumulator, as_dtype, default_for, dtypes, holds, kind_of
-from .indexing import Indexing
+from .gradients import Gradients
 from .movement import as_shape
 from .randomness import stream, uniform
 from .tracing import forbid_replay
@@ -33,7 +33,7 @@ def _over(rank: int, function: Callable[..., Any]) -> Callable[..., Any]:
     return method
 
 
-class Tensor(Indexing):
+class Tensor(Gradients):
     """A lazy tensor. A result is what eager execution gives."""
 
     rsqrt = composite.rsqrt
@@ -56,7 +56,9 @@ class Tensor(Indexing):
     avg_pool1d, avg_pool2d, avg_pool3d = (_over(rank, windows.avg_pool) for rank in (1, 2, 3))
 
     @classmethod
-    def full(cls, shape: Any, fill_value: Any, dtype: Any = None) -> Tensor:
+    def full(
+        cls, shape: Any, fill_value: Any, dtype: Any = None, requires_grad: bool = False
+    ) -> Tensor:
         number = fill_value.item() if isinstance(fill_value, np.generic) else fill_value
         if not isinstance(number, Number):
             raise BadTypeError(f"a fill is a number, not {type(number).__name__}")
@@ -64,15 +66,15 @@ class Tensor(Indexing):
         fill, shape = cls._scalar(number, dtype)._told()._read(), as_shape([shape])
         return cls._computed(
             expansion(fill, shape) if shape else Node("map", "cast", dtype, (), (fill,))
-        )
+        )._requiring(requires_grad)
 
     @classmethod
-    def zeros(cls, *shape: Any, dtype: Any = None) -> Tensor:
-        return cls.full(as_shape(shape), 0.0, dtype)
+    def zeros(cls, *shape: Any, dtype: Any = None, requires_grad: bool = False) -> Tensor:
+        return cls.full(as_shape(shape), 0.0, dtype, requires_grad)
 
     @classmethod
-    def ones(cls, *shape: Any, dtype: Any = None) -> Tensor:
-        return cls.full(as_shape(shape), 1.0, dtype)
+    def ones(cls, *shape: Any, dtype: Any = None, requires_grad: bool = False) -> Tensor:
+        return cls.full(as_shape(shape), 1.0, dtype, requires_grad)
 
     empty = zeros
 
@@ -110,13 +112,15 @@ class Tensor(Indexing):
         stream.seed(seed)
 
     @classmethod
-    def rand(cls, *shape: Any, dtype: Any = dtypes.float32) -> Tensor:
+    def rand(cls, *shape: Any, dtype: Any = dtypes.float32, requires_grad: bool = False) -> Tensor:
         """Uniform from 0 to below 1. The numbers are NumPy's, and are drawn at once."""
-        return cls(uniform(tuple(map(int, as_shape(shape))), as_dtype(dtype)), dtype)
+        numbers = uniform(tuple(map(int, as_shape(shape))), as_dtype(dtype))
+        return cls(numbers, dtype)._requiring(requires_grad)
 
     @classmethod
-    def randn(cls, *shape: Any, dtype: Any = dtypes.float32) -> Tensor:
-        return cls(stream.generator.standard_normal(tuple(map(int, as_shape(shape)))), dtype)
+    def randn(cls, *shape: Any, dtype: Any = dtypes.float32, requires_grad: bool = False) -> Tensor:
+        numbers = stream.generator.standard_normal(tuple(map(int, as_shape(shape))))
+        return cls(numbers, dtype)._requiring(requires_grad)
 
     def _reduced(self, kind: str, axis: Any, keepdim: bool) -> Tensor:
         axes, working = self._axes(axis), accumulator(self.dtype)

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..compiling.jobs import Job
+from ..frontends.lazy.history import History, Leaf
 from ..frontends.lazy.storage import Storage, clock
 from ..frontends.lazy.variables import Bindings
 from ..frontends.lazy.views import View
@@ -44,6 +45,10 @@ class Trace:
     """In order, so that equal calls give equal programs."""
     exported: set[Storage] = field(default_factory=set)
     """Those that it used as they lie, although another library shares them."""
+    grads: dict[Leaf, Any] = field(default_factory=dict)
+    """The leaves whose `grad` it has set, with the one that each had before."""
+    spent: list[History] = field(default_factory=list)
+    """What `backward` has used, and was not told to retain."""
     can_replay: bool = True
     reaches_arrays: bool = False
     is_in_call: bool = False

@@ -116,7 +116,12 @@ def max_pool(
 ) -> Any:
     least = (False, np.iinfo(x.dtype).min if kind_of(x.dtype) == 1 else 0, -inf)[kind_of(x.dtype)]
     windows = _pooled(rank, x, (kernel_size, stride, padding, dilation, ceil_mode), least, least)
-    return windows.max(tuple(range(-rank, 0)))
+    if not x.requires_grad:
+        return windows.max(tuple(range(-rank, 0)))
+    for _ in range(rank):  # As in torch, the first of equal elements gets all of the gradient.
+        is_first = x.arange(windows.shape[-1]) == windows.argmax(-1, keepdim=True)
+        windows = is_first.where(windows, 0).sum(-1)
+    return windows
 
 
 def avg_pool(

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .storage import Node, Site, Storage, Write
+from .storage import Gradient, Node, Site, Storage, Write
 from .variables import Bound, is_one, value_of
-from .views import View
+from .views import Shape, View
 
 STEP_ORIGIN = "<step>"
 _SIZES = Storage((), np.dtype(np.int8), np.zeros(1, np.int8), number=0)
 """Viewed with a first axis of 0, it gives a kernel sizes that no operand has."""
 _COSTLY = frozenset({"reduce", "contract", "scatter", "cumulative", "sort"})
-_MOVES = frozenset({"arrange", "expand", "slice", "reshape", "windows"})
+_MOVES = frozenset({"arrange", "expand", "slice", "reshape", "windows", "copy"})
 _SHALLOW, _SHALLOW_POSITIONS = 4, 32
 """A value that is needed again is kept in memory if it took more steps, or any reduction."""
 
@@ -100,6 +100,10 @@ class Plan:
                 pending += reversed(missing)
             else:
                 self._finish(pending.pop(), self._compute(item))
+                if type(item) is Gradient:  # Or each result would take a backward pass of its own.
+                    results = [node for each in item.results if (node := each())]
+                    self._wanted |= dict.fromkeys(results)
+                    pending += reversed(results)
 
     def _finish(self, node: Node, number: int) -> None:
         if node in self._wanted:
@@ -122,12 +126,10 @@ class Plan:
         kind, numbers = node.kind, self.numbers
         if kind == "number":
             return -1  # Its reader adds it, unless an equal reader has.
-        if node.sizes:  # Sizes that happen to be equal must not give another program.
-            operands = tuple([self._operand(each) for each in node.operands])
-            sizes = self._argument(_SIZES, View((0, *node.sizes), (0,) * (len(node.sizes) + 1), 0))
-            return self._add((kind, node.detail, node.dtype, operands, sizes), node.site)
         key = (
-            kind,
+            # Sizes that happen to be equal must not give another program. A node that is made
+            # again from its history has the same birth.
+            node.born if node.sizes else kind,
             node.detail,
             node.dtype,
             *[
@@ -137,10 +139,14 @@ class Plan:
         )
         if (number := self._known.get(key)) is None:
             operands = tuple([self._operand(each) for each in node.operands])
+            sizes = self._sizes(node.sizes) if node.sizes else None
             number = self._known[key] = self._add(
-                (kind, node.detail, node.dtype, operands, None), node.site
+                (kind, node.detail, node.dtype, operands, sizes), node.site
             )
         return number
+
+    def _sizes(self, sizes: Shape) -> int:
+        return self._argument(_SIZES, View((0, *sizes), (0,) * (len(sizes) + 1), 0))
 
     def _operand(self, node: Node) -> int:
         if (number := self.numbers[node]) >= 0:
@@ -204,9 +210,10 @@ class Plan:
         seen.update(operand for node in self.numbers for operand in node.operands)
         needed: set[Node] = set()
         for node in reversed(self.numbers):
-            if node not in self.kept and (
-                node in needed or node.holders > seen[node] or node.storage
-            ):
+            if node in self.kept or type(node) is Gradient:
+                continue
+            uses = node.uses if node.users else node.holders
+            if node in needed or uses > seen[node] or node.storage:
                 needed.update([node, *node.operands])
         return needed - set(self.kept)
 

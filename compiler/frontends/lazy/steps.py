@@ -14,8 +14,8 @@ import numpy as np
 from xdsl.dialects import arith, math
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...dialects import graph
-from ...dialects.graph import Access, Affine, Cut, Indices, Monoid
+from ...dialects import graph, lazy
+from ...dialects.graph import Access, Affine, Cut, Indices, Monoid, Place, Schedule
 from ...dialects.graph.arithmetic import extent_value
 from ...dialects.graph.scalar import Formula, attach, identity
 from ..common.dtypes import DTYPES, I64, INDEX, DType
@@ -60,6 +60,8 @@ class Value:
     """Which of its axes each of the tensor's is."""
     number: Any = None
     """What it is all over, if that is compiled in."""
+    parts: Sequence[Value] = ()
+    """The results of a step that has several."""
 
     @property
     def real(self) -> list[int]:
@@ -108,6 +110,12 @@ class Context:
         if axes is None or list(axes) == value.real:
             return tensor
         return self.add(graph.ReshapeOp(tensor, [self.extents.symbol(value.axes[n]) for n in axes]))
+
+    def ending_kernel(self, value: Value) -> SSAValue:
+        source = Access(self.in_order(value), names(value.real))
+        copy = graph.MapOp([source], source.indices, identity)
+        copy.set_schedule(Schedule(Place.KERNEL))
+        return self.add(copy)
 
     def without(self, tensor: SSAValue, order: Sequence[int], dropped: Sequence[int]) -> Value:
         """A tensor at position 0 of some of its axes."""
@@ -168,6 +176,46 @@ def _map(c: Context) -> Building:
         _map_of(c, c.operands, widened(dtype, _UNARY.get(c.detail, arith.SelectOp)))
     else:
         _map_of(c, c.operands, binary_formula(c.detail, source))
+
+
+@_kind
+def _copy(c: Context) -> Building:
+    """A gradient can tell it from its operand. With the detail `alone` it ends a kernel."""
+    (source,) = c.operands
+    yield source.axes
+    if c.detail == "alone":
+        c.give(c.ending_kernel(source))
+    else:
+        _map_of(c, [source], identity)
+
+
+@_kind
+def _gradient(c: Context) -> Building:
+    """Its operands are values, their seeds, variables, and what is held. Its detail counts them."""
+    count, end = c.detail[0], 2 * c.detail[0] + c.detail[1]
+    values, seeds = c.operands[:count], c.operands[count : 2 * count]
+    variables, held = c.operands[2 * count : end], c.operands[end:]
+    for value, seed in zip(values, seeds, strict=True):
+        c.extents.broadcast([value.axes, seed.axes])
+    gradients = [Value(each.dtype, each.axes, each.real) for each in variables]
+    c.result.parts = [*values, *gradients]
+    yield ()
+    op = lazy.GradientOp(
+        list(map(c.in_order, values)),
+        list(map(c.in_order, seeds)),
+        [each.tensor for each in variables],
+        list(dict.fromkeys(each.tensor for each in held)),
+    )
+    c.block.add_op(op)
+    for gradient, tensor in zip(gradients, op.gradients, strict=True):
+        gradient.tensor = tensor
+
+
+@_kind
+def _result(c: Context) -> Building:
+    part = c.operands[0].parts[c.detail]
+    yield part.axes
+    c.give(part.tensor, part.order)
 
 
 @_kind

@@ -12,6 +12,7 @@ from weakref import ref
 import numpy as np
 
 from ...errors import Error, Location, user_frame
+from .history import History, Leaf, add_user, alive, release
 from .variables import value_of
 from .views import Shape, View
 
@@ -40,7 +41,7 @@ class Node:
 
     __slots__ = (
         *("__weakref__", "kind", "detail", "dtype", "shape", "operands", "sizes", "site"),
-        *("born", "holders", "home", "was_inlined"),
+        *("born", "holders", "home", "was_inlined", "history", "users"),
     )
 
     def __init__(
@@ -58,10 +59,47 @@ class Node:
         self.site: Site = _NOWHERE
         self.home: ref[Storage] | None = None
         self.holders = 0
-        """How many values and writes were ever made of it."""
+        """How many values and writes were ever made of it, apart from its `users`."""
+        self.users: set[ref[Node | History]] | None = None
+        """Near a history, where many die unrealized, and must not seem to need old parameters."""
+        self.history: History | None = None
         self.was_inlined = False
         for operand in operands:
+            if operand.users is not None:
+                self._follow_operands()
+                return
+        for operand in operands:
             operand.holders += 1
+
+    def _follow_operands(self) -> None:
+        for operand in self.operands:
+            operand.used_by(self)
+        if self.dtype.kind not in "biu" and any(each.history for each in self.operands):
+            self.site = caller()
+            self.track(History(self, [each.history or each for each in self.operands]))
+
+    def used_by(self, user: Node | History) -> None:
+        self.users = set() if self.users is None else self.users
+        add_user(self.users, user)
+
+    def track(self, history: History | None) -> Node:
+        self.history, self.users = history, set() if self.users is None else self.users
+        return self
+
+    @property
+    def uses(self) -> int:
+        """How many times something holds it, or may."""
+        users = alive(self.users) if self.users else ()
+        return self.holders + sum(user.operands.count(self) for user in users)
+
+    def copy(self, role: Any) -> Node:
+        """The same value in a step of its own, which is merged only with one of the same role."""
+        node = Node("copy", role, self.dtype, self.shape, (self,))
+        node.site = caller()
+        return node
+
+    def detached(self) -> Node:
+        return self.copy("detached").track(None) if self.history else self
 
     @staticmethod
     def reading(storage: Storage, view: View) -> Node:
@@ -84,6 +122,31 @@ class Node:
         """The one that it defines, while a tensor has that."""
         home = self.home and self.home()
         return home if home and home.definition is self else None
+
+
+class Gradient(Node):
+    """It has several results, and the plan that computes one puts all that live in memory."""
+
+    __slots__ = ("results",)
+
+    def __init__(
+        self,
+        values: Sequence[Node],
+        seeds: Sequence[Node],
+        variables: Sequence[Node],
+        held: Sequence[Node],
+    ) -> None:
+        operands = *values, *seeds, *variables, *held
+        super().__init__("gradient", (len(values), len(variables)), values[0].dtype, (), operands)
+        self.site, self.results = caller(), list[ref[Node]]()
+
+    def result(self, number: int) -> Node:
+        """The values come first, and then the variables' gradients."""
+        like = self.operands[number if number < self.detail[0] else number + self.detail[0]]
+        node = Node("result", number, like.dtype, like.shape, (self,))
+        node.site = self.site
+        self.results.append(ref(node))
+        return node
 
 
 _NOWHERE: Site = ("", 0)
@@ -118,7 +181,7 @@ class Storage:
 
     __slots__ = (
         *("__weakref__", "shape", "dtype", "memory", "definition", "number"),
-        *("writes", "done", "born", "readers", "exports"),
+        *("writes", "done", "born", "readers", "exports", "history", "leaf"),
     )
 
     def __init__(
@@ -133,9 +196,12 @@ class Storage:
         self.readers: set[ref[Node]] = set()
         self.exports: tuple[ref[np.ndarray], ...] = ()
         """The arrays through which DLPack has shared the memory."""
+        self.history: History | Leaf | None = None
+        """Of all its elements, in the history's shape, if they need a gradient."""
+        self.leaf: Leaf | None = None
 
     def define(self, node: Node) -> Storage:
-        self.definition, node.home = node, ref(self)
+        self.definition, self.history, node.home = node, node.history, ref(self)
         return self
 
     def settle(self, is_strict: bool = False, is_boundary: bool = False) -> None:
@@ -148,13 +214,24 @@ class Storage:
             )
             self.definition = None
 
-    def __getstate__(self) -> tuple[Shape, np.dtype, np.ndarray | None]:
-        return tuple(value_of(size, {}) for size in self.shape), self.dtype, self.memory
+    def __getstate__(self) -> tuple[Shape, np.dtype, np.ndarray | None, Leaf | None]:
+        return tuple(value_of(size, {}) for size in self.shape), self.dtype, self.memory, self.leaf
 
-    def __setstate__(self, state: tuple[Shape, np.dtype, np.ndarray]) -> None:
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
         """A copy is born by this process's clock, and has memory that nobody has only lent it."""
-        shape, dtype, memory = state
+        shape, dtype, memory, leaf = state
         self.__init__(shape, dtype, memory if memory.flags.owndata else memory.copy())
+        self.leaf, self.history = leaf, None if not leaf or leaf.is_frozen else leaf
+
+    def will_change(self) -> None:
+        """The histories that read a leaf end here, since they would need a copy of it."""
+        if self.leaf:
+            release(alive(self.leaf.reads))
+
+    @property
+    def has_graph(self) -> bool:
+        """Whether a gradient could still flow from it to other tensors."""
+        return isinstance(self.history, History) and not self.history.is_released
 
     @property
     def size(self) -> int:

@@ -9,17 +9,16 @@ from xdsl.dialects.builtin import ModuleOp, UnitAttr, i8
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Region
 
-from ...dialects import graph, lazy
+from ...dialects import lazy
 from ...dialects.function import SIZES_AGREE, Mark, set_marks
-from ...dialects.graph import Place, Schedule, TensorType
-from ...dialects.graph.scalar import identity
+from ...dialects.graph import TensorType
 from ...dialects.locations import set_location
 from ...errors import Location
 from ..common.dtypes import DType
 from ..common.formulas import element_of
 from .extents import Extents
 from .plans import STEP_ORIGIN, Access, Step
-from .steps import KINDS, Building, Context, Value, dtype_of, names
+from .steps import KINDS, Building, Context, Value, dtype_of
 from .storage import Site, locate_site
 
 
@@ -49,11 +48,7 @@ class _Function:
         if step.kind != "write":
             c.give(lazy.ReadOp(view, made) if buffer in self.written else view)
             return
-        value = c.in_order(c.operands[0])
-        if "alone" in fact:
-            source = graph.Access(value, names(c.result.real))
-            value = c.add(copy := graph.MapOp([source], source.indices, identity))
-            copy.set_schedule(Schedule(Place.KERNEL))
+        value = (c.ending_kernel if "alone" in fact else c.in_order)(c.operands[0])
         self.block.add_op(
             lazy.WriteOp(value, view, made._replace(fact="strict" * ("strict" in fact)))
         )
