@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache, lru_cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,9 @@ from ..targets import Target
 _DTYPES: dict[tuple[type, Any], Any] = {}
 """Intent's dtype for each type and dtype of array that has been seen to hold floats."""
 _MASK_DTYPES: dict[tuple[type, Any], Any] = {}
+
+ABSENT = I.Constexpr[bool]
+"""The annotation of a parameter that one form of a kernel has no use for. Calls leave it out."""
 
 
 def float_array(value: Any, name: str, axes: str | None = None) -> tuple[arrays.Array, Any]:
@@ -66,6 +70,28 @@ def mask_kind(mask: Any) -> tuple[tuple[int, ...], Any]:
     return array.shape, dtype
 
 
+def integer_dtype(value: Any, name: str) -> Any:
+    array = arrays.memory(value, name)
+    if not arrays.is_array(value) or array.dtype.kind not in "iu":
+        raise BadTypeError(f"{name} must be an array of integers")
+    return I.dtype(f"{array.dtype.kind}{8 * array.dtype.itemsize}")
+
+
+def scalar_kind(value: Any, name: str, of_numbers: Any) -> tuple[Any, Any]:
+    """What to pass for a number, or for an array of no axes that autograd may follow. Its dtype."""
+    if isinstance(value, (float, Real)):
+        return float(value), of_numbers
+    if not arrays.is_array(value) or (kind := float_kind(value, name))[0]:
+        raise Error(f"{name} must be a number, an array of floats with no axes, or None")
+    return value, kind[1]
+
+
+def row_axes(rank: int) -> tuple[str, ...]:
+    if not rank:
+        raise Error("x needs at least one axis")
+    return (*(f"rows{axis}" for axis in range(rank - 1)), "width")
+
+
 def accumulator(dtype: Any) -> Any:
     return I.f64 if dtype == I.f64 else I.f32
 
@@ -87,7 +113,10 @@ def factor_type(dtype: Any, beside: Any, target: str | None) -> Any:
 
 @cache
 def _compiled(make: Callable[..., Any], arguments: tuple[Any, ...], target: Target) -> Kernel:
-    return api.as_kernel(api.as_program(make(*arguments)), Options(target))
+    program = make(*arguments)
+    declared = getattr(program, "__annotations__", {})
+    absent = {name: False for name, annotation in declared.items() if annotation is ABSENT}
+    return api.as_kernel(api.as_program(program, absent), Options(target))
 
 
 @lru_cache(1024)

@@ -3,7 +3,7 @@
 # Intent's annotations are values, which pyright would read as types.
 # pyright: reportInvalidTypeForm=false, reportGeneralTypeIssues=false
 
-from numbers import Real
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,17 @@ import numpy as np
 from .. import intent
 from ..errors import Error, is_positive_integer
 from ..intent import language as I
-from ._arguments import accumulator, compiled, factor_type, mask_kind, shape_and_dtype
+from ._arguments import (
+    ABSENT,
+    accumulator,
+    compiled,
+    factor_type,
+    float_kind,
+    mask_kind,
+    scalar_kind,
+    shape_and_dtype,
+)
+from ._dropout import is_kept, read_dropout
 from ._live_blocks import live_blocks
 
 
@@ -26,17 +36,26 @@ class _Form(NamedTuple):
     queries: int | str
     is_causal: bool
     has_window: bool
+    Scale: Any
+    Cap: Any
+    """The dtype of the soft cap, or None."""
+    Sink: Any
+    has_dropout: bool
 
 
 def _formula(form: _Form) -> tuple[Any, Any]:
     """The scores of (heads, queries, keys), and from those the result."""
-    T, W, _, _, is_causal, has_window = form
-    A = accumulator(T)
+    T, W, _, _, is_causal, has_window, _, Cap, Sink, has_dropout = form
+    A, has_cap, has_sinks = accumulator(T), Cap is not None, Sink is not None
     lowest = float(np.finfo(np.float64 if I.f64 == A else np.float32).min)
 
     @intent.fn
-    def score(q: Any, k: Any, query_at: Any, key_at: Any, scale: Any, window: Any) -> Any:
-        scores = I.matmul(q, k, transpose_rhs=True, acc_dtype=A) * scale
+    def score(q: Any, k: Any, query_at: Any, key_at: Any, scale: Any, window: Any, cap: Any) -> Any:
+        scores = I.matmul(q, k, transpose_rhs=True, acc_dtype=A)
+        if has_cap:
+            scores = I.tanh(scores * (I.cast(scale, A) / I.cast(cap, A))) * I.cast(cap, A)
+        else:
+            scores = scores * I.cast(scale, A)
         if is_causal:
             scores = I.select(key_at <= query_at[:, None], scores, -I.inf)
         if has_window:
@@ -44,90 +63,108 @@ def _formula(form: _Form) -> tuple[Any, Any]:
         return scores
 
     @intent.fn
-    def attend(scores: Any, v: Any) -> Any:
+    def attend(scores: Any, v: Any, sinks: Any, heads: Any, dropout: Any, pairs: Any) -> Any:
         # With a finite shift, a row of -inf weighs nothing. Any other row weighs 1 or more.
-        weights = I.exp(scores - I.maximum(I.reduce.max(scores, axis=2), lowest)[..., None])
-        values = I.matmul(I.cast(weights, W), I.cast(v, W), acc_dtype=A)
+        shift = I.maximum(I.reduce.max(scores, axis=2), lowest)
+        if has_sinks:
+            sinks = I.cast(sinks[heads], A)[:, None]
+            shift = I.maximum(shift, sinks)
+        (seed, threshold, gain), (rows, columns) = dropout, pairs
+        weights = kept = I.exp(scores - shift[..., None])
+        if has_dropout:
+            kept = weights * I.cast(is_kept(seed, threshold, rows, columns), A)
+        values = I.matmul(I.cast(kept, W), I.cast(v, W), acc_dtype=A)
         mass = I.reduce.sum(weights, axis=2)[..., None]
-        return I.cast(I.select(mass == 0.0, 0.0, values / mass), T)
+        if has_sinks:
+            mass = mass + I.exp(sinks - shift)[..., None]
+        if has_dropout:
+            values = values * gain
+        # The inner select keeps 0 / 0 out of the gradient, and the outer a hidden NaN in v.
+        return I.cast(I.select(mass == 0.0, 0.0, values / I.select(mass == 0.0, 1.0, mass)), T)
 
     return score, attend
 
 
+@intent.fn
+def _numbered(q: Any, b: Any, heads: Any, queries: Any) -> Any:
+    """A number of its own for each head and query of each item of the batch."""
+    return (b * q.shape[1] + I.indices(heads))[:, None] * q.shape[2] + I.indices(queries)
+
+
 def _types(form: _Form) -> tuple[Any, ...]:
-    """Of q, k, v and the result."""
+    """Of q, k, v and the result; the scale, the cap and the sinks; and dropout's three numbers."""
     return (
         I.In[form.T, ("batch", "heads", form.queries, "depth")],
         I.In[form.T, ("batch", "key_heads", "keys", "depth")],
         I.In[form.T, ("batch", "key_heads", "keys", "width")],
         I.Out[form.T, ("batch", "heads", form.queries, "width")],
+        form.Scale,
+        form.Cap or ABSENT,
+        I.In[form.Sink, ("heads",)] if form.Sink else ABSENT,
+        *((I.i64, I.u32, accumulator(form.T)) if form.has_dropout else [ABSENT] * 3),
     )
 
 
-def _dense(form: _Form) -> Any:
-    (score, attend), (Qs, Ks, Vs, Outs), A, group = (
-        _formula(form),
-        _types(form),
-        accumulator(form.T),
-        form.group,
-    )
+def _dense(form: _Form, M: Any = None, has_heads: bool = False, rows: int | str = 1) -> Any:
+    """`M` is the dtype of the mask, if there is one."""
+    Qs, Ks, Vs, Outs, Scale, Cap, Sinks, Seed, Threshold, Gain = _types(form)
+    Masks = I.In[M, ("mask_batch", "heads" if has_heads else 1, rows, "keys")] if M else ABSENT
+    (score, attend), A, group = _formula(form), accumulator(form.T), form.group
+    has_mask, is_boolean = M is not None, I.bool == M
 
     @intent.kernel
-    def attention(q: Qs, k: Ks, v: Vs, scale: A, window: I.index, out: Outs) -> None:
+    def attention(
+        q: Qs,
+        k: Ks,
+        v: Vs,
+        scale: Scale,
+        window: I.index,
+        softcap: Cap,
+        sinks: Sinks,
+        seed: Seed,
+        threshold: Threshold,
+        gain: Gain,
+        mask: Masks,
+        out: Outs,
+    ) -> None:
         (B, H, K, _), Q = k.shape, q.shape[2]
         key_at, query_at = I.indices(I.domain(0, K)), I.indices(I.domain(K - Q, K))
         for b, h in I.parallel((I.domain(0, B), I.domain(0, H))):
             heads = I.domain(h * group, (h + 1) * group)
-            out[b, heads] = attend(
-                score(q[b, heads], k[b, h], query_at, key_at, scale, window), v[b, h]
-            )
-
-    return attention
-
-
-def _masked(form: _Form, M: Any, has_heads: bool, rows: int | str) -> Any:
-    (score, attend), (Qs, Ks, Vs, Outs), A, group = (
-        _formula(form),
-        _types(form),
-        accumulator(form.T),
-        form.group,
-    )
-    Masks, is_boolean = (
-        I.In[M, ("mask_batch", "heads" if has_heads else 1, rows, "keys")],
-        I.bool == M,
-    )
-
-    @intent.kernel
-    def attention(q: Qs, k: Ks, v: Vs, scale: A, window: I.index, mask: Masks, out: Outs) -> None:
-        (B, H, K, _), Q = k.shape, q.shape[2]
-        key_at, query_at = I.indices(I.domain(0, K)), I.indices(I.domain(K - Q, K))
-        for b, h in I.parallel((I.domain(0, B), I.domain(0, H))):
-            heads = I.domain(h * group, (h + 1) * group)
-            scores = score(q[b, heads], k[b, h], query_at, key_at, scale, window)
-            own = mask[b % mask.shape[0], heads if has_heads else I.domain(0, 1)]
-            scores = I.select(own, scores, -I.inf) if is_boolean else scores + I.cast(own, A)
-            out[b, heads] = attend(scores, v[b, h])
+            scores = score(q[b, heads], k[b, h], query_at, key_at, scale, window, softcap)
+            if has_mask:
+                own = mask[b % mask.shape[0], heads if has_heads else I.domain(0, 1)]
+                scores = I.select(own, scores, -I.inf) if is_boolean else scores + I.cast(own, A)
+            pairs = _numbered(q, b, heads, I.domain(0, Q)), key_at
+            out[b, heads] = attend(scores, v[b, h], sinks, heads, (seed, threshold, gain), pairs)
 
     return attention
 
 
 def _sparse(form: _Form, block: int, is_ragged: bool) -> Any:
     """Each block of queries has the keys that its row of the table lists."""
-    (score, attend), (Qs, Ks, Vs, Outs), A, group = (
-        _formula(form),
-        _types(form),
-        accumulator(form.T),
-        form.group,
-    )
-    Starts, Columns = I.In[I.index, ("heads", "rows", 2)], I.In[I.index, ("live",)]
+    Qs, Ks, Vs, Outs, Scale, Cap, Sinks, Seed, Threshold, Gain = _types(form)
+    (score, attend), group = _formula(form), form.group
 
     @intent.kernel
     def attention(
-        q: Qs, k: Ks, v: Vs, scale: A, window: I.index, starts: Starts, columns: Columns, out: Outs
+        q: Qs,
+        k: Ks,
+        v: Vs,
+        scale: Scale,
+        window: I.index,
+        softcap: Cap,
+        sinks: Sinks,
+        seed: Seed,
+        threshold: Threshold,
+        gain: Gain,
+        starts: I.In[I.index, ("heads", "rows", 2)],
+        columns: I.In[I.index, ("live",)],
+        out: Outs,
     ) -> None:
         (B, H, Q, _), K = q.shape, k.shape[2]
         for b, h, row in I.parallel((I.domain(0, B), I.domain(0, H), I.domain(0, starts.shape[1]))):
-            rows = I.domain(row * block, I.minimum((row + 1) * block, Q))
+            head, rows = I.domain(h, h + 1), I.domain(row * block, I.minimum((row + 1) * block, Q))
             first, stop = starts[h, row, 0] * block, starts[h, row, 1] * block
             if is_ragged:  # A block may be far longer than all the keys.
                 stop = I.minimum(stop, first + K)
@@ -135,10 +172,11 @@ def _sparse(form: _Form, block: int, is_ragged: bool) -> Any:
             key_at = columns[listed // block] * block + listed % block
             at, query_at = I.minimum(key_at, K - 1), I.indices(rows) + (K - Q)
             scores = score(
-                q[b, h, rows][None], k[b, h // group, at], query_at, key_at, scale, window
+                q[b, h, rows][None], k[b, h // group, at], query_at, key_at, scale, window, softcap
             )
             scores = I.select(key_at < K, scores, -I.inf) if is_ragged else scores
-            out[b, h, rows] = attend(scores, v[b, h // group, at])[0]
+            dropout, pairs = (seed, threshold, gain), (_numbered(q, b, head, rows), key_at)
+            out[b, h, rows] = attend(scores, v[b, h // group, at], sinks, head, dropout, pairs)[0]
 
     return attention
 
@@ -161,12 +199,16 @@ def attention(
     k: Any,
     v: Any,
     *,
-    scale: float | None = None,
+    scale: Any = None,
     causal: bool = False,
     window: int | None = None,
     mask: Any = None,
     layout: Any = None,
     block: int | None = None,
+    dropout: float = 0.0,
+    seed: Any = None,
+    softcap: Any = None,
+    sinks: Any = None,
     target: str | None = None,
 ) -> Any:
     """softmax(q k^T * scale) v, on (batch, heads, length, depth). `k` and `v` may have fewer heads.
@@ -179,36 +221,50 @@ def attention(
 
     `layout` is a 0/1 array of (heads, query blocks, key blocks), for square blocks whose edge is
     `block`. It hides the blocks that are 0, which are never read.
+
+    `softcap` makes the scores softcap * tanh(scores / softcap), before any mask. `sinks` has a
+    logit for each head, which joins the softmax and has no value. `dropout` is the share of the
+    weights that `seed` picks to be zeros, while the rest grow to make up for them.
     """
     if window is not None and not is_positive_integer(window):
         raise Error(f"window must be a positive integer or None, not {window!r}")
-    if scale is not None and not isinstance(scale, Real):
-        raise Error(f"scale must be a number or None, not {scale!r}")
     (batch, heads, count, depth), dtype = shape_and_dtype(q, "q", "batch, heads, queries, depth")
     (_, key_heads, length, _), _ = shape_and_dtype(k, "k", "batch, heads, keys, depth")
     if heads and (not key_heads or heads % key_heads):
         raise Error(f"q has {heads} heads, which is no multiple of the {key_heads} of k")
-    factor = max(depth, 1) ** -0.5 if scale is None else float(scale)
+    A = accumulator(dtype)
+    scale, Scale = (max(depth, 1) ** -0.5, A) if scale is None else scalar_kind(scale, "scale", A)
     reach = min(int(window or length + count), length + count)
     # A lone query comes last, so the causal mask hides nothing from it.
     rows, is_causal = 1 if count == 1 else "queries", bool(causal) and count != 1
     group, narrow = heads // max(key_heads, 1), factor_type(dtype, q, target)
-    form = _Form(dtype, narrow, group, rows, is_causal, window is not None)
+    given, Cap, Sink, noise = [q, k, v, scale, reach], None, None, read_dropout(dropout, seed, q)
+    if softcap is not None:
+        softcap, Cap = scalar_kind(softcap, "softcap", A)
+        if isinstance(softcap, float) and not 0 < softcap < inf:
+            raise Error(f"softcap must be positive and finite, not {softcap}")
+        given.append(softcap)
+    if sinks is not None:
+        _, Sink = float_kind(sinks, "sinks")
+        given.append(sinks)
+    given += noise
+    has_window = window is not None
+    form = _Form(dtype, narrow, group, rows, is_causal, has_window, Scale, Cap, Sink, bool(noise))
     if mask is not None:
         if layout is not None or block is not None:
             raise Error("attention takes a mask or a layout, not both")
         mask, mask_type, sizes = _read_mask(mask, (batch, heads, count, length))
         kernel = compiled(
-            _masked, form, mask_type, sizes[1] != 1, 1 if sizes[2] == 1 else rows, target=target
+            _dense, form, mask_type, sizes[1] != 1, 1 if sizes[2] == 1 else rows, target=target
         )
-        return kernel(q, k, v, factor, reach, mask)
+        return kernel(*given, mask)
     if layout is None and block is None:
-        return compiled(_dense, form, target=target)(q, k, v, factor, reach)
+        return compiled(_dense, form, target=target)(*given)
     edge, table = live_blocks(layout, block, (heads, count, length), bool(causal), reach)
     kernel = compiled(
         _sparse, form._replace(queries="queries"), edge, length % edge != 0, target=target
     )
-    return kernel(q, k, v, factor, reach, *table)
+    return kernel(*given, *table)
 
 
 def shapes(q: Any, k: Any, v: Any, **_: Any) -> list[tuple[Any, ...]]:

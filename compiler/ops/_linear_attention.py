@@ -28,7 +28,7 @@ def _kernel(T: Any) -> Any:
         recent = I.mask(I.matmul(q, k, transpose_rhs=True, acc_dtype=A), at[:, None] >= at, 0.0)
         values = I.matmul(q, memory.pairs, acc_dtype=A) + I.matmul(recent, v, acc_dtype=A)
         mass = (I.matvec(q, memory.keys, acc_dtype=A) + I.reduce.sum(recent, axis=1))[:, None]
-        return I.cast(I.select(mass == 0.0, 0.0, values / mass), T)
+        return I.cast(values / I.select(mass == 0.0, 1.0, mass), T)
 
     @intent.kernel
     def linear_attention(

@@ -1,4 +1,4 @@
-"""Random calls of `kopt.ops.attention`: shared heads, decoding, windows, masks and live blocks."""
+"""Random calls of `kopt.ops.attention`, with each of its options."""
 
 import ml_dtypes
 import numpy as np
@@ -6,8 +6,29 @@ from fuzz.arrays import DTYPES, HALVES, Array, random_sizes
 from fuzz.cases import Case
 
 import kopt
+from kopt import intent
+from kopt.intent import language as I
+from kopt.ops._dropout import is_kept, read_dropout
 
 _DEPTHS = (1, 3, 16, 16, 17, 32, 64, 64, 80, 128)
+
+
+@intent.kernel
+def _kept(
+    rows: I.In[I.index, ("R",)],
+    at: I.In[I.index, ("K",)],
+    seed: I.i64,
+    threshold: I.u32,
+    out: I.Out[I.bool, ("R", "K")],
+):
+    out[...] = is_kept(seed, threshold, rows[:], at[:])
+
+
+def dropout_factors(shape, rate, seed):
+    """What multiplies each weight of (batch, heads, queries, keys), all made at once."""
+    _, threshold, gain = read_dropout(rate, seed, None)
+    rows, keys = np.arange(np.prod(shape[:3])), np.arange(shape[3])
+    return kopt.reference.evaluate(_kept, rows, keys, seed, threshold).reshape(shape) * gain
 
 
 def case(rng, room):
@@ -41,19 +62,31 @@ def case(rng, room):
         if kind == "float":
             options["mask"] = np.where(mask, coin(shape), -np.inf).astype(DTYPES[element])
             bias = options["mask"].astype(np.float64)
+    cap, sinks, factors = None, -np.inf, 1
+    if rng.random() < 0.25:
+        options["softcap"] = cap = rng.choice((0.5, 30.0))
+    if rng.random() < 0.25:
+        options["sinks"] = (8 * coin(heads) - 4).astype(DTYPES[element])
+        sinks = options["sinks"].astype(np.float64)[:, None, None]
+    if rng.random() < 0.25:
+        options |= {"dropout": rng.choice((0.1, 0.5)), "seed": rng.getrandbits(63)}
+        factors = dropout_factors(
+            (batch, heads, queries, keys), options["dropout"], options["seed"]
+        )
 
     def in_numpy(rounded):
         q, k, v = (rounded(array.exact()) for array in arrays)
-        scores = rounded(q @ k.repeat(group, 1).swapaxes(2, 3) * options["scale"] + bias)
+        scores = q @ k.repeat(group, 1).swapaxes(2, 3) * options["scale"]
+        scores = rounded((cap * np.tanh(rounded(scores) / cap) if cap else scores) + bias)
         weights = rounded(np.where(is_seen, np.exp(scores), 0))
-        mass = weights.sum(3, keepdims=True)
-        return [weights @ v.repeat(group, 1) / np.where(mass == 0, 1, mass)]
+        mass = weights.sum(3, keepdims=True) + np.exp(sinks)
+        return [weights * factors @ v.repeat(group, 1) / np.where(mass == 0, 1, mass)]
 
     def run(target):
         return [kopt.ops.attention(*(x.laid_out() for x in arrays), **options, target=target)]
 
     brief = {name: getattr(value, "shape", value) for name, value in options.items()}
     text = "\n".join([f"attention {brief} {kind} {density}", *map(str, arrays)])
-    # The weights may be rounded to 16 bits. They sum to 1, and no value is larger than 1.
+    # The weights may be rounded to 16 bits. They sum to 1 before dropout, and no value exceeds 1.
     slack = float(ml_dtypes.finfo(DTYPES[element]).eps) / 2 if element in HALVES else 0
-    return Case(text, run, None, in_numpy, slack)
+    return Case(text, run, None, in_numpy, slack / (1 - options.get("dropout", 0)))
