@@ -30,6 +30,7 @@ from .measure import (
     first_call_seconds,
     measure_limits,
 )
+from .memory import bytes_beyond_results
 from .report import PEERS, table, write_manual
 from .workload import Workload
 
@@ -91,6 +92,11 @@ def _measure(workload: Workload, options: argparse.Namespace) -> dict[str, Any]:
         "baseline": workload.baseline and workload.baseline[0],
         "limits": limits,
         "share_of_roofline": limits.least_seconds(workload, traffic) / seconds["kopt"],
+        "bytes_beyond_results": {
+            name: min(map(bytes_beyond_results, ways))
+            for name, ways in contestants.items()
+            if workload.shows_memory and name != "baseline"
+        },
         "first_call_seconds": {name: first_call_seconds(workload, name) for name in compiled},
     }
 

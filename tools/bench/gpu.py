@@ -20,6 +20,8 @@ import kopt
 from kopt import ops, sparse
 
 from .sequences import linear_at_once
+from .training import with_gradients
+from .workload import as_tuple
 
 _TESTS = Path(__file__).resolve().parents[2] / "test" / "unit"
 _TOLERANCE = 4e-3
@@ -29,10 +31,11 @@ _TOLERANCE = 4e-3
 class Row(NamedTuple):
     name: str
     flops: int | None
-    expected: Callable[[], torch.Tensor]
+    expected: Callable[[], Any]
     """In f32, with no tf32."""
-    kopt: Callable[[], torch.Tensor]
-    peers: Mapping[str, Callable[[], torch.Tensor]]
+    kopt: Callable[[], Any]
+    """It gives a tensor, or a tuple of a result and its gradients."""
+    peers: Mapping[str, Callable[[], Any]]
 
 
 def _normal(device: str, *shapes: tuple[int, ...]) -> list[torch.Tensor]:
@@ -43,25 +46,30 @@ def _compiled(function: Callable[..., Any], *arguments: Any, **keywords: Any) ->
     return partial(torch.compile(function, dynamic=False), *arguments, **keywords)
 
 
-def _attention(device: str, shape: tuple[int, int, int, int], is_causal: bool) -> Row:
-    (batch, heads, length, depth), (q, k, v) = shape, _normal(device, shape, shape, shape)
+def _attention(
+    device: str, shape: tuple[int, int, int, int], is_causal: bool, is_trained: bool = False
+) -> Row:
+    (batch, heads, length, depth), inputs = shape, _normal(device, *[shape] * (3 + is_trained))
     sdpa = partial(functional.scaled_dot_product_attention, is_causal=is_causal)
 
-    def flash() -> torch.Tensor:
+    def flash(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> torch.Tensor:
         with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
             return sdpa(q, k, v)
+
+    def step(forward: Callable[..., Any]) -> Callable[..., Any]:
+        return with_gradients(forward) if is_trained else forward
 
     mask = None
     if is_causal:
         mask = create_block_mask(lambda b, h, i, j: j <= i, None, None, length, length, device)
     return Row(
-        f"{'causal ' * is_causal}attention {'x'.join(map(str, shape))}",
-        4 * batch * heads * length * length * depth // (1 + is_causal),
-        lambda: sdpa(q.float(), k.float(), v.float()),
-        partial(ops.attention, q, k, v, causal=is_causal, target="triton"),
+        f"{'train ' * is_trained}{'causal ' * is_causal}attention {'x'.join(map(str, shape))}",
+        (12 if is_trained else 4) * batch * heads * length * length * depth // (1 + is_causal),
+        lambda: step(sdpa)(*(x.float() for x in inputs)),
+        partial(step(partial(ops.attention, causal=is_causal, target="triton")), *inputs),
         {
-            "SDPA flash": flash,
-            "flex_attention": _compiled(flex_attention, q, k, v, block_mask=mask),
+            "SDPA flash": partial(step(flash), *inputs),
+            "flex_attention": partial(step(_compiled(flex_attention, block_mask=mask)), *inputs),
         },
     )
 
@@ -106,21 +114,23 @@ def rows(device: str, length: int = 4096, batch: int = 4, heads: int = 32) -> It
     for depth in (128, 64):
         yield _attention(device, (batch, heads, length, depth), is_causal=False)
         yield _attention(device, (batch, heads, length, depth), is_causal=True)
+        yield _attention(device, (batch, heads, length, depth), is_causal=True, is_trained=True)
     yield _matmul(device, length)
     yield _block_sparse(device, length, 64, 0.25)
     yield _linear_attention(device, (batch, heads, length, 64))
 
 
-def check(row: Row, runs: Mapping[str, Callable[[], torch.Tensor]]) -> None:
-    expected = row.expected()
+def check(row: Row, runs: Mapping[str, Callable[[], Any]]) -> None:
+    expected = as_tuple(row.expected())
     for name, run in runs.items():
-        torch.testing.assert_close(
-            run().float(),
-            expected,
-            rtol=0,
-            atol=_TOLERANCE * expected.abs().max().item(),
-            msg=lambda problem, name=name: f"{name} on {row.name}: {problem}",
-        )
+        for ours, exact in zip(as_tuple(run()), expected, strict=True):
+            torch.testing.assert_close(
+                ours.float(),
+                exact,
+                rtol=0,
+                atol=_TOLERANCE * exact.abs().max().item(),
+                msg=lambda problem, name=name: f"{name} on {row.name}: {problem}",
+            )
 
 
 def _report(row: Row) -> str:

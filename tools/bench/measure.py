@@ -26,10 +26,32 @@ from kopt.targets.c import toolchain
 from kopt.targets.c.support import support_for
 from kopt.targets.interface import Unit
 
-from . import attention, functions, norms, pairs, products, sequences, sparsity, updates, windows
-from .workload import Function, Workload
+from . import (
+    attention,
+    functions,
+    norms,
+    pairs,
+    products,
+    sequences,
+    sparsity,
+    training,
+    updates,
+    windows,
+)
+from .workload import Function, Workload, as_tuple
 
-_GROUPS = (products, windows, attention, pairs, sequences, sparsity, norms, functions, updates)
+_GROUPS = (
+    products,
+    windows,
+    attention,
+    pairs,
+    sequences,
+    sparsity,
+    norms,
+    functions,
+    updates,
+    training,
+)
 WORKLOADS = [row for group in _GROUPS for row in group.WORKLOADS]
 
 PAUSE_SECONDS = 0.25
@@ -47,30 +69,36 @@ def _compiled(function: Function) -> Function:
 def contestant(workload: Workload, name: str, arrays: list[np.ndarray]) -> list[Callable[[], Any]]:
     """Each of its ways to compute the row."""
     if name == "kopt":
-        return [partial(workload.kopt, *arrays)]
+        return [partial(workload.step(workload.kopt), *arrays)]
     if name == "numpy":
         return [
             partial(function, *arrays) for function in workload.numpy if workload.dtype == "f32"
         ]
     eager = {"torch": workload.torch, "keops": workload.keops}
     ways = eager[name] if name in eager else map(_compiled, workload.compiled)
-    return [partial(function, *map(to_torch, arrays)) for function in ways]
+    return [partial(workload.step(function), *map(to_torch, arrays)) for function in ways]
 
 
 def check(workload: Workload, contestants: Mapping[str, list[Callable[[], Any]]]) -> int:
-    """Gives the bytes of the inputs and the result."""
+    """Gives the bytes of the inputs and the results."""
+
+    def parts(result: Any) -> list[np.ndarray]:
+        return list(map(workload.compared, as_tuple(result)))
+
     arrays = workload.inputs()
-    expected = workload.expected(*(array.astype(np.float64) for array in arrays))
-    expected, eps = workload.compared(expected), float(ml_dtypes.finfo(arrays[0].dtype).eps)
+    expected = parts(workload.step(workload.expected)(*(x.astype(np.float64) for x in arrays)))
+    eps = float(ml_dtypes.finfo(arrays[0].dtype).eps)
     # In bf16 every contestant rounds some values on the way.
-    absolute = (eps if workload.dtype == "bf16" else 1e-5) * np.abs(expected).max()
+    share = eps if workload.dtype == "bf16" else 1e-5
     for name, ways in contestants.items():
         for run in ways:
-            message = f"{name} on {workload.name}"
-            np.testing.assert_allclose(
-                workload.compared(run()), expected, max(1e-4, eps), absolute, err_msg=message
-            )
-    return sum(array.nbytes for array in arrays) + expected.size * arrays[0].itemsize
+            for number, (ours, exact) in enumerate(zip(parts(run()), expected, strict=True)):
+                message, absolute = (
+                    f"{name} on {workload.name}, result {number}",
+                    share * np.abs(exact).max(),
+                )
+                np.testing.assert_allclose(ours, exact, max(1e-4, eps), absolute, err_msg=message)
+    return sum(x.nbytes for x in arrays) + sum(x.size for x in expected) * arrays[0].itemsize
 
 
 def best_of_turn(run: Callable[[], Any]) -> float:

@@ -27,6 +27,9 @@ def _cells(row: dict[str, Any]) -> list[str]:
     notes += [f"first call {' against '.join(f'{seconds:.1f} s' for seconds in first)}"] * bool(
         first
     )
+    if memory := row["bytes_beyond_results"]:
+        least = min(memory[peer] for peer in PEERS if peer in memory)
+        notes.append(f"{memory['kopt'] / 1e6:.0f} MB of temporaries against {least / 1e6:.0f}")
     return [
         row["name"],
         *(f"{times[name] * 1e3:.3g}" if name in times else "" for name in ("kopt", *PEERS)),

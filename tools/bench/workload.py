@@ -23,6 +23,14 @@ def as_array(result: Any) -> np.ndarray:
     return np.asarray(result.double() if isinstance(result, torch.Tensor) else result, np.float64)
 
 
+def as_tuple(results: Any) -> tuple[Any, ...]:
+    return results if isinstance(results, tuple) else (results,)
+
+
+def _unchanged(function: Function) -> Function:
+    return function
+
+
 @dataclass(frozen=True)
 class Workload:
     what: str
@@ -45,6 +53,9 @@ class Workload:
     """The bytes that it must move, if not just those of its inputs and its result."""
     compared: Function = as_array
     """The part of a result that all contestants compute."""
+    step: Function = _unchanged
+    """Makes of each function what is run and checked. `torch.compile` sees only the function."""
+    shows_memory: bool = False
     is_sparse: bool = False
     """Its peers do more work, so it is left out of the mean."""
     is_overhead: bool = False
