@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from ..compiling.outputs import Declared, infer_outputs
 from ..runtime import arrays
-
-if TYPE_CHECKING:
-    from ..runtime.signatures import Derivation, Printed
+from ..runtime.signatures import Derivation, Printed
 
 Numbers = tuple[int, ...]
 """Of parameters, where a program's results count as `Out` parameters after its inputs."""
@@ -36,7 +36,7 @@ class Derived:
         self._inputs = [n for n, role in enumerate(roles) if role != "out"]
         self._written = [n for n, role in enumerate(roles) if role != "in"]
         self._wanted = tuple(self._inputs[n] for n in wanted)
-        derivation = derive(self._wanted, None)
+        self._whole = derivation = derive(self._wanted, None)
         self.kept = [self._written.index(n) for n in derivation.kept]
         self.needs_forward = bool(derivation.kept or derivation.saved)
         self._forward, self._out_count = load(derivation.forward), roles.count("out")
@@ -52,7 +52,8 @@ class Derived:
     def forward(self, inputs: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
         values = self._read(inputs)
         for at in (*(at for _, at in self.updated), *range(len(self._inputs), len(values))):
-            values[at] = arrays.writable_copy(values[at])
+            copy = arrays.writable_copy(values[at])
+            values[at] = arrays.like(inputs, copy) if isinstance(copy, np.ndarray) else copy
         return self._parted(values, arrays.as_tuple(self._forward.run(*values)))
 
     def declared(self, inputs: Sequence[Any]) -> tuple[Sequence[Declared], Sequence[Declared]]:
@@ -85,7 +86,7 @@ class Derived:
         seeded = tuple(n for n, has in zip(self._written, is_seeded, strict=True) if has)
         floats = [n for n in self._written if self._forward.interface[n].dtype in arrays.ELEMENTS]
         is_all = len(seeded) == len(floats)
-        return self._load(self._derive(self._wanted, None if is_all else seeded).backward)
+        return self._load((self._whole if is_all else self._derive(self._wanted, seeded)).backward)
 
 
 def _as_typed_as(value: Any, gradient: Any) -> Any:

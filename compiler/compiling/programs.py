@@ -12,12 +12,12 @@ from ..errors import BadTypeError, Error, Location, check_arity
 from ..frontends.ilang.wiring import Wiring
 from ..frontends.intent.definitions import KernelDefinition
 from ..frontends.intent.snapshots import take_snapshot
-from ..runtime import arrays, signatures
+from ..runtime import arrays
 from ..runtime.arrays import Array, Shape
 from ..runtime.cache import slow_work
 from ..runtime.integers import fitted
 from ..runtime.shapes import Clash
-from ..runtime.signatures import Printed, Signature
+from ..runtime.signatures import Derivation, Printed, Signature
 from ..targets import Target
 from .cache import cached, compiler
 from .options import Options
@@ -118,7 +118,7 @@ class ModuleProgram:
 
     @staticmethod
     def of_printed(printed: Printed) -> ModuleProgram:
-        return _reopened(printed)
+        return ModuleProgram(lambda: compiler().parsed(printed), repr(printed))
 
     def __reduce__(self) -> tuple[Any, ...]:
         with slow_work:
@@ -151,10 +151,6 @@ class ModuleProgram:
 
     def locate_input(self, number: int) -> Location | None:
         return self.signature.location
-
-
-def _reopened(printed: Printed) -> ModuleProgram:
-    return ModuleProgram(lambda: compiler().parsed(printed), repr(printed))
 
 
 class IntentProgram(ModuleProgram):
@@ -202,12 +198,12 @@ def derivation(
     target: Target,
     wanted: Sequence[int],
     seeded: Sequence[int] | None,
-) -> signatures.Derivation:
+) -> Derivation:
     known = program.key and Options(target).key
     key = known and f"{known} {types} {wanted} {seeded} {program.key}"
     return cached(
         key,
-        signatures.Derivation,
+        Derivation,
         lambda: compiler().derived(program.module(types), wanted, seeded, target),
     )
 

@@ -19,8 +19,15 @@ from ..errors import Error
 from . import autograd
 
 _ALIGNMENT = 64
-_ROW_BYTES = 32
-"""Room for the statistics of one row of an output."""
+_STATISTICS = 4
+
+
+# Inductor would drop a `clone`, and save for the backward the tensor that is then written.
+_copy = torch.library.custom_op(
+    "kopt::copy", lambda x: x.clone(), mutates_args=(), schema="(Tensor x) -> Tensor"
+)
+_copy.register_fake(lambda x: x.clone())
+_copy.register_autograd(lambda context, cotangent: cotangent)
 
 
 class Outline(NamedTuple):
@@ -74,6 +81,12 @@ def _within(buffer: Any, saved: Sequence[Declared]) -> list[Any] | None:
     ]
 
 
+def _room_for(output: Any) -> Any:
+    """Enough for the output before it is rounded, and for a few statistics of each row."""
+    count = output.numel() + _STATISTICS * prod(output.shape[:-1])
+    return count * max(output.dtype.itemsize, 4) + (1 + _STATISTICS) * _ALIGNMENT
+
+
 @dataclass
 class OfKernel:
     kernel: Any
@@ -96,6 +109,7 @@ class OfFunction:
     """One that hands its tensors as they are to one kernel, and returns that kernel's results.
 
     It cannot run on symbolic sizes, so what that kernel saves is not known while torch traces.
+    If it finds no room, the backward runs the forward again.
     """
 
     run: Callable[..., Any]
@@ -104,8 +118,7 @@ class OfFunction:
     def outline(self, arguments: Sequence[Any], wanted: Sequence[int]) -> Outline:
         empty = self.empty_outputs(*arguments)
         outputs = list(empty) if isinstance(empty, tuple) else [empty]
-        room = sum(prod(each.shape[:-1]) * _ROW_BYTES + 4 * _ALIGNMENT for each in outputs)
-        return Outline(outputs, (), range(len(outputs)), room)
+        return Outline(outputs, (), range(len(outputs)), sum(map(_room_for, outputs)))
 
     def select(
         self, arguments: Sequence[Any], wanted: Sequence[int]
@@ -149,7 +162,7 @@ class HiddenOperators:
         outline, inputs = self._source.outline(arguments, wanted), list(arguments)
         for _, at in outline.updated:
             autograd.check_writable(arguments[at], f"input {at}")
-            inputs[at] = arguments[at].clone()
+            inputs[at] = _copy(arguments[at])
         rule = _Traced(self, wanted, outline.kept, outline.room)
         outputs = dict(enumerate(autograd.differentiated(rule, inputs)))
         for place, at in outline.updated:

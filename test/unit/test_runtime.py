@@ -72,7 +72,6 @@ def test_torch_in_gives_torch_out(target, dtype):
 @pytest.mark.parametrize(
     ("value", "cause"),
     [
-        (torch.ones(2, requires_grad=True), "gradient"),
         (torch.ones(2, device="meta"), "meta"),
         (np.ones(2, complex), "real numbers"),
         (np.ma.ones(2), "masked"),

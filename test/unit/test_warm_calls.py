@@ -156,7 +156,8 @@ def test_lookalike_tensors_are_told_apart(run):
     assert run(torch._neg_view(-x)).equal(expected)
     with torch.no_grad():
         assert run(weight).equal(expected)
-    for value, cause in [(weight, "gradient"), (x.to("meta"), "meta"), (x.to_sparse(), "dense")]:
+    assert run(weight).requires_grad
+    for value, cause in [(x.to("meta"), "meta"), (x.to_sparse(), "dense")]:
         with pytest.raises(kopt.Error, match=rf"\b(x|input 0) .*{cause}") as error:
             run(value)
         assert ("input 0" in str(error.value)) == (run is NEGATE)
