@@ -393,8 +393,7 @@ class TensorBase(arrays.Deferred):
     def __getstate__(self) -> dict[str, Any]:
         """For `pickle` and `copy`, which take its values and nothing that is recorded."""
         if self._storage.has_graph and not self._is_detached:
-            problem = "a copy of this tensor would lose its gradient: use .clone() or .detach()"
-            raise Error(problem, locate_site(caller()))
+            raise Error("a copy of this tensor would lose its gradient: use .clone() or .detach()")
         forbid_replay()
         return {**vars(self.realize()), "_view": self._view.at({}), "_moved": None}
 

@@ -189,8 +189,6 @@ class jit:
         ):
             noted |= {x.form: Fact(x, ">", 1, True) for x in sizes if type(x) is Bound and x > 1}
             result = _traced(trace, noted, partial(self._function, *positional, **keywords))
-        for grad in (leaf.grad for leaf in trace.grads if leaf.grad is not None):
-            grad._view = grad._view.at({})
         if not reach or not leaves:
             return result
         now = Arguments(arguments.positional, arguments.keywords)
@@ -201,6 +199,7 @@ class jit:
             if recording.can_replay:
                 with lock:
                     self._shelf(signature, arguments.others).add(recording)
+        _settled([leaf.grad for leaf in trace.grads], reach)
         return _settled(result, reach)
 
     def _jobs(self, positional: tuple[Any, ...], keywords: dict[str, Any]) -> list[Job]:

@@ -30,6 +30,8 @@ class _Variables(dict[int, Size]):
 def _varying(tensor: Tensor, variables: _Variables) -> tuple[View, Size]:
     """Its view and its storage's size. A stride that spans the axes inside it goes on doing so."""
     view, count = tensor._view.at({}), tensor._storage.size
+    if tensor._storage.leaf or tensor._storage.has_graph:  # Its history has numbers for sizes.
+        return view, count
     shape, strides = tuple(variables[int(size)] for size in view.shape), list(view.strides)
     spans: dict[int, Size] = {}
     for axis in sorted(range(len(shape)), key=lambda axis: int(view.strides[axis])):

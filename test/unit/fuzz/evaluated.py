@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from kopt.compiling.lowering import sole_function
 from kopt.dialects.text import parse_module, print_module
+from kopt.passes.gradient import LazyGradient
 from kopt.passes.to_graph import to_graph
 from kopt.reference.evaluator import Evaluator
 from kopt.targets import Target
@@ -15,7 +16,7 @@ class Evaluated(Target):
     name = "numpy"  # Whose tile sizes `sparse-to-graph` takes.
 
     def passes(self, chunk, form):
-        return to_graph(self.name)
+        return (*to_graph(self.name), LazyGradient())
 
     def emit(self, function):
         return Source(print_module(function), 0)
