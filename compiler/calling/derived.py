@@ -91,7 +91,6 @@ class Derived:
 
 def _as_typed_as(value: Any, gradient: Any) -> Any:
     """Lists and numbers have no dtype to go back to."""
-    if not hasattr(value, "dtype"):
+    if (element := arrays.outline(value, "an input")[1]) is None:
         return gradient
-    dtype = arrays.memory(value, "an input").dtype
-    return arrays.like([gradient], arrays.readable(arrays.memory(gradient, "a gradient"), dtype))
+    return arrays.like([gradient], arrays.readable(arrays.memory(gradient, "a gradient"), element))

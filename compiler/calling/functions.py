@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from ..compiling.jobs import Job, Variants
 from ..compiling.options import Options
+from ..compiling.outputs import returns_floats
 from ..compiling.programs import InputType, Program, derivation, read_input, view_inputs
 from ..errors import BadTypeError, Error, check_arity, counted
 from ..runtime import arrays
@@ -79,6 +80,10 @@ class Function(Kernel):
         if not outputs:
             outputs = tuple(arrays.like(inputs, result) for result in results)
         return arrays.none_one_or_tuple(outputs), route
+
+    @cached_property
+    def _gives_floats(self) -> bool:
+        return not self._program.has_signature or returns_floats(self)
 
     def _run_with_gradients(self, values: tuple[Any, ...], split: int | None) -> Any:
         inputs, outputs = self._split(values, split)

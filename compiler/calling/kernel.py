@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from ..compiling.cache import compiler
@@ -169,7 +169,7 @@ class Kernel(ABC):
         return rule
 
     def _run_and_remember(self, values: tuple[Any, ...], split: int | None) -> Any:
-        if any(map(needs_gradient, values)):
+        if any(map(needs_gradient, values)) and self._gives_floats:
             return self._run_with_gradients(values, split)
         result, route = self._run(values, split)
         if route:
@@ -206,6 +206,11 @@ class Kernel(ABC):
     @abstractmethod
     def _run(self, values: tuple[Any, ...], split: int | None) -> tuple[Any, Route | None]:
         """A call with all its checks: its result, and its route if others may follow that."""
+
+    @cached_property
+    @abstractmethod
+    def _gives_floats(self) -> bool:
+        """If not, no gradient flows through it."""
 
     @abstractmethod
     def _run_with_gradients(self, values: tuple[Any, ...], split: int | None) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -120,6 +120,10 @@ class Procedure(Kernel):
 
     def _returned(self, values: Sequence[Any], split: int | None) -> Sequence[int]:
         return [] if split is None and len(values) == len(self._slots) else self._outputs
+
+    @cached_property
+    def _gives_floats(self) -> bool:
+        return any(self._slots[n].dtype in arrays.ELEMENTS for n in self._written)
 
     def _run_with_gradients(self, values: tuple[Any, ...], split: int | None) -> Any:
         positions = self._arrange(values, split)
@@ -287,7 +291,11 @@ class DerivedProcedure(Procedure):
 
     @classmethod
     def of(cls, kernel: Kernel, printed: Printed) -> DerivedProcedure:
-        return cls(ModuleProgram.of_printed(printed), kernel._options, kernel._tuning)
+        procedure = cls(ModuleProgram.of_printed(printed), kernel._options, kernel._tuning)
+        if kernel._program.output_count:  # Errors call the inputs what a plain call's do.
+            for number in range(kernel._program.arity):
+                procedure._slots[number].name = f"input {number}"
+        return procedure
 
     def _arrange(self, values: Sequence[Any], split: int | None) -> _Positions:
         return [place if place < len(values) else None for place in self._places]

@@ -57,5 +57,4 @@ class Pullback:
         array = arrays.memory(value, role)
         if array.shape != shape:
             raise Error(f"{role} has shape {array.shape}, but output {number} has {shape}")
-        is_ready = array.dtype == dtype and arrays.is_array(value)
-        return value if is_ready else arrays.like([value], arrays.readable(array, dtype))
+        return arrays.readable(array, dtype)

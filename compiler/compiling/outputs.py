@@ -24,6 +24,12 @@ def _lowered(kernel: Any, types: Any) -> Any:
     return Job(partial(program.module, types), key, kernel._options).variant().interface
 
 
+def returns_floats(kernel: Any) -> bool:
+    """Of a program that returns its results, in its general form."""
+    outputs = _lowered(kernel, None).outputs
+    return any(arrays.DTYPES[each.element] in arrays.ELEMENTS for each in outputs)
+
+
 def _declarations(
     kernel: Any, shapes: Sequence[Sequence[Any]], elements: Sequence[str | None]
 ) -> tuple[list[Sequence[Any]], list[Declared]]:

@@ -165,7 +165,8 @@ def dtype_of(value: Any) -> np.dtype | None:
 
 def outline(value: Any, role: str) -> tuple[tuple[Any, ...], str | None]:
     """Its shape and `own_element`. A tensor's memory is not asked for, so it may have none yet."""
-    if (dtype := dtype_of(value)) is not None and type(value) is not np.ndarray:
+    is_plain = is_tensor(value) and not getattr(value, "is_nested", False)
+    if is_plain and (dtype := dtype_of(value)) is not None:
         return tuple(value.shape), ELEMENTS.get(dtype)
     return (array := memory(value, role)).shape, own_element(value, array)
 

@@ -43,7 +43,7 @@ def _register_autograd(
             if isinstance(x, torch.Tensor):
                 torch_tensors.refuse_tangent(x, f"{name} of {operator._qualname}")
         wanted = [n for n, x in enumerate(arguments) if arrays.needs_gradient(x)]
-        if not wanted or operator._backward_fn:
+        if not wanted or operator._backward_fn or not hidden.source.gives_floats():
             return inner.call_boxed(keys, *arguments)
         if _is_eager(arguments):
             return run(*arguments)

@@ -44,6 +44,8 @@ class Outline(NamedTuple):
 class Source(Protocol):
     """Where an operator's derivative comes from."""
 
+    def gives_floats(self) -> bool: ...
+
     def outline(self, arguments: Sequence[Any], wanted: Sequence[int]) -> Outline: ...
 
     def select(
@@ -91,6 +93,9 @@ def _room_for(output: Any) -> Any:
 class OfKernel:
     kernel: Any
 
+    def gives_floats(self) -> bool:
+        return self.kernel._gives_floats
+
     def outline(self, arguments: Sequence[Any], wanted: Sequence[int]) -> Outline:
         rule = self.kernel._rule(arguments, tuple(wanted))
         outputs, saved = rule.declared(arguments)
@@ -106,7 +111,7 @@ class OfKernel:
 
 @dataclass
 class OfFunction:
-    """One that hands its tensors as they are to one kernel, and returns that kernel's results.
+    """One that hands its tensors as they are to one kernel, and returns its results of floats.
 
     It cannot run on symbolic sizes, so what that kernel saves is not known while torch traces.
     If it finds no room, the backward runs the forward again.
@@ -114,6 +119,9 @@ class OfFunction:
 
     run: Callable[..., Any]
     empty_outputs: Callable[..., Any]
+
+    def gives_floats(self) -> bool:
+        return True
 
     def outline(self, arguments: Sequence[Any], wanted: Sequence[int]) -> Outline:
         empty = self.empty_outputs(*arguments)
@@ -138,7 +146,7 @@ class OfFunction:
 
 class HiddenOperators:
     def __init__(self, name: str, kinds: Sequence[str], source: Source) -> None:
-        self._source = source
+        self.source = source
         declared = ", ".join(f"{kind.replace('!', '')} x{n}" for n, kind in enumerate(kinds))
         own = f"kopt::{name.replace('::', '__')}"
         self.forward = torch.library.custom_op(
@@ -159,7 +167,7 @@ class HiddenOperators:
 
     def __call__(self, arguments: Sequence[Any], wanted: Sequence[int]) -> list[Any]:
         """The operator's results, and its writes, as autograd follows them."""
-        outline, inputs = self._source.outline(arguments, wanted), list(arguments)
+        outline, inputs = self.source.outline(arguments, wanted), list(arguments)
         for _, at in outline.updated:
             autograd.check_writable(arguments[at], f"input {at}")
             inputs[at] = _copy(arguments[at])
@@ -170,7 +178,7 @@ class HiddenOperators:
         return list(outputs.values())
 
     def _forward(self, wanted: list[int], room: int, *arguments: Any) -> list[Any]:
-        rule, inputs, _ = self._source.select(arguments, wanted)
+        rule, inputs, _ = self.source.select(arguments, wanted)
         outputs, saved = rule.forward(inputs)
         buffer = outputs[0].new_empty(room, dtype=torch.uint8)
         for view, each in zip(_within(buffer, rule.declared(inputs)[1]) or (), saved, strict=False):
@@ -178,13 +186,13 @@ class HiddenOperators:
         return [*(each.contiguous() for each in outputs), buffer]
 
     def _empty_outputs(self, wanted: list[int], room: Any, *arguments: Any) -> list[Any]:
-        outputs = self._source.outline(arguments, wanted).outputs
+        outputs = self.source.outline(arguments, wanted).outputs
         return [*outputs, outputs[0].new_empty(room, dtype=torch.uint8)]
 
     def _backward(
         self, wanted: list[int], outputs: Any, cotangents: Any, buffer: Any, *arguments: Any
     ) -> list[Any]:
-        rule, inputs, places = self._source.select(arguments, wanted)
+        rule, inputs, places = self.source.select(arguments, wanted)
         if (saved := _within(buffer, rule.declared(inputs)[1])) is None:
             outputs, saved = rule.forward(inputs)
         gradients = rule.backward(inputs, [*(outputs[n] for n in rule.kept), *saved], cotangents)

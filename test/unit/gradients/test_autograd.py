@@ -54,7 +54,8 @@ def random(*shape, dtype=torch.float64):
     return (torch.rand(shape, dtype=dtype, generator=generator) + 0.5).requires_grad_()
 
 
-@pytest.mark.parametrize("is_ir", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("is_ir", [False, True])
 def test_a_function_passes_gradcheck(target, is_ir):
     kernel = kopt.compile(MATMUL)
     if is_ir:
@@ -65,6 +66,33 @@ def test_a_function_passes_gradcheck(target, is_ir):
 def test_scalars_get_gradients_and_integers_none():
     assert gradcheck(SCALED, (random(3), random()))
     assert [each.requires_grad for each in SCALED(random(3), 2.0)] == [True, True, False]
+
+
+@intent.kernel
+def truncate(x: I.In[Vector], y: I.Out[I.i32, ("N",)]):
+    y[:] = I.cast(x[:], I.i32)
+
+
+TRUNCATE = """
+func.func @truncate(%x: tensor<2xf64>) -> tensor<2xi32> {
+  %empty = tensor.empty() : tensor<2xi32>
+  %y = linalg.generic {
+    indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]
+  } ins(%x : tensor<2xf64>) outs(%empty : tensor<2xi32>) {
+  ^bb0(%a: f64, %b: i32):
+    %c = arith.fptosi %a : f64 to i32
+    linalg.yield %c : i32
+  } -> tensor<2xi32>
+  func.return %y : tensor<2xi32>
+}"""
+
+
+@pytest.mark.parametrize("program", [truncate, TRUNCATE], ids=["procedure", "function"])
+def test_a_kernel_that_gives_only_integers_just_runs(program):
+    kernel, x = kopt.compile(program, "numpy"), leaf(1.5, 2.5)
+    operator = kernel.as_torch_op()
+    for call in (kernel, operator, make_fx(lambda x: operator(x))(x)):
+        assert call(x).tolist() == [1, 2]
 
 
 def test_an_unused_output_is_not_seeded():
@@ -138,6 +166,7 @@ def test_given_outputs_carry_the_gradient():
         (lambda x, y: TIMES(y, y, out=x * 1), "output 0 needs a gradient"),
         (lambda x, y: TIMES(x, x, out=y[:1]), "output 0 has shape"),
         (lambda x, y: TIMES(x, y[:1]), "'i' has size 2"),
+        (lambda x, y: TIMES(x, y.to("meta")), "input 1 is on meta"),
         (lambda x, y: SCALED(x.float(), 1.0), "x is float32"),
         (lambda x, y: Component("-i~i").exec_numpy(x.float()), "needs a gradient"),
         (lambda x, y: kopt.constant(x), "needs a gradient"),
@@ -202,6 +231,7 @@ def test_a_gradient_has_its_inputs_dtype(dtype):
     assert_close(found[1], (2 * x.float().sum()).double(), rtol=1e-6, atol=0)
 
 
+@pytest.mark.slow
 def test_a_components_own_methods():
     square, x, out = Component("i*i~i"), random(3, dtype=torch.float32), torch.empty(3)
     assert square.output_shapes(x, x) == [(3,)]
