@@ -144,7 +144,7 @@ def _leading_to(op: lazy.GradientOp, active: set[SSAValue]) -> list[Operation]:
 
 def _expand(op: lazy.GradientOp, function: FuncOp) -> None:
     block, held = function.body.block, set(op.held)
-    split_steps(block, active_values(op.variables, held))
+    split_steps(function, active_values(op.variables, held))
     active, target = active_values(op.variables, set(op.held)), Block()
     sweep = Sweep(active, symbols_around(function), Windows(function).is_pairs)
     sweep.here, sweep.targets[block], ops = block, target, _leading_to(op, active)

@@ -106,7 +106,7 @@ def backward_of(
     parameters.commit()
 
     unfold_chunks(function, active_values(sources), machine)
-    split_steps(block, active_values(sources))
+    split_steps(function, active_values(sources))
     erase_repeats(function)
     erase_unused(function)
     sweep = Sweep(active_values(sources), symbols_around(function), is_pairs)

@@ -171,10 +171,11 @@ class Cotangents(Expressions):
         window = Window(tuple(map(Affine.of, subscripts)), extents, is_padded)
         windows = [x for x in users(source) if isinstance(x, graph.CutOp | graph.GatherOp)]
         is_pure = self._is_local(graph.root_of(source)) and len(windows) <= MAX_COPIES and not guard
-        has_positions = any(map(has_data, window.subscripts))
-        if is_pure and has_positions and not is_padded:
+        variables = (x for each in window.subscripts for x in each.variables)
+        is_affine = not any(isinstance(x, Access) for x in variables)
+        if is_pure and any(map(has_data, window.subscripts)) and not is_padded:
             self._scatter(source, window, part)
-        elif not (is_pure and not has_positions and self._gather_back(source, window, part)):
+        elif not (is_pure and is_affine and self._gather_back(source, window, part)):
             self._add_to_shadow(source, window, self.term_of(part), guard)
 
     def _gather_back(self, source: SSAValue, window: Window, part: Part) -> bool:

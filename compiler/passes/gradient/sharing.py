@@ -163,8 +163,7 @@ def overwrite_where_first(new: Sweep) -> None:
         if len(writes) != 1 or (write := writes[0].op) not in new.additions:
             continue
         if all(are_apart(writes, loop) for loop in loops_around(write, shadow)):
-            write.operands[0 if isinstance(write, graph.StoreOp) else -1] = new.additions[
-                write
-            ].term
+            position = 0 if isinstance(write, graph.StoreOp) else len(write.operands) - 1
+            write.operands[position] = new.additions[write].term
             if covers(writes[0], shadow):
                 Rewriter.erase_op(fill)

@@ -95,7 +95,7 @@ def pull_back(new: Cotangents, op: Operation, symmetries: Symmetries) -> None:
     new.ignored = set()
 
 
-def _added_by(op: graph.AtomicOp) -> SSAValue:
+def _added_by(new: Cotangents, op: graph.AtomicOp) -> SSAValue:
     """What an atomic op adds, which must be all that it does."""
     (old,), (last,) = op.body.block.args, yielded(op.body)
     terms = {last}
@@ -103,7 +103,7 @@ def _added_by(op: graph.AtomicOp) -> SSAValue:
         terms = set(step.operands)
     if isinstance(step := terms.pop().owner, arith.AddfOp):
         terms = {x.owner.input if isinstance(x.owner, arith.ExtFOp) else x for x in step.operands}
-    if old not in terms or len(terms) != 2 or op.old.uses:
+    if old not in terms or len(terms) != 2 or new.take(op.old):
         raise refusal(op, "an atomic op, unless it only adds and its result is not used")
     (term,) = terms - {old}
     if op.is_ancestor(term.owner):
@@ -126,7 +126,7 @@ def unwrite(new: Cotangents, op: Operation, shadow: SSAValue, clears: bool) -> N
         place = new.add(graph.ViewOp(place, list(map(graph.Cut, op.indices))))
     cotangent = new.widened(new.get(place))
     if isinstance(op, graph.AtomicOp):
-        new.give(_added_by(op), cotangent, {})
+        new.give(_added_by(new, op), cotangent, {})
         return
     if clears:
         new.put(constant(0, cotangent_type(graph.tensor_type(place).element)), place)

@@ -24,6 +24,7 @@ from ..fold_movement.gathers import AbsorbPositions
 from ..fold_movement.lowering import AffineOperands
 from ..machines import Machine
 from .expressions import Expressions, stamp
+from .liveness import statements
 
 
 def _as_scan(fold: graph.FoldOp) -> graph.ScanOp:
@@ -125,11 +126,11 @@ def _split(op: MapOp) -> None:
     Rewriter.replace_op(op, [], [result])
 
 
-def split_steps(around: Block, active: Container[SSAValue]) -> None:
+def split_steps(function: FuncOp, active: Container[SSAValue]) -> None:
     """Afterwards each active map has one scalar op, and only gathers have subscripts."""
-    for op in [op for op in around.walk() if any(each in active for each in op.results)]:
+    for op in [op for op in statements(function) if any(each in active for each in op.results)]:
         AffineOperands().match_and_rewrite(op, PatternRewriter(op))
         if isinstance(op, MapOp) and not _is_one_step(op):
             _split(op)
-    for op in list(around.walk()):
+    for op in list(statements(function)):
         AbsorbPositions().match_and_rewrite(op, PatternRewriter(op))
