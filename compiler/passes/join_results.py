@@ -232,7 +232,8 @@ class _Joiner:
             is_placed = isinstance(maker, IndexedOp) and maker.schedule.place is not None
             if isinstance(op, StoreOp) and tensor_type(op.value).shape and not is_placed:
                 self.add_store(op)
-        for op in ops if self.machine.shares else ():
+        # A fold of several results can only be a root, so it goes first.
+        for op in sorted(ops, key=lambda op: -len(op.results)) if self.machine.shares else ():
             if isinstance(op, IndexedOp) and op.reduced and op.schedule == Schedule():
                 self.add_reduction(op)
         placed: set[Operation] = set()

@@ -13,7 +13,7 @@ from ..dialects.graph import Extent
 from ..dialects.graph.arithmetic import extent_value as index
 from ..dialects.scope import binding_of
 from .builders import BufferBuilder, ceil_div
-from .sizes import ZERO, Amount, Sizes
+from .sizes import ZERO, Amount, Sizes, parallel_extents
 
 _LEAST_LENGTH, _LEAST_ELEMENTS = 1024, 2**17
 
@@ -32,9 +32,7 @@ def wants_parts(
     op: Operation, points: Amount, length: Extent, sources: Iterable[Sequence[Extent]], sizes: Sizes
 ) -> Amount:
     """Whether an op's points, in the loops around it, leave a third of the workers idle."""
-    outer, around = list[Extent](), op
-    while around := around.parent_op():
-        outer += [around.extent] if isinstance(around, graph.ParallelOp) else []
+    outer = parallel_extents(op)
     if not all(sizes.is_known(extent, op) for extent in (length, *outer)):
         return ZERO
     elements = sum((sizes.product(shape, op) for shape in sources), ZERO) * sizes.product(outer, op)

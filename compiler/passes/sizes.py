@@ -30,6 +30,14 @@ _MOST_STEPS = 200
 """In the formula of one extent, where a scalar counts as often as it is used."""
 _OUTGROWN = 2
 """A temporary may have this many times the elements of all inputs and outputs."""
+_CACHED = 2**17
+
+
+def parallel_extents(op: Operation) -> list[Extent]:
+    """Those of the parallel loops around an op."""
+    parent = op.parent_op()
+    own = [parent.extent] if isinstance(parent, graph.ParallelOp) else []
+    return [*own, *parallel_extents(parent)] if parent else []
 
 
 def set_typical_call(function: FuncOp, call: Call | None) -> None:
@@ -195,8 +203,12 @@ class Sizes:
         return long > 1 and not any(own <= outer for outer in self._outer_shapes)
 
     def outgrows(self, tensor: SSAValue, op: Operation) -> bool:
-        """Whether it must never be stored. With no typical call, it is enough that it could be."""
-        shape = tensor_type(tensor).shape
-        return self.is_pairs(shape, op) and bool(
-            (self.product(shape, op) > self.allowance).decide(1)
-        )
+        """Whether it must never be stored. With no typical call, it is enough that it could be.
+
+        One that no cache holds counts for all the iterations of the parallel loops around it.
+        """
+        if not self.is_pairs(shape := tensor_type(tensor).shape, op):
+            return False
+        own, copies = self.product(shape, op), self.product(parallel_extents(op), op)
+        is_many = ZERO if copies is ONE else (own >= _CACHED) & (own * copies > self.allowance)
+        return bool(((own > self.allowance) + is_many > 0).decide(1))

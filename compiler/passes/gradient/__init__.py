@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -129,7 +129,6 @@ class Gradient(FunctionPass):
         else:
             new = getattr(self._pair(function), self.part)
         if new is not function:
-            new.sym_name = StringAttr(f"{function.sym_name.data}_backward")
             Rewriter.replace_op(function, new)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
+from xdsl.dialects.builtin import StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -86,6 +87,7 @@ def backward_of(
 ) -> Backward:
     """It may read the outputs that are `at_hand`. Given `required`, it takes just those."""
     function = forward.clone()
+    function.sym_name = StringAttr(f"{forward.sym_name.data}_backward")
     block, arguments, parameters = function.body.block, function.args, Parameters(function)
     is_pairs = Windows(function).is_pairs
     inputs = [each for each in arguments if not has_mark(each, Mark.OUT)]

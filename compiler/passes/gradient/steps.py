@@ -7,14 +7,14 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialects import graph
 from ...dialects.graph import Access
-from ...dialects.graph.arithmetic import constant
+from ...dialects.graph.arithmetic import constant, constant_value
 from ...dialects.graph.indexed import by_default, default_extents
 from ...dialects.graph.partials import choose, cotangent_type, divided, partials_of, times
 from ...dialects.graph.scalar import yielded
 from ...dialects.locations import locate
 from ...dialects.scope import free_values
 from ...errors import Error
-from ..base import whole
+from ..base import users, whole
 from ..terms import Term
 from .cotangents import Cotangents
 from .symmetries import Symmetries, value_of
@@ -23,6 +23,20 @@ from .unfolding import operands_of, step_of
 
 def refusal(op: Operation, what: str) -> Error:
     return Error(f"kopt cannot differentiate {what}", locate(op))
+
+
+def _as_shown(quotient: Access) -> Access:
+    """After a guard that is its only reader. They differ only where the cotangent is 0.
+
+    That may be an output, which the backward has for free.
+    """
+    (op, *others) = users(quotient.value)
+    step = step_of(op) if isinstance(op, graph.MapOp) and not others else None
+    if isinstance(op, graph.MapOp) and isinstance(step, arith.SelectOp):
+        is_zero = 0 in map(constant_value, step.operands[1:])
+        if is_zero and op.keeps_positions_of(quotient.value):
+            return quotient._replace(value=op.outputs[0])
+    return quotient
 
 
 def _through_step(
@@ -38,6 +52,8 @@ def _through_step(
     elif (partials := partials_of(step)) is None:
         raise refusal(op, step.function.data if isinstance(step, graph.SpecialOp) else step.name)
     else:
+        if isinstance(step, arith.DivfOp) and isinstance(result, Access) and result.value.uses:
+            result = _as_shown(result)
         for operand, partial in zip(operands, partials, strict=True):
             if partial and new.wants(value_of(operand)):
                 new.give(operand, new.apply(partial, cotangent, result, *operands), extents)
