@@ -10,11 +10,14 @@ from typing import Any
 import numpy as np
 
 from .. import api
+from ..calling.interception import recorder
 from ..calling.kernel import Kernel
 from ..compiling.options import Options
 from ..errors import BadTypeError, Error
+from ..frontends.lazy.variables import value_of
 from ..intent import language as I
 from ..runtime import arrays
+from ..runtime.arrays import Shape
 from ..runtime.settings import find_target, target_for, target_settings
 from ..targets import Target
 
@@ -26,14 +29,23 @@ ABSENT = I.Constexpr[bool]
 """The annotation of a parameter that one form of a kernel has no use for. Calls leave it out."""
 
 
-def float_array(value: Any, name: str, axes: str | None = None) -> tuple[arrays.Array, Any]:
-    """An argument's memory, and its dtype in the Intent language. `axes` names them, by commas."""
-    array = arrays.memory(value, name)
-    if (element := arrays.own_element(value, array)) is None:
+def _described(value: Any, name: str) -> tuple[Shape, np.dtype, str | None]:
+    """Its shape, its dtype and its `own_element`. Reading a lazy tensor would prevent a replay."""
+    if not isinstance(value, arrays.Deferred):
+        array = arrays.memory(value, name)
+        return array.shape, array.dtype, arrays.own_element(value, array)
+    # Where `jit` records an op's kernel and not the op, `int` ties the recording to these sizes.
+    shape, element = arrays.outline(value, name)
+    sizes = tuple(int(n) if recorder.get() else value_of(n, {}) for n in shape)
+    return sizes, np.dtype(arrays.dtype_of(value)), element
+
+
+def float_array(value: Any, name: str) -> tuple[Shape, Any]:
+    """An argument's shape, and its dtype in the Intent language."""
+    shape, _, element = _described(value, name)
+    if element is None:
         raise BadTypeError(f"{name} must be an array of f16, bf16, f32 or f64")
-    if axes and array.ndim != len(axes.split(",")):
-        raise Error(f"{name} must have the axes ({axes}), but has shape {array.shape}")
-    return array, I.dtype(element)
+    return shape, I.dtype(element)
 
 
 def float_kind(value: Any, name: str) -> tuple[int, Any]:
@@ -41,40 +53,42 @@ def float_kind(value: Any, name: str) -> tuple[int, Any]:
     kind = type(value), getattr(value, "dtype", None)
     if dtype := _DTYPES.get(kind):
         return value.ndim, dtype
-    array, dtype = float_array(value, name)
-    if kind[0] is np.ndarray or arrays.is_torch(value):
+    shape, dtype = float_array(value, name)
+    if kind[0] is np.ndarray or arrays.is_tensor(value):
         _DTYPES[kind] = dtype
-    return array.ndim, dtype
+    return len(shape), dtype
 
 
-def shape_and_dtype(value: Any, name: str, axes: str) -> tuple[tuple[int, ...], Any]:
+def shape_and_dtype(value: Any, name: str, axes: str) -> tuple[Shape, Any]:
     """Of four axes. Making a view takes as long as a small call, so this does without if it can."""
     if (type(value) is np.ndarray or arrays.is_torch(value)) and value.ndim == 4:
         return tuple(value.shape), float_kind(value, name)[1]
-    array, dtype = float_array(value, name, axes)
-    return array.shape, dtype
+    shape, dtype = float_array(value, name)
+    if len(shape) != 4:
+        raise Error(f"{name} must have the axes ({axes}), but has shape {shape}")
+    return shape, dtype
 
 
-def mask_kind(mask: Any) -> tuple[tuple[int, ...], Any]:
+def mask_kind(mask: Any) -> tuple[Shape, Any]:
     """The shape and the dtype of an array of bool or of floats."""
     kind = type(mask), getattr(mask, "dtype", None)
     if dtype := _MASK_DTYPES.get(kind):
         return tuple(mask.shape), dtype
-    array = arrays.memory(mask, "mask")
-    element = "bool" if array.dtype == np.bool_ else arrays.own_element(mask, array)
-    if element is None or not arrays.is_array(mask):
+    shape, own, element = _described(mask, "mask")
+    if not (element or own == np.bool_) or not arrays.is_array(mask):
         raise BadTypeError("mask must be an array of bool, or of floats to add to the scores")
-    dtype = I.bool if element == "bool" else I.dtype(element)
+    dtype = I.dtype(element) if element else I.bool
     if kind[0] is np.ndarray or arrays.is_torch(mask):
         _MASK_DTYPES[kind] = dtype
-    return array.shape, dtype
+    return shape, dtype
 
 
 def integer_dtype(value: Any, name: str) -> Any:
-    array = arrays.memory(value, name)
-    if not arrays.is_array(value) or array.dtype.kind not in "iu":
+    if (dtype := arrays.dtype_of(value)) is None:
+        dtype = arrays.memory(value, name).dtype
+    if not arrays.is_array(value) or dtype.kind not in "iu":
         raise BadTypeError(f"{name} must be an array of integers")
-    return I.dtype(f"{array.dtype.kind}{8 * array.dtype.itemsize}")
+    return I.dtype(f"{dtype.kind}{8 * dtype.itemsize}")
 
 
 def scalar_kind(value: Any, name: str, of_numbers: Any) -> tuple[Any, Any]:

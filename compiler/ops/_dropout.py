@@ -6,7 +6,10 @@ import sys
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from .. import intent
+from ..calling.interception import recorded, recorder
 from ..errors import Error
 from ..intent import language as I
 from ..lazy.randomness import stream
@@ -28,10 +31,18 @@ def is_kept(seed: Any, threshold: Any, rows: Any, columns: Any) -> Any:
     return (word ^ (word >> 15)) * 0xC2B2AE35 >= threshold
 
 
-def _draw_seed(beside: Any) -> int:
+@recorded(lambda _: [()])
+def _draw_array(beside: Any) -> Any:
+    """A call of its own, which `jit` makes again even where it replays only the op's kernel."""
+    return arrays.like([beside], np.array(stream.generator.integers(_SEEDS)))
+
+
+def _draw_seed(beside: Any) -> Any:
     """From the generator that the array's own library would use."""
     if arrays.is_torch(beside):
         return int(sys.modules["torch"].randint(_SEEDS - 1, (), device="cpu"))
+    if recorder.get():
+        return _draw_array(beside.detach() if arrays.is_tensor(beside) else beside)
     return int(stream.generator.integers(_SEEDS))
 
 
