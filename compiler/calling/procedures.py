@@ -292,6 +292,7 @@ class DerivedProcedure(Procedure):
     @classmethod
     def of(cls, kernel: Kernel, printed: Printed) -> DerivedProcedure:
         procedure = cls(ModuleProgram.of_printed(printed), kernel._options, kernel._tuning)
+        procedure._is_constrained = False  # Strides are asked of the user's arrays, not of copies.
         if kernel._program.output_count:  # Errors call the inputs what a plain call's do.
             for number in range(kernel._program.arity):
                 procedure._slots[number].name = f"input {number}"

@@ -147,6 +147,18 @@ def test_a_written_argument_carries_the_gradient():
     assert (total.tolist(), grad(total.sum(), x)[0].tolist()) == ([10, 15], [5, 5])
 
 
+def test_declared_strides_are_asked_of_the_users_tensors_only():
+    @intent.kernel
+    def square(x: I.InOut[I.f64, ("N",), I.constraints(strides=(2,))]):
+        x[:] = x[:] * x[:]
+
+    kernel, x = kopt.compile(square, "numpy"), leaf(2, 3, 4)
+    with pytest.raises(kopt.Error, match="x has stride 1"):
+        kernel(x * 1)
+    kernel((y := x * 1)[::2])
+    assert grad(y.sum(), x)[0].tolist() == [4, 1, 8]
+
+
 def test_given_outputs_carry_the_gradient():
     x, (first, second) = leaf(3), (torch.empty(n, dtype=torch.float64) for n in (1, 4))
     assert TIMES(x, x, out=first) is first
