@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from xdsl.dialects.builtin import StringAttr
 from xdsl.dialects.func import FuncOp
@@ -27,7 +28,7 @@ from ..dialects.graph import (
     StoreOp,
     tensor_type,
 )
-from ..dialects.graph.indexed import default_indices
+from ..dialects.graph.indexed import by_default, default_indices
 from ..dialects.graph.scalar import identity
 from ..dialects.nesting import inner_blocks
 from ..dialects.scope import free_values
@@ -45,7 +46,7 @@ from .cleanup import erase_unused
 from .machines import Machine, machine_of
 from .sizes import Sizes
 
-_MOST_RESULTS = 8
+_MOST_RESULTS, _MOST_STEPS = 8, 64
 _BEYOND_CACHE = 2**20
 _LONGEST, _RUN = 2**18, 256
 """A longer axis leaves so many parts, one for each run, that their sums must be small."""
@@ -102,20 +103,37 @@ def _bring_together(
     return True
 
 
+def _reductions_behind(tensor: Access) -> dict[Operation, dict[str, str]]:
+    """Those that maps make a tensor of, each with the tensor's names for its indices."""
+    found: dict[Operation, dict[str, str]] = {}
+    for value, indices in islice(pending := [tensor], _MOST_STEPS):
+        if op := fusable_map(value):
+            pending += [each for each in op.accesses_under(indices) if each not in pending]
+        elif isinstance(op := value.owner, IndexedOp) and op.reduced:
+            found[op] = op.bind(value, indices)
+    return found
+
+
+def _multiplies(op: Operation) -> bool:
+    return any(isinstance(each, graph.ContractOp) and each.is_matrix_product for each in op.walk())
+
+
 @dataclass(eq=False)
 class _Group:
     stores: list[StoreOp] = field(default_factory=list)
     reductions: list[IndexedOp] = field(default_factory=list)
     """With no stores, the first is the root."""
+    statistics: dict[StoreOp, Indices] = field(default_factory=dict)
+    """Stores that have only these of the root's indices."""
 
     @property
     def members(self) -> list[Operation]:
-        return [*reversed(self.reductions), *self.stores]
+        return [*reversed(self.reductions), *self.statistics, *self.stores]
 
     def place(self) -> list[IndexedOp]:
         ops = list(reversed(self.reductions))
-        for store in self.stores:
-            source = Access(store.value, default_indices(store.value))
+        for store in (*self.statistics, *self.stores):
+            source = Access(store.value, self.statistics.get(store, default_indices(store.value)))
             ops.append(copy := MapOp([source], source.indices, identity))
             Rewriter.insert_op(copy, InsertPoint.before(store))
             store.operands[0] = copy.outputs[0]
@@ -170,10 +188,9 @@ class _Joiner:
     def _is_worth_sharing(self, source: Access, op: IndexedOp) -> bool:
         if self.sizes.outgrows(source.value, op):
             return True
-        multiplies = any(isinstance(x, graph.ContractOp) and x.is_matrix_product for x in op.walk())
         elements = self.sizes.product(tensor_type(source.value).shape, op)
         return (
-            not multiplies
+            not _multiplies(op)
             and not finishes_reduction(source.value)
             and bool(elements >= _BEYOND_CACHE)
         )
@@ -225,6 +242,37 @@ class _Joiner:
                 if not (value in self.readers and self.readers[value][0].stores):
                     self.readers[value] = group, indices
 
+    def _take_statistic(self, group: _Group, store: StoreOp) -> bool:
+        """One for each row, which the group's kernel works out anyway."""
+        root = by_default(group.stores[-1].value)
+        theirs, own = _reductions_behind(root), by_default(store.value)
+        rows, ours = root.indices[:-1], _reductions_behind(own)
+        is_alike = own.indices == rows and all(theirs.get(op) == x for op, x in ours.items())
+        if not rows or not ours or not is_alike or any(map(_multiplies, ours)):
+            return False
+        shape = tensor_type(root.value).shape[:-1]
+        if tensor_type(own.value).shape != shape or memory_of(store.memory) in self.read:
+            return False
+        if not self.sizes.product(shape, store) >= self.sizes.workers:
+            return False
+        members = [*group.statistics, store, *group.stores]
+        if len(members) > _MOST_RESULTS or not _bring_together(members, (), ()):
+            return False
+        group.statistics[store] = rows
+        return True
+
+    def add_statistics(self) -> None:
+        roots: dict[Operation, _Group] = {}
+        for group in (each for each in self.groups if each.stores and not each.reductions):
+            for op in _reductions_behind(by_default(group.stores[-1].value)):
+                rank = len(tensor_type(group.stores[-1].value).shape)
+                roots |= {op: group} if isinstance(op, IndexedOp) and rank > len(op.kept) else {}
+        for group in [each for each in self.groups if each.stores and not each.reductions]:
+            behind = _reductions_behind(by_default(group.stores[0].value))
+            root = next((roots[op] for op in behind if op in roots), group)
+            if root is not group and not group.statistics:
+                group.stores = [x for x in group.stores if not self._take_statistic(root, x)]
+
     def run(self) -> None:
         ops = list(self.block.ops)
         for op in ops:
@@ -236,6 +284,7 @@ class _Joiner:
         for op in sorted(ops, key=lambda op: -len(op.results)) if self.machine.shares else ():
             if isinstance(op, IndexedOp) and op.reduced and op.schedule == Schedule():
                 self.add_reduction(op)
+        self.add_statistics()
         placed: set[Operation] = set()
         for group in self.groups:
             if group.members[1:] and _bring_together(group.members, (), placed):

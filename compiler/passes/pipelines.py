@@ -36,6 +36,7 @@ from .specialize import Specialize
 from .split_folds import SplitFolds
 from .spread_grids import SpreadGrids
 from .stream_reductions import StreamReductions
+from .strip_pairs import StripPairs
 from .tile import TilePass
 from .to_graph import to_graph
 from .tt import TT_PASSES
@@ -56,7 +57,7 @@ def lowering(
     """From any stage to `tile`, with a target's own passes near the end."""
     return (
         *to_graph(target),
-        LazyGradient(),
+        LazyGradient(target),
         InterleaveFolds(),
         Simplify(target),
         FoldMovement(target),
@@ -65,6 +66,7 @@ def lowering(
         *before_scans,
         ChunkScans(chunk, form, target),
         Simplify(target),
+        StripPairs(),
         StreamReductions(),
         JoinResults(target),
         AliasAnalysis(),

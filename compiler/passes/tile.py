@@ -88,10 +88,12 @@ class _Joined:
         )
         self.lacking = [index for index in root.kept + root.reduced if index not in op.extents]
         self.accumulates = any(index in root.extents for index in op.reduced)
-        extents = [root.extents[index] for index in self.lacking]
+        self.is_per_row = not op.reduced and bool(self.lacking)
+        """Then it comes before the loops along what it lacks, which may be empty."""
+        extents = [] if self.is_per_row else [root.extents[index] for index in self.lacking]
         is_fitting = (
             all(isinstance(n, int) and n for n in extents)
-            and set(root.reduced).isdisjoint(self.lacking)
+            and (self.is_per_row or set(root.reduced).isdisjoint(self.lacking))
             and all(root.extents.get(index, n) == n for index, n in op.extents.items())
             and all(index in op.kept for index, _ in root.schedule.grid or ())
             and op.kept == op.shared
@@ -101,7 +103,9 @@ class _Joined:
             raise Error("this op cannot share the loops of the kernel that it joins", locate(op))
 
     def start(self, block: Block, spans: Spans) -> None:
-        if self.accumulates:
+        if self.is_per_row:
+            self._nest(block, spans)
+        elif self.accumulates:
             sized = (*(self.op.schedule.loops or ()), *(self.root.schedule.loops or ()))
             first = {loop.index: loop for loop in reversed(sized)}.values()
             loops = complete_loops(self.op, first, [i for i in self.op.kept if i not in spans])
@@ -110,10 +114,15 @@ class _Joined:
             )
 
     def step(self, block: Block, spans: Spans) -> None:
+        if self.is_per_row:
+            return
         lacking = [spans[index] for index in self.lacking]
         if repeating := [x for x in lacking if int(tile.span_of(x).extent) > tile.span_of(x).size]:
             firsts = reduce(arith.AddiOp, map(tile.FirstOp, repeating))
             block = _only_once(block, arith.CmpiOp(firsts, extent_value(0), "ne").result)
+        self._nest(block, spans)
+
+    def _nest(self, block: Block, spans: Spans) -> None:
         own = [index for index in self.op.kept + self.op.reduced if index not in spans]
         loops = complete_loops(self.op, self.op.schedule.loops or (), own)
         self.tiler.nest(block, spans, loops, self.buffers, self.accumulates)

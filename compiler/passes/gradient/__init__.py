@@ -13,11 +13,11 @@ from typing import Literal, NamedTuple
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph, lazy, tile
-from ...dialects.function import Mark, functions, has_mark, return_op
+from ...dialects.function import Mark, functions, has_mark
 from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.formulas import converted
 from ...dialects.graph.indexed import by_default, default_extents
@@ -26,18 +26,17 @@ from ...dialects.graph.partials import cotangent_type
 from ...dialects.locations import locate
 from ...dialects.scope import free_values
 from ...errors import Error
-from ..base import FunctionPass, symbols_around
+from ..base import FunctionPass
 from ..cleanup import erase_repeats, erase_unused
 from ..machines import machine_of
 from ..simplify import Simplify
 from ..to_graph import to_graph
 from .activity import active_values, is_float
 from .backward import backward_of
-from .parameters import Parameters, write_results
-from .saving import Windows, save_reductions
+from .parameters import Parameters, is_output, write_results
+from .saving import save_reductions
 from .sharing import overwrite_where_first
 from .sweep import Sweep
-from .symmetries import Symmetries
 from .unfolding import split_steps
 
 
@@ -50,18 +49,12 @@ class Pair(NamedTuple):
     saved: int
 
 
-def _is_written(argument: SSAValue) -> bool:
-    return has_mark(argument, Mark.OUT) or has_mark(argument, Mark.INOUT)
-
-
 def _drop_arguments(function: FuncOp, dropped: Sequence[SSAValue]) -> None:
     for op in [op for op in function.walk() if isinstance(op, Writes)]:
         if graph.root_of(op.destination) in dropped:
             Rewriter.erase_op(op)
     erase_unused(function)
-    parameters = Parameters(function)
-    parameters.arrange([each for each in function.args if each not in dropped])
-    parameters.commit()
+    Parameters(function).arrange([each for each in function.args if each not in dropped])
 
 
 @dataclass(frozen=True)
@@ -79,7 +72,7 @@ class Gradient(FunctionPass):
     target: str = "c"
 
     def _lower(self, module: ModuleOp) -> None:
-        for each in (*to_graph(self.target), LazyGradient(), Simplify(self.target)):
+        for each in (*to_graph(self.target), LazyGradient(self.target), Simplify(self.target)):
             each.apply(Context(), module)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
@@ -95,7 +88,7 @@ class Gradient(FunctionPass):
         inputs = [each.index for each in floats if not has_mark(each, Mark.OUT)]
         if wrong := [number for number in self.wrt if number not in inputs]:
             raise Error(f"gradient: argument {wrong[0]} is no input of floats", locate(function))
-        seeded = [each.index for each in floats if _is_written(each)]
+        seeded = [each.index for each in floats if is_output(each)]
         if not inputs or not seeded:
             problem = "a gradient needs an input and an output of floats"
             raise Error(problem, locate(function))
@@ -141,24 +134,21 @@ def _leading_to(op: lazy.GradientOp, active: set[SSAValue]) -> list[Operation]:
     return found[::-1]
 
 
-def _expand(op: lazy.GradientOp, function: FuncOp) -> None:
-    block, held = function.body.block, set(op.held)
-    split_steps(function, active_values(op.variables, held))
-    active, target = active_values(op.variables, set(op.held)), Block()
-    sweep = Sweep(active, symbols_around(function), Windows(function).is_pairs)
-    sweep.here, sweep.targets[block], ops = block, target, _leading_to(op, active)
-    with sweep.writing_to(target, op):
+def _expand(op: lazy.GradientOp, function: FuncOp, machine: Machine) -> None:
+    split_steps(function, active_values(op.variables, set(op.held)))
+    sweep = Sweep(function, active_values(op.variables, set(op.held)), machine)
+    with sweep.writing_to(sweep.result, op):
         for value, seed in zip(op.values, op.seeds, strict=True):
             sweep.give(by_default(value), sweep.widened(by_default(seed)), default_extents(value))
-    sweep.through_values(ops, Symmetries([*ops, op], active, sweep.is_pairs))
+    sweep.through_values(_leading_to(op, sweep.active), op)
     gradients: dict[SSAValue, SSAValue] = {}
-    with sweep.writing_to(target, op):
+    with sweep.writing_to(sweep.result, op):
         for variable in dict.fromkeys(op.variables):
             element, extents = graph.tensor_type(variable).element, default_extents(variable)
             total = sweep.take(variable, tuple(extents)) or constant(0, cotangent_type(element))
             narrow = sweep.apply(lambda x, kind=element: converted(x, kind), total)
             gradients[variable] = sweep.spread(narrow, extents)
-    Rewriter.inline_block(target, InsertPoint.before(op))
+    Rewriter.inline_block(sweep.result, InsertPoint.before(op))
     Rewriter.replace_op(op, [], [gradients[each] for each in op.variables])
     overwrite_where_first(sweep)
 
@@ -169,9 +159,11 @@ class LazyGradient(FunctionPass):
 
     name = "lazy-gradient"
 
+    target: str = "c"
+
     def run(self, function: FuncOp) -> None:
         if ops := [op for op in function.body.block.ops if isinstance(op, lazy.GradientOp)]:
             for op in ops:
-                _expand(op, function)
+                _expand(op, function, machine_of(self.target))
             erase_repeats(function)
             erase_unused(function)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import StringAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, SSAValue
+from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph
@@ -17,47 +17,54 @@ from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.formulas import converted
 from ...dialects.graph.indexed import by_default, default_indices
 from ...dialects.graph.partials import cotangent_type
-from ..base import symbols_around, tensor_ops
+from ..base import tensor_ops
+from ..builders import BufferBuilder
 from ..cleanup import erase_repeats, erase_unused
 from ..machines import Machine
 from .activity import active_values
 from .liveness import keep_only, statements
-from .parameters import Parameters
+from .parameters import Parameters, is_output
 from .reaches import is_read, is_written_once
-from .saving import Windows, read_back
+from .saving import read_back
 from .sharing import mend, overwrite_where_first
 from .steps import refusal
 from .sweep import Sweep
-from .tapes import Copier
 from .unfolding import split_steps, unfold_chunks
 
 
 class Backward(NamedTuple):
     function: FuncOp
-    """It takes the inputs, the outputs that it reads, and the cotangents. It writes the gradients."""
+    """It takes the inputs, some outputs and the cotangents, and writes the gradients."""
     read: list[int]
     """The numbers of those outputs."""
 
 
-def _in_own_memory(function: FuncOp, argument: SSAValue, is_input: bool) -> SSAValue:
-    """The backward runs the forward's writes again, which the caller must not see."""
-    new = Copier()
-    buffer = new.add(graph.AllocOp(argument.type), argument.name_hint)
-    argument.replace_all_uses_with(buffer)
+def _unfold(function: FuncOp, sources: Sequence[SSAValue], machine: Machine) -> None:
+    for op in tensor_ops(function):
+        op.set_schedule(graph.Schedule())  # Those were written for the forward.
+    unfold_chunks(function, active_values(sources), machine)
+    split_steps(function, active_values(sources))
+    erase_repeats(function)
+    erase_unused(function)
+
+
+def _written_once(output: SSAValue, parameters: Parameters) -> SSAValue:
+    """An output that gets these final contents, and is neither read nor overwritten.
+
+    The backward runs the forward's writes again, so any others go to a buffer of its own.
+    """
+    is_input, block = has_mark(output, Mark.INOUT), parameters.block
+    if not is_input and not is_read(output) and is_written_once(output):
+        return output
+    first, last = BufferBuilder(), BufferBuilder()
+    output.replace_all_uses_with(buffer := first.allocate([output])[0])
     if is_input:
-        new.store([argument], [buffer])
-    Rewriter.inline_block(new.block, InsertPoint.at_start(function.body.block))
-    return buffer
-
-
-def _seed(sweep: Sweep, memory: SSAValue, cotangent: SSAValue, is_plain: bool) -> None:
-    if is_plain:
-        sweep.seeds[memory] = cotangent
-        return
-    kind = tensor_type(cotangent)
-    shadow = sweep.add(graph.AllocOp(kind.of(kind.shape, cotangent_type(kind.element))))
-    sweep.put(sweep.widened(sweep.get(cotangent)), shadow)
-    sweep.shadows[memory] = shadow
+        first.store([output], [buffer])
+        output = parameters.add(tensor_type(output), "final", is_written=True)
+    last.store(last.load([buffer]), [output])
+    Rewriter.inline_block(first.block, InsertPoint.at_start(block))
+    Rewriter.inline_block(last.block, InsertPoint.before(return_op(parameters.function)))
+    return output
 
 
 def _finish(sweep: Sweep, argument: SSAValue, gradient: SSAValue) -> None:
@@ -77,6 +84,40 @@ def _sizes_only_it_has(output: SSAValue, inputs: Sequence[SSAValue]) -> bool:
     return any(isinstance(n, str) and n not in known for n in tensor_type(output).shape)
 
 
+def _swept(
+    function: FuncOp,
+    seeds: dict[SSAValue, SSAValue],
+    gradients: dict[SSAValue, SSAValue],
+    machine: Machine,
+) -> Sweep:
+    """Append the ops that lead from the outputs' cotangents to the inputs' gradients."""
+    sweep = Sweep(function, active_values(gradients), machine)
+    buffers = (op.buffer for op in statements(function) if isinstance(op, graph.AllocOp))
+    sweep.seeds, sweep.written_once = seeds, {*seeds, *filter(is_written_once, buffers)}
+    for source, gradient in gradients.items():
+        if cotangent_type(element := tensor_type(source).element) == element:
+            sweep.spare[source] = gradient
+    sweep.through_block()
+    with sweep.writing_to(sweep.result, function):
+        for source, gradient in gradients.items():
+            _finish(sweep, source, gradient)
+    Rewriter.inline_block(sweep.result, InsertPoint.before(return_op(function)))
+    return sweep
+
+
+def _tidy(function: FuncOp, sweep: Sweep, gradients: Iterable[SSAValue]) -> None:
+    keep_only(function, gradients)
+    for op in statements(function):
+        if isinstance(op, graph.AtomicOp) and op.old.uses:
+            raise refusal(op, "through an atomic op's result, which may differ from run to run")
+    for nest in sweep.nests:
+        if nest[0].parent:
+            mend(sweep, nest)
+    overwrite_where_first(sweep)
+    erase_repeats(function)
+    erase_unused(function)
+
+
 def backward_of(
     forward: FuncOp,
     wanted: Sequence[int],
@@ -88,65 +129,25 @@ def backward_of(
     """It may read the outputs that are `at_hand`. Given `required`, it takes just those."""
     function = forward.clone()
     function.sym_name = StringAttr(f"{forward.sym_name.data}_backward")
-    block, arguments, parameters = function.body.block, function.args, Parameters(function)
-    is_pairs = Windows(function).is_pairs
+    arguments, parameters = function.args, Parameters(function)
     inputs = [each for each in arguments if not has_mark(each, Mark.OUT)]
-    outputs = [x for x in arguments if has_mark(x, Mark.OUT) or has_mark(x, Mark.INOUT)]
-    for op in tensor_ops(function):
-        op.set_schedule(graph.Schedule())  # Those were written for the forward.
-    memories = {
-        x: _in_own_memory(function, x, x in inputs) for x in outputs if x in inputs or is_read(x)
-    }
-    for each in inputs:
-        parameters.make_input(each)
-    cotangents = [
-        parameters.add(tensor_type(arguments[n]), f"d{arguments[n].name_hint or ''}")
-        for n in seeded
-    ]
-    sources = [arguments[number] for number in wanted]
-    gradients = [parameters.add(tensor_type(x), f"d{x.name_hint or ''}", True) for x in sources]
-    parameters.commit()
+    _unfold(function, sources := [arguments[number] for number in wanted], machine)
+    finals = {each: _written_once(each, parameters) for each in arguments if is_output(each)}
 
-    unfold_chunks(function, active_values(sources), machine)
-    split_steps(function, active_values(sources))
-    erase_repeats(function)
-    erase_unused(function)
-    sweep = Sweep(active_values(sources), symbols_around(function), is_pairs)
-    buffers = [op.buffer for op in statements(function) if isinstance(op, graph.AllocOp)]
-    sweep.written_once = set(filter(is_written_once, [*outputs, *buffers]))
-    plain = [x for x in outputs if x not in memories and x in sweep.written_once]
-    sweep.here, sweep.targets[block] = block, (target := Block())
-    for source, gradient in zip(sources, gradients, strict=True):
-        if cotangent_type(element := tensor_type(source).element) == element:
-            sweep.spare[source] = gradient
-    with sweep.writing_to(target, function):
-        for number, cotangent in zip(seeded, cotangents, strict=True):
-            output = arguments[number]
-            _seed(sweep, memories.get(output, output), cotangent, output in plain)
-    sweep.through_block()
-    with sweep.writing_to(target, function):
-        for source, gradient in zip(sources, gradients, strict=True):
-            _finish(sweep, source, gradient)
-    Rewriter.inline_block(target, InsertPoint.before(return_op(function)))
+    def twin(argument: SSAValue, is_written: bool) -> SSAValue:
+        return parameters.add(tensor_type(argument), f"d{argument.name_hint or ''}", is_written)
 
-    read_back(function, [each for each in plain if each.index in at_hand])
-    for each in outputs:
-        parameters.make_input(each)
-    parameters.commit()
-    keep_only(function, gradients)
-    for op in statements(function):
-        if isinstance(op, graph.AtomicOp) and op.old.uses:
-            raise refusal(op, "through an atomic op's result, which may differ from run to run")
-    for nest in sweep.nests:
-        if nest[0].parent:
-            mend(sweep, nest, machine)
-    overwrite_where_first(sweep)
-    erase_repeats(function)
-    erase_unused(function)
-
-    given = [*inputs, *cotangents * (len(seeded) == 1)]
-    needed = (x for x in outputs if x not in inputs and (x.uses or _sizes_only_it_has(x, given)))
+    seeds = {finals[arguments[number]]: twin(arguments[number], False) for number in seeded}
+    gradients = {each: twin(each, True) for each in sources}
+    parameters.make_inputs(inputs)
+    sweep = _swept(function, seeds, gradients, machine)
+    outputs = [each for each in arguments if each not in inputs]
+    read_back(function, [each for each in outputs if each.index in at_hand])
+    parameters.make_inputs(outputs)
+    _tidy(function, sweep, gradients.values())
+    given = [*inputs, *seeds.values()] if len(seeded) == 1 else inputs
+    needed = (each for each in outputs if each.uses or _sizes_only_it_has(each, given))
     read = [each.index for each in needed] if required is None else list(required)
-    parameters.arrange([*inputs, *(arguments[n] for n in read), *cotangents, *gradients])
-    parameters.commit()
+    kept = (arguments[number] for number in read)
+    parameters.arrange([*inputs, *kept, *seeds.values(), *gradients.values()])
     return Backward(function, read)

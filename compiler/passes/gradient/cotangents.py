@@ -26,6 +26,7 @@ from ...dialects.graph.formulas import converted, is_within
 from ...dialects.graph.indexed import by_default, default_extents, default_indices
 from ...dialects.graph.partials import choose, cotangent_type
 from ..base import MAX_COPIES, fresh_name, users
+from ..machines import Machine
 from ..terms import Term, Terms
 from ..windows import Window, has_data
 from .activity import element_of
@@ -65,14 +66,16 @@ def _own_index(window: Window, axis: int) -> str | None:
 
 
 class Cotangents(Expressions):
-    def __init__(self, active: set[SSAValue]) -> None:
+    def __init__(self, active: set[SSAValue], machine: Machine) -> None:
         super().__init__()
-        self.active, self.here = active, Block()
+        self.active, self.machine, self.here = active, machine, Block()
         """`here` is the block whose ops are being gone back through."""
         self.targets: dict[Block, Block] = {}
         """Where the sweep of each block puts its ops."""
         self.ignored: set[SSAValue] = set()
         self.pending: dict[SSAValue, list[Access | SSAValue]] = defaultdict(list)
+        self.scattered: dict[SSAValue, list[tuple[SSAValue, list[SSAValue]]]] = defaultdict(list)
+        """Rows and their positions, which are added last, and so in place."""
         self.shadows: dict[SSAValue, SSAValue] = {}
         self.spare: dict[SSAValue, SSAValue] = {}
         """Memory that can serve as a value's shadow."""
@@ -94,7 +97,7 @@ class Cotangents(Expressions):
 
     def put(self, part: Part, memory: SSAValue) -> Operation:
         """The part has default indices."""
-        if extents := default_extents(memory):
+        if (extents := default_extents(memory)) or not self.term_of(part).is_scalar:
             op = graph.StoreOp(self.spread(part, extents), memory)
         else:
             op = graph.WriteOp(memory, [], self.element(part))
@@ -134,7 +137,14 @@ class Cotangents(Expressions):
             else x
             for x in parts
         ]
-        return self.total(named) if named else None
+        total = self.total(named) if named else None
+        for rows, positions in self.scattered.pop(value, ()):
+            extents = dict(zip(indices, tensor_type(value).shape, strict=True))
+            base = self.spread(total or constant(0, tensor_type(rows).element), extents)
+            total = self.term_of(
+                Access(self.add(graph.ScatterAddOp(rows, positions, base)), indices)
+            )
+        return total
 
     def _is_local(self, value: SSAValue) -> bool:
         is_memory = isinstance(value.type, TensorType) and is_writable(value)
@@ -147,10 +157,10 @@ class Cotangents(Expressions):
         total = self.summed(part, indices, extents)
         if not self._is_local(value):
             self._add_to_shadow(value, _whole({i: extents[i] for i in indices}), total)
-        elif total.is_scalar or not isinstance(operand, Access):
+        elif total.is_scalar:
             self.pending[value].append(self.element(total))
         else:
-            (tensor, own), names = self.tensor(total), default_indices(value)
+            (tensor, own), names = self.tensor(total), default_indices(value) if indices else ()
             tensor.name_hint = value.name_hint and f"d{value.name_hint}"
             self.pending[value].append(Access(tensor, tuple(names[indices.index(i)] for i in own)))
 
@@ -215,9 +225,7 @@ class Cotangents(Expressions):
             self.spread(self.at_positions(window, [each], lambda x: x), leading)
             for each in window.subscripts[:count]
         ]
-        rows = self.spread(part, leading | trailing)
-        zeros = self.spread(constant(0, tensor_type(rows).element), default_extents(source))
-        self.give_whole(source, graph.ScatterAddOp(rows, positions, zeros))
+        self.scattered[source].append((self.spread(part, leading | trailing), positions))
 
     def _pinned(self, access: Access, at: dict[str, SSAValue]) -> Access | SSAValue:
         """At one position of some indices."""
@@ -245,7 +253,7 @@ class Cotangents(Expressions):
         used = tested.union(*map(_indices_in, window.subscripts))
         looped = [i for i in window.extents if i in used and i not in row]
         term = self.summed(term, (*looped, *row), window.extents)
-        part = self.element(term) if not term.indices else self.tensor(term)
+        part = self.element(term) if term.is_scalar else self.tensor(term)
         with ExitStack() as loops:
             at = {
                 i: loops.enter_context(self.counting(index(window.extents[i]), i)) for i in looped
@@ -266,11 +274,11 @@ class Cotangents(Expressions):
                 loops.enter_context(self.only_if(is_within(starts, bounds)))
             place = self.view(shadow, Window(tuple(map(at_row, window.subscripts)), row))
             assert place
-            self.add_to(place, self._pinned(part, at) if isinstance(part, Access) else part)
+            self.add_to(place, self._pinned(part, at) if at and isinstance(part, Access) else part)
 
     def add_to(self, place: Access, part: Part) -> None:
         memory, indices = place
-        if indices:
+        if indices or not self.term_of(part).is_scalar:
             term = self.spread(part, dict(zip(indices, tensor_type(memory).shape, strict=True)))
             old = self.add(read := graph.LoadOp(memory))
             both = graph.MapOp([Access(old, indices), Access(term, indices)], indices, arith.AddfOp)

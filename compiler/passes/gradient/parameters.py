@@ -10,16 +10,26 @@ from xdsl.ir import Attribute, BlockArgument, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph
-from ...dialects.function import EXTENTS, NAME, Mark, derived_extents, is_writable, return_op
+from ...dialects.function import (
+    EXTENTS,
+    NAME,
+    Mark,
+    derived_extents,
+    has_mark,
+    is_writable,
+    return_op,
+)
 from ...dialects.graph import TensorType, tensor_type
 from ..sizes import set_typical_call
 
 _WHEN_READ = (EXTENTS, NAME, Mark.UNSIGNED.value)
 
 
-class Parameters:
-    """The changes take effect at `commit`."""
+def is_output(argument: SSAValue) -> bool:
+    return has_mark(argument, Mark.OUT) or has_mark(argument, Mark.INOUT)
 
+
+class Parameters:
     def __init__(self, function: FuncOp) -> None:
         self.function, self.block = function, function.body.block
         stated = [each.data for each in function.arg_attrs or ()]
@@ -34,18 +44,21 @@ class Parameters:
             if text
         }
 
-    def add(self, kind: TensorType, name: str, is_output: bool = False) -> BlockArgument:
+    def add(self, kind: TensorType, name: str, is_written: bool) -> BlockArgument:
+        """Its attributes take effect at the next `commit`."""
         argument = self.block.insert_arg(kind, len(self.block.args))
         argument.name_hint = name if SSAValue.is_valid_name(name) else None
-        own = self.attributes[argument] = {Mark.OUT.value: UnitAttr()} if is_output else {}
+        own = self.attributes[argument] = {Mark.OUT.value: UnitAttr()} if is_written else {}
         if any(texts := [self._derived.get(extent) for extent in kind.shape]):
             own[EXTENTS] = ArrayAttr(StringAttr(text) if text else UnitAttr() for text in texts)
         return argument
 
-    def make_input(self, argument: SSAValue) -> None:
-        """It is only read from now on, and any array of its shape will do."""
-        own = self.attributes[argument]
-        self.attributes[argument] = {key: own[key] for key in _WHEN_READ if key in own}
+    def make_inputs(self, arguments: Sequence[SSAValue]) -> None:
+        """They are only read from now on, and any arrays of their shapes will do."""
+        for each in arguments:
+            own = self.attributes[each]
+            self.attributes[each] = {key: own[key] for key in _WHEN_READ if key in own}
+        self.commit()
 
     def arrange(self, arguments: Sequence[SSAValue]) -> None:
         """Keep only these, in this order."""
@@ -56,6 +69,7 @@ class Parameters:
             each.replace_all_uses_with(new)
         for each in reversed(old):
             self.block.erase_arg(each)
+        self.commit()
 
     def commit(self) -> None:
         listed = [DictionaryAttr(self.attributes[each]) for each in self.block.args]
@@ -69,7 +83,7 @@ def write_results(function: FuncOp) -> None:
     parameters, end = Parameters(function), return_op(function)
     for number, value in enumerate(end.arguments):
         ops = [graph.LoadOp(value)] if is_writable(value) else []
-        memory = parameters.add(tensor_type(value), f"out{number or ''}", is_output=True)
+        memory = parameters.add(tensor_type(value), f"out{number or ''}", is_written=True)
         store = graph.StoreOp(ops[0].outputs[0] if ops else value, memory)
         Rewriter.insert_op([*ops, store], InsertPoint.before(end))
     end.operands = []

@@ -91,7 +91,8 @@ def read_back(function: FuncOp, kept: Container[SSAValue]) -> None:
         if graph.root_of(op.memory) in kept and isinstance(
             op.value.owner, graph.IndexedOp | graph.Movement
         ):
-            assert (block := op.parent)
+            block = op.parent
+            assert block
             op.value.replace_uses_with_if(
                 op.memory,
                 lambda use, at=order[op], own=block: (

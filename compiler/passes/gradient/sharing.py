@@ -96,12 +96,10 @@ def _count_parts(
     return arith.MaxSIOp(arith.MinSIOp(arith.MinSIOp(wanted, room), steps), index(1))
 
 
-def _in_parts(
-    new: Sweep, nest: Nest, meeting: Nest, boxes: Sequence[Box], machine: Machine
-) -> None:
+def _in_parts(new: Sweep, nest: Nest, meeting: Nest, boxes: Sequence[Box]) -> None:
     free, symbol = [loop for loop in nest if loop not in meeting], fresh_name("parts", new.symbols)
     steps = new.add(_product([loop.extent for loop in meeting]), "steps")
-    parts = new.add(_count_parts(free, steps, boxes, machine), "parts")
+    parts = new.add(_count_parts(free, steps, boxes, new.machine), "parts")
     new.block.add_op(bind := graph.BindOp(symbol, parts))
     bind.parts, buffers = UnitAttr(), list[SSAValue]()
     for box in boxes:
@@ -142,7 +140,7 @@ def _only_adds(new: Sweep, found: Sequence[Touch]) -> bool:
     return ops == additions | {new.additions[op].read for op in additions}
 
 
-def mend(new: Sweep, nest: Nest, machine: Machine) -> None:
+def mend(new: Sweep, nest: Nest) -> None:
     writes = (op for op in nest[0].walk() if isinstance(op, Writes) and op not in new.repeated)
     roots = dict.fromkeys(graph.root_of(op.destination) for op in writes)
     found = {root: touches(root, nest[0]) for root in roots if not is_from(root, nest[0])}
@@ -152,7 +150,7 @@ def mend(new: Sweep, nest: Nest, machine: Machine) -> None:
         _in_order(new, nest, meeting)
     elif shared:
         boxes = (box_of(x, found[x], nest[0], lambda at: not is_from(at, nest[0])) for x in shared)
-        _in_parts(new, nest, meeting, list(map(_only_positions, boxes)), machine)
+        _in_parts(new, nest, meeting, list(map(_only_positions, boxes)))
 
 
 def overwrite_where_first(new: Sweep) -> None:

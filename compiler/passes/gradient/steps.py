@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from xdsl.dialects import arith, math
+from xdsl.dialects.builtin import f32
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import graph
 from ...dialects.graph import Access
 from ...dialects.graph.arithmetic import constant, constant_value
+from ...dialects.graph.formulas import converted
 from ...dialects.graph.indexed import by_default, default_extents
 from ...dialects.graph.partials import choose, cotangent_type, divided, partials_of, times
 from ...dialects.graph.scalar import yielded
 from ...dialects.locations import locate
+from ...dialects.narrow import narrow_factors
 from ...dialects.scope import free_values
 from ...errors import Error
 from ..base import users, whole
@@ -57,6 +62,27 @@ def _through_step(
         for operand, partial in zip(operands, partials, strict=True):
             if partial and new.wants(value_of(operand)):
                 new.give(operand, new.apply(partial, cotangent, result, *operands), extents)
+
+
+def _through_narrow_product(new: Cotangents, op: graph.ContractOp, cotangent: Term) -> None:
+    """The cotangent is rounded like the factors, but without a divisor that would shrink it."""
+
+    def rounded(part: Term) -> Term:
+        return new.apply(lambda x: converted(converted(x, narrow_factors(op)), f32), part)
+
+    whole, scale = new.opened(cotangent), None
+    if whole.op is arith.DivfOp and len(whole.operands[1].indices) < len(whole.indices):
+        cotangent, scale = whole.operands[0], new.apply(lambda x: divided(1, x), whole.operands[1])
+    for factor, other in (op.accesses, op.accesses[::-1]):
+        left, right, after = cotangent, new.term_of(other), None
+        if scale and set(scale.indices) <= set(factor.indices):
+            after = scale
+        elif scale and set(scale.indices) <= set(other.indices):
+            right = rounded(new.apply(times, right, scale))
+        elif scale:
+            left = whole
+        part = new.apply(times, rounded(left), right)
+        new.give(factor, new.apply(times, part, after) if after else part, op.extents)
 
 
 def _through_read(new: Cotangents, op: graph.ReadOp, cotangent: Term) -> None:
@@ -105,7 +131,11 @@ def pull_back(new: Cotangents, op: Operation, symmetries: Symmetries) -> None:
         _through_read(new, op, cotangent)
     elif isinstance(op, graph.IndexedOp) and not isinstance(op, graph.MapOp):
         _take_shortcuts(new, op, cotangent, symmetries)
-        op.pull_back(new, cotangent)
+        is_product = isinstance(op, graph.ContractOp) and op.is_matrix_product
+        if is_product and narrow_factors(op) and new.machine.rounds_cotangents:
+            _through_narrow_product(new, cast(graph.ContractOp, op), cotangent)
+        else:
+            op.pull_back(new, cotangent)
     else:
         _through_step(new, op, cotangent, result)
     new.ignored = set()

@@ -6,10 +6,11 @@ in memory is taped, so no value that is made inside it is kept.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 
 from xdsl.dialects import arith, scf
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import IsTerminator
@@ -18,10 +19,12 @@ from ...dialects import graph
 from ...dialects.effects import memories_read
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.memory import Writes
-from ..base import fresh_name
+from ..base import fresh_name, symbols_around
+from ..machines import Machine
 from . import tapes
 from .cotangents import Cotangents, home_of
 from .reaches import is_from, is_read
+from .saving import Windows
 from .steps import pull_back, unwrite
 from .symmetries import Symmetries
 from .tapes import Copier, Tape
@@ -47,13 +50,14 @@ def _statements(block: Block) -> list[Operation]:
 
 
 class Sweep(Cotangents, Copier):
-    def __init__(
-        self, active: set[SSAValue], symbols: set[str], is_pairs: Callable[[SSAValue], bool]
-    ) -> None:
-        super().__init__(active)
-        self.symbols, self.is_pairs = symbols, is_pairs
+    def __init__(self, function: FuncOp, active: set[SSAValue], machine: Machine) -> None:
+        super().__init__(active, machine)
+        self.symbols, self.is_pairs = symbols_around(function), Windows(function).is_pairs
+        self.here, self.result = function.body.block, Block()
+        """`result` gets the sweep of the function's own block."""
+        self.targets[self.here] = self.result
         self.seeds: dict[SSAValue, SSAValue] = {}
-        """The cotangents of memory that needs no shadow, as it is written once and never read."""
+        """The outputs' cotangents. They need no shadow, being written once and never read."""
         self.written_once: set[SSAValue] = set()
         self.repeated: set[Operation] = set()
         """The copies of the program's own ops."""
@@ -90,10 +94,11 @@ class Sweep(Cotangents, Copier):
                 tapes.in_stretches(op)
         return [op for op in _statements(self.here) if op not in idle]
 
-    def through_values(self, ops: Sequence[Operation], symmetries: Symmetries) -> None:
-        """Of the current block. They neither write nor loop."""
+    def through_values(self, ops: Sequence[Operation], end: Operation) -> None:
+        """Of the function's own block, as far as an op that reads their results."""
+        symmetries = Symmetries([*ops, end], self.active, self.is_pairs)
         for op in reversed(ops):
-            with self.writing_to(self.targets[self.here], op):
+            with self.writing_to(self.result, op):
                 pull_back(self, op, symmetries)
 
     def through_block(self) -> None:
@@ -160,7 +165,8 @@ class Sweep(Cotangents, Copier):
             for old, new in zip(positions[:-1], own, strict=False):
                 old.replace_uses_with_if(new, lambda use: not nest[0].is_ancestor(use.operation))
             self._again(ops)
-        assert isinstance(outermost := self.block.last_op, graph.ParallelOp)
+        outermost = self.block.last_op
+        assert isinstance(outermost, graph.ParallelOp)
         self.nests.append(nest_of(outermost)[: len(nest)])
 
     def _through_loop(self, loop: scf.ForOp) -> None:

@@ -84,6 +84,8 @@ class Machine:
     """Into how many pieces a kernel that adds to memory is cut. With 0 there are none such."""
     parts: int = 16
     """Into how many a parallel loop is cut, whose iterations add to the same gradient."""
+    rounds_cotangents: bool = False
+    """Whether a product of 16-bit factors is so much faster that its backward has such too."""
     few_terms: int = 8
     """A reduction of no more is written out."""
     prints_gathers: bool = False

@@ -49,6 +49,8 @@ _EXACT = Machine(
     run=128,
     levels=2,
     specializes=True,
+    parts=1024,
+    rounds_cotangents=True,
     is_padded=True,
 )
 """Products that no tensor core does keep their factors in registers, so their depth is small."""

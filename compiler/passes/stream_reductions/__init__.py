@@ -53,6 +53,7 @@ from ..cleanup import erase_repeats, erase_unused
 from ..ordering import sort_topologically
 from ..sizes import Sizes
 from ..terms import Term, Terms
+from ..windows import rebuilt
 from .forms import Declined, Reading
 from .rules import RULES
 from .streams import Member, Stream
@@ -158,6 +159,28 @@ class _Sweep:
         stream.needs = reduce(or_, map(self._needs, operands), 0)
         self.needs[member.op.results[0]] |= stream.bit | stream.needs
 
+    def _join_in_two(self, op: Reduction, source: Access, stream: Stream, theirs: Indices) -> bool:
+        """Of pairs that it reduces along more axes than a stream does, it takes those first."""
+        names = dict(zip(source.indices, theirs, strict=True))
+        later = [i for i in op.reduced if i in names and names[i] not in stream.reduced]
+        first = {names.get(index) for index in op.reduced if index not in later}
+        is_dependent = any(self._reaches(self.needs.get(x, 0), stream) for x in op.inputs)
+        if not later or first != set(stream.reduced) or is_dependent or op.schedule != Schedule():
+            return False
+        if not self.sizes.outgrows(source.value, op):
+            return False
+        part = rebuilt(op, op.accesses, [(*op.kept, *later)])
+        assert isinstance(part, Reduction)
+        Rewriter.insert_op(part, InsertPoint.before(op))
+        self.needs[part.results[0]] = self.needs[op.results[0]]
+        if not self._join(part, source, stream, theirs):
+            Rewriter.erase_op(part)
+            return False
+        rest = ReduceOp(op.monoid, part.result, op.kept)
+        Rewriter.replace_op(op, rest)
+        rest.location, self.needs[rest.results[0]] = op.location, self.needs[part.results[0]]
+        return True
+
     def _reduction(self, op: Reduction) -> None:
         sources = _sources(op)
         found = {
@@ -167,6 +190,8 @@ class _Sweep:
         }
         latest_first = sorted(found.values(), key=lambda each: -each[1].bit)
         if any(self._join(op, *each) for each in latest_first[:_MOST_TRIES]):
+            return
+        if any(self._join_in_two(op, *each) for each in latest_first[:_MOST_TRIES]):
             return
         stream = Stream(self.terms, 1 << len(self.streams), op.extents, op.reduced, self.chunk)
         self.streams.append(stream)

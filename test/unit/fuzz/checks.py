@@ -8,6 +8,8 @@ from unittest.mock import patch
 
 import numpy as np
 import random_attention
+import random_derivatives
+import random_gradients
 import random_graphs
 import random_kernels
 import random_lazy
@@ -34,6 +36,7 @@ GENERATORS = {
     "windows": random_kernels.case,
     "sparse": random_sparse.case,
     "lazy": random_lazy.case,
+    "gradients": random_gradients.case,
     "products": random_products.case,
     "attention": random_attention.case,
     "movement": random_graphs.movement,
@@ -44,9 +47,12 @@ GENERATORS = {
     "lengths": random_properties.long_axes,
     "narrow": random_properties.narrow_types,
 }
+_DERIVED = ("einsum", "tensors", "windows", "movement", "pairs", "streams")
+GENERATORS |= {f"d-{name}": random_derivatives.of(GENERATORS[name]) for name in _DERIVED}
 _TURNS = ("einsum", "tensors", "sparse", "einsum", "tensors", "lazy", "products") * 2
 _TURNS += ("windows", "attention", "attention", "bits", "bits", "scales", "lengths", "narrow")
 _TURNS += ("movement", "pairs", "streams") * 3
+_TURNS += ("gradients",) * 3
 _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
 """About how many points a program's loops may have."""
 _MOST_ACCESSES = 3000
@@ -58,6 +64,9 @@ _THRESHOLDS = {
     "interleave_folds._LENGTH_FOR_FEW": 4,
     "interleave_folds._FEW_LANES": 3,
     "join_results._BEYOND_CACHE": 1,
+    "strip_pairs._MANY": 1,
+    "strip_pairs._WIDE": 0,
+    "strip_pairs._LENGTHS": (5,),
     "split_folds._LONGEST_RUN": 2,
     "schedule.boundaries._BEYOND_CACHE": 1,
     "fold_movement.few_terms.MANY_RESULTS": 1,
