@@ -19,7 +19,11 @@ COUNTS = {"numpy": 12, "c": 4, "triton": 3, "tenstorrent": 3}
 
 REFUSED = [("tenstorrent", generator) for generator in ("windows", "bits", "narrow")]
 """Those programs are all f64 or give integers, which that target refuses."""
-RUNS = [run for run in product(COUNTS, GENERATORS) if run not in REFUSED]
+RUNS = [
+    pytest.param(on, generator, marks=[pytest.mark.slow] * (generator == "gradients"))
+    for on, generator in product(COUNTS, GENERATORS)
+    if (on, generator) not in REFUSED
+]
 
 
 @pytest.mark.parametrize(("on", "generator"), RUNS)

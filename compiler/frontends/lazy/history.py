@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import ref
 
 from .views import Shape
-
-if TYPE_CHECKING:
-    from .storage import Node
 
 
 def add_user(users: set[ref[Any]], user: Any) -> None:
@@ -31,7 +28,7 @@ class History:
         *("born", "origin", "users", "is_released"),
     )
 
-    def __init__(self, node: Node, operands: Sequence[History | Node], origin: Any = None) -> None:
+    def __init__(self, node: Any, operands: Sequence[Any], origin: Any = None) -> None:
         self.kind, self.detail, self.dtype = node.kind, node.detail, node.dtype
         self.shape, self.sizes, self.site, self.born = node.shape, node.sizes, node.site, node.born
         self.operands, self.origin, self.is_released = operands, origin, False

@@ -158,5 +158,6 @@ def test_a_write(statements, target):
     "target", ["numpy", pytest.param("c", marks=pytest.mark.slow)], indirect=True
 )
 @pytest.mark.parametrize(("ours", "theirs", "values"), KINKS, ids=[each[0] for each in KINKS])
+@pytest.mark.sampled
 def test_a_kink(ours, theirs, values, target):
     _compare(ours, theirs, {"x": np.float64(values)})

@@ -209,7 +209,7 @@ def test_a_step_is_one_function_with_one_forward_and_no_copy(kind, plans):
     assert [plans[0].count(each) for each in ("contract", "pad", "gradient")] == [2, 1, 1]
 
 
-@pytest.mark.parametrize("is_shown", [True, False])
+@pytest.mark.parametrize("is_shown", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_steps_do_not_pile_up(is_shown, plans):
     weights, forward = _model(Tensor)
     moments, counts = [w.zeros_like().realize() for w in weights], []
