@@ -33,6 +33,7 @@ from ..dialects.graph.scalar import identity
 from ..dialects.nesting import inner_blocks
 from ..dialects.scope import free_values
 from .base import (
+    NARROW,
     FunctionPass,
     finishes_reduction,
     fresh_name,
@@ -44,7 +45,7 @@ from .base import (
 )
 from .cleanup import erase_unused
 from .machines import Machine, machine_of
-from .sizes import Sizes
+from .sizes import Sizes, parallel_extents
 
 _MOST_RESULTS, _MOST_STEPS = 8, 64
 _BEYOND_CACHE = 2**20
@@ -110,7 +111,7 @@ def _reductions_behind(tensor: Access) -> dict[Operation, dict[str, str]]:
         if op := fusable_map(value):
             pending += [each for each in op.accesses_under(indices) if each not in pending]
         elif isinstance(op := value.owner, IndexedOp) and op.reduced:
-            found[op] = op.bind(value, indices)
+            found[op] = found.get(op, {}) | op.bind(value, indices)
     return found
 
 
@@ -164,7 +165,7 @@ class _Joiner:
         while op and op is not store:
             if isinstance(op, graph.LoadOp) and op.inputs[0] in stored:
                 loads += [op] * _only_feeds(op.outputs[0], store)
-            elif memories_written(op):
+            elif not memories_written(op).isdisjoint(map(memory_of, stored)):
                 return False
             op = op.next_op
         if not self._together(group, store, loads):
@@ -234,7 +235,7 @@ class _Joiner:
             operands = (x for x in op.accesses if set(op.reduced) <= set(x.indices))
             return [x for each in operands for x in sources_of(each)]
 
-        shared = [x for x in sources() if x.value in self.readers]
+        shared = self.sizes.dearest_first(sources(), self.readers, op)
         tried = {self.readers[x.value][0]: x for x in reversed(shared)}
         if not any(self._take_reduction(source, op) for source in tried.values()):
             self.groups.append(group := _Group(reductions=[op]))
@@ -247,13 +248,18 @@ class _Joiner:
         root = by_default(group.stores[-1].value)
         theirs, own = _reductions_behind(root), by_default(store.value)
         rows, ours = root.indices[:-1], _reductions_behind(own)
-        is_alike = own.indices == rows and all(theirs.get(op) == x for op, x in ours.items())
-        if not rows or not ours or not is_alike or any(map(_multiplies, ours)):
+        is_alike = all(x.items() <= theirs.get(op, {}).items() for op, x in ours.items())
+        if not rows or not ours or own.indices != rows or not is_alike:
             return False
-        shape = tensor_type(root.value).shape[:-1]
-        if tensor_type(own.value).shape != shape or memory_of(store.memory) in self.read:
+        *shape, width = tensor_type(root.value).shape
+        if list(tensor_type(own.value).shape) != shape or memory_of(store.memory) in self.read:
             return False
-        if not self.sizes.product(shape, store) >= self.sizes.workers:
+        if any(map(_multiplies, ours)):  # Then a row must be one tile, for all to be one pass.
+            is_fitting = isinstance(width, int) and 0 < width <= NARROW
+        else:
+            points = self.sizes.product([*shape, *parallel_extents(store)], store)
+            is_fitting = points >= self.sizes.workers
+        if not is_fitting:
             return False
         members = [*group.statistics, store, *group.stores]
         if len(members) > _MOST_RESULTS or not _bring_together(members, (), ()):
@@ -262,14 +268,12 @@ class _Joiner:
         return True
 
     def add_statistics(self) -> None:
-        roots: dict[Operation, _Group] = {}
-        for group in (each for each in self.groups if each.stores and not each.reductions):
-            for op in _reductions_behind(by_default(group.stores[-1].value)):
-                rank = len(tensor_type(group.stores[-1].value).shape)
-                roots |= {op: group} if isinstance(op, IndexedOp) and rank > len(op.kept) else {}
-        for group in [each for each in self.groups if each.stores and not each.reductions]:
-            behind = _reductions_behind(by_default(group.stores[0].value))
-            root = next((roots[op] for op in behind if op in roots), group)
+        groups = [each for each in self.groups if each.stores and not each.reductions]
+        groups.sort(key=lambda each: len(tensor_type(each.stores[0].value).shape))
+        behind = {each: _reductions_behind(by_default(each.stores[-1].value)) for each in groups}
+        widest = {op: group for group in groups for op in behind[group]}
+        for group in groups:
+            root = next((widest[op] for op in behind[group]), group)
             if root is not group and not group.statistics:
                 group.stores = [x for x in group.stores if not self._take_statistic(root, x)]
 

@@ -6,7 +6,7 @@ Each decision is noted as a guard, and the code that comes of it serves every ca
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import count
@@ -20,9 +20,10 @@ from ..dialects import graph
 from ..dialects.assembly import require
 from ..dialects.folding import FOLDS
 from ..dialects.function import return_op
-from ..dialects.graph import Extent, tensor_type
+from ..dialects.graph import Access, Extent, tensor_type
 from ..dialects.graph.arithmetic import FOLD_NAMES, constant_value, predicate_of
 from ..dialects.scope import binding_of
+from .base import NARROW, sources_of, whole
 from .guards import Call, Formula, asked
 
 _SHAPES, _WORKERS = "kopt.typical_shapes", "kopt.typical_workers"
@@ -30,7 +31,7 @@ _MOST_STEPS = 200
 """In the formula of one extent, where a scalar counts as often as it is used."""
 _OUTGROWN = 2
 """A temporary may have this many times the elements of all inputs and outputs."""
-_CACHED = 2**17
+_CACHED = 2**18
 
 
 def parallel_extents(op: Operation) -> list[Extent]:
@@ -202,6 +203,17 @@ class Sizes:
         long = sum(not (bind and bind.limit) for bind in binds)
         return long > 1 and not any(own <= outer for outer in self._outer_shapes)
 
+    def _dwarfs_its_factors(self, tensor: SSAValue, op: Operation) -> Amount:
+        """Whether it comes of a shallow product, which costs less to repeat than to fetch."""
+        makers = (each.value.owner for each in sources_of(whole(tensor)))
+        products = (x for x in makers if isinstance(x, graph.ContractOp) and x.is_matrix_product)
+        if not (product := next(products, None)):
+            return ZERO
+        extents, own = product.extents, self.product(tensor_type(tensor).shape, op)
+        depth = self.product(map(extents.__getitem__, product.reduced), op)
+        factors = sum((self.product(tensor_type(x).shape, op) for x in product.inputs), ZERO)
+        return (depth <= NARROW) & (own >= factors * _OUTGROWN)
+
     def outgrows(self, tensor: SSAValue, op: Operation) -> bool:
         """Whether it must never be stored. With no typical call, it is enough that it could be.
 
@@ -210,5 +222,13 @@ class Sizes:
         if not self.is_pairs(shape := tensor_type(tensor).shape, op):
             return False
         own, copies = self.product(shape, op), self.product(parallel_extents(op), op)
-        is_many = ZERO if copies is ONE else (own >= _CACHED) & (own * copies > self.allowance)
-        return bool(((own > self.allowance) + is_many > 0).decide(1))
+        is_cheap = self._dwarfs_its_factors(tensor, op)
+        is_many = is_cheap if copies is ONE else is_cheap + (own * copies > self.allowance)
+        return bool(((own > self.allowance) + (own >= _CACHED) * is_many > 0).decide(1))
+
+    def dearest_first(
+        self, sources: Iterable[Access], shared: Container[SSAValue], op: Operation
+    ) -> list[Access]:
+        """Those that are shared. A mask may stand before the pairs that it hides."""
+        found = [each for each in sources if each.value in shared]
+        return sorted(found, key=lambda x: not self.outgrows(x.value, op)) if found[1:] else found

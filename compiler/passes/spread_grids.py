@@ -6,6 +6,7 @@ steps pass on in buffers gets an axis for `i`.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
@@ -19,6 +20,9 @@ from ..dialects.tile.positions import is_counter
 from .base import FunctionPass
 from .cleanup import erase_unused
 from .parts import counts_parts
+from .sizes import ZERO, Sizes
+
+_LEAST_ELEMENTS = 2**15
 
 
 def _is_parallel_loop(op: Operation) -> bool:
@@ -27,6 +31,18 @@ def _is_parallel_loop(op: Operation) -> bool:
         [tile.span_of(span).extent for span in op.grid] if isinstance(op, tile.KernelOp) else []
     )
     return any(counts_parts(extent, op) for extent in extents)
+
+
+def _leaves_workers_idle(kernel: tile.KernelOp, sizes: Sizes) -> bool:
+    """Whether it has several large inner kernels, and too few points of its own."""
+    inner = [op for op in kernel.body.block.ops if isinstance(op, tile.KernelOp)]
+    grids = {op: [tile.span_of(span).extent for span in op.grid] for op in (kernel, *inner)}
+    is_known = all(sizes.is_known(extent, op) for op, grid in grids.items() for extent in grid)
+    if not inner[1:] or not is_known or not isinstance(kernel.parent_op(), FuncOp):
+        return False
+    points, *others = (sizes.product(grid, op) for op, grid in grids.items())
+    elements = sum(others, ZERO)
+    return bool((points * 3 <= sizes.workers * 2) & (elements >= _LEAST_ELEMENTS))
 
 
 def _hoist_sizes(kernel: tile.KernelOp) -> None:
@@ -48,7 +64,9 @@ def _hoist_sizes(kernel: tile.KernelOp) -> None:
             inner.add(op.symbol.data)
 
 
-def _steps(kernel: tile.KernelOp) -> list[list[Operation]] | None:
+def _steps(
+    kernel: tile.KernelOp, is_apart: Callable[[Operation], bool]
+) -> list[list[Operation]] | None:
     """Each parallel loop, and each run of the other statements, if only buffers join them."""
     steps: list[list[Operation]] = []
     for op in kernel.body.block.ops:
@@ -56,7 +74,7 @@ def _steps(kernel: tile.KernelOp) -> list[list[Operation]] | None:
             return None
         if _is_shared(op):
             continue
-        if not steps or _is_parallel_loop(op) or _is_parallel_loop(steps[-1][-1]):
+        if not steps or is_apart(op) or is_apart(steps[-1][-1]):
             steps.append([])
         steps[-1].append(op)
     return steps
@@ -78,9 +96,9 @@ def _widen(alloc: graph.AllocOp, kernel: tile.KernelOp) -> None:
     Rewriter.replace_op(alloc, [*firsts, graph.ViewOp(whole.buffer, cuts)])
 
 
-def _spread(kernel: tile.KernelOp) -> None:
+def _spread(kernel: tile.KernelOp, is_apart: Callable[[Operation], bool]) -> None:
     _hoist_sizes(kernel)
-    if not (steps := _steps(kernel)):
+    if not (steps := _steps(kernel, is_apart)):
         return
     for op in list(kernel.body.block.ops):
         if isinstance(op, graph.AllocOp):
@@ -103,9 +121,12 @@ class SpreadGrids(FunctionPass):
     name = "spread-grids"
 
     def run(self, function: FuncOp) -> None:
-        for kernel in list(tile.kernels(function)):
-            if all(map(is_counter, kernel.grid)) and any(
-                map(_is_parallel_loop, kernel.body.block.ops)
-            ):
-                _spread(kernel)
-                erase_unused(function)
+        sizes = Sizes(function)
+        for kernel in [x for x in tile.kernels(function) if all(map(is_counter, x.grid))]:
+            if _leaves_workers_idle(kernel, sizes):
+                _spread(kernel, lambda op: isinstance(op, tile.KernelOp))
+            elif any(map(_is_parallel_loop, kernel.body.block.ops)):
+                _spread(kernel, _is_parallel_loop)
+            else:
+                continue
+            erase_unused(function)

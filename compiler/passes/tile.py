@@ -95,12 +95,16 @@ class _Joined:
             all(isinstance(n, int) and n for n in extents)
             and (self.is_per_row or set(root.reduced).isdisjoint(self.lacking))
             and all(root.extents.get(index, n) == n for index, n in op.extents.items())
-            and all(index in op.kept for index, _ in root.schedule.grid or ())
+            and all(x.index in op.kept or self._is_one_tile(x) for x in root.schedule.grid or ())
             and op.kept == op.shared
             and not set(op.outputs) & set(root.inputs)
         )
         if not is_fitting:
             raise Error("this op cannot share the loops of the kernel that it joins", locate(op))
+
+    def _is_one_tile(self, loop: graph.Loop) -> bool:
+        extent = self.root.extents[loop.index]
+        return self.is_per_row and isinstance(extent, int) and 0 < extent <= (loop.size or 0)
 
     def start(self, block: Block, spans: Spans) -> None:
         if self.is_per_row:

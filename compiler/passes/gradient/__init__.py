@@ -33,9 +33,9 @@ from ..simplify import Simplify
 from ..to_graph import to_graph
 from .activity import active_values, is_float
 from .backward import backward_of
+from .overwriting import overwrite_where_first
 from .parameters import Parameters, is_output, write_results
 from .saving import save_reductions
-from .sharing import overwrite_where_first
 from .sweep import Sweep
 from .unfolding import split_steps
 

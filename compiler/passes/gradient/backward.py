@@ -23,10 +23,11 @@ from ..cleanup import erase_repeats, erase_unused
 from ..machines import Machine
 from .activity import active_values
 from .liveness import keep_only, statements
+from .overwriting import overwrite_where_first
 from .parameters import Parameters, is_output
 from .reaches import is_read, is_written_once
 from .saving import read_back
-from .sharing import mend, overwrite_where_first
+from .sharing import mend
 from .steps import refusal
 from .sweep import Sweep
 from .unfolding import split_steps, unfold_chunks
@@ -71,12 +72,15 @@ def _finish(sweep: Sweep, argument: SSAValue, gradient: SSAValue) -> None:
     element, indices = tensor_type(gradient).element, default_indices(argument)
     if is_there := sweep.shadows.get(argument) is gradient:
         del sweep.shadows[argument]
+    is_in_shadow = argument in sweep.shadows and not sweep.has_parts(argument)
     total = sweep.take(argument, indices)
     if is_there and total:
         sweep.add_to(by_default(gradient), total)
     elif not is_there:
         whole = total or constant(0, cotangent_type(element))
-        sweep.put(sweep.apply(lambda x: converted(x, element), whole), gradient)
+        last = sweep.put(sweep.apply(lambda x: converted(x, element), whole), gradient)
+        if is_in_shadow:
+            sweep.roundings[sweep.shadows[argument]] = last
 
 
 def _sizes_only_it_has(output: SSAValue, inputs: Sequence[SSAValue]) -> bool:

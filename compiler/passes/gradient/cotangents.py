@@ -82,6 +82,8 @@ class Cotangents(Expressions):
         self.fills: dict[SSAValue, Operation] = {}
         """The op that clears each shadow."""
         self.additions: dict[Operation, Addition] = {}
+        self.roundings: dict[SSAValue, Operation] = {}
+        """The op that copies a shadow to a 16-bit gradient, if that is all of the gradient."""
 
     @contextmanager
     def writing_to(self, target: Block, source: Operation) -> Iterator[None]:
@@ -109,6 +111,12 @@ class Cotangents(Expressions):
             return self.add(graph.ReadOp(memory))
         return by_default(self.add(graph.LoadOp(memory)) if is_writable(memory) else memory)
 
+    def mirrored(self, tensor: SSAValue, root: SSAValue) -> SSAValue:
+        """The same window of another tensor."""
+        if isinstance(view := tensor.owner, graph.ViewOp):
+            return self.add(graph.ViewOp(self.mirrored(view.source, root), view.cuts))
+        return root
+
     def widened(self, part: Part) -> Term:
         return self.apply(lambda x: converted(x, cotangent_type(x.type)), part)
 
@@ -125,6 +133,10 @@ class Cotangents(Expressions):
                 self.fills[buffer] = self.put(constant(0, element), buffer)
             self.shadows[root] = buffer
         return self.shadows[root]
+
+    def has_parts(self, value: SSAValue) -> bool:
+        """Outside its shadow."""
+        return value in self.pending or value in self.scattered
 
     def take(self, value: SSAValue, indices: graph.Indices = ()) -> Term | None:
         """All that a value has been given, in these names for its axes."""

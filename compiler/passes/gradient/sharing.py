@@ -27,7 +27,7 @@ from ..builders import ceil_div
 from ..machines import Machine
 from .cotangents import Cotangents
 from .expressions import stamp
-from .reaches import Box, Touch, are_apart, box_of, covers, is_from, loops_around, touches
+from .reaches import Box, Touch, are_apart, box_of, is_from, touches
 from .sweep import Sweep
 
 _RUN, _MOST_ELEMENTS = 256, 2**24
@@ -151,17 +151,3 @@ def mend(new: Sweep, nest: Nest) -> None:
     elif shared:
         boxes = (box_of(x, found[x], nest[0], lambda at: not is_from(at, nest[0])) for x in shared)
         _in_parts(new, nest, meeting, list(map(_only_positions, boxes)))
-
-
-def overwrite_where_first(new: Sweep) -> None:
-    """The only addition to an element of a shadow need not read it, nor need that be cleared."""
-    for shadow, fill in new.fills.items():
-        found = touches(shadow) if fill.parent else []
-        writes = [x for x in found if isinstance(x.op, Writes) and x.op is not fill]
-        if len(writes) != 1 or (write := writes[0].op) not in new.additions:
-            continue
-        if all(are_apart(writes, loop) for loop in loops_around(write, shadow)):
-            position = 0 if isinstance(write, graph.StoreOp) else len(write.operands) - 1
-            write.operands[position] = new.additions[write].term
-            if covers(writes[0], shadow):
-                Rewriter.erase_op(fill)

@@ -157,17 +157,10 @@ def _added_by(new: Cotangents, op: graph.AtomicOp) -> SSAValue:
     return term
 
 
-def _mirrored(new: Cotangents, tensor: SSAValue, root: SSAValue) -> SSAValue:
-    """The same window of another tensor."""
-    if isinstance(view := tensor.owner, graph.ViewOp):
-        return new.add(graph.ViewOp(_mirrored(new, view.source, root), view.cuts))
-    return root
-
-
 def unwrite(new: Cotangents, op: Operation, shadow: SSAValue, clears: bool) -> None:
     """What is written gets the cotangent of its place. With `clears`, what was there gets none."""
     assert isinstance(op, graph.StoreOp | graph.WriteOp | graph.AtomicOp)
-    place = _mirrored(new, op.destination, shadow)
+    place = new.mirrored(op.destination, shadow)
     if not isinstance(op, graph.StoreOp) and op.indices:
         place = new.add(graph.ViewOp(place, list(map(graph.Cut, op.indices))))
     cotangent = new.widened(new.get(place))

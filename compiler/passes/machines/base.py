@@ -48,6 +48,8 @@ class Machine:
     """
     copies_panels: bool = True
     """Whether a worker copies such a strip before it gathers from it."""
+    crowded_product: ProductTile | None = None
+    """In place of `chained_product`, in a kernel with more than two products."""
     across: ProductTile | None = None
     """For a product of few rows, whose other factor is read along its free axis."""
     along: ProductTile | None = None

@@ -35,6 +35,7 @@ CARD = Card(
 _EXACT = Machine(
     product=ProductTile(rows=128, lanes=64, depth=16),
     chained_product=ProductTile(rows=32, lanes=64, depth=16),
+    crowded_product=ProductTile(rows=16, lanes=32, depth=16),
     recomputed=512,
     row=1024,
     rows=4,
@@ -59,6 +60,7 @@ _TENSOR_CORES = replace(
     _EXACT,
     product=ProductTile(rows=128, lanes=256, depth=64),
     chained_product=ProductTile(rows=64, lanes=128, depth=64),
+    crowded_product=ProductTile(rows=32, lanes=128, depth=32),
     recomputed=128,
     whole_depth=256,
     # Such factors have 11 bits at most, and each level takes as many registers as the sums.
@@ -70,6 +72,7 @@ _DOUBLES = replace(
     _EXACT,
     product=ProductTile(rows=64, lanes=64, depth=16),
     chained_product=ProductTile(rows=32, lanes=32, depth=16),
+    crowded_product=ProductTile(rows=16, lanes=16, depth=16),
     recomputed=64,
 )
 

@@ -14,17 +14,18 @@ from .sizes import Tiles
 def arrange_loops(kernel: Kernel, tiles: Tiles, machine: Machine) -> None:
     root, *fused = kernel.members
     loops, parallel = _all_loops(root, tiles), {root.axes[index] for index in root.op.shared}
+    # One tile repeats nothing, and in the grid it lets all results of a fold be computed together.
+    axes = (root.axes[index] for index in root.op.kept)
+    whole = {x for x in axes if isinstance(x.extent, int) and 0 < x.extent <= tiles.sizes[x]}
     for member in [member for member in fused if member.op.schedule.place is Place.JOINED]:
         own = (loop for loop in _all_loops(member, tiles) if loop.index not in root.axes)
         member.op.set_schedule(Schedule(Place.JOINED, loops=tuple(own) or None))
-        parallel &= member.result_axes
+        parallel &= member.result_axes | (set() if member.op.reduced else whole)
         fused.remove(member)
         loops.sort(key=lambda loop: root.axes[loop.index] not in parallel)
     if all(loop.index in root.op.reduced for loop in root.op.schedule.loops or ()):
         loops.sort(key=lambda loop: root.axes[loop.index] not in kernel.outer)
     order = list(dict.fromkeys(root.axes[index] for index, _ in loops if index in root.op.kept))
-    # One tile repeats nothing, and in the grid it lets all results of a fold be computed together.
-    whole = {x for x in order if isinstance(x.extent, int) and 0 < x.extent <= tiles.sizes[x]}
     for member in fused:
         op = member.op
         if isinstance(fold := op.parent_op(), FoldOp) and op.schedule.loops is None:

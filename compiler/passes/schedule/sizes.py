@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 
 from xdsl.ir import SSAValue
@@ -37,6 +37,8 @@ def choose_tiles(kernel: Kernel, machine: Machine, typical: Sizes, cache: int | 
     products = [member for member in kernel.members if member.is_product]
     item_bytes = max(map(_factor_bytes, products), default=0)
     machine = machine.by_factor_bytes.get(item_bytes, machine)
+    if products[2:] and machine.crowded_product:
+        machine = replace(machine, chained_product=machine.crowded_product)
     machine = machine.fitted(cache, max(item_bytes, 4)) if cache else machine
     written_lanes = kernel.axes.get(kernel.root.schedule.lanes or "")
     pairs = _pairs(kernel)

@@ -185,7 +185,7 @@ class _Sweep:
         sources = _sources(op)
         found = {
             x[0]: (source, *x)
-            for source in reversed(sources)
+            for source in reversed(self.sizes.dearest_first(sources, self.readers, op))
             for x in self.readers[source.value][-_MOST_TRIES:]
         }
         latest_first = sorted(found.values(), key=lambda each: -each[1].bit)

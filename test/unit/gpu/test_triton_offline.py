@@ -7,6 +7,7 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
+import torch
 from offline import CARDS, SHARED_BYTES, compiling
 from support import FLASH, MATMUL
 
@@ -37,6 +38,12 @@ def block_sparse(expression, block):
         for p in patterns[:2]
     ]
     return kopt.einsum(expression, *operands, {pattern: layout}, dict.fromkeys(pattern, block))
+
+
+def attention_backward(depth, causal, dtype=torch.float16, **options):
+    q, k, v = (torch.zeros(2, 16, 1024, depth, dtype=dtype, requires_grad=True) for _ in "qkv")
+    out = ops.attention(q, k, v, causal=causal, **options)
+    out.backward(torch.zeros_like(out))
 
 
 ON_TENSOR_CORES = {
@@ -70,6 +77,18 @@ def test_16_bit_products_are_pipelined_on_tensor_cores(name):
         ON_TENSOR_CORES[name]()
     assert_fits(built)
     assert all("wgmma" in kernel.assembly and "cp.async" in kernel.assembly for kernel in built)
+
+
+@pytest.mark.parametrize("causal", [True, False])
+@pytest.mark.parametrize("depth", [64, 128])
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+@pytest.mark.slow
+def test_attention_s_backward_does_not_spill(depth, causal, dtype):
+    with compiling("sm_90") as built:
+        attention_backward(depth, causal, dtype)
+    assert_fits(built)
+    products = [kernel for kernel in built if "wgmma" in kernel.assembly]
+    assert len(products) == 3
 
 
 @pytest.mark.parametrize("name", EXACT)
