@@ -171,7 +171,7 @@ def _pays(pairs: _Pairs, sizes: Sizes) -> bool:
 
 @dataclass(frozen=True)
 class StripPairs(FunctionPass):
-    """Go through many pairs in strips, each of which is stored for the wide products that read it."""
+    """Go through many pairs in strips, and store each for the wide products that read it."""
 
     name = "strip-pairs"
 

@@ -46,7 +46,7 @@ class Derivation(NamedTuple):
     """Two programs that write their arguments.
 
     The forward takes the original's, then an output for each saved tensor. The backward takes the
-    inputs, the kept outputs, the saved tensors and the cotangents, then an output for each gradient.
+    inputs, the kept outputs, the saved tensors and the cotangents, and writes the gradients.
     """
 
     forward: Printed

@@ -13,12 +13,16 @@ from xdsl.ir import Operation, SSAValue
 from .attributes import Extent
 
 Part = Any
-"""An `Access`, a scalar, or what `Adjoint.apply` gave. It is the same along the indices it lacks."""
+"""An `Access`, a scalar, or what `Adjoint.apply` gave. It repeats along indices that it lacks."""
 
 
 class Adjoint(Protocol):
     def wants(self, value: SSAValue) -> bool:
         """Whether a value has a cotangent. One that is given to any other is dropped."""
+        ...
+
+    def comes_of_a_sum(self, tensor: Part) -> bool:
+        """By maps alone."""
         ...
 
     def add(self, thing: Operation | SSAValue) -> SSAValue: ...

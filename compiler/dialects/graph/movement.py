@@ -39,7 +39,7 @@ from .formulas import affine_value, zero
 from .gather import GatherOp
 from .indexed import Access, by_default, default_extents
 from .memory import Cut, CutOp
-from .ops import IotaOp
+from .ops import numbered
 from .partials import choose, compare
 
 _Scatter = TypeVar("_Scatter", bound="Scatter")
@@ -323,13 +323,7 @@ class ScatterOp(Scatter):
 
     def _stays(self, adjoint: Adjoint) -> Access:
         """For each row, whether no later one goes to the same place."""
-        extents, number = default_extents(self.positions[0]), extent_value(0)
-        for index, extent in extents.items():
-            number = adjoint.apply(
-                lambda outer, at, n=extent: arith.AddiOp(arith.MuliOp(outer, extent_value(n)), at),
-                number,
-                Access(adjoint.add(IotaOp(extent)), (index,)),
-            )
+        number = numbered(adjoint, extents := default_extents(self.positions[0]))
         places = dict(list(default_extents(self.base).items())[: len(self.positions)])
         numbers, blank = adjoint.spread(number, extents), adjoint.spread(extent_value(0), places)
         last = self.rows_of(adjoint, adjoint.add(ScatterOp(numbers, self.positions, blank)))

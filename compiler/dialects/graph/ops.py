@@ -22,7 +22,7 @@ from xdsl.traits import MemoryReadEffect, Pure, RecursiveMemoryEffect
 from ..assembly import parse_value, print_parts, require
 from . import scalar
 from .adjoint import Adjoint, Part
-from .arithmetic import Monoid
+from .arithmetic import Monoid, extent_value
 from .attributes import (
     ACCUMULATOR_TYPES,
     ARITHMETIC_TYPES,
@@ -146,6 +146,18 @@ class IotaOp(IndexedOp):
         self.print_schedule(printer)
 
 
+def numbered(adjoint: Adjoint, extents: Extents) -> Part:
+    """Each element's position in row-major order."""
+    number = extent_value(0)
+    for index, extent in extents.items():
+        number = adjoint.apply(
+            lambda outer, at, n=extent: arith.AddiOp(arith.MuliOp(outer, extent_value(n)), at),
+            number,
+            Access(adjoint.add(IotaOp(extent)), (index,)),
+        )
+    return number
+
+
 @irdl_op_definition
 class LoadOp(IndexedOp):
     """What writable memory holds now, whatever is written later: `%t = graph.load %y`.
@@ -229,30 +241,46 @@ class ReduceOp(IndexedOp):
         ones = adjoint.apply(lambda x: converted(x, self.result.element, is_unsigned=True), holds)
         return self._over_the_same(adjoint, Monoid.ADD, ones)
 
-    def pull_back(self, adjoint: Adjoint, cotangent: Part) -> None:
-        """Ties share equally, and a product's gradient is exact at zeros."""
+    def _of_factors(self, adjoint: Adjoint) -> Part:
+        """The product of all the others, which is exact at zeros."""
         (source,), apply = self.accesses, adjoint.apply
+        is_zero = apply(lambda x: compare(x, 0, "oeq"), source)
+        factors = apply(lambda zero, x: choose(zero, 1, x), is_zero, source)
+        rest = apply(divided, self._over_the_same(adjoint, Monoid.MUL, factors), factors)
+
+        def of_others(zero: SSAValue, zeros: SSAValue, part: SSAValue) -> SSAValue:
+            own = converted(zero, zeros.type, is_unsigned=True)
+            return choose(compare(zeros, own, "oeq"), part, 0)
+
+        return apply(of_others, is_zero, self._count(adjoint, is_zero), rest)
+
+    def _shared_by_ties(self, adjoint: Adjoint, cotangent: Part) -> Part:
+        """A sum that is computed again may round otherwise, so its extreme is known by position."""
+        (source,), apply = self.accesses, adjoint.apply
+
+        def is_tie(x: SSAValue, peak: SSAValue) -> Operation:
+            return arith.OrIOp(compare(x, peak, "oeq"), compare(x, x, "une"))
+
+        is_exact = not adjoint.comes_of_a_sum(source)
+        peak = self.result if is_exact else self._over_the_same(adjoint, self.monoid, source)
+        count = self._count(adjoint, picked := apply(is_tie, source, peak))
+        if not is_exact:
+            at = numbered(adjoint, {index: self.extents[index] for index in self.reduced})
+            marks = apply(lambda tie, n: choose(tie, n, extent_value(-1)), picked, at)
+            picked = apply(
+                lambda tie, ties, n, last: arith.OrIOp(
+                    arith.CmpiOp(n, last, "eq"), arith.AndIOp(tie, compare(ties, 1, "ogt"))
+                ),
+                *(picked, count, at, self._over_the_same(adjoint, Monoid.MAX, marks)),
+            )
+        return apply(lambda tie, x: choose(tie, x, 0), picked, apply(divided, cotangent, count))
+
+    def pull_back(self, adjoint: Adjoint, cotangent: Part) -> None:
         if self.monoid is Monoid.MUL:
-            is_zero = apply(lambda x: compare(x, 0, "oeq"), source)
-            factors = apply(lambda zero, x: choose(zero, 1, x), is_zero, source)
-            rest = self._over_the_same(adjoint, Monoid.MUL, factors)
-            zeros = self._count(adjoint, is_zero)
-
-            def of_others(zero: SSAValue, count: SSAValue, part: SSAValue) -> SSAValue:
-                own = converted(zero, count.type, is_unsigned=True)
-                return choose(compare(count, own, "oeq"), part, 0)
-
-            others = apply(of_others, is_zero, zeros, apply(divided, rest, factors))
-            cotangent = apply(times, cotangent, others)
+            cotangent = adjoint.apply(times, cotangent, self._of_factors(adjoint))
         elif self.monoid is not Monoid.ADD:
-
-            def is_picked(x: SSAValue, peak: SSAValue) -> Operation:
-                return arith.OrIOp(compare(x, peak, "oeq"), compare(x, x, "une"))
-
-            picked = apply(is_picked, source, self.result)
-            share = apply(divided, cotangent, self._count(adjoint, picked))
-            cotangent = apply(lambda holds, x: choose(holds, x, 0), picked, share)
-        adjoint.give(source, cotangent, self.extents)
+            cotangent = self._shared_by_ties(adjoint, cotangent)
+        adjoint.give(self.accesses[0], cotangent, self.extents)
 
     def verify_(self) -> None:
         Monoid.named(self.kind.data)

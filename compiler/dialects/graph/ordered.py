@@ -93,7 +93,7 @@ class CumulativeOp(Movement):
         return self._moved(adjoint, sums, flip, False)
 
     def _of_factors(self, adjoint: Adjoint, g: Part) -> Part:
-        """Only the factors up to the first zero have a gradient. That one counts as 1 for its own."""
+        """Only factors up to the first zero have a gradient. That one counts as 1 for its own."""
         x, apply = by_default(self.source), adjoint.apply
         is_zero = apply(lambda x: compare(x, 0, "oeq"), x)
         ones = apply(lambda holds: converted(holds, x.element, is_unsigned=True), is_zero)

@@ -28,7 +28,7 @@ from ...dialects.scope import free_values
 from ...errors import Error
 from ..base import FunctionPass
 from ..cleanup import erase_repeats, erase_unused
-from ..machines import machine_of
+from ..machines import Machine, machine_of
 from ..simplify import Simplify
 from ..to_graph import to_graph
 from .activity import active_values, is_float
@@ -61,8 +61,8 @@ def _drop_arguments(function: FuncOp, dropped: Sequence[SSAValue]) -> None:
 class Gradient(FunctionPass):
     """Replace a function by its backward: `gradient{wrt=0,2}`. By default all floats get one.
 
-    That takes the inputs, then a cotangent for each output of floats, and writes the gradients. With
-    `part=backward` it also takes what `part=forward` saves, after the inputs.
+    That takes the inputs, then a cotangent for each output of floats, and writes the gradients.
+    With `part=backward` it also takes what `part=forward` saves, after the inputs.
     """
 
     name = "gradient"

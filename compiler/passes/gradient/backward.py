@@ -114,6 +114,8 @@ def _tidy(function: FuncOp, sweep: Sweep, gradients: Iterable[SSAValue]) -> None
     for op in statements(function):
         if isinstance(op, graph.AtomicOp) and op.old.uses:
             raise refusal(op, "through an atomic op's result, which may differ from run to run")
+    overwrite_where_first(sweep)  # Once a loop is cut in parts, its positions are hard to follow.
+    erase_unused(function)
     for nest in sweep.nests:
         if nest[0].parent:
             mend(sweep, nest)

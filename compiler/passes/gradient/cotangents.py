@@ -173,7 +173,8 @@ class Cotangents(Expressions):
             self.pending[value].append(self.element(total))
         else:
             (tensor, own), names = self.tensor(total), default_indices(value) if indices else ()
-            tensor.name_hint = value.name_hint and f"d{value.name_hint}"
+            if value.name_hint and home_of(tensor) is self.block:
+                tensor.name_hint = f"d{value.name_hint}"
             self.pending[value].append(Access(tensor, tuple(names[indices.index(i)] for i in own)))
 
     def give_whole(self, operand: SSAValue, cotangent: Operation | SSAValue) -> None:

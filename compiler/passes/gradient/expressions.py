@@ -17,7 +17,7 @@ from ...dialects.graph.arithmetic import PURE_SCALAR_OPS, extent_value
 from ...dialects.graph.formulas import converted
 from ...dialects.graph.partials import choose, compare, divided, times
 from ...dialects.graph.scalar import attach
-from ..base import users
+from ..base import sources_of, users
 from ..builders import BufferBuilder
 from ..terms import Term, TermBuilder, Terms, scalar_of
 from ..windows import WindowBuilder
@@ -32,6 +32,11 @@ def stamp(block: Block, source: Operation) -> None:
             op.location = source.location
 
 
+def is_sum(value: SSAValue) -> bool:
+    op = value.owner
+    return isinstance(op, graph.ReduceOp | graph.ContractOp) and op.monoid is Monoid.ADD
+
+
 class Expressions(WindowBuilder, BufferBuilder):
     def __init__(self) -> None:
         super().__init__()
@@ -40,6 +45,9 @@ class Expressions(WindowBuilder, BufferBuilder):
 
     def add(self, thing: Operation | SSAValue, name: str | None = None) -> SSAValue:
         return super().add(thing, name or SSAValue.get(thing).name_hint)
+
+    def comes_of_a_sum(self, tensor: Access) -> bool:
+        return any(is_sum(each.value) for each in sources_of(tensor))
 
     def term_of(self, part: Part) -> Term:
         if isinstance(part, Term):

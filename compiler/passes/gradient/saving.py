@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Sequence
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
@@ -15,7 +15,7 @@ from ...dialects.nesting import inner_blocks
 from .activity import is_float
 from .liveness import statements
 from .parameters import Parameters
-from .reaches import are_apart, touch
+from .reaches import are_apart, touch, touches
 
 _DEAR = (
     *(graph.ReduceOp, graph.ContractOp, graph.FoldOp, graph.ScanOp),
@@ -84,18 +84,12 @@ def save_reductions(function: FuncOp) -> None:
     parameters.commit()
 
 
-def read_back(function: FuncOp, kept: Container[SSAValue]) -> None:
-    """What is stored to these arguments is in them already, for all that follows the store."""
+def read_back(function: FuncOp, kept: Sequence[SSAValue]) -> None:
+    """What is stored to these arguments is in them already. The earlier ones are preferred."""
     order: dict[Operation | None, int] = {op: n for n, op in enumerate(statements(function))}
-    for op in [op for op in order if isinstance(op, graph.StoreOp)]:
-        if graph.root_of(op.memory) in kept and isinstance(
-            op.value.owner, graph.IndexedOp | graph.Movement
-        ):
-            block = op.parent
-            assert block
-            op.value.replace_uses_with_if(
-                op.memory,
-                lambda use, at=order[op], own=block: (
-                    order.get(own.find_ancestor_op_in_block(use.operation), -1) > at
-                ),
-            )
+    for store in (each.op for argument in kept for each in touches(argument)):
+        if isinstance(store, graph.StoreOp) and (block := store.parent):
+            is_computed = isinstance(store.value.owner, graph.IndexedOp | graph.Movement)
+            for use in list(store.value.uses) if is_computed else ():
+                if order.get(block.find_ancestor_op_in_block(use.operation), -1) > order[store]:
+                    use.operation.operands[use.index] = store.memory

@@ -1,7 +1,7 @@
 """Going back through a block's ops.
 
-To go back through a loop or a branch, its body runs again and is then swept. Only what it overwrites
-in memory is taped, so no value that is made inside it is kept.
+To go back through a loop or a branch, its body runs again and is then swept. Only what it
+overwrites in memory is taped, so no value that is made inside it is kept.
 """
 
 from __future__ import annotations

@@ -1,8 +1,8 @@
 """How results change when a row statistic is shifted or scaled, which is often known at once.
 
 If nothing changes in the end, as with a softmax's maximum, the statistic has no cotangent. If sums
-over pairs are only scaled, as by its divisor, Euler's rule gives the cotangent from those sums, with
-no pass over the pairs: a result F of degree k in c gives k dF F / c.
+over pairs are only scaled, as by its divisor, Euler's rule gives the cotangent from those sums,
+with no pass over the pairs: a result F of degree k in c gives k dF F / c.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from ...dialects.graph.arithmetic import PURE_SCALAR_OPS, constant_value, predic
 from ...dialects.graph.scalar import uniform_value
 from ..base import users
 from .activity import element_of
+from .expressions import is_sum
 from .unfolding import operands_of, step_of
 
 Operand = Access | SSAValue
@@ -95,19 +96,14 @@ def _made_by(value: SSAValue) -> tuple[Operation | None, list[Operand]]:
     return elementwise(_original(value).owner) or (None, [])
 
 
-def _is_sum(value: SSAValue) -> bool:
-    op = value.owner
-    return isinstance(op, graph.ReduceOp | graph.ContractOp) and op.monoid is Monoid.ADD
-
-
 def _is_positive(value: SSAValue) -> bool:
     """In exact arithmetic, and for finite inputs."""
     op = _original(value).owner
     if isinstance(op, graph.ReduceOp) and op.monoid is Monoid.ADD:
         return _is_positive(op.inputs[0])
     step, operands = _made_by(value)
-    is_sum = isinstance(step, arith.AddfOp) and all(_is_positive(value_of(x)) for x in operands)
-    return is_sum or type(step) in _BASES
+    adds = isinstance(step, arith.AddfOp) and all(_is_positive(value_of(x)) for x in operands)
+    return adds or type(step) in _BASES
 
 
 def _decided(condition: SSAValue) -> bool | None:
@@ -322,7 +318,7 @@ class Symmetries:
             if not is_scaled and not isinstance(step, arith.AddfOp | arith.SubfOp):
                 continue
             trial = self._trial(value)
-            if not trial.succeeds(is_scaled, [op], lambda x: not _is_sum(x)):
+            if not trial.succeeds(is_scaled, [op], lambda x: not is_sum(x)):
                 continue
             if all(set(change.rate) == {_NUMBER} for change, _ in trial.ends.values()):
                 self.bypassed.add((op, value))

@@ -170,3 +170,21 @@ func.func @attention_backward(%q: !queries, %k: !keys, %v: !keys, %dy: !queries,
   %dq = graph.contract %ds[i, j], %k[j, d] -> [i, d]
   func.return %dq, %dk, %dv : !queries, !keys, !keys
 }
+
+// CHECK-LABEL: @a_statistic_of_each_row(
+// CHECK:         -> [i0] schedule<joined>
+// CHECK-NEXT:    graph.store
+// CHECK-NEXT:    -> [i0, i1] schedule<kernel>
+// TILE-LABEL:  @a_statistic_of_each_row(
+// TILE:          tile.kernel
+// TILE:            tile.fold
+// TILE-NOT:        {{tile.kernel|tile.fold}}
+// TILE:          func.return
+func.func @a_statistic_of_each_row(%x: !matrix, %y: !matrix {kopt.out}, %totals: !row {kopt.out})
+    attributes {kopt.typical_shapes = [array<i64: 99, 9>, array<i64: 99, 9>, array<i64: 99>]} {
+  %total = graph.reduce add %x[i, j] -> [i]
+  graph.store %total, %totals
+  %shares = graph.map arith.divf %x[i, j], %total[i] -> [i, j]
+  graph.store %shares, %y
+  func.return
+}

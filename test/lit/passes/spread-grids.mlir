@@ -93,3 +93,25 @@ func.func @each_row_has_its_own_count(%y: !matrix {kopt.out}) {
   }
   func.return
 }
+
+// CHECK-LABEL: @too_few_rows_for_the_workers(
+// CHECK-COUNT-2: tile.kernel %{{\w+}} in m by 1
+func.func @too_few_rows_for_the_workers(%x: !matrix, %y: !matrix {kopt.out}, %z: !matrix {kopt.out})
+    attributes {kopt.typical_workers = 8, kopt.typical_shapes = [
+      array<i64: 2, 99999>, array<i64: 2, 99999>, array<i64: 2, 99999>]} {
+  tile.kernel %i in m by 1 {
+    %at = tile.first %i
+    %from = graph.view %x[%at, :]
+    %first = graph.view %y[%at, :]
+    %second = graph.view %z[%at, :]
+    tile.kernel %j in n by 64 {
+      %part = tile.load %from[%j]
+      tile.store %part, %first[%j]
+    }
+    tile.kernel %j in n by 64 {
+      %part = tile.load %from[%j]
+      tile.store %part, %second[%j]
+    }
+  }
+  func.return
+}

@@ -114,3 +114,14 @@ func.func @not_past_a_store_that_is_read(%x: !matrix, %a: !row {kopt.inout}, %b:
   graph.store %peak, %a
   func.return
 }
+
+// A sum along both axes of pairs takes first the one that their pass goes along.
+// CHECK-LABEL: @along_more_axes(
+// CHECK:         %{{\w+}}, %[[ROWS:\w+]] = graph.fold {{.*}} -> [i], [i] over j
+// CHECK:         graph.reduce add %[[ROWS]][i] -> []
+func.func @along_more_axes(%a: !row, %b: !graph.tensor<[n], f32>) -> (!row, !graph.tensor<[], f32>) {
+  %x = graph.map arith.subf %a[i], %b[j] -> [i, j]
+  %peak = graph.reduce max %x[i, j] -> [i]
+  %total = graph.reduce add %x[i, j] -> []
+  func.return %peak, %total : !row, !graph.tensor<[], f32>
+}
