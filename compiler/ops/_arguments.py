@@ -91,10 +91,10 @@ def integer_dtype(value: Any, name: str) -> Any:
     return I.dtype(f"{dtype.kind}{8 * dtype.itemsize}")
 
 
-def scalar_kind(value: Any, name: str, of_numbers: Any) -> tuple[Any, Any]:
-    """What to pass for a number, or for an array of no axes that autograd may follow. Its dtype."""
+def scalar_kind(value: Any, name: str) -> tuple[Any, Any]:
+    """A number and None, or an array of no axes, which autograd may follow, and its dtype."""
     if isinstance(value, (float, Real)):
-        return float(value), of_numbers
+        return float(value), None
     if not arrays.is_array(value) or (kind := float_kind(value, name))[0]:
         raise Error(f"{name} must be a number, an array of floats with no axes, or None")
     return value, kind[1]

@@ -37,6 +37,7 @@ class _Form(NamedTuple):
     is_causal: bool
     has_window: bool
     Scale: Any
+    """The dtype of a scale that is an array, or None."""
     Cap: Any
     """The dtype of the soft cap, or None."""
     Sink: Any
@@ -98,7 +99,7 @@ def _types(form: _Form) -> tuple[Any, ...]:
         I.In[form.T, ("batch", "key_heads", "keys", "depth")],
         I.In[form.T, ("batch", "key_heads", "keys", "width")],
         I.Out[form.T, ("batch", "heads", form.queries, "width")],
-        form.Scale,
+        form.Scale or accumulator(form.T),
         form.Cap or ABSENT,
         I.In[form.Sink, ("heads",)] if form.Sink else ABSENT,
         *((I.i64, I.u32, accumulator(form.T)) if form.has_dropout else [ABSENT] * 3),
@@ -232,17 +233,17 @@ def attention(
     (_, key_heads, length, _), _ = shape_and_dtype(k, "k", "batch, heads, keys, depth")
     if heads and (not key_heads or heads % key_heads):
         raise Error(f"q has {heads} heads, which is no multiple of the {key_heads} of k")
-    A = accumulator(dtype)
-    scale, Scale = (max(depth, 1) ** -0.5, A) if scale is None else scalar_kind(scale, "scale", A)
+    scale, Scale = (max(depth, 1) ** -0.5, None) if scale is None else scalar_kind(scale, "scale")
     reach = min(int(window or length + count), length + count)
     # A lone query comes last, so the causal mask hides nothing from it.
     rows, is_causal = 1 if count == 1 else "queries", bool(causal) and count != 1
     group, narrow = heads // max(key_heads, 1), factor_type(dtype, q, target)
     given, Cap, Sink, noise = [q, k, v, scale, reach], None, None, read_dropout(dropout, seed, q)
     if softcap is not None:
-        softcap, Cap = scalar_kind(softcap, "softcap", A)
-        if isinstance(softcap, float) and not 0 < softcap < inf:
+        softcap, Cap = scalar_kind(softcap, "softcap")
+        if not Cap and not 0 < softcap < inf:
             raise Error(f"softcap must be positive and finite, not {softcap}")
+        Cap = Cap or accumulator(dtype)
         given.append(softcap)
     if sinks is not None:
         _, Sink = float_kind(sinks, "sinks")
