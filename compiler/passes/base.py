@@ -114,6 +114,12 @@ def sources_of(access: Access) -> list[Access]:
     return found
 
 
+def products_behind(tensor: SSAValue) -> list[ContractOp]:
+    """The matrix products that maps make a tensor of."""
+    makers = (each.value.owner for each in sources_of(whole(tensor)))
+    return [op for op in makers if isinstance(op, ContractOp) and op.is_matrix_product]
+
+
 def finishes_reduction(value: SSAValue) -> bool:
     """Whether it comes of a reduction, by maps of which each is the only reader of the last."""
     pending = [value]

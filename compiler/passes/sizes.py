@@ -23,7 +23,7 @@ from ..dialects.function import return_op
 from ..dialects.graph import Access, Extent, tensor_type
 from ..dialects.graph.arithmetic import FOLD_NAMES, constant_value, predicate_of
 from ..dialects.scope import binding_of
-from .base import NARROW, sources_of, whole
+from .base import NARROW, products_behind
 from .guards import Call, Formula, asked
 
 _SHAPES, _WORKERS = "kopt.typical_shapes", "kopt.typical_workers"
@@ -31,7 +31,7 @@ _MOST_STEPS = 200
 """In the formula of one extent, where a scalar counts as often as it is used."""
 _OUTGROWN = 2
 """A temporary may have this many times the elements of all inputs and outputs."""
-_CACHED = 2**18
+_CACHED, _DWARFED, _FEW_PRODUCTS = 2**18, 4, 2
 
 
 def parallel_extents(op: Operation) -> list[Extent]:
@@ -197,22 +197,22 @@ class Sizes:
         return sum(outputs, self._amount(("elements",))) * _OUTGROWN
 
     def is_pairs(self, shape: Iterable[Extent], op: Operation) -> bool:
-        """Whether no input or output has all these extents, of which two or more can be long."""
+        """Whether two of these extents can be long, and no argument has all, with the loops'."""
         own = Counter(n for n in shape if n != 1)
         binds = (binding_of(n, op) if isinstance(n, str) else None for n in own.elements())
         long = sum(not (bind and bind.limit) for bind in binds)
+        own.update(n for n in parallel_extents(op) if n != 1 and self.has_call)
         return long > 1 and not any(own <= outer for outer in self._outer_shapes)
 
     def _dwarfs_its_factors(self, tensor: SSAValue, op: Operation) -> Amount:
-        """Whether it comes of a shallow product, which costs less to repeat than to fetch."""
-        makers = (each.value.owner for each in sources_of(whole(tensor)))
-        products = (x for x in makers if isinstance(x, graph.ContractOp) and x.is_matrix_product)
-        if not (product := next(products, None)):
-            return ZERO
-        extents, own = product.extents, self.product(tensor_type(tensor).shape, op)
-        depth = self.product(map(extents.__getitem__, product.reduced), op)
-        factors = sum((self.product(tensor_type(x).shape, op) for x in product.inputs), ZERO)
-        return (depth <= NARROW) & (own >= factors * _OUTGROWN)
+        """Whether it comes of shallow products, which cost less to repeat than to fetch."""
+        products, own = products_behind(tensor), self.product(tensor_type(tensor).shape, op)
+        holds = ONE if 0 < len(products) <= _FEW_PRODUCTS else ZERO
+        for each in products:
+            depth = self.product(map(each.extents.__getitem__, each.reduced), op)
+            factors = sum((self.product(tensor_type(x).shape, op) for x in each.inputs), ZERO)
+            holds &= (depth <= NARROW) & (own >= factors * _DWARFED)
+        return holds
 
     def outgrows(self, tensor: SSAValue, op: Operation) -> bool:
         """Whether it must never be stored. With no typical call, it is enough that it could be.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 from xdsl.dialects import arith
 from xdsl.dialects.func import FuncOp
@@ -155,12 +155,15 @@ def _make_kernel(op: graph.IndexedOp) -> None:
         span.name_hint, spans[loop.index] = loop.index, span
     buffers, loops = homes[op][1], complete_loops(op, schedule.loops or (), sequential)
 
-    def join(block: Block, inner: Spans) -> None:
+    def join(is_late: bool, block: Block, inner: Spans) -> None:
+        """A map that goes straight to its store needs no tile, so sums come after that."""
         for each in joined:
-            each.step(block, inner)
+            if is_late == (each.accumulates and not op.reduced):
+                each.step(block, inner)
 
     def fill(block: Block, results: Sequence[int]) -> None:
-        tiler = Tiler(op, results, frozenset(filter(None, [schedule.lanes])), join)
+        lanes = frozenset(filter(None, [schedule.lanes]))
+        tiler = Tiler(op, results, lanes, partial(join, False), partial(join, True))
         own = set(op.reduced).union(*(output.indices for output in tiler.outputs))
         tiler.nest(
             block, spans, [x for x in loops if x.index in own], [buffers[n] for n in results]

@@ -140,6 +140,8 @@ class Tiler:
     lanes: frozenset[str] = frozenset()
     joined: Callable[[Block, Spans], None] = lambda *_: None
     """Adds the work of other ops, inside all of this one's loops."""
+    afterwards: Callable[[Block, Spans], None] = lambda *_: None
+    """The same, after each store."""
 
     @property
     def outputs(self) -> list[graph.Access]:
@@ -172,6 +174,7 @@ class Tiler:
                 earlier = [_load(block, *window) for window in self._windows(buffers, spans)]
                 tiles = self._combine(block, spans, earlier, tiles)
             self._store(block, tiles, buffers, spans)
+            self.afterwards(block, spans)
             return
         if loops[0].index in self.op.reduced and not is_accumulating:
             self.reset(block, spans, [x for x in loops if x.index in self.op.kept], buffers)

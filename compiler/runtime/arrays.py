@@ -19,6 +19,7 @@ from ..targets.devices import DeviceArray
 from ..targets.tenstorrent.tensors import TtnnArray
 from ..targets.triton.tensors import TorchArray
 from . import torch_tensors
+from .recycling import new_bytes
 from .rules import Rule
 
 Array = np.ndarray | DeviceArray
@@ -345,7 +346,7 @@ def allocator(shape: Shape, dtype: np.dtype) -> Callable[[], np.ndarray]:
         return partial(np.empty, shape, dtype)
 
     def aligned() -> np.ndarray:
-        padded = np.empty(size + _LINE_BYTES, np.uint8)
+        padded = new_bytes(size + _LINE_BYTES)
         return np.ndarray(shape, dtype, padded, -address(padded) % _LINE_BYTES)
 
     return aligned

@@ -51,7 +51,11 @@ def _evaluated(function, inputs, rounded=lambda x: x):
     values, memory = iter(inputs), []
     for argument in function.args:
         shape, element = tensor_type(argument).data
-        value = np.zeros([size_of(n, sizes, "") for n in shape]) if argument not in given else next(values)
+        value = (
+            np.zeros([size_of(n, sizes, "") for n in shape])
+            if argument not in given
+            else next(values)
+        )
         memory.append(np.array(value, dtype_of(element)))
     _Rounding(sizes, rounded).region(function.body, *memory)
     is_written = (x not in given or has_mark(x, Mark.INOUT) for x in function.args)
@@ -62,10 +66,16 @@ class Derivative:
     """Of a program at some inputs, with random cotangents."""
 
     def __init__(self, program, inputs):
-        self.program, self.inputs, source = program, list(map(np.asarray, inputs)), as_program(program)
+        self.program, self.inputs, source = (
+            program,
+            list(map(np.asarray, inputs)),
+            as_program(program),
+        )
         elements = [arrays.ELEMENTS.get(x.dtype) for x in self.inputs]
         is_function = source.output_count
-        types = source.input_types([x.shape for x in self.inputs], elements) if is_function else None
+        types = (
+            source.input_types([x.shape for x in self.inputs], elements) if is_function else None
+        )
         forward, backward = source.module(types), source.module(types)
         for each in to_graph():
             each.apply(Context(), forward)
@@ -89,10 +99,14 @@ class Derivative:
 
     def gradients(self, rounded=lambda x: x):
         given = (x.astype(np.float64) if _is_float(x) else x for x in self.inputs)
-        return _evaluated(self.backward, [np.asarray(rounded(x)) for x in (*given, *self.cotangents)], rounded)
+        return _evaluated(
+            self.backward, [np.asarray(rounded(x)) for x in (*given, *self.cotangents)], rounded
+        )
 
     def _moved(self, number, by):
-        inputs = [x.astype(np.float64) + by if n == number else x for n, x in enumerate(self.inputs)]
+        inputs = [
+            x.astype(np.float64) + by if n == number else x for n, x in enumerate(self.inputs)
+        ]
         outputs = filter(_is_float, _evaluated(self.forward, inputs))
         return sum(np.sum(x * g) for x, g in zip(outputs, self.cotangents, strict=True))
 

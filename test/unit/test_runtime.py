@@ -183,3 +183,10 @@ def test_bad_settings_are_named(monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(kopt.Error, match=f"'{value}'"):
         kopt.compile(NEGATE)([1])
+
+
+def test_a_large_output_serves_again_only_once_no_view_of_it_is_left():
+    kernel, x = kopt.compile(kopt.Component("^i~i")), np.zeros(2**19, np.float32)
+    tail = kernel(x)[-3:]
+    addresses = {kernel(x - 99).ctypes.data for _ in range(9)}
+    assert tail.tolist() == [1, 1, 1] and len(addresses) == 1

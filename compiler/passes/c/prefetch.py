@@ -40,20 +40,27 @@ def _cost(op: tile.ReduceOp) -> int:
 
 
 def _fetch_rows(kernel: tile.KernelOp, streams: _Streams) -> None:
-    grid = set(kernel.grid)
+    """The rows are the grid's, or else those of the loop that the reductions stand in."""
+    along_rows = [
+        op
+        for op in kernel.walk()
+        if isinstance(op, tile.ReduceOp) and op.spans and op.reduced == (vector_span(op),)
+    ]
+    spans = [set(op.spans) for op in along_rows]
+    grid = set(kernel.grid) if set(kernel.grid) in spans or not spans else spans[0]
+    passes = [op for op in along_rows if set(op.spans) == grid]
     rows: dict[SSAValue, tuple[Operation, SSAValue]] = {}
-    passes: list[tile.ReduceOp] = []
     for op in kernel.walk():
         if isinstance(op, tile.LoadOp | tile.StoreOp):
             tensor = op.source if isinstance(op, tile.LoadOp) else op.buffer
             axis = unit_stride_axis(tensor)
             if axis is not None and grid and set(op.spans) == grid | {op.spans[axis]} != grid:
                 rows[tensor] = op, op.spans[axis]
-        elif isinstance(op, tile.ReduceOp) and set(op.spans) == grid:
-            passes += [op] * (op.reduced == (vector_span(op),))
     done = [0, *accumulate(map(_cost, passes))]
     # Two passes of plain arithmetic are so short that the requests would come in bursts, and stall.
-    if len(passes) < 2 or (len(passes) == 2 and done[-1] <= _FUNCTION_COST):
+    # Rows that are not in the grid are also added up, which gives the requests time.
+    is_short = len(passes) == 2 and done[-1] <= _FUNCTION_COST and grid == set(kernel.grid)
+    if len(passes) < 2 or is_short:
         return
     cuts = pairwise(round(_PARTS * cost / done[-1]) for cost in done)
     for op, (first, last) in zip(passes, cuts, strict=True):

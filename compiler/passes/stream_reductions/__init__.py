@@ -7,7 +7,7 @@ depends on, so the time is linear in the ops.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -45,6 +45,7 @@ from ..base import (
     finishes_reduction,
     fresh_name,
     note,
+    products_behind,
     sources_of,
     symbols_around,
 )
@@ -59,7 +60,7 @@ from .rules import RULES
 from .streams import Member, Stream
 
 Reduction = ReduceOp | ContractOp
-_MOST_MEMBERS, _MOST_TRIES = 16, 3
+_MOST_MEMBERS, _MOST_TRIES, _SHORT = 16, 3, 64
 _ANOTHER_PASS = "no rule lets it share the pass whose result it needs, so it takes another"
 
 
@@ -169,17 +170,33 @@ class _Sweep:
             return False
         if not self.sizes.outgrows(source.value, op):
             return False
-        part = rebuilt(op, op.accesses, [(*op.kept, *later)])
-        assert isinstance(part, Reduction)
-        Rewriter.insert_op(part, InsertPoint.before(op))
-        self.needs[part.results[0]] = self.needs[op.results[0]]
+        part = self._first_step(op, later)
         if not self._join(part, source, stream, theirs):
             Rewriter.erase_op(part)
             return False
-        rest = ReduceOp(op.monoid, part.result, op.kept)
-        Rewriter.replace_op(op, rest)
-        rest.location, self.needs[rest.results[0]] = op.location, self.needs[part.results[0]]
+        self._second_step(op, part)
         return True
+
+    def _first_step(self, op: Reduction, later: Sequence[str]) -> Reduction:
+        """The same, but for these indices."""
+        part = rebuilt(op, op.accesses, [(*later, *op.kept)])
+        assert isinstance(part, Reduction)
+        Rewriter.insert_op(part, InsertPoint.before(op))
+        self.needs[part.results[0]] = self.needs[op.results[0]]
+        return part
+
+    def _second_step(self, op: Reduction, part: Reduction) -> None:
+        Rewriter.replace_op(op, rest := ReduceOp(op.monoid, part.result, op.kept))
+        rest.location, self.needs[rest.results[0]] = op.location, self.needs[part.results[0]]
+
+    def _short_axes(self, op: Reduction) -> list[str]:
+        """Those that a product of pairs sums besides a long one. In a grid they cost nothing."""
+        short = [i for i in op.reduced if isinstance(n := op.extents[i], int) and n <= _SHORT]
+        is_open = isinstance(op, ContractOp) and op.is_matrix_product and op.schedule == Schedule()
+        if not is_open or not short or len(short) + 1 != len(op.reduced):
+            return []
+        pairs = (x for x in op.inputs if products_behind(x) and self.sizes.outgrows(x, op))
+        return short if any(pairs) else []
 
     def _reduction(self, op: Reduction) -> None:
         sources = _sources(op)
@@ -192,6 +209,10 @@ class _Sweep:
         if any(self._join(op, *each) for each in latest_first[:_MOST_TRIES]):
             return
         if any(self._join_in_two(op, *each) for each in latest_first[:_MOST_TRIES]):
+            return
+        if short := self._short_axes(op):
+            self._reduction(part := self._first_step(op, short))
+            self._second_step(op, part)
             return
         stream = Stream(self.terms, 1 << len(self.streams), op.extents, op.reduced, self.chunk)
         self.streams.append(stream)

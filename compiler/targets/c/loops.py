@@ -227,7 +227,8 @@ class ElementLoops(CStatements):
 
     def _prefetch(self, op: tile.ReduceOp, at: Indices) -> None:
         calls: list[str] = []
-        grid, along = self.root.grid, op.reduced[0]
+        grid = self.root.grid if set(self.root.grid) == set(op.spans) else op.spans
+        along = op.reduced[0]
         numbers = iter(Choice.FETCHES.numbers(op))
         for stream, first, last in zip(numbers, numbers, numbers, strict=True):
             access, terms = self.streams[stream], list[str]()

@@ -10,12 +10,18 @@ import kopt
 
 
 def _gradients(types, result, body, *inputs, cotangent=None, target="numpy"):
-    arguments = ", ".join(f"%{x}: !graph.tensor<{kind}>" for x, kind in zip("abc", types, strict=False))
+    arguments = ", ".join(
+        f"%{x}: !graph.tensor<{kind}>" for x, kind in zip("abc", types, strict=False)
+    )
     kind = f"!graph.tensor<{result}>"
     text = f"func.func @f({arguments}) -> {kind} {{\n{body}\nfunc.return %y : {kind}\n}}"
     with np.errstate(all="ignore"):
         output, pullback = kopt.compile(text, target).vjp(*map(np.array, inputs))
-        seed = np.arange(1.0, output.size + 1).reshape(output.shape) if cotangent is None else cotangent
+        seed = (
+            np.arange(1.0, output.size + 1).reshape(output.shape)
+            if cotangent is None
+            else cotangent
+        )
         return seed, pullback(np.array(seed))
 
 
@@ -35,7 +41,10 @@ _POINTS = [-2.5, -0.75, 0.0, 0.3, 1.0, 7.25]
 @pytest.mark.parametrize(
     ("op", "formula"),
     [
-        *[(f"math.{x} %x : f64", getattr(torch, x)) for x in ("exp", "exp2", "log", "log1p", "sqrt")],
+        *[
+            (f"math.{x} %x : f64", getattr(torch, x))
+            for x in ("exp", "exp2", "log", "log1p", "sqrt")
+        ],
         *[(f"math.{x} %x : f64", getattr(torch, x)) for x in ("tanh", "sin", "cos", "asin", "erf")],
         ("math.absf %x : f64", torch.abs),
         ("math.floor %x : f64", torch.floor),
