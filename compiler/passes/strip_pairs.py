@@ -60,7 +60,7 @@ class _Pairs:
     @staticmethod
     def around(product: ContractOp, axis: int) -> _Pairs | None:
         found, rank = _Pairs({product.outputs[0]: axis}, {}), len(product.kept)
-        for value in (pending := [product.outputs[0]]):
+        for value in (pending := list(found.axes)):
             maker = [value.owner] if isinstance(value.owner, MapOp) else []
             for op in dict.fromkeys([*(use.operation for use in value.uses), *maker]):
                 is_open = isinstance(op, MapOp | Reduction) and op.schedule == Schedule()

@@ -22,7 +22,6 @@ from kopt.reference.scalars import dtype_of
 from kopt.runtime import arrays
 from kopt.runtime.shapes import bound_sizes, size_of
 
-
 _ROUNDING = (arith.AddfOp, arith.SubfOp, arith.MulfOp, arith.DivfOp, ContractOp)
 
 

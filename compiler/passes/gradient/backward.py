@@ -144,7 +144,7 @@ def backward_of(
         return parameters.add(tensor_type(argument), f"d{argument.name_hint or ''}", is_written)
 
     seeds = {finals[arguments[number]]: twin(arguments[number], False) for number in seeded}
-    gradients = {each: twin(each, True) for each in sources}
+    gradients: dict[SSAValue, SSAValue] = {each: twin(each, True) for each in sources}
     parameters.make_inputs(inputs)
     sweep = _swept(function, seeds, gradients, machine)
     outputs = [each for each in arguments if each not in inputs]

@@ -145,7 +145,8 @@ def mend(new: Sweep, nest: Nest) -> None:
     roots = dict.fromkeys(graph.root_of(op.destination) for op in writes)
     found = {root: touches(root, nest[0]) for root in roots if not is_from(root, nest[0])}
     clashes = [(loop, root) for loop in nest for root in found if not are_apart(found[root], loop)]
-    meeting, shared = (list(dict.fromkeys(each[n] for each in clashes)) for n in (0, 1))
+    meeting = list(dict.fromkeys(loop for loop, _ in clashes))
+    shared = list(dict.fromkeys(root for _, root in clashes))
     if not all(_only_adds(new, found[root]) for root in shared):
         _in_order(new, nest, meeting)
     elif shared:

@@ -151,7 +151,7 @@ class Sweep(Cotangents, Copier):
                 self.block.add_op(scf.YieldOp())
                 arms.append(Region(self.block))
             self.block = outer
-            self.block.add_op(scf.IfOp(op.cond, [], *arms))
+            self.block.add_op(scf.IfOp(op.cond, [], arms[0], arms[1] if arms[1:] else None))
 
     def _through_parallel(self, nest: list[graph.ParallelOp]) -> None:
         """`sharing` mends it, where its iterations meet in a shadow."""
@@ -176,7 +176,8 @@ class Sweep(Cotangents, Copier):
                 arith.SubiOp(arith.SubiOp(loop.ub, index(1)), back), body.args[0].name_hint
             )
             ops, row = self._cloned(body, at), self.add(arith.SubiOp(at, loop.lb), "row")
-            kept, scalars = tapes.record(loop, symbol), {body.args[0]: at}
+            kept = tapes.record(loop, symbol)
+            scalars: dict[SSAValue, SSAValue] = {body.args[0]: at}
             self.exchange(kept, True, row, scalars)
             self._again(ops)
             self.exchange([each for each in kept if each.box.moves], True, row, scalars)

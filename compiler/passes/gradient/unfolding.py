@@ -49,16 +49,12 @@ def _as_scan(fold: graph.FoldOp) -> graph.ScanOp:
 
 def unfold_chunks(function: FuncOp, active: Container[SSAValue], machine: Machine) -> None:
     """The loop over chunks then gives checkpoints: the state before each is all that it tapes."""
-    chunks: dict[Operation, int] = {}
+    plain = replace(machine, scans_in_levels=False)
     for op in list(function.walk()):
         if isinstance(op, graph.FoldOp) and any(each in active for each in op.results):
             scan = _as_scan(op)
-            chunks[scan] = 1 if op.each else pick_chunk(scan, machine)
-    plain = replace(machine, scans_in_levels=False)
-    for scan in chunks:  # A fold holds no other, and so is lowered before any scan clones it.
-        assert isinstance(scan, graph.ScanOp)
-        chunk_scan(scan, chunks[scan], False, plain)
-        Rewriter.erase_op(scan)
+            chunk_scan(scan, 1 if op.each else pick_chunk(scan, machine), False, plain)
+            Rewriter.erase_op(scan)
     while scans := outermost_scans(function):
         for scan in scans:
             chunk_scan(scan, pick_chunk(scan, machine), False, plain)

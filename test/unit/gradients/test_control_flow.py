@@ -132,7 +132,8 @@ PROGRAMS = {
             known = I.matvec(acc[:, :j], w[j, :j], acc_dtype=T)
             acc[:, j] = (acc[:, j] - known * 0.3) / (w[j, j] + 3.0)""",
     "a scan of affine maps": """
-        out[:] = I.scan((x[:], y[:]), 0, (I.cast(1.0, T), I.cast(0.0, T)), then, inclusive=True)[1]""",
+        unchanged = I.cast(1.0, T), I.cast(0.0, T)
+        out[:] = I.scan((x[:], y[:]), 0, unchanged, then, inclusive=True)[1]""",
     "running sums and maxima": """
         out[:] = I.cumsum(x[:] * y[:], axis=0, reverse=True) * I.cummax(y[:], axis=1)""",
     "Welford's variance": """
