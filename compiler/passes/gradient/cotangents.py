@@ -194,12 +194,29 @@ class Cotangents(Expressions):
         window = Window(tuple(map(Affine.of, subscripts)), extents, is_padded)
         windows = [x for x in users(source) if isinstance(x, graph.CutOp | graph.GatherOp)]
         is_pure = self._is_local(graph.root_of(source)) and len(windows) <= MAX_COPIES and not guard
+        if is_pure and self.comes_of_a_sum(by_default(source)):
+            window, part = self._as_mask(source, window, part)
         variables = (x for each in window.subscripts for x in each.variables)
         is_affine = not any(isinstance(x, Access) for x in variables)
         if is_pure and any(map(has_data, window.subscripts)) and not is_padded:
             self._scatter(source, window, part)
         elif not (is_pure and is_affine and self._gather_back(source, window, part)):
             self._add_to_shadow(source, window, self.term_of(part), guard)
+
+    def _as_mask(self, source: SSAValue, window: Window, part: Part) -> tuple[Window, Part]:
+        """One element of each row, as all of the row under a mask. That fuses, unlike a scatter."""
+        picking = [axis for axis, each in enumerate(window.subscripts) if has_data(each)]
+        rows = {each.plain for each in window.subscripts if not has_data(each)}
+        if len(picking) != 1 or rows != set(window.extents):
+            return window, part
+        (axis,), name, subscripts = picking, fresh_name("picked", rows), list(window.subscripts)
+        gap, subscripts[axis] = Affine.of(name) - subscripts[axis], Affine.of(name)
+        whole = Window(tuple(subscripts), {**window.extents, name: tensor_type(source).shape[axis]})
+        return whole, self._where_zero(whole, gap, part)
+
+    def _where_zero(self, window: Window, gap: Affine, part: Part) -> Part:
+        is_there = self.at_positions(window, [gap], lambda x: arith.CmpiOp(x, index(0), "eq"))
+        return self.apply(lambda holds, x: choose(holds, x, 0), is_there, part)
 
     def _gather_back(self, source: SSAValue, window: Window, part: Part) -> bool:
         """Each element finds those that read it, if steps of 1 lead there."""
@@ -220,10 +237,7 @@ class Cotangents(Expressions):
         back = Window(subscripts, {i: n for i, n in extents.items() if i in used}, is_padded=True)
         part = Access(self.add(back.gather(self.spread(part, window.extents))), back.indices)
         for gap in fixed:
-            is_there = self.at_positions(
-                Window((), places), [gap], lambda x: arith.CmpiOp(x, index(0), "eq")
-            )
-            part = self.apply(lambda holds, x: choose(holds, x, 0), is_there, part)
+            part = self._where_zero(Window((), places), gap, part)
         self.give(Access(source, tuple(places)), part, extents)
         return True
 

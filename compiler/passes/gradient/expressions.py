@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import reduce
 from math import inf
 
@@ -125,6 +125,13 @@ class Expressions(WindowBuilder, BufferBuilder):
             return self.terms.like(step, *map(self.term_of, step.operands))
         return term
 
+    def _before_casts(self, term: Term) -> Term:
+        """Those to 16 bits and back."""
+        wide = self.opened(term)
+        narrow = self.opened(wide.operands[0]) if wide.op is arith.ExtFOp else wide
+        is_rounded = narrow.op is arith.TruncFOp and narrow.operands[0].element == term.element
+        return narrow.operands[0] if is_rounded else term
+
     def _as_quotient(self, term: Term, depth: int = 4) -> tuple[Term, Term] | None:
         term = self.opened(term)
         if term.op is arith.DivfOp:
@@ -136,11 +143,11 @@ class Expressions(WindowBuilder, BufferBuilder):
             return None
         return self.terms.again(term, *(numerator for numerator, _ in parts)), parts[0][1]
 
-    def _known_quotient(self, term: Term, divisor: Term) -> Term | None:
+    def _known_quotient(self, term: Term, divisor: Term, ops: Container[Operation]) -> Term | None:
         """The tensor in which the program itself divides them."""
         wanted = self.apply(arith.DivfOp, term, divisor)
         for op in users(term.head.value) if isinstance(term.head, Access) else ():
-            if isinstance(op, MapOp) and op.parent is term.head.value.owner.parent:
+            if isinstance(op, MapOp) and op in ops:
                 own = next(x.indices for x in op.accesses if x.value is term.head.value)
                 names = dict(zip(own, term.indices, strict=True))
                 if set(op.kept) == set(own):
@@ -151,19 +158,20 @@ class Expressions(WindowBuilder, BufferBuilder):
                         return known
         return None
 
-    def times_weight(self, cotangent: Term, weight: Term) -> Term:
+    def times_weight(self, cotangent: Term, weight: Term, ops: Container[Operation]) -> Term:
         """(n / d) w as n (w / d), where an exponential goes into its own divisor.
 
-        That is finite where the weight is not, and a softmax has the quotient already.
+        That is finite where the weight is not, and a softmax has the quotient among its `ops`.
         """
         if quotient := self._as_quotient(cotangent):
             numerator, divisor = quotient
-            whole = self.opened(divisor)
-            if whole.op is arith.AddfOp and weight in whole.operands:
+            whole = self.opened(self._before_casts(divisor))
+            terms = whole.operands if whole.op is arith.AddfOp else ()
+            if own := next((x for x in terms if self._before_casts(x) is weight), None):
                 share = self.apply(
-                    lambda w, d: choose(compare(w, inf, "oeq"), 1, divided(w, d)), weight, divisor
+                    lambda w, d: choose(compare(w, inf, "oeq"), 1, divided(w, d)), own, divisor
                 )
                 return self.apply(times, numerator, share)
-            if share := self._known_quotient(weight, divisor):
+            if share := self._known_quotient(weight, divisor, ops):
                 return self.apply(times, numerator, share)
         return self.apply(times, cotangent, weight)

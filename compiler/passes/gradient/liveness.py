@@ -16,14 +16,14 @@ from ...dialects.graph.memory import Writes
 from ...dialects.nesting import inner_ops
 from ...dialects.scope import binding_of, definer, free_symbols, free_values, symbols_used
 
-_CONTROL = (FuncOp, scf.ForOp, scf.WhileOp, scf.IfOp, graph.ParallelOp)
+CONTROL = (scf.ForOp, scf.WhileOp, scf.IfOp, graph.ParallelOp)
 
 
 def statements(around: Operation) -> Iterator[Operation]:
     """The ops that are in no scalar body and no fold."""
     for op in inner_ops(around):
         yield op
-        yield from statements(op) if isinstance(op, _CONTROL) else ()
+        yield from statements(op) if isinstance(op, CONTROL) else ()
 
 
 def keep_only(function: FuncOp, results: Iterable[SSAValue]) -> None:
@@ -39,7 +39,7 @@ def keep_only(function: FuncOp, results: Iterable[SSAValue]) -> None:
         if (op := pending.pop()) in live or op is None:
             continue
         live.add(op)
-        if isinstance(op, _CONTROL):
+        if isinstance(op, CONTROL):
             values, symbols = op.operands, symbols_used(op)
             pending += [each for each in inner_ops(op) if each.has_trait(IsTerminator)]
         else:

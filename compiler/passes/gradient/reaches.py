@@ -154,7 +154,7 @@ def _loops_between(op: Operation, loop: Operation) -> Iterator[Loop]:
             yield op
 
 
-def _is_apart_along(axis: int, found: Sequence[Touch], loop: Loop) -> bool:
+def _is_apart_along(axis: int, found: Sequence[Touch], loop: Loop, outermost: Operation) -> bool:
     position, starts = loop.body.block.args[0], set[Affine]()
     for op, reaches in found:
         if not (widened := _widened(reaches[axis], op, loop)):
@@ -163,17 +163,20 @@ def _is_apart_along(axis: int, found: Sequence[Touch], loop: Loop) -> bool:
         step = start.factor(position)
         spare = (_ZERO - step if (step.number or 0) < 0 else step) - width
         rest = start - Affine.of(position) * step
-        if spare.number is None or spare.number < 0 or not is_fixed(rest + step, op, loop):
+        if spare.number is None or spare.number < 0 or not is_fixed(rest + step, op, outermost):
             return False
         starts.add(start)
     return len(starts) == 1
 
 
-def are_apart(found: Sequence[Touch], loop: Loop | scf.WhileOp) -> bool:
-    """Whether no two iterations of a loop touch the same element."""
+def are_apart(
+    found: Sequence[Touch], loop: Loop | scf.WhileOp, outermost: Operation | None = None
+) -> bool:
+    """Whether no two iterations of a loop meet, even in different ones of a loop around it."""
     if isinstance(loop, scf.WhileOp):
         return False
-    return any(_is_apart_along(axis, found, loop) for axis in range(len(found[0].reaches)))
+    axes = range(len(found[0].reaches))
+    return any(_is_apart_along(axis, found, loop, outermost or loop) for axis in axes)
 
 
 def covers(one: Touch, root: SSAValue) -> bool:

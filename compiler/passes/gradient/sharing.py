@@ -144,9 +144,11 @@ def mend(new: Sweep, nest: Nest) -> None:
     writes = (op for op in nest[0].walk() if isinstance(op, Writes) and op not in new.repeated)
     roots = dict.fromkeys(graph.root_of(op.destination) for op in writes)
     found = {root: touches(root, nest[0]) for root in roots if not is_from(root, nest[0])}
-    clashes = [(loop, root) for loop in nest for root in found if not are_apart(found[root], loop)]
-    meeting = list(dict.fromkeys(loop for loop, _ in clashes))
-    shared = list(dict.fromkeys(root for _, root in clashes))
+    meeting, shared = list[graph.ParallelOp](), dict[SSAValue, None]()
+    for loop in nest:  # One that stays parallel moves outside those that do not.
+        clashing = [x for x in found if not are_apart(found[x], loop, next(iter(meeting), None))]
+        meeting += [loop] * bool(clashing)
+        shared |= dict.fromkeys(clashing)
     if not all(_only_adds(new, found[root]) for root in shared):
         _in_order(new, nest, meeting)
     elif shared:

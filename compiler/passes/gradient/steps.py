@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from typing import cast
 
 from xdsl.dialects import arith, math
@@ -30,13 +31,13 @@ def refusal(op: Operation, what: str) -> Error:
     return Error(f"kopt cannot differentiate {what}", locate(op))
 
 
-def _as_shown(quotient: Access) -> Access:
+def _as_shown(quotient: Access, ops: Container[Operation]) -> Access:
     """After a guard that is its only reader. They differ only where the cotangent is 0.
 
     That may be an output, which the backward has for free.
     """
     (op, *others) = users(quotient.value)
-    step = step_of(op) if isinstance(op, graph.MapOp) and not others else None
+    step = step_of(op) if isinstance(op, graph.MapOp) and op in ops and not others else None
     if isinstance(op, graph.MapOp) and isinstance(step, arith.SelectOp):
         is_zero = 0 in map(constant_value, step.operands[1:])
         if is_zero and op.keeps_positions_of(quotient.value):
@@ -45,20 +46,24 @@ def _as_shown(quotient: Access) -> Access:
 
 
 def _through_step(
-    new: Cotangents, op: Operation, cotangent: Term, result: Access | SSAValue
+    new: Cotangents,
+    op: Operation,
+    cotangent: Term,
+    result: Access | SSAValue,
+    ops: Container[Operation],
 ) -> None:
-    """A scalar op, alone or as a map."""
+    """A scalar op, alone or as a map. The results of `ops` are at hand."""
     step, extents = (step_of(op), op.extents) if isinstance(op, graph.MapOp) else (op, {})
     operands = operands_of(op, step) if isinstance(op, graph.MapOp) else list(op.operands)
     if step is None:
         new.give(operands[0], cotangent, extents)
     elif isinstance(step, math.ExpOp):
-        new.give(operands[0], new.times_weight(cotangent, new.term_of(result)), extents)
+        new.give(operands[0], new.times_weight(cotangent, new.term_of(result), ops), extents)
     elif (partials := partials_of(step)) is None:
         raise refusal(op, step.function.data if isinstance(step, graph.SpecialOp) else step.name)
     else:
         if isinstance(step, arith.DivfOp) and isinstance(result, Access) and result.value.uses:
-            result = _as_shown(result)
+            result = _as_shown(result, ops)
         for operand, partial in zip(operands, partials, strict=True):
             if partial and new.wants(value_of(operand)):
                 new.give(operand, new.apply(partial, cotangent, result, *operands), extents)
@@ -137,7 +142,7 @@ def pull_back(new: Cotangents, op: Operation, symmetries: Symmetries) -> None:
         else:
             op.pull_back(new, cotangent)
     else:
-        _through_step(new, op, cotangent, result)
+        _through_step(new, op, cotangent, result, symmetries.order)
     new.ignored = set()
 
 

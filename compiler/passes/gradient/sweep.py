@@ -23,13 +23,12 @@ from ..base import fresh_name, symbols_around
 from ..machines import Machine
 from . import tapes
 from .cotangents import Cotangents, home_of
+from .liveness import CONTROL
 from .reaches import is_from, is_read
 from .saving import Windows
 from .steps import pull_back, unwrite
 from .symmetries import Symmetries
 from .tapes import Copier, Tape
-
-_CONTROL = (scf.ForOp, scf.WhileOp, scf.IfOp, graph.ParallelOp)
 
 
 def nest_of(loop: graph.ParallelOp) -> list[graph.ParallelOp]:
@@ -88,7 +87,7 @@ class Sweep(Cotangents, Copier):
         idle: set[Operation] = set()
         for op in _statements(self.here):
             if isinstance(op, scf.WhileOp) and self._matters(op):
-                idle.update(tapes.counted(op, memories_read(op), self._cloned))
+                idle.update(tapes.counted(op, self._cloned))
         for op in _statements(self.here):
             if isinstance(op, scf.ForOp) and self._matters(op) and tapes.wants_stretches(op):
                 tapes.in_stretches(op)
@@ -107,7 +106,7 @@ class Sweep(Cotangents, Copier):
         swept = dict.fromkeys(filter(self._matters, ops))
         snapshots: dict[Operation, tuple[list[Tape], list[Tape]]] = {}
         for op in ops:
-            own = memories_read(op) if isinstance(op, _CONTROL) and op in swept else set()
+            own = memories_read(op) if isinstance(op, CONTROL) and op in swept else set()
             at_entry = set() if isinstance(op, scf.ForOp) else own
             kept = tapes.snapshot(op, read | at_entry) if read or at_entry else []
             before, after = ([x for x in kept if x.box.root in roots] for roots in (at_entry, read))
@@ -118,7 +117,7 @@ class Sweep(Cotangents, Copier):
             before, after = snapshots[op]
             with self.writing_to(self.targets[self.here], op):
                 roots = list(filter(self._has_cotangent, _roots_written(op) if op in swept else ()))
-                if isinstance(op, _CONTROL) and roots:
+                if isinstance(op, CONTROL) and roots:
                     self.exchange(before, is_restoring=True)
                     self._through_control(op)
                 elif roots:

@@ -22,6 +22,7 @@ from ...dialects.graph import Access, Indices, MapOp, Monoid
 from ...dialects.graph.arithmetic import PURE_SCALAR_OPS, constant_value, predicate_of
 from ...dialects.graph.scalar import uniform_value
 from ..base import users
+from ..windows import Window
 from .activity import element_of
 from .expressions import is_sum
 from .unfolding import operands_of, step_of
@@ -96,6 +97,10 @@ def _made_by(value: SSAValue) -> tuple[Operation | None, list[Operand]]:
     return elementwise(_original(value).owner) or (None, [])
 
 
+def _is_weight(value: SSAValue) -> bool:
+    return type(_made_by(value)[0]) in _BASES
+
+
 def _is_positive(value: SSAValue) -> bool:
     """In exact arithmetic, and for finite inputs."""
     op = _original(value).owner
@@ -103,16 +108,21 @@ def _is_positive(value: SSAValue) -> bool:
         return _is_positive(op.inputs[0])
     step, operands = _made_by(value)
     adds = isinstance(step, arith.AddfOp) and all(_is_positive(value_of(x)) for x in operands)
-    return adds or type(step) in _BASES
+    return adds or _is_weight(value)
 
 
-def _decided(condition: SSAValue) -> bool | None:
-    """A guard against a sum of weights of 0 never acts on finite inputs."""
-    step, operands = _made_by(condition)
-    if isinstance(step, arith.CmpfOp) and _number(operands[1]) == 0:
-        answer = {"eq": False, "le": False, "ne": True, "gt": True}.get(predicate_of(step)[1:])
-        return answer if _is_positive(value_of(operands[0])) else None
-    return None
+def _guarded(operands: Sequence[Operand]) -> int | None:
+    """The choice of a select that is a sum of weights, if the other only stands in for 0.
+
+    Where that acts, each weight is 0 whatever the statistic is.
+    """
+    test, compared = _made_by(value_of(operands[0]))
+    if not isinstance(test, arith.CmpfOp) or _number(compared[1]) != 0:
+        return None
+    choice = {"eq": 2, "le": 2, "ne": 1, "gt": 1}.get(predicate_of(test)[1:])
+    total = _original(value_of(compared[0]))
+    is_same = choice and _original(value_of(operands[choice])) is total
+    return choice if is_same and _is_positive(total) and not _is_weight(total) else None
 
 
 class _Trial:
@@ -183,8 +193,8 @@ class _Trial:
         if isinstance(step, (arith.AddfOp, arith.SubfOp, *_EXTREMES)):
             return self._common(changes, operands)
         if isinstance(step, arith.SelectOp):
-            if (holds := _decided(value_of(operands[0]))) is not None:
-                return changes[1 if holds else 2]
+            if choice := _guarded(operands):
+                return changes[choice]
             return self._common(changes[1:], operands[1:])
         if first and isinstance(step, arith.NegfOp):
             return first if is_scaled else first.times(-1)
@@ -208,7 +218,8 @@ class _Trial:
     def _of_gather(self, op: graph.GatherOp) -> Change:
         change, axes = self.changes[op.source]
         self._names = tuple(op.subscripts[axis].plain for axis in axes)
-        if op.padded or op.guard:
+        shape = graph.tensor_type(op.source).shape
+        if op.padded or op.guard or not all(Window.of(op).is_whole(n, shape) for n in axes):
             raise _UnknownError
         return change
 
@@ -267,9 +278,14 @@ def _rank(value: SSAValue) -> int:
     return len(value.type.shape) if isinstance(value.type, graph.TensorType) else 0
 
 
-def _is_reciprocal(value: SSAValue) -> bool:
-    step, operands = _made_by(value)
-    return isinstance(step, arith.DivfOp) and bool(_number(operands[0]))
+def _inverse_of(value: SSAValue) -> SSAValue | None:
+    """What a number was divided by to give it."""
+    step, operands = elementwise(op := value.owner) or (None, [])
+    if not isinstance(step, arith.DivfOp) or not _number(operands[0]):
+        return None
+    divisor = value_of(operands[1])
+    is_alike = not isinstance(op, MapOp) or operands[1] == Access(divisor, op.kept)
+    return divisor if is_alike else None
 
 
 class Symmetries:
@@ -285,7 +301,7 @@ class Symmetries:
         self.bypassed: set[tuple[Operation, SSAValue]] = set()
         """The uses whose part of a cotangent comes by shortcuts."""
         self.shortcuts: dict[SSAValue, list[Shortcut]] = defaultdict(list)
-        self._order = {op: number for number, op in enumerate(ops)}
+        self.order = {op: number for number, op in enumerate(ops)}
         steps = [op for op in ops if op.results and op.results[0] in active]
         extremes: dict[SSAValue, None] = {}
         for op in steps:
@@ -302,9 +318,9 @@ class Symmetries:
                 self._bypass(op, active)
 
     def _trial(self, statistic: SSAValue) -> _Trial:
-        block = next(iter(self._order)).parent
+        block = next(iter(self.order)).parent
         assert block
-        return _Trial(block, self._order, statistic)
+        return _Trial(block, self.order, statistic)
 
     def _bypass(self, op: MapOp, active: Container[SSAValue]) -> None:
         step = step_of(op)
@@ -312,9 +328,9 @@ class Symmetries:
             value = value_of(operand)
             if value not in active or value in self.cancelled or _rank(value) == len(op.kept):
                 continue
-            # Euler's rule divides by a factor, so that must not be one that may be 0.
-            is_divisor = isinstance(step, arith.DivfOp) and position == 1
-            is_scaled = is_divisor or (isinstance(step, arith.MulfOp) and _is_reciprocal(value))
+            # Euler's rule divides by the statistic, so a reciprocal stands for its divisor.
+            inverse = _inverse_of(value) if isinstance(step, arith.MulfOp) else None
+            is_scaled = bool(inverse) or (isinstance(step, arith.DivfOp) and position == 1)
             if not is_scaled and not isinstance(step, arith.AddfOp | arith.SubfOp):
                 continue
             trial = self._trial(value)
@@ -323,4 +339,5 @@ class Symmetries:
             if all(set(change.rate) == {_NUMBER} for change, _ in trial.ends.values()):
                 self.bypassed.add((op, value))
                 for end, (change, axes) in trial.ends.items():
-                    self.shortcuts[end].append(Shortcut(value, axes, change, is_scaled))
+                    own = change.times(-1) if inverse else change
+                    self.shortcuts[end].append(Shortcut(inverse or value, axes, own, is_scaled))

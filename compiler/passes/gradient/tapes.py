@@ -14,6 +14,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph
 from ...dialects.effects import memories_read
+from ...dialects.function import memories_written
 from ...dialects.graph import Cut, Extent, TensorType, tensor_type
 from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.arithmetic import extent_value as index
@@ -118,12 +119,12 @@ def record(loop: scf.ForOp, symbol: str) -> list[Tape]:
     return tapes
 
 
-def counted(
-    loop: scf.WhileOp, read: Container[object], cloned: Callable[[Block], list[Operation]]
-) -> list[Operation]:
+def counted(loop: scf.WhileOp, cloned: Callable[[Block], list[Operation]]) -> list[Operation]:
     """Make a counting loop of it, after a trial run. Gives that run's ops, which change nothing."""
     new = Copier()
-    new.exchange(tapes := new.tapes(boxes_written(loop, read)), is_restoring=False)
+    new.exchange(
+        tapes := new.tapes(boxes_written(loop, memories_written(loop))), is_restoring=False
+    )
     count = new.add(graph.AllocOp(TensorType.of((), IndexType())), "count")
     new.block.add_ops([graph.WriteOp(count, [], new.add(index(0))), trial := loop.clone()])
     step, body = Copier(), trial.after_region.block

@@ -118,6 +118,32 @@ PROGRAMS = {
         for s in I.parallel(I.domain(0, 2)):
             for t in range(s * (N // 2) + 1, (s + 1) * (N // 2)):
                 acc[t] = I.sin(acc[t - 1]) * x[t]""",
+    "a bias by distance": """
+        for i, j in I.parallel((I.domain(0, N - D), columns)):
+            out[i, j] = x[i, j] * y[i + j, 0]""",
+    "a search that overwrites what a loop has read": """
+        for i in rows:
+            out[i] = I.sin(acc[i]) * x[i]
+        for i in rows:
+            acc[i] = y[i]
+            if i > 3:
+                break""",
+    "a guard on single weights": """
+        at = I.indices(rows)
+        s = I.matmul(x[:], y[:], transpose_rhs=True, acc_dtype=T)
+        p = I.exp(I.select(at <= at[:, None], s, -I.inf))
+        shares = I.select(p > 0.0, p / (acc[:, 0] + 3.0)[:, None], 0.01)
+        out[:] = I.matmul(shares, y[:], acc_dtype=T)""",
+    "a gate that is shut": """
+        gate = I.sigmoid(acc[:, 0] - 900.0 * I.cast(ids[:] % 2, T))
+        s = I.matmul(x[:], y[:], transpose_rhs=True, acc_dtype=T)
+        out[:] = I.matmul(s * gate[:, None], y[:], acc_dtype=T)""",
+    "some rows and one element of a softmax": """
+        s = I.matmul(x[:], y[:], transpose_rhs=True, acc_dtype=T)
+        w1 = I.exp(s - I.reduce.max(s, axis=1)[:, None])
+        p = w1 / I.reduce.sum(w1, axis=1)[:, None]
+        out[0:3] = I.matmul(p[I.indices(I.domain(0, 3)), :], y[:], acc_dtype=T)
+        acc[:, 0] = (s * s)[I.indices(rows), ids[:]]""",
     "a stack": """
         top = I.cast(0, I.index)
         for i in rows:
@@ -211,3 +237,9 @@ def test_a_refusal_quotes_the_line(line, cause):
     with pytest.raises(kopt.Error, match=f"cannot differentiate {cause}") as refusal:
         kopt.compile(_kernel(line), "numpy").vjp(*_inputs(4))
     assert line in str(refusal.value)
+
+
+def test_loops_that_meet_along_a_diagonal_are_both_cut_in_parts():
+    derivative = Derivative(_kernel(PROGRAMS["a bias by distance"]), _inputs(11))
+    loops = [op.extent for op in derivative.backward.walk() if op.name == "graph.parallel"]
+    assert loops == ["parts"]

@@ -146,3 +146,16 @@ def test_a_stabiliser_has_a_gradient_unless_it_cancels(extra, power):
         return weights / (weights.sum() ** power + extra)
 
     _check([ROW], ROW, body, formula, _POINTS)
+
+
+def test_a_written_softplus_in_16_bits():
+    x = kopt.Tensor(np.float16([-200, 0, 12, 200]), requires_grad=True)
+    (1 + x.exp()).log().backward(kopt.Tensor.ones(4).half())
+    assert x.grad.tolist() == [0, 0.5, 1, 1]
+
+
+def test_a_quotient_that_comes_after_the_gradient():
+    x = kopt.Tensor([[0.0, 0.0]], requires_grad=True)
+    total = (weights := x.exp()).sum(1, keepdim=True)
+    total.log().sum().backward()
+    assert x.grad.realize(weights / total).tolist() == [[0.5, 0.5]]
