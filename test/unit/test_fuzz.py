@@ -19,8 +19,9 @@ COUNTS = {"numpy": 12, "c": 4, "triton": 3, "tenstorrent": 3}
 
 REFUSED = [("tenstorrent", generator) for generator in ("windows", "bits", "narrow")]
 """Those programs are all f64 or give integers, which that target refuses."""
+SLOW = "gradients", "d-pairs", "d-windows"
 RUNS = [
-    pytest.param(on, generator, marks=[pytest.mark.slow] * (generator == "gradients"))
+    pytest.param(on, generator, marks=[pytest.mark.slow] * (generator in SLOW))
     for on, generator in product(COUNTS, GENERATORS)
     if (on, generator) not in REFUSED
 ]

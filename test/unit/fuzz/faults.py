@@ -59,7 +59,7 @@ FAULTS = {
         "passes/skip_tiles/bounds.py", " and self._may_wrap:", " and False:", "c=1000 --only pairs"
     ),
     "a part's sums start from what their buffer held": Fault(
-        "passes/tile.py", "        if self.accumulates:", "        if False:", "c=200 --only pairs"
+        "passes/tile.py", "elif self.accumulates:", "elif False:", "c=200 --only pairs"
     ),
     "a pad is filled with what its producer gives there": Fault(
         "passes/fold_movement/sinking.py",
