@@ -166,6 +166,19 @@ class Launch:
             kernel = partial(_whole_or_not_at_all, kernel, targets)
         return partial(self._run, kernel, variant.interface.kernels, memories)
 
+    def on_addresses(self, views: Sequence[View], threads: int) -> Callable[[bytes], None] | None:
+        """What takes the address of each view, if the target runs on those."""
+        variant, _, fixed = self._prepared(views, threads)
+        if not isinstance(launch := variant.launch, HostLaunch):
+            return None
+        count = variant.interface.kernels
+        return lambda addresses: self._run(partial(launch.call, fixed, addresses), count, None)
+
+    def on_arrays(self, views: Sequence[View], threads: int, operands: Sequence[Any]) -> None:
+        variant, sizes, _ = self._prepared(views, threads)
+        kernel = partial(variant.launch, threads, sizes, list(map(arrays.signless, operands)), [])
+        self._run(kernel, variant.interface.kernels, None)
+
     def _run(self, kernel: Callable[[], None], count: int, kept_alive: object) -> None:
         try:
             kernel()

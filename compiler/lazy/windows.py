@@ -84,7 +84,7 @@ def convolution(
     return y._as(dtype)
 
 
-def _pooled(
+def pooled(
     rank: int, x: Any, window: tuple[Any, Any, Any, Any, bool], fill: Any, beyond: Any
 ) -> Any:
     """`fill` is the padding, and `beyond` what a last window may reach past that."""
@@ -115,7 +115,7 @@ def max_pool(
     ceil_mode: bool = False,
 ) -> Any:
     least = (False, np.iinfo(x.dtype).min if kind_of(x.dtype) == 1 else 0, -inf)[kind_of(x.dtype)]
-    windows = _pooled(rank, x, (kernel_size, stride, padding, dilation, ceil_mode), least, least)
+    windows = pooled(rank, x, (kernel_size, stride, padding, dilation, ceil_mode), least, least)
     if not x.requires_grad:
         return windows.max(tuple(range(-rank, 0)))
     for _ in range(rank):  # As in torch, the first of equal elements gets all of the gradient.
@@ -135,10 +135,10 @@ def avg_pool(
 ) -> Any:
     window, axes = (kernel_size, stride, padding, 1, ceil_mode), tuple(range(-rank, 0))
     wide = x._as(promoted(x.dtype, dtypes.float32))
-    windows = _pooled(rank, wide, window, 0, 0)
+    windows = pooled(rank, wide, window, 0, 0)
     count = prod(windows.shape[-rank:])
     if ceil_mode or not count_include_pad:
         ones = wide.ones(x.shape[-rank:], dtype=wide.dtype)
-        count = _pooled(rank, ones, window, int(count_include_pad), 0).sum(axes)
+        count = pooled(rank, ones, window, int(count_include_pad), 0).sum(axes)
     means = windows.sum(axes) / count
     return means._as(x.dtype) if kind_of(x.dtype) == 2 else means

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ _UNARY: dict[str, Formula] = {
     "cos": math.CosOp,
     "tanh": math.TanhOp,
     "erf": math.ErfOp,
+    "asin": math.AsinOp,
+    **{name: partial(graph.SpecialOp, name) for name in graph.SpecialOp.FUNCTIONS},
     "floor": math.FloorOp,
     "round": nearest_even,
     "negative": arith.NegfOp,

@@ -28,6 +28,14 @@ class Fact(NamedTuple):
     right: Any
     outcome: bool | Bound
 
+    def holds(self, bindings: dict[int, int]) -> bool:
+        """At other values of the variables. A quotient gets its own value there."""
+        left, right = value_of(self.left, bindings), value_of(self.right, bindings)
+        if type(self.outcome) is not Bound:
+            return _RELATIONS[self.symbol](left, right) == self.outcome
+        bindings.update(dict.fromkeys(self.outcome.bindings, right and left // right))
+        return bool(right)
+
 
 facts: ContextVar[dict[Hashable, Fact] | None] = ContextVar("facts", default=None)
 """Where each is noted, once and in order, during a recording."""

@@ -1,0 +1,133 @@
+"""Cutting a graph into regions for kopt, with what it lacks left to torch between them."""
+
+from __future__ import annotations
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import torch
+from torch.fx import Graph, GraphModule, Node
+
+from .nodes import (
+    example,
+    is_item,
+    is_light,
+    is_mutation,
+    is_random,
+    is_size,
+    is_supported,
+    is_view,
+)
+from .regions import Region
+
+
+class Stages:
+    """torch has the even stages, and kopt the odd ones. A light node is repeated in each."""
+
+    def __init__(self, module: GraphModule) -> None:
+        self.module, self.nodes = module, list(module.graph.nodes)
+        self.ours: set[Node] = set()
+        self.stage: dict[Node, int] = {}
+        latest = 0
+        for node in self.nodes:
+            inputs = node.all_input_nodes
+            if inputs[0] in self.ours if is_item(node) else is_supported(node):
+                self.ours.add(node)
+            after = max((self.stage[each] for each in inputs), default=0)
+            if node in self.ours and (is_light(node) or is_item(node)):
+                self.stage[node] = after
+            elif node in self.ours:
+                self.stage[node] = after | 1
+            else:
+                is_op = node.op == "call_function" and not is_item(node)
+                self.stage[node] = max(after + after % 2, latest if is_op else 0)
+                latest = self.stage[node] if is_op else latest
+        last = max((self.stage[x] for x in self.nodes if x.op != "output"), default=0) | 1
+        self.stage |= {
+            node: last + (node not in self.ours) for node in self.nodes if is_mutation(node)
+        }
+
+    @property
+    def lacking(self) -> list[str]:
+        """The ops that compute in torch. Random numbers are drawn there so as to be eager's."""
+        theirs = (x for x in self.nodes if x.op == "call_function" and x not in self.ours)
+        computing = (x for x in theirs if not (is_item(x) or is_view(x) or is_random(x)))
+        tensors = (x for x in computing if any(map(_has_tensors, (x, *x.all_input_nodes))))
+        return sorted({str(node.target) for node in tensors if not _only_checks(node)})
+
+    def _is_heavy(self, node: Node) -> bool:
+        return node in self.ours and not is_light(node)
+
+    def _is_repeatable(self, node: Node) -> bool:
+        """By torch. The size of a tensor inside a region is not worth storing that tensor for."""
+        return node in self.ours and is_light(node) and not (is_size(node) and self.stage[node] % 2)
+
+    def _behind(self, nodes: Iterable[Node], passes: Callable[[Node], bool]) -> Iterator[Node]:
+        """These, and all that they need through the nodes that pass."""
+        seen = dict.fromkeys(nodes)
+        for node in (pending := list(seen)):
+            new = [x for x in node.all_input_nodes if x not in seen] if passes(node) else []
+            seen |= dict.fromkeys(new)
+            pending += new
+        return iter(seen)
+
+    def _region(self, stage: int, results: list[Node], **options: Any) -> Region:
+        def is_inside(node: Node) -> bool:
+            return node in self.ours and (is_light(node) or self.stage[node] == stage)
+
+        writes = [
+            x for x in self.nodes if is_mutation(x) and x in self.ours and self.stage[x] == stage
+        ]
+        needed = set(self._behind([*results, *writes], is_inside))
+        inputs = [node for node in self.nodes if node in needed and not is_inside(node)]
+        inside = [node for node in self.nodes if node in needed and is_inside(node)]
+        return Region(inputs, inside, results, **options)
+
+    def regions(self, **options: Any) -> dict[int, Region]:
+        results: dict[int, dict[Node, None]] = defaultdict(dict)
+
+        def ask(nodes: Iterable[Node]) -> None:
+            for node in self._behind(nodes, self._is_repeatable):
+                if node in self.ours and not self._is_repeatable(node) and not is_mutation(node):
+                    results[self.stage[node]][node] = None
+
+        ask(x for node in self.nodes if node not in self.ours for x in node.all_input_nodes)
+        regions: dict[int, Region] = {}
+        for stage in range(max(self.stage.values()) | 1, 0, -2):
+            region = self._region(stage, list(results[stage]), **options)
+            if region.nodes:
+                regions[stage] = region
+                ask(region.inputs)
+        return regions
+
+    def joined(self, regions: dict[int, Region]) -> GraphModule:
+        """The graph that calls them."""
+        graph, values = Graph(), dict[Node, Node]()
+
+        def value_of(node: Node) -> Node:
+            if is_mutation(node) and node in self.ours:
+                return value_of(node.all_input_nodes[0])
+            if node not in values:
+                values[node] = graph.node_copy(node, value_of)
+            return values[node]
+
+        *theirs, end = (node for node in self.nodes if node not in self.ours)
+        for stage in range(max(self.stage.values()) + 1):
+            for node in (each for each in theirs if self.stage[each] == stage):
+                value_of(node)
+            if region := regions.get(stage):
+                call = graph.call_function(region.run, tuple(map(value_of, region.inputs)))
+                for number, node in enumerate(region.results):
+                    values[node] = graph.call_function(operator.getitem, (call, number))
+        value_of(end)
+        return GraphModule(self.module, graph)
+
+
+def _has_tensors(node: Node) -> bool:
+    return isinstance(example(node), torch.Tensor | tuple | list)
+
+
+def _only_checks(node: Node) -> bool:
+    return str(node.target).startswith(("aten._assert", "aten.sym_"))

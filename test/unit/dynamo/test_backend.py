@@ -1,0 +1,155 @@
+import copy
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
+
+import kopt
+from kopt.lazy import launches
+
+
+@pytest.fixture(autouse=True)
+def _fresh():
+    torch._dynamo.reset()
+    torch.manual_seed(0)
+
+
+def compiled(function, **options):
+    return torch.compile(function, backend="kopt", options={"strict": True}, **options)
+
+
+def test_a_gate_is_one_kernel():
+    def gate(x, y):
+        return F.silu(x) * y + 1
+
+    x, y = torch.randn(2, 7, 13)
+    launches.GlobalCounters.reset()
+    assert_close(compiled(gate)(x, y.T.contiguous().T), gate(x, y))
+    assert launches.GlobalCounters.kernel_count == 1
+
+
+def test_outputs_are_views_as_in_eager():
+    t = torch.arange(7)[1:]
+    first, second = compiled(lambda t: (t[:-1], t[1:]))(t)
+    t += 10
+    assert (first.tolist(), second.tolist()) == ([11, 12, 13, 14, 15], [12, 13, 14, 15, 16])
+
+
+def test_a_python_float_may_change():
+    clipped = compiled(lambda x, c: x.clamp(max=c).square().sum())
+    x = torch.tensor([0.5, 1.5, 2.5, 3.5])
+    assert [clipped(x, c).item() for c in (1.0, 2.0, 3.0)] == [3.25, 10.5, 17.75]
+
+
+WRITES = {
+    "a shift": lambda x, y: x[1:].copy_(x[:-1] + y[1:]).sum(),
+    "a swap": lambda x, y: [(old := x.clone()), x.copy_(y), y.copy_(old)],
+    "a transposed view": lambda x, y: x.T.mul_(2) + y,
+    "the old value": lambda x, y: (x @ y, x.add_(1) @ y),
+    "by position": lambda x, y: x.index_add_(0, torch.arange(5) // 2, y),
+    "one tensor twice": lambda x, y: x.add_(x.flip(0)) * x,
+}
+
+
+@pytest.mark.sampled
+@pytest.mark.parametrize("name", WRITES)
+def test_writes_reach_the_inputs(name, target):
+    ours = torch.randn(2, 5, 5)
+    theirs = ours.clone()
+    assert_close(compiled(WRITES[name])(*ours), WRITES[name](*theirs))
+    assert_close(ours, theirs)
+
+
+def test_strides_are_eagers():
+    x = torch.randn(2, 3, 4, 5).to(memory_format=torch.channels_last)
+    assert compiled(lambda x: x.relu() * 2)(x).stride() == (x.relu() * 2).stride()
+
+
+def test_new_sizes_build_nothing():
+    def mixed(x, w):
+        return (x @ w).softmax(-1).reshape(-1)[1:] * x.shape[0]
+
+    ours, w = compiled(mixed, dynamic=True), torch.randn(6, 9)
+    ours(torch.randn(11, 6), w)
+    programs = launches._program.cache_info().misses
+    for rows in (12, 9, 6, 70):
+        assert_close(ours(x := torch.randn(rows, 6), w), mixed(x, w))
+    assert launches._program.cache_info().misses == programs
+
+
+def test_an_op_that_kopt_lacks_runs_in_torch():
+    def mixed(x):
+        return torch.special.bessel_j0(x * 2).cummax(0).values + x
+
+    x = torch.randn(9)
+    with pytest.warns(UserWarning, match="kopt lacks .*cummax.*bessel_j0") as said:
+        assert_close(torch.compile(mixed, backend="kopt")(x), mixed(x))
+    assert sum("kopt lacks" in str(each.message) for each in said) == 1
+    torch._dynamo.reset()
+    with pytest.raises(Exception, match="`strict` forbids"):
+        compiled(mixed)(x)
+
+
+def test_an_unknown_option_is_refused():
+    with pytest.raises(Exception, match="strict and explain, not 'fast'"):
+        torch.compile(lambda x: x + 1, backend="kopt", options={"fast": True})(torch.ones(2))
+
+
+def test_a_position_out_of_range_is_an_error():
+    for position in (4, -1):
+        with pytest.raises(kopt.Error):
+            compiled(F.embedding)(torch.tensor([0, position]), torch.ones(4, 3))
+
+
+@pytest.mark.slow
+def test_each_graph_gets_a_page(tmp_path):
+    x = torch.randn(5, requires_grad=True)
+    options = {"explain": tmp_path / "page.html"}
+    torch.compile(lambda x: x.sin().sum(), backend="kopt", options=options)(x).backward()
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["page-1.html", "page.html"]
+
+
+def capped(q, k, v):
+    scores = (q @ k.mT / 20).tanh() * 5
+    hidden = torch.ones(scores.shape[-2:], dtype=torch.bool).triu(1)
+    return scores.masked_fill(hidden, -torch.inf).softmax(-1) @ v
+
+
+def sigmoid(q, k, v):
+    return torch.einsum("hij,hje->hie", torch.einsum("hid,hjd->hij", q, k).sigmoid(), v)
+
+
+@pytest.mark.parametrize("formula", [pytest.param(capped, marks=pytest.mark.slow), sigmoid])
+def test_attention_saves_no_pairs(formula):
+    inputs, sizes = [torch.randn(2, 301, 16, requires_grad=True) for _ in range(3)], []
+    with torch.autograd.graph.saved_tensors_hooks(
+        lambda x: sizes.append(x.numel()) or x, lambda x: x
+    ):
+        out = compiled(formula)(*inputs)
+    assert max(sizes) == inputs[0].numel()
+    seed = torch.randn_like(out)
+    found, expected = (torch.autograd.grad(x, inputs, seed) for x in (out, formula(*inputs)))
+    assert_close(found, expected, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("optimiser", [torch.optim.SGD, torch.optim.AdamW])
+def test_a_model_trains_as_in_eager(optimiser):
+    theirs = torch.nn.Sequential(torch.nn.Linear(5, 9), torch.nn.GELU(), torch.nn.Linear(9, 2))
+    ours, x = copy.deepcopy(theirs), torch.randn(7, 5)
+    for model, wrap in ((theirs, lambda f: f), (ours, compiled)):
+        own = optimiser(model.parameters(), lr=0.1)
+        forward, step = wrap(model), wrap(own.step)
+        for _ in range(3):
+            own.zero_grad()
+            forward(x).square().mean().backward()
+            step()
+    assert_close(ours.state_dict(), theirs.state_dict())
+
+
+@pytest.mark.slow
+def test_autocast():
+    model, x = torch.nn.Sequential(torch.nn.Linear(20, 9), torch.nn.Softmax(1)), torch.randn(7, 20)
+    with torch.autocast("cpu", torch.bfloat16):
+        assert_close(compiled(model)(x), model(x))
