@@ -40,7 +40,7 @@ def _dropout(x: torch.Tensor, p: float, train: bool | None) -> Any:
     if train is False or p in (0, 1):
         keeps = torch.full_like(x, train is False or not p, dtype=torch.bool)
         return x * keeps, keeps
-    keeps = aten.bernoulli.p(torch.empty_like(x, dtype=torch.bool), 1 - p)
+    keeps = aten.bernoulli.p(torch.empty(x.shape, dtype=torch.bool, device=x.device), 1 - p)
     return torch.where(keeps, x * (1 / (1 - p)), x * 0), keeps
 
 
