@@ -78,9 +78,9 @@ func.func @transposed_read(%a: !square {kopt.inout}, %b: !square {kopt.inout}) {
 // TILE:          tile.kernel %[[I:\w+]] in m by {{[0-9]+}} {
 // TILE:            tile.store %{{\w+}}, %rows[%[[I]]]
 // TILE-NEXT:       tile.for %[[J:\w+]] in n
-// TILE:              tile.store %{{\w+}}, %rows[%[[I]]]
-// TILE-NOT:      tile.kernel
 // TILE:              tile.store %{{\w+}}, %exp[%[[I]], %[[J]]]
+// TILE-NOT:      tile.kernel
+// TILE:              tile.store %{{\w+}}, %rows[%[[I]]]
 func.func @stored_and_carried(%x: !matrix) -> (!matrix, !row)
     attributes {kopt.typical_shapes = [array<i64: 1024, 1024>]} {
   %exp = graph.map math.exp %x[i, j] -> [i, j]
