@@ -1,6 +1,7 @@
 """Types, outputs, threads, the cache and the compiler."""
 
 import multiprocessing
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -21,6 +22,7 @@ from support import (
 import kopt
 from kopt import Component as i
 from kopt import I
+from kopt.runtime import recycling
 
 NEGATE = i("-i~i")
 SHAPES = (37, 9), (300, 9), (300, 11)
@@ -186,7 +188,9 @@ def test_bad_settings_are_named(monkeypatch, name, value):
 
 
 def test_a_large_output_serves_again_only_once_no_view_of_it_is_left():
+    recycling._blocks.clear()
     kernel, x = kopt.compile(kopt.Component("^i~i")), np.zeros(2**19, np.float32)
     tail = kernel(x)[-3:]
-    addresses = {kernel(x - 99).ctypes.data for _ in range(9)}
-    assert tail.tolist() == [1, 1, 1] and len(addresses) == 1
+    block = weakref.ref(kernel(x - 99).base)
+    assert all(kernel(x - 99).base is block() for _ in range(9))
+    assert tail.tolist() == [1, 1, 1]
