@@ -74,13 +74,17 @@ class Indexing(Elementwise):
             view.assign(value)
             return
         axes, at, start = self._picks(index, tensors)
+        rows = view._as_rows(self._operand(value), axes, at, start)
+        view.assign(view._scattered(axes, at, rows, is_added=False))
+
+    def _as_rows(self, value: Any, axes: Sequence[int], at: Sequence[Any], start: int) -> Any:
+        """For `_scattered`, from a value that has the positions' axes from `start` on."""
         picked = broadcast_shape(*(each.shape for each in at))
-        sizes = [size for axis, size in enumerate(view.shape) if axis not in axes]
-        rows = view._assignable(self._operand(value), len(picked) + len(sizes))
+        sizes = [size for axis, size in enumerate(self.shape) if axis not in axes]
+        rows = self._assignable(value, len(picked) + len(sizes))
         rows = rows.expand(*sizes[:start], *picked, *sizes[start:])
         leading = range(start, start + len(picked))
-        rows = rows._arranged([*leading, *range(start), *range(leading.stop, rows.ndim)])
-        view.assign(view._scattered(axes, at, rows, is_added=False))
+        return rows._arranged([*leading, *range(start), *range(leading.stop, rows.ndim)])
 
     def _exactly(self, shape: Shape) -> Node:
         node = self._read()

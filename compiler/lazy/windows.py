@@ -15,7 +15,7 @@ from .dtypes import dtypes, kind_of, promoted
 Pairs = list[tuple[Size, Size]]
 
 
-def _each(value: Any, count: int, name: str, least: int = 1) -> list[Size]:
+def per_axis(value: Any, count: int, name: str, least: int = 1) -> list[Size]:
     """One number, or one for each axis."""
     given = list(value) if isinstance(value, tuple | list) else [value]
     sizes = list(map(as_size, given * count if len(given) == 1 else given))
@@ -61,15 +61,15 @@ def convolution(
     is_ranked = x.ndim == weight.ndim == rank + 2 and as_size(groups) > 0
     if not is_ranked or weight.shape[1] * groups != x.shape[1] or weight.shape[0] % groups:
         raise Error(f"cannot convolve {x.shape} with {weight.shape} in {groups} groups")
-    sizes, strides = list(weight.shape[2:]), _each(stride, rank, "stride")
-    dilations = _each(dilation, rank, "dilation")
+    sizes, strides = list(weight.shape[2:]), per_axis(stride, rank, "stride")
+    dilations = per_axis(dilation, rank, "dilation")
     if padding == "same" and strides == [1] * rank:
         spans = [step * (size - 1) for step, size in zip(dilations, sizes, strict=True)]
         pairs = [(span // 2, span - span // 2) for span in spans]
     elif isinstance(padding, str) and padding != "valid":
         raise Error(f"padding is 'valid', numbers, or with no stride 'same', not {padding!r}")
     else:
-        pairs = [(n, n) for n in _each(0 if padding == "valid" else padding, rank, "padding", 0)]
+        pairs = [(n, n) for n in per_axis(0 if padding == "valid" else padding, rank, "padding", 0)]
     dtype = promoted(x.dtype, weight.dtype)
     wide = x._as(promoted(dtype, dtypes.float32)) if kind_of(dtype) == 2 else x
     grouped = _padded(wide, pairs).unflatten(1, (groups, weight.shape[1]))
@@ -91,8 +91,14 @@ def pooled(
     kernel_size, stride, padding, dilation, ceil_mode = window
     if x.ndim < rank:
         raise Error(f"cannot pool {rank} axes of {x.shape}")
-    sizes, dilations = _each(kernel_size, rank, "kernel_size"), _each(dilation, rank, "dilation")
-    strides, pads = _each(stride or kernel_size, rank, "stride"), _each(padding, rank, "padding", 0)
+    sizes, dilations = (
+        per_axis(kernel_size, rank, "kernel_size"),
+        per_axis(dilation, rank, "dilation"),
+    )
+    strides, pads = (
+        per_axis(stride or kernel_size, rank, "stride"),
+        per_axis(padding, rank, "padding", 0),
+    )
     extras: Pairs = []
     for length, size, step, pad, gap in zip(
         x.shape[-rank:], sizes, strides, pads, dilations, strict=True

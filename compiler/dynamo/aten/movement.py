@@ -216,12 +216,7 @@ def _index_put(
         mask = first._arranged([*range(first.ndim), *[None] * (x.ndim - first.ndim)])
         return mask.where(x + values._as(dtype) if accumulate else values._as(dtype), x)
     axes, positions, start = _subscripts(indices)
-    picked = broadcast_shape(*(each.shape for each in positions))
-    sizes = [size for axis, size in enumerate(x.shape) if axis not in axes]
-    rows = x._assignable(values._as(dtype), len(picked) + len(sizes))
-    rows = rows.expand(*sizes[:start], *picked, *sizes[start:])
-    leading = range(start, start + len(picked))
-    rows = rows._arranged([*leading, *range(start), *range(leading.stop, rows.ndim)])
+    rows = x._as_rows(values._as(dtype), axes, positions, start)
     return x._scattered(axes, positions, rows, accumulate)
 
 

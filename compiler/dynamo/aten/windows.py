@@ -16,11 +16,6 @@ from ...lazy.tensor import Tensor
 from .table import aten, lowers, pulled_back, require, wide
 
 
-def _each(value: Any, rank: int) -> list[Any]:
-    listed = list(value) if isinstance(value, list | tuple) else [value]
-    return listed * rank if len(listed) == 1 else listed
-
-
 def _convolved(x: Tensor, weight: Tensor, options: Sequence[Any]) -> Tensor:
     stride, padding, dilation, is_transposed, extra, groups = options
     rank = weight.ndim - 2
@@ -31,17 +26,13 @@ def _convolved(x: Tensor, weight: Tensor, options: Sequence[Any]) -> Tensor:
 
     if not is_transposed:
         return forward(x)
-    axes = zip(
-        x.shape[2:],
-        weight.shape[2:],
-        *(_each(n, rank) for n in options[:3]),
-        _each(extra, rank),
-        strict=True,
-    )
+    steps = windows.per_axis(stride, rank, "stride")
+    pads = windows.per_axis(padding, rank, "padding", 0)
+    gaps = windows.per_axis(dilation, rank, "dilation")
+    extras = windows.per_axis(extra, rank, "output_padding", 0)
+    axes = zip(x.shape[2:], weight.shape[2:], steps, pads, gaps, extras, strict=True)
     sizes = [(n - 1) * s - 2 * p + d * (k - 1) + more + 1 for n, k, s, p, d, more in axes]
-    require(
-        all(more < step for more, step in zip(_each(extra, rank), _each(stride, rank), strict=True))
-    )
+    require(all(more < step for more, step in zip(extras, steps, strict=True)))
     image = x.zeros(x.shape[0], weight.shape[1] * groups, *sizes, dtype=x.dtype)
     return pulled_back(forward, x, image)[0]
 
