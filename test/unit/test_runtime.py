@@ -1,7 +1,6 @@
 """Types, outputs, threads, the cache and the compiler."""
 
 import multiprocessing
-import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -187,10 +186,18 @@ def test_bad_settings_are_named(monkeypatch, name, value):
         kopt.compile(NEGATE)([1])
 
 
-def test_a_large_output_serves_again_only_once_no_view_of_it_is_left():
-    recycling._blocks.clear()
-    kernel, x = kopt.compile(kopt.Component("^i~i")), np.zeros(2**19, np.float32)
+@pytest.mark.parametrize("is_hooked", [False, True])
+@pytest.mark.parametrize("kind", [np.asarray, torch.from_numpy])
+def test_a_large_output_serves_again_only_once_no_view_of_it_is_left(kind, is_hooked):
+    kernel, x = kopt.compile(kopt.Component("^i~i")), kind(np.zeros(2**19, np.float32))
     tail = kernel(x)[-3:]
-    block = weakref.ref(kernel(x - 99).base)
-    assert all(kernel(x - 99).base is block() for _ in range(9))
+
+    def others():
+        for _ in range(9):
+            kernel(x - 99)
+        return {id(block) for block, _ in recycling._blocks}
+
+    others = torch._dynamo.run(others) if is_hooked else others
+    kept = others(), list(recycling._blocks)
+    assert others() == kept[0]
     assert tail.tolist() == [1, 1, 1]
