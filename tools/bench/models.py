@@ -23,7 +23,7 @@ from .measure import best_of_turn
 
 Wrap = Callable[[Any], Any]
 Call = Callable[[], torch.Tensor]
-_ROUNDS = 5
+_ROUNDS, _NEW_TOKENS = 5, 32
 
 
 def _encoding(batch: int, length: int, wrap: Wrap) -> Call:
@@ -58,9 +58,25 @@ def _capped_step(wrap: Wrap) -> Call:
     return lambda: torch.autograd.grad(forward(*inputs), inputs, seed)[1]
 
 
+def _generating(name: str, wrap: Wrap) -> Call:
+    model: Any = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    model.forward, prompt = wrap(model.forward), torch.randint(1000, 9000, (1, 32))
+    options = {"cache_implementation": "static", "do_sample": False, "pad_token_id": 0}
+    options |= {"min_new_tokens": _NEW_TOKENS, "max_new_tokens": _NEW_TOKENS}
+    return lambda: model.generate(prompt, attention_mask=torch.ones_like(prompt), **options)
+
+
+def _scoring(name: str, wrap: Wrap) -> Call:
+    model = wrap(transformers.AutoModelForCausalLM.from_pretrained(name, use_cache=False))
+    tokens = torch.randint(1000, 9000, (1, 128))
+    return torch.no_grad()(lambda: model(tokens).logits)
+
+
 ROWS: dict[str, Callable[[Wrap], Call]] = {
     "MiniLM, 1 x 16 tokens": partial(_encoding, 1, 16),
     "MiniLM, 8 x 128 tokens": partial(_encoding, 8, 128),
+    "distilgpt2, 128 tokens": partial(_scoring, "distilbert/distilgpt2"),
+    "SmolLM2, `generate`": partial(_generating, "HuggingFaceTB/SmolLM2-135M-Instruct"),
     "resnet-50, batch 4": _classifying,
     "Small Llama, forward and backward": _llama_step,
     "Naive soft-capped attention, forward and backward": _capped_step,

@@ -108,12 +108,14 @@ _PARTS = {
     "packing": ("KOPT_PANEL_$F", _ARITHMETIC),
     "steps": ("kopt_even_steps", _ONCE),
     "sums": ("kopt_sum_each_$F", _ARITHMETIC),
+    "dot": ("kopt_dot_$F", [*_ARITHMETIC, _PAIRS]),  # That of `pairs` calls it too.
+    "turned": ("kopt_turned_$F", _ARITHMETIC),
     **{
         each.routine: (f"kopt_{each.routine}_$F", _spellings(each.types))
         for each in reversed(MICROKERNELS.values())
+        if each.routine != "dot"
     },
     "panels": ("kopt_(?:panels|strips)_$F", _ARITHMETIC),
-    "dot": ("kopt_dot_$F", [*_ARITHMETIC, _PAIRS]),  # That of `pairs` calls it too.
     "constants": ("kopt_copies", _ONCE),
     "kept": ("kopt_kept_$F", _ARITHMETIC),
 }

@@ -1,5 +1,6 @@
 /* One register block. Unless `pace` is 0, it takes so many steps at once, and fetches a line for each
- * such run. The first four arguments are constants wherever this is inlined. */
+ * such run. If it is negative, `a` streams from memory, and each row fetches the one so many below.
+ * The first four arguments are constants wherever this is inlined. */
 KOPT_INLINE void kopt_block_$F(const int is_listed, const int rows, const int vectors, const int pace,
                                int64_t depth, const $A *a, kopt_left left, const $A *b, int64_t b_row,
                                $T *c, int64_t c_row, int add, kopt_ahead *ahead) {
@@ -24,7 +25,13 @@ KOPT_INLINE void kopt_block_$F(const int is_listed, const int rows, const int ve
         KOPT_ADD_PRODUCT_$F(sums[i][j], is_listed ? listed[i][at] : a[row[i]], across[j]);        \
     a += left.step, b += b_row, depth--;                                                          \
   } while (0)
-  if (pace)
+  while (pace < 0 && depth >= 16) {
+    KOPT_UNROLL for (int i = 0; i < rows; i++)
+      KOPT_UNROLL for (int at = 0; at < 16; at += 64 / sizeof *a)
+        __builtin_prefetch((const void *)((uintptr_t)(a + at) + (uintptr_t)(row[i] - pace * left.row) * sizeof *a), 0, 2);
+    _Pragma("GCC unroll 4") for (int step = 0; step < 16; step++) KOPT_DEPTH_STEP();
+  }
+  if (pace > 0)
     for (kopt_lines lines = kopt_next_lines(ahead, depth / pace, b); depth >= pace; lines.at += lines.stride) {
       if (!is_listed) __builtin_prefetch((const void *)lines.at, 0, 2);
       KOPT_UNROLL for (int step = 0; step < pace; step++) KOPT_DEPTH_STEP();

@@ -37,6 +37,10 @@ KOPT_ROUTINE void kopt_panels_$F(int64_t rows, int64_t columns, int64_t depth, c
   enum { FEW = KOPT_FEW_PACKED_$F, NARROW = 64, PANEL = KOPT_PANEL_$F };
   $T *const left = room, *const right = left + kopt_min(rows, FEW) * KOPT_PACKED_ROW_$F;
   const int is_few = rows <= FEW, is_kept = kept.all && kept.first_column % PANEL == 0;
+  if (!is_kept && rows <= KOPT_TURNED_ROWS_$F && rows <= columns && b_row == 1 && (a_step == 1 || a_row == 1)) {
+    kopt_turned_$F(rows, columns, depth, a, a_row, a_step, b, b_column, c, c_row, add, right);
+    return;
+  }
   const int64_t part = is_kept ? PANEL : is_few ? NARROW : columns;
   const int64_t group = is_few ? rows : a_step == 1 ? KOPT_STRIP_$F : 48;
   for (int64_t k = 0, steps; k < depth; k += steps) {
