@@ -55,12 +55,12 @@ class _Options:
     strict: bool = False
     explain: str | os.PathLike[str] | None = None
 
-    def build(self, job: Callable[[], Job], finish: Callable[[], Any]) -> Any:
+    def build(self, jobs: Iterator[Job], finish: Callable[[], Any]) -> Any:
         with _showing_progress():
-            if self.explain:
-                path = Path(self.explain)
+            for job in jobs if self.explain else ():
+                path = Path(self.explain or "")
                 number = next(_pages.setdefault(path, count()))
-                explain(job()).save(path.with_stem(f"{path.stem}-{number}") if number else path)
+                explain(job).save(path.with_stem(f"{path.stem}-{number}") if number else path)
             return finish()
 
     def compile(self, module: GraphModule, _: Sequence[Any]) -> Any:

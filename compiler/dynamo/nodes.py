@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import torch
@@ -67,6 +67,16 @@ def is_mutation(node: Node) -> bool:
 def is_random(node: Node) -> bool:
     tags = getattr(node.target, "tags", ())
     return torch.Tag.nondeterministic_seeded in tags and node.target not in TABLE
+
+
+def behind(nodes: Iterable[Node], passes: Callable[[Node], bool] = bool) -> Iterator[Node]:
+    """These, and all that they need through the nodes that pass."""
+    seen = dict.fromkeys(nodes)
+    for node in (pending := list(seen)):
+        new = [x for x in node.all_input_nodes if x not in seen] if passes(node) else []
+        seen |= dict.fromkeys(new)
+        pending += new
+    return iter(seen)
 
 
 def site_of(node: Node) -> Site | None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import torch
 from torch.fx import Graph, GraphModule, Node
 
 from .nodes import (
+    behind,
     example,
     is_item,
     is_light,
@@ -20,6 +21,7 @@ from .nodes import (
     is_supported,
     is_view,
 )
+from .pieces import Piece
 from .regions import Region
 
 
@@ -64,42 +66,32 @@ class Stages:
         """By torch. The size of a tensor inside a region is not worth storing that tensor for."""
         return node in self.ours and is_light(node) and not (is_size(node) and self.stage[node] % 2)
 
-    def _behind(self, nodes: Iterable[Node], passes: Callable[[Node], bool]) -> Iterator[Node]:
-        """These, and all that they need through the nodes that pass."""
-        seen = dict.fromkeys(nodes)
-        for node in (pending := list(seen)):
-            new = [x for x in node.all_input_nodes if x not in seen] if passes(node) else []
-            seen |= dict.fromkeys(new)
-            pending += new
-        return iter(seen)
-
-    def _region(self, stage: int, results: list[Node], **options: Any) -> Region:
+    def _region(self, stage: int, results: list[Node]) -> Piece:
         def is_inside(node: Node) -> bool:
             return node in self.ours and (is_light(node) or self.stage[node] == stage)
 
         writes = [
             x for x in self.nodes if is_mutation(x) and x in self.ours and self.stage[x] == stage
         ]
-        needed = set(self._behind([*results, *writes], is_inside))
+        needed = set(behind([*results, *writes], is_inside))
         inputs = [node for node in self.nodes if node in needed and not is_inside(node)]
         inside = [node for node in self.nodes if node in needed and is_inside(node)]
-        return Region(inputs, inside, results, **options)
+        return Piece(inputs, inside, results)
 
     def regions(self, **options: Any) -> dict[int, Region]:
         results: dict[int, dict[Node, None]] = defaultdict(dict)
 
         def ask(nodes: Iterable[Node]) -> None:
-            for node in self._behind(nodes, self._is_repeatable):
+            for node in behind(nodes, self._is_repeatable):
                 if node in self.ours and not self._is_repeatable(node) and not is_mutation(node):
                     results[self.stage[node]][node] = None
 
         ask(x for node in self.nodes if node not in self.ours for x in node.all_input_nodes)
         regions: dict[int, Region] = {}
         for stage in range(max(self.stage.values()) | 1, 0, -2):
-            region = self._region(stage, list(results[stage]), **options)
-            if region.nodes:
-                regions[stage] = region
-                ask(region.inputs)
+            if (whole := self._region(stage, list(results[stage]))).nodes:
+                regions[stage] = Region(whole, **options)
+                ask(whole.inputs)
         return regions
 
     def joined(self, regions: dict[int, Region]) -> GraphModule:

@@ -75,7 +75,14 @@ class Indexing(Elementwise):
             return
         axes, at, start = self._picks(index, tensors)
         rows = view._as_rows(self._operand(value), axes, at, start)
-        view.assign(view._scattered(axes, at, rows, is_added=False))
+        view._scatter_in_place(axes, at, rows, is_added=False)
+
+    def _scatter_in_place(
+        self, axes: Sequence[int], at: Sequence[Self], rows: Self, is_added: bool
+    ) -> None:
+        """It reads and writes one view, so that only the rows need be touched."""
+        view = self._arranged([*axes, *(axis for axis in range(self.ndim) if axis not in axes)])
+        view.assign(view._scattered(range(len(axes)), at, rows, is_added))
 
     def _as_rows(self, value: Any, axes: Sequence[int], at: Sequence[Any], start: int) -> Any:
         """For `_scattered`, from a value that has the positions' axes from `start` on."""

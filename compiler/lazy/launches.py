@@ -166,14 +166,6 @@ class Launch:
             kernel = partial(_whole_or_not_at_all, kernel, targets)
         return partial(self._run, kernel, variant.interface.kernels, memories)
 
-    def on_addresses(self, views: Sequence[View], threads: int) -> Callable[[bytes], None] | None:
-        """What takes the address of each view, if the target runs on those."""
-        variant, _, fixed = self._prepared(views, threads)
-        if not isinstance(launch := variant.launch, HostLaunch):
-            return None
-        count = variant.interface.kernels
-        return lambda addresses: self._run(partial(launch.call, fixed, addresses), count, None)
-
     def on_arrays(self, views: Sequence[View], threads: int, operands: Sequence[Any]) -> None:
         variant, sizes, _ = self._prepared(views, threads)
         kernel = partial(variant.launch, threads, sizes, list(map(arrays.signless, operands)), [])
@@ -221,3 +213,27 @@ class Launch:
         script.line(f"if site := {enter}({fixed}, {name(self._pointers)}{listed(starts)}, fault):")
         script.line(f"    raise {name(self._failure)}({name(launch.failure)}(site, fault))")
         script.line(f"{name(GlobalCounters)}.kernel_count += {variant.interface.kernels}")
+
+
+def in_one_call(
+    launches: Sequence[Launch], views: Sequence[Sequence[View]], threads: int
+) -> Callable[[bytes], None] | None:
+    """What takes the address of each view of each launch, if the target runs on those."""
+    prepared = [each._prepared(own, threads) for each, own in zip(launches, views, strict=True)]
+    natives = [x.launch for x, _, _ in prepared if isinstance(x.launch, HostLaunch)]
+    if not natives:
+        return None
+    fixed = [np.frombuffer(words, np.int64) for _, _, words in prepared]
+    calls = zip(natives, fixed, views, strict=True)
+    words = [word for x, own, some in calls for word in (x.entry, address(own), len(some))]
+    table, kernels = (
+        pack(f"{len(words)}qq", *words, 0),
+        sum(x[0].interface.kernels for x in prepared),
+    )
+
+    def run(addresses: bytes, kept_alive: object = fixed) -> None:
+        if site := natives[0].enter_each(table, addresses, fault := new_fault(), at := new_fault()):
+            raise launches[at[0]]._failure(natives[at[0]].failure(site, fault))
+        GlobalCounters.kernel_count += kernels
+
+    return run

@@ -41,6 +41,10 @@ class HostLaunch(ABC):
     0, or else a site for `error`: negative, or a failed check's, with the rest in `fault`."""
     enter_whole: Any
     """The same, but no signal's handler runs meanwhile."""
+    enter_each: Any
+    """The same for several launches, of any programs. In place of `fixed` it takes each one's
+    `entry`, the address of its `fixed` and its count of addresses, and then a 0. A fourth argument
+    gets the number of the one that failed."""
 
     @abstractmethod
     def words(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xdsl.dialects import cf
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from ..dialects import graph, tile
 from ..dialects.function import memories_written, memory_of
@@ -31,9 +31,20 @@ def sites_of(function: FuncOp) -> list[Site]:
     ]
 
 
+def _comes_of_data(scalar: SSAValue) -> bool:
+    seen = {scalar.owner}
+    for op in (pending := [scalar.owner]):
+        if isinstance(op, graph.ReadOp):
+            return True
+        new = {each.owner for each in op.operands} - seen if isinstance(op, Operation) else set()
+        pending += new
+        seen |= new
+    return False
+
+
 def _checks_data(op: Operation) -> bool:
     if isinstance(op, graph.ViewOp):
-        return any(isinstance(start.owner, graph.ReadOp) for start in op.starts)
+        return any(map(_comes_of_data, op.starts))
     return (
         bool(op.inputs and not op.padded)
         if isinstance(op, tile.GatherOp)
@@ -42,7 +53,7 @@ def _checks_data(op: Operation) -> bool:
 
 
 def checks_after_writing(function: FuncOp) -> bool:
-    """For a function whose windows follow from its sizes, or are read from tensors as they are."""
+    """For a function whose windows follow from its sizes, or from elements of tensors."""
     arguments, has_written = set(map(memory_of, function.args)), False
     for op in function.body.block.ops:
         has_written |= not arguments.isdisjoint(memories_written(op))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ...lazy.dtypes import dtypes, kind_of
 from ...lazy.elementwise import broadcast_shape
 from ...lazy.tensor import Tensor
 from .table import (
+    TABLE,
     Reshaped,
     aten,
     axes_of,
@@ -79,7 +81,7 @@ def _slice(
 
 
 lowers(aten.unsqueeze)(lambda _, x, dim: x.unsqueeze(dim))
-lowers(aten.select.int)(lambda _, x, dim, at: _at(x, dim, at))
+lowers(aten.select.int)(lambda _, x, dim, index: _at(x, dim, index))
 lowers(aten.split_with_sizes)(lambda _, x, sizes, dim=0: x.split(list(sizes), dim))
 lowers(aten.flip)(lambda _, x, dims: x.flip(axes_of(x, dims)) if dims else x)
 lowers(aten.repeat)(lambda _, x, counts: x.repeat(list(counts)))
@@ -236,3 +238,27 @@ def _embedding_backward(
     require(not by_frequency)
     rows = (ids == padding)[..., None].where(0, g) if padding >= 0 else g
     return g.zeros(count, g.shape[-1], dtype=g.dtype)._scattered([0], [ids], rows, True)
+
+
+def _put_in_place(x: Tensor, indices: Any, values: Tensor, accumulate: bool = False) -> bool:
+    if any(each is not None and each.dtype == dtypes.bool for each in indices):
+        return False
+    axes, positions, start = _subscripts(indices)
+    rows = x._as_rows(values._as(x.dtype), axes, positions, start)
+    x._scatter_in_place(axes, positions, rows, accumulate)
+    return True
+
+
+def _assign_in_place(
+    view: Callable[..., Any], x: Tensor, part: Tensor, *at: Any, **named: Any
+) -> bool:
+    view(x.dtype, x, *at, **named).assign(part._as(x.dtype)._copy())
+    return True
+
+
+IN_PLACE: dict[Any, Callable[..., bool]] = {
+    aten.index_put.default: _put_in_place,
+    aten.slice_scatter.default: partial(_assign_in_place, _slice),
+    aten.select_scatter.default: partial(_assign_in_place, TABLE[aten.select.int].formula),
+}
+"""The ops that change a part of their first operand, as writes to it. Each says if it could."""

@@ -69,12 +69,20 @@ def _operands(dtype: np.dtype, heads: Any, *tensors: Tensor) -> list[Tensor]:
     return [_grouped(x._as(wide(dtype)), heads) for x in tensors]
 
 
-@lowers(aten._scaled_dot_product_flash_attention_for_cpu)
+def _by_key_heads(k: Value, v: Value) -> list[Tensor]:
+    """With two axes of heads. Merged ones are kept apart, so repeated keys are not stored."""
+    first, second = map(_factored, (k, v))
+    if first and second and first[1] == second[1] and len(first[1]) == 2:
+        return [_as(x, [[x.shape[0]], first[1], list(x.shape[2:])]) for x in (k, v)]
+    return [forced(x).unsqueeze(2) for x in (k, v)]
+
+
+@lowers(aten._scaled_dot_product_flash_attention_for_cpu, defers=True)
 def _attention(
     dtype: np.dtype,
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
+    q: Value,
+    k: Value,
+    v: Value,
     dropout_p: float = 0.0,
     is_causal: bool = False,
     attn_mask: Tensor | None = None,
@@ -82,7 +90,10 @@ def _attention(
 ) -> Any:
     require(not dropout_p)
     factor = int(q.shape[-1]) ** -0.5 if scale is None else scale
-    q, k, v = _operands(dtype, k.shape[1], q, k, v)
+    require(0 not in (*k.shape, *v.shape))
+    is_plain = q.shape[1] == k.shape[1]
+    k, v = (x._as(wide(dtype)) for x in _by_key_heads(k if is_plain else forced(k), v))
+    (q,) = _operands(dtype, k.shape[1], forced(q))
     scores = _scores(q, k, is_causal, attn_mask, factor)
     shift = scores.max(-1, keepdim=True).maximum(float(np.finfo(scores.dtype).min))
     weights = (scores - shift).exp()

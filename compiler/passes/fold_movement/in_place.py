@@ -7,7 +7,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from ...dialects import graph
-from ...dialects.function import memory_of
+from ...dialects.function import memories_written, memory_of
 from ...dialects.graph.scalar import is_copy
 from ..base import fusable_map
 
@@ -23,6 +23,19 @@ def _loaded(value: SSAValue) -> list[Operation]:
             break
         chain, value = [*chain, op], op.inputs[0]
     return []
+
+
+def store_back(old: SSAValue, new: SSAValue) -> graph.StoreOp | None:
+    """The only use of a changed tensor, if that puts it where it was loaded from and still lies."""
+    store, load = new.get_user_of_unique_use(), old.owner
+    if not isinstance(store, graph.StoreOp) or not isinstance(load, graph.LoadOp):
+        return None
+    if load.operands[0] is not store.memory or load.parent is not store.parent:
+        return None
+    op = load.next_op
+    while op and op is not store and memory_of(store.memory) not in memories_written(op):
+        op = op.next_op
+    return store if op is store and new.owner.parent is store.parent else None
 
 
 def _is_last_use(load: Operation, function: FuncOp) -> bool:

@@ -8,7 +8,7 @@ from functools import reduce
 from math import copysign
 
 from xdsl.dialects import arith, cf
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from ...dialects import graph
@@ -183,6 +183,18 @@ class LowerConcat(RewritePattern):
         return not self.machine.masks_loads or (is_dear and not self.sizes.outgrows(op.result, op))
 
 
+def _later_uses(tensor: SSAValue, op: Operation) -> list[Use]:
+    """Those that had better read a stored copy. Positions and broadcasts cost less than a load."""
+    source, block = tensor.owner, op.parent
+    if not isinstance(source, IndexedOp) or not block:
+        return []
+    is_whole = any(len(indices) >= len(source.kept) for _, indices in source.accesses)
+    readers = (use for use in tensor.uses if isinstance(use.operation, IndexedOp) and is_whole)
+    return [
+        x for x in readers if x.operation.parent is block and op.is_before_in_block(x.operation)
+    ]
+
+
 @dataclass
 class LowerReshape(RewritePattern):
     """To split an axis is affine. To merge some takes a buffer, or a division for each element."""
@@ -247,7 +259,11 @@ class LowerReshape(RewritePattern):
         )
         runs = tuple(graph.Run(n, step or 1) for n, step in zip(middle, steps, strict=True))
         cuts = [*[None] * first, Cut(new.add(index(0)), runs), *[None] * last]
-        new.block.add_op(graph.StoreOp(source, new.add(graph.ViewOp(buffer, cuts))))
+        new.block.add_op(graph.StoreOp(source, place := new.add(graph.ViewOp(buffer, cuts))))
+        if later := _later_uses(source, new.op):
+            stored = new.add(graph.LoadOp(place))
+            for use in later:
+                use.operation.operands[use.index] = stored
         return new.add(graph.LoadOp(buffer))
 
 

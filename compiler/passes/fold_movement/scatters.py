@@ -23,6 +23,7 @@ from ..base import fresh_name, fusable_map
 from ..builders import ceil_div
 from ..machines import Machine
 from ..sizes import Sizes
+from .in_place import store_back
 from .lowering import Replacement
 
 _LONG = 4096
@@ -134,8 +135,14 @@ class LowerScatter(RewritePattern):
     def match_and_rewrite(self, op: graph.Scatter, rewriter: PatternRewriter, /) -> None:
         new, (shape, element) = Replacement(op, rewriter), op.result.type.data
         wide, trailing = self._accumulator(op), shape[len(op.positions) :]
-        table = new.add(graph.AllocOp(TensorType.of(shape, wide)), op.result.name_hint)
-        new.block.add_op(graph.StoreOp(_cast(new, op.base, wide), table))
+        if store := store_back(op.base, op.result) if wide == element else None:
+            op.detach()
+            Rewriter.insert_op(op, InsertPoint.before(store))
+            table = store.memory
+            rewriter.erase(store)
+        else:
+            table = new.add(graph.AllocOp(TensorType.of(shape, wide)), op.result.name_hint)
+            new.block.add_op(graph.StoreOp(_cast(new, op.base, wide), table))
         adds = isinstance(op, graph.ScatterAddOp)
 
         def plus(total: SSAValue, term: SSAValue) -> SSAValue:

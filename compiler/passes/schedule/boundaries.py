@@ -8,8 +8,9 @@ pairs that outgrow the inputs and outputs: those are computed again wherever the
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
@@ -44,7 +45,7 @@ from ..slices import Evaluation, merge_requests
 
 _BEYOND_CACHE = 2**18
 """So many pairs are not stored for a reader whose other axes are narrow."""
-_DEEP = 1024
+_DEEP, _MOST_BRANCHES = 1024, 32
 _MOST_MEMBERS = 256
 """A compiler's time grows faster than a kernel's length, and a store is cheap beside so many."""
 
@@ -174,21 +175,32 @@ def _is_free(op: IndexedOp) -> bool:
     return isinstance(op, IotaOp) or (isinstance(op, MapOp) and uniform_value(op.body) is not None)
 
 
+def _confluence(value: SSAValue, order: Mapping[Any, int]) -> IndexedOp | None:
+    """The first op that all uses of a tensor go through, if maps of its rank lead there."""
+    pending, rank = users(value), len(tensor_type(value).shape)
+    for _ in range(_MOST_BRANCHES):
+        if not pending or not all(each in order for each in pending):
+            break
+        pending.remove(op := min(pending, key=order.__getitem__))
+        if not isinstance(op, IndexedOp) or len(op.kept) != rank:
+            break
+        if not pending:
+            return op
+        if not isinstance(op, MapOp) or op.schedule.place is not None:
+            break
+        pending |= users(op.outputs[0])
+    return None
+
+
 def _expensive_ops(ops: list[IndexedOp]) -> set[IndexedOp]:
     """Reductions, and the maps that finish one: it is better to store after those than before."""
-    expensive: set[IndexedOp] = set()
+    expensive, order = set[IndexedOp](), {op: number for number, op in enumerate(ops)}
+    finishing: set[IndexedOp | None] = set()
     for op in ops:
-        if _only_widens(op):
-            continue
-        if op.reduced or any(
-            len(indices) == len(op.kept)
-            and isinstance(producer := value.owner, IndexedOp)
-            and producer in expensive
-            and producer.schedule.place is None
-            and users(value) == {op}
-            for value, indices in op.accesses
-        ):
+        if (op.reduced or op in finishing) and not _only_widens(op):
             expensive.add(op)
+            if op.schedule.place is None:
+                finishing.update(_confluence(value, order) for value in op.outputs)
     return expensive
 
 

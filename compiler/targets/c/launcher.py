@@ -14,13 +14,21 @@ from ..base import Cache, HostLaunch, Launch
 from ..interface import Interface, Source, Unit
 from . import constants, interrupts, toolchain
 
-_ENTER_WHOLE = """
+_OTHER_WAYS = """
 void kopt_ignore_signals(int);
 int kopt_enter_whole(const int64_t *fixed, void *const *given, int64_t *fault) {
   kopt_ignore_signals(1);
   const int site = kopt_enter(fixed, given, fault);
   kopt_ignore_signals(0);
   return site;
+}
+
+int kopt_enter_each(const int64_t *calls, void *const *given, int64_t *fault, int64_t *at) {
+  for (*at = 0; *calls; ++*at, given += calls[2], calls += 3) {
+    const int site = ((__typeof__(&kopt_enter))calls[0])((const int64_t *)calls[1], given, fault);
+    if (site) return site;
+  }
+  return 0;
 }
 """
 
@@ -34,13 +42,14 @@ def _way_in(interface: Interface) -> str:
     arguments += ["fault"] * bool(interface.sites)
     return (
         "\nint kopt_enter(const int64_t *fixed, void *const *given, int64_t *fault) {\n"
-        f"  (void)fault;\n  return kopt_run({', '.join(arguments)});\n}}\n{_ENTER_WHOLE}"
+        f"  (void)fault;\n  return kopt_run({', '.join(arguments)});\n}}\n{_OTHER_WAYS}"
     )
 
 
 class _Library(HostLaunch):
     def __init__(self, library: ctypes.CDLL, interface: Interface) -> None:
         self.enter, self.enter_whole = library.kopt_enter, library.kopt_enter_whole
+        self.enter_each = library.kopt_enter_each
         self._sites = interface.sites
         self._raise_again = interrupts.watch(library)
         constants.share_table(library)
