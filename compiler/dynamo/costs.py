@@ -13,7 +13,7 @@ from .aten import TABLE
 from .aten.table import aten, prims
 from .nodes import example, hint, is_light
 
-_PRODUCTS = aten.mm.default, aten.bmm.default
+PRODUCTS = aten.mm.default, aten.bmm.default
 _MOVES = aten._to_copy, aten.cat, aten.full, aten.full_like, aten.scalar_tensor, aten.arange
 _PRIMITIVES = prims.iota, prims.convert_element_type
 _SHALLOW, _DWARFED, _LONG = 256, 4, 4096
@@ -41,7 +41,7 @@ def pairs_among(nodes: Sequence[Node]) -> set[Node]:
     found: set[Node] = set()
     for node in nodes:
         inputs = node.all_input_nodes
-        if node.target in _PRODUCTS and found.isdisjoint(inputs):
+        if node.target in PRODUCTS and found.isdisjoint(inputs):
             is_shallow = _length(example(inputs[0]).shape[-1]) <= _SHALLOW
             is_pairs = is_shallow and elements(node) >= _DWARFED * sum(map(elements, inputs))
         else:

@@ -96,7 +96,8 @@ def _as_declared(value: Any, like: Any) -> Any:
     if isinstance(like, tuple | list):
         return tuple(_as_declared(*each) for each in zip(value, like, strict=True))
     if isinstance(value, Reshaped):
-        return value._replace(base=value.base._as(DTYPES[like.dtype]))
+        base = value.base._as(DTYPES[like.dtype])
+        return value if base is value.base else Reshaped(base, value.shape)
     return value._as(DTYPES[like.dtype]) if value is not None and like is not None else None
 
 

@@ -12,6 +12,7 @@ from torch.utils._pytree import arg_tree_leaves
 
 from .costs import elements, is_cheap, pairs_among
 from .nodes import behind, example, is_light, is_mutation
+from .reassociation import reassociate
 
 
 def _ancestors(nodes: Sequence[Any]) -> set[Node]:
@@ -20,6 +21,8 @@ def _ancestors(nodes: Sequence[Any]) -> set[Node]:
 
 def partition(joint: GraphModule, _: Any, *, num_fwd_outputs: int, **options: Any) -> Any:
     """The forward and the backward, which repeats maps and reads the rest."""
+    outputs = arg_tree_leaves(*joint.graph.output_node().args)[:num_fwd_outputs]
+    reassociate(joint.graph, _ancestors(outputs))
     nodes = list(joint.graph.nodes)
     results = arg_tree_leaves(*nodes[-1].args)
     late = {x for x in nodes if x.op == "placeholder" and "tangents" in str(x.target)}

@@ -16,6 +16,14 @@ from .elementwise import broadcast_shape
 Named = tuple[Any, Names]
 
 
+def _as_it_lies(x: Any, names: tuple[int, ...]) -> tuple[Any, tuple[int, ...]]:
+    """The passes take an argument's last axis for a width that few calls change."""
+    strides = x._view.strides
+    if x._storage.definition or x.ndim < 2 or not is_one(strides[-2]) or is_one(strides[-1]):
+        return x, names
+    return x.mT, (*names[:-2], names[-1], names[-2])
+
+
 def matmul(a: Any, b: Any) -> Any:
     b = a._operand(b)
     ours, theirs = a.shape, b.shape
@@ -25,10 +33,12 @@ def matmul(a: Any, b: Any) -> Any:
     dtype, rank = promoted(a.dtype, b.dtype), len(batch)
     rows, columns, inner = [rank] * (len(ours) > 1), [rank + 1] * (len(theirs) > 1), rank + 2
     working = accumulator(dtype)
-    left, right = (x._as(working)._read_for((*batch, *x.shape[-2:])) for x in (a, b))
+    factors = (a, (*range(rank), *rows, inner)), (b, (*range(rank), inner, *columns))
+    named = [_as_it_lies(x, names[-x.ndim :]) for x, names in factors]
+    left, right = (x._as(working)._read_for((*batch, *x.shape[-2:])) for x, _ in named)
+    patterns = zip((left, right), factors, named, strict=True)
     detail = (
-        (*range(rank), *rows, inner)[-len(left.shape) :],
-        (*range(rank), inner, *columns)[-len(right.shape) :],
+        *((*whole[: -len(own)], *own)[-len(x.shape) :] for x, (_, whole), (_, own) in patterns),
         (*range(rank), *rows, *columns),
     )
     shape = (*batch, *ours[-2:-1], *theirs[-1:] * len(columns))

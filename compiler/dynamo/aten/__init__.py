@@ -41,7 +41,7 @@ def _dropout(x: torch.Tensor, p: float, train: bool | None) -> Any:
         keeps = torch.full_like(x, train is False or not p, dtype=torch.bool)
         return x * keeps, keeps
     keeps = aten.bernoulli.p(torch.empty(x.shape, dtype=torch.bool, device=x.device), 1 - p)
-    return torch.where(keeps, x * (1 / (1 - p)), x * 0), keeps
+    return x * (keeps.type_as(x) * (1 / (1 - p))), keeps
 
 
 @cache

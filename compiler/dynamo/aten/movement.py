@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -46,7 +47,8 @@ def _view(_: np.dtype, x: Value, shape: Sequence[Any]) -> Value:
 def _permute(_: np.dtype, x: Value, order: Sequence[int]) -> Value:
     if isinstance(x, Reshaped) and (groups := x.groups):
         moved = x.base._arranged([axis for each in order for axis in groups[each]])
-        return reshaped(moved, [x.shape[each] for each in order])
+        own = reshaped(moved, [x.shape[each] for each in order])
+        return replace(own, permutes=(x, order)) if isinstance(own, Reshaped) else own
     return forced(x).permute(list(order))
 
 
@@ -166,10 +168,18 @@ def _gather(_: np.dtype, x: Tensor, dim: int, at: Tensor, sparse_grad: bool = Fa
     return _with_axis(x).gather(dim, _unwrapped(_with_axis(at))).reshape(at.shape)
 
 
+def _is_one_a_row(at: Tensor, x: Tensor, axis: int) -> bool:
+    """Then a scatter is a comparison, and needs no memory."""
+    return at.shape == (*x.shape[:axis], 1, *x.shape[axis + 1 :]) and x.numel() != 0
+
+
 def _scatter(is_added: bool, x: Tensor, dim: int, at: Tensor, source: Any) -> Tensor:
     if not isinstance(source, Tensor):
         source = (bool, int, float)[kind_of(x.dtype)](source)
     at, source = _unwrapped(_with_axis(at)), cast(_with_axis(source), x.dtype)
+    if not isinstance(source, Tensor) and x.ndim > 1 and _is_one_a_row(at, x, axis := x._axis(dim)):
+        checked = x._positions(x.shape[axis])[at]
+        return (x._along(axis, x.ndim, x.shape[axis]) == checked).where(source, x)
     return _with_axis(x)._scatter(dim, at, source, is_added).reshape(x.shape)
 
 

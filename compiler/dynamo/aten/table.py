@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
@@ -56,11 +58,20 @@ def require(condition: object) -> None:
         raise UnsupportedError
 
 
-class Reshaped(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Reshaped:
     """A reshape that is put off. torch flattens the operands of a product, and then undoes it."""
 
     base: Tensor
     shape: Shape
+    permutes: tuple[Reshaped, Sequence[int]] | None = None
+    """What it only reorders the axes of, so that one buffer can serve both."""
+
+    @cached_property
+    def tensor(self) -> Tensor:
+        if self.permutes:
+            return self.permutes[0].tensor.permute(list(self.permutes[1]))
+        return self.base.reshape(self.shape)
 
     @property
     def groups(self) -> list[list[int]] | None:
@@ -86,7 +97,7 @@ def reshaped(x: Tensor | Reshaped, shape: Sequence[Any]) -> Tensor | Reshaped:
 
 def forced(value: Any) -> Any:
     if isinstance(value, Reshaped):
-        return value.base.reshape(value.shape)
+        return value.tensor
     return list(map(forced, value)) if isinstance(value, list) else value
 
 

@@ -27,6 +27,7 @@ from ...dialects.graph import (
     slices_read,
     tensor_type,
 )
+from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.graph.scalar import has_reads, uniform_value
 from ...dialects.narrow import narrow_type
 from ..base import (
@@ -45,7 +46,7 @@ from ..slices import Evaluation, merge_requests
 
 _BEYOND_CACHE = 2**18
 """So many pairs are not stored for a reader whose other axes are narrow."""
-_DEEP, _MOST_BRANCHES = 1024, 32
+_DEEP, _MOST_BRANCHES, _FREE_DEPTH = 1024, 32, 4
 _MOST_MEMBERS = 256
 """A compiler's time grows faster than a kernel's length, and a store is cheap beside so many."""
 
@@ -170,9 +171,16 @@ def _only_widens(op: IndexedOp) -> bool:
     )
 
 
-def _is_free(op: IndexedOp) -> bool:
-    """Positions and fills cost less to make again than to load."""
-    return isinstance(op, IotaOp) or (isinstance(op, MapOp) and uniform_value(op.body) is not None)
+def _is_free(op: object, depth: int = _FREE_DEPTH) -> bool:
+    """Fills, positions and a few steps on those cost less to make again than to load."""
+    if not isinstance(op, MapOp):
+        return isinstance(op, IotaOp)
+    if uniform_value(op.body) is not None:
+        return True
+    if not depth or op.result.element in FLOAT_TYPES or op.schedule.place is Place.KERNEL:
+        return False
+    operands = [value.owner for value, indices in op.accesses if indices]
+    return bool(operands) and not has_reads(op.body) and all(_is_free(x, depth - 1) for x in operands)
 
 
 def _confluence(value: SSAValue, order: Mapping[Any, int]) -> IndexedOp | None:
