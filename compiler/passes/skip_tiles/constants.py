@@ -1,6 +1,7 @@
 """What a fold's summary comes to when a mask is the same everywhere.
 
-Values that are not known are taken to be finite: 0 times one is 0, and -inf plus one is -inf.
+Values that are not known are taken to be finite, and so are the inverses of divisors: 0 times one
+is 0, and -inf plus one is -inf.
 """
 
 from __future__ import annotations
@@ -51,7 +52,7 @@ def _absorbed(op: Operation, a: float | None, b: float | None) -> float | None:
         return known
     if isinstance(op, arith.OrIOp) and known is True:
         return known
-    if isinstance(op, arith.DivfOp) and isinf(b or 0):
+    if isinstance(op, arith.DivfOp) and (a == 0 or isinf(b or 0)):
         return 0
     is_added = isinstance(op, arith.AddfOp) or (isinstance(op, arith.SubfOp) and b is None)
     if isinstance(op, arith.SubfOp) and a is None and isinf(known):
