@@ -83,7 +83,10 @@ def _add(graph: Graph, op: Any, *arguments: Any) -> Node:
 def _row_sums(graph: Graph, total: Node, left: Node, right: Node) -> Node:
     """In the shape and dtype of `total`."""
     like, shape = example(total), example(total).shape
-    wide = (_add(graph, torch.ops.prims.convert_element_type.default, x, like.dtype) for x in (left, right))
+    wide = (
+        _add(graph, torch.ops.prims.convert_element_type.default, x, like.dtype)
+        for x in (left, right)
+    )
     sums = _add(graph, aten.sum.dim_IntList, _add(graph, aten.mul.Tensor, *wide), [-1])
     return _add(graph, aten.view.default, sums, list(graph.materialize_symints(shape)))
 
@@ -100,7 +103,9 @@ def reassociate(graph: Graph, forward: Container[Node]) -> None:
             if (late := factor[0]).target not in PRODUCTS or not _is_alike(late, terms):
                 continue
             seed, (values, is_turned) = late.args[0], _matrices(late.args[1])
-            shared = (x for x in products if _matrices(x.all_input_nodes[-1]) == (values, not is_turned))
+            shared = (
+                x for x in products if _matrices(x.all_input_nodes[-1]) == (values, not is_turned)
+            )
             rest = factors - Counter([factor])
             same = (x for x in shared if _is_same(example(x).shape, example(seed).shape))
             if early := next((x for x in same if _factors(x.all_input_nodes[0]) == rest), None):

@@ -27,8 +27,7 @@ from ...dialects.graph import (
     slices_read,
     tensor_type,
 )
-from ...dialects.graph.attributes import FLOAT_TYPES
-from ...dialects.graph.scalar import has_reads, uniform_value
+from ...dialects.graph.scalar import has_reads
 from ...dialects.narrow import narrow_type
 from ..base import (
     FALLBACK,
@@ -43,10 +42,12 @@ from ..base import (
 )
 from ..sizes import ZERO, Sizes
 from ..slices import Evaluation, merge_requests
+from .repeats import is_free, work_of
 
 _BEYOND_CACHE = 2**18
 """So many pairs are not stored for a reader whose other axes are narrow."""
-_DEEP, _MOST_BRANCHES, _FREE_DEPTH = 1024, 32, 4
+_DEEP, _MOST_BRANCHES = 1024, 32
+_MANY_PASSES, _WIDE, _MANY_ROWS, _MANY_ELEMENTS = 5, 256, 16, 4096
 _MOST_MEMBERS = 256
 """A compiler's time grows faster than a kernel's length, and a store is cheap beside so many."""
 
@@ -171,18 +172,6 @@ def _only_widens(op: IndexedOp) -> bool:
     )
 
 
-def _is_free(op: object, depth: int = _FREE_DEPTH) -> bool:
-    """Fills, positions and a few steps on those cost less to make again than to load."""
-    if not isinstance(op, MapOp):
-        return isinstance(op, IotaOp)
-    if uniform_value(op.body) is not None:
-        return True
-    if not depth or op.result.element in FLOAT_TYPES or op.schedule.place is Place.KERNEL:
-        return False
-    operands = [value.owner for value, indices in op.accesses if indices]
-    return bool(operands) and not has_reads(op.body) and all(_is_free(x, depth - 1) for x in operands)
-
-
 def _confluence(value: SSAValue, order: Mapping[Any, int]) -> IndexedOp | None:
     """The first op that all uses of a tensor go through, if maps of its rank lead there."""
     pending, rank = users(value), len(tensor_type(value).shape)
@@ -220,6 +209,24 @@ def _objection(readers: list[tuple[Kernel, Evaluation[Axis]]], is_expensive: boo
     if any(len(kernel.members) >= _MOST_MEMBERS for kernel, _ in readers):
         return f"its reader's kernel has {_MOST_MEMBERS} ops already"
     return readers[0][0].objection(readers[0][1]) if is_expensive else None
+
+
+def _is_repeated_dearly(op: IndexedOp, kernel: Kernel, own: Evaluation[Axis], sizes: Sizes) -> bool:
+    """Whether a kernel would compute a costly map anew for many tiles of the axes that it lacks."""
+    axes, around = set(own.axes.values()), list(kernel.axes.values())
+    is_factor = any(axis.is_reduced for axis in axes) and kernel.has_product
+    if not isinstance(op, MapOp) or not op.kept[1:] or op.parent is not kernel.root.parent:
+        return False
+    lacked = kernel.lacked(own) if is_factor else [axis for axis in around if axis not in axes]
+    if not lacked or not (is_factor or around[-1] in axes):
+        return False
+    work, is_chained = work_of(op), sum(member.is_product for member in kernel.members) > 1
+    if not work.has_functions and not (is_factor and is_chained and work.passes >= _MANY_PASSES):
+        return False
+    least = _WIDE + (not is_chained) if is_factor else _MANY_ROWS
+    is_often = sizes.product((axis.extent for axis in lacked), op) >= least
+    is_large = sizes.product(op.extents.values(), op) >= _MANY_ELEMENTS
+    return bool(is_often & is_large) and not sizes.outgrows(op.outputs[0], op)
 
 
 def _is_recomputed(
@@ -275,8 +282,10 @@ def draw_boundaries(function: FuncOp) -> list[Kernel]:
         if place is None and not evaluations:
             continue
         if place is None:
-            reason = None if _is_free(op) else _objection(evaluations, op in expensive)
-            if reason and _is_recomputed(op, evaluations, sizes):
+            reason = None if is_free(op) else _objection(evaluations, op in expensive)
+            if not reason and any(_is_repeated_dearly(op, *x, sizes) for x in evaluations):
+                note(op, reason := "its reader would compute it again for each of many tiles")
+            elif reason and _is_recomputed(op, evaluations, sizes):
                 if evaluations[1:]:
                     cost = f"they are computed {len(evaluations)} times"
                     note(op, f"these pairs are too many to store, so {cost}", FALLBACK)
@@ -297,7 +306,7 @@ def draw_boundaries(function: FuncOp) -> list[Kernel]:
             add(kernels[-1], Evaluation(op, axes, asked=asked))
         else:
             del requests[op]
-            is_dear = op in expensive or (not _is_free(op) and sizes.outgrows(op.outputs[0], op))
+            is_dear = op in expensive or (not is_free(op) and sizes.outgrows(op.outputs[0], op))
             for kernel, evaluation in evaluations:
                 kernel.repeating += kernel.lacked(evaluation) if is_dear else ()
                 add(kernel, evaluation)
