@@ -100,15 +100,16 @@ class _Split:
         """What is added to memory has parts whatever the workers, so that they change no bit."""
         root = self.kernel.root
         points = reduce(Amount.__mul__, (sizes.of(n, root).tiles(by) for n, by in self.grid), ONE)
+        tiles = sizes.of(self.extent, root).tiles(self.along.size or 1)
         if self.accumulates:
-            tiles = sizes.of(self.extent, root).tiles(self.along.size or 1)
             points *= sizes.product((x.extent for x in parallel_loops(root) or ()), root)
             return (tiles > _LONGEST_RUN) + (points <= machine.shares - 1) > 0
         axis = next(x.axes[self.along.index] for x in self.kernel.members if x.op is self.ops[0])
         held = (x.op.outputs[0] for x in self.kernel.members if axis in x.result_axes)
         read = (value for value, axes in self.kernel.reads if axis in axes)
         shapes = [tensor_type(x).shape for x in dict.fromkeys((*read, *held)) if self._is_outer(x)]
-        return wants_parts(root, points, self.extent, shapes, sizes)
+        has_several = tiles > machine.run if machine.splits_by_levels else ONE
+        return has_several & wants_parts(root, points, self.extent, shapes, sizes)
 
     @staticmethod
     def _is_outer(value: SSAValue) -> bool:
