@@ -11,7 +11,7 @@ from torch.fx import GraphModule, Node
 from torch.utils._pytree import arg_tree_leaves
 
 from .costs import elements, is_cheap, pairs_among
-from .nodes import behind, example, is_light, is_mutation
+from .nodes import behind, example, is_light, is_mutation, is_random
 from .reassociation import reassociate
 
 
@@ -21,6 +21,8 @@ def _ancestors(nodes: Sequence[Any]) -> set[Node]:
 
 def partition(joint: GraphModule, _: Any, *, num_fwd_outputs: int, **options: Any) -> Any:
     """The forward and the backward, which repeats maps and reads the rest."""
+    if partitioners.has_recomputable_ops(joint):  # Or one checkpoint would reach into the last.
+        joint = partitioners.cleanup_recompute_tags(joint, is_default_partition=False)
     outputs = arg_tree_leaves(*joint.graph.output_node().args)[:num_fwd_outputs]
     reassociate(joint.graph, _ancestors(outputs))
     nodes = list(joint.graph.nodes)
@@ -42,6 +44,7 @@ def partition(joint: GraphModule, _: Any, *, num_fwd_outputs: int, **options: An
         own = frozenset().union(*(reads[each] for each in node.all_input_nodes))
         large = [x for x in own if x.op != "placeholder" and elements(x) >= elements(node) > 0]
         is_repeated = node in pairs or (is_cheap(node) and (is_light(node) or len(large) < 2))
+        is_repeated |= partitioners.must_recompute(node) and not is_random(node)
         is_repeated &= written.isdisjoint(node.all_input_nodes) or is_light(node)
         is_whole = isinstance(example(node), torch.Tensor | torch.SymInt | torch.SymFloat)
         is_saved = is_whole and (not is_repeated or isinstance(example(node), torch.SymInt))

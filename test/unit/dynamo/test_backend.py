@@ -1,9 +1,14 @@
 import copy
+import os
+import subprocess
+import sys
+import termios
 
 import pytest
 import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
+from torch.utils.checkpoint import checkpoint
 
 import kopt
 from kopt.lazy import launches
@@ -122,11 +127,8 @@ def sigmoid(q, k, v):
 
 @pytest.mark.parametrize("formula", [pytest.param(capped, marks=pytest.mark.slow), sigmoid])
 def test_attention_saves_no_pairs(formula):
-    inputs, sizes = [torch.randn(2, 301, 16, requires_grad=True) for _ in range(3)], []
-    with torch.autograd.graph.saved_tensors_hooks(
-        lambda x: sizes.append(x.numel()) or x, lambda x: x
-    ):
-        out = compiled(formula)(*inputs)
+    inputs = [torch.randn(2, 301, 16, requires_grad=True) for _ in range(3)]
+    out, sizes = saved_by(compiled(formula), *inputs)
     assert max(sizes) == inputs[0].numel()
     seed = torch.randn_like(out)
     found, expected = (torch.autograd.grad(x, inputs, seed) for x in (out, formula(*inputs)))
@@ -153,3 +155,84 @@ def test_autocast():
     model, x = torch.nn.Sequential(torch.nn.Linear(20, 9), torch.nn.Softmax(1)), torch.randn(7, 20)
     with torch.autocast("cpu", torch.bfloat16):
         assert_close(compiled(model)(x), model(x))
+
+
+def saved_by(function, *inputs):
+    sizes = []
+    hooks = (lambda x: sizes.append(x.numel()) or x), (lambda x: x)
+    with torch.autograd.graph.saved_tensors_hooks(*hooks):
+        return function(*inputs), sizes
+
+
+@pytest.mark.slow
+def test_a_checkpoint_saves_only_its_inputs():
+    def wide(x, w):
+        return checkpoint(lambda x: (x @ w).tanh() @ w.T, x, use_reentrant=False).sin()
+
+    inputs = [torch.randn(shape).div(9).requires_grad_() for shape in ((30, 20), (20, 50))]
+    out, sizes = saved_by(compiled(wide), *inputs)
+    assert 30 * 50 not in sizes
+    assert_close(*(torch.autograd.grad(x.sum(), inputs) for x in (out, wide(*inputs))))
+
+
+def layers(x, weights, caches, at):
+    """Each writes a row of its cache, and all share a mask."""
+    places = torch.arange(caches[0].shape[0])
+    hidden = places > at[:, None]
+    for weight, cache in zip(weights, caches, strict=True):
+        cache[at] = x @ weight
+        x = x + (x @ cache.T).masked_fill(hidden, -torch.inf).softmax(-1) @ cache
+    return x
+
+
+@pytest.mark.sampled
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_equal_layers_are_lowered_once(dynamic, target):
+    programs = []
+    for count in (5, 8):
+        torch._dynamo.reset()
+        x, weights, at = torch.randn(2, 6), torch.randn(count, 6, 6) / 9, torch.tensor([3, 4])
+        ours, theirs = ([each.clone() for each in weights[:, :1].repeat(1, 7, 1)] for _ in range(2))
+        found = compiled(layers, dynamic=dynamic)(x, [w.clone() for w in weights], ours, at)
+        assert_close((found, ours), (layers(x, weights, theirs, at), theirs))
+        programs.append(launches._program.cache_info().misses)
+    assert programs[0] == programs[1]
+
+
+@pytest.mark.slow
+def test_a_fault_in_a_later_layer_names_its_line():
+    def chained(at, tables):
+        for table in tables:
+            at = table[at].cumsum(0).sort().values.cumsum(0) % 3
+        return at
+
+    tables = [torch.arange(3) for _ in range(6)]
+    ours, at = compiled(chained), torch.tensor([2, 1, 0, 2])
+    assert_close(ours(at, tables), chained(at, tables))
+    with pytest.raises(kopt.Error, match=r"table\[at\]"):
+        ours(at, [*tables[:4], torch.arange(1), tables[5]])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("dropout", [0, 0.3])
+def test_a_softmax_needs_no_pass_for_its_own_gradient(dropout, dynamic):
+    def attention(q, k, v):
+        return F.dropout((q @ k.mT).softmax(-1), dropout) @ v
+
+    inputs, results = [torch.randn(2, 3, 301, 16, requires_grad=True) for _ in range(3)], []
+    for function in (compiled(attention, dynamic=dynamic), attention):
+        torch.manual_seed(1)
+        out, sizes = saved_by(function, *inputs)
+        results.append((torch.autograd.grad(out.sum() + out[0].square().sum(), inputs), sizes))
+    assert_close(results[0][0], results[1][0], rtol=1e-4, atol=1e-3)
+    assert results[0][1].count(inputs[0].numel()) == 4
+
+
+@pytest.mark.slow
+def test_a_terminal_is_shown_progress():
+    script = "import time, kopt.dynamo as d\nwith d._showing_progress(): time.sleep(3.5)"
+    ours, theirs = os.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    subprocess.run([sys.executable, "-c", script], stderr=theirs, check=True)
+    assert b"kopt is compiling" in os.read(ours, 999)
