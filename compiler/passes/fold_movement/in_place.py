@@ -30,7 +30,7 @@ def store_back(old: SSAValue, new: SSAValue) -> graph.StoreOp | None:
     store, load = new.get_user_of_unique_use(), old.owner
     if not isinstance(store, graph.StoreOp) or not isinstance(load, graph.LoadOp):
         return None
-    if load.operands[0] is not store.memory or load.parent is not store.parent:
+    if load.operands[0] is not store.memory or not old.has_one_use():
         return None
     op = load.next_op
     while op and op is not store and memory_of(store.memory) not in memories_written(op):

@@ -147,6 +147,18 @@ func.func @reshape_that_merges(%x: !matrix, %like: !graph.tensor<[all], f32>)
   func.return %y : !graph.tensor<[all], f32>
 }
 
+// CHECK-LABEL: @later_readers_of_what_is_merged(
+// CHECK:         graph.store %raised, %[[ROWS:\w+]]
+// CHECK-NEXT:    %[[STORED:\w+]] = graph.load %[[ROWS]]
+// CHECK:         arith.negf %[[STORED]][
+func.func @later_readers_of_what_is_merged(%x: !matrix, %like: !graph.tensor<[all], f32>)
+    -> (!graph.tensor<[all], f32>, !matrix) {
+  %raised = graph.map math.exp %x[i, j] -> [i, j]
+  %y = graph.reshape %raised to [all]
+  %z = graph.map arith.negf %raised[i, j] -> [i, j]
+  func.return %y, %z : !graph.tensor<[all], f32>, !matrix
+}
+
 // Pairs are never stored, so each element finds its row and column by division.
 // CHECK-LABEL: @reshape_that_merges_pairs(
 // CHECK-NOT:     graph.alloc
@@ -249,6 +261,19 @@ func.func @scatter_within_rows(
   }
   %y = graph.scatter %new at %own, %ids into %table
   graph.store %y, %out
+  func.return
+}
+
+// CHECK-LABEL: @scatter_where_it_lies(
+// CHECK-NOT:     graph.alloc
+// CHECK:           graph.write {{.*}}%x[
+// CHECK-NOT:     graph.store
+func.func @scatter_where_it_lies(
+    %ids: !graph.tensor<[n], index>, %new: !row, %x: !graph.tensor<[m], f32> {kopt.inout}
+) {
+  %old = graph.load %x
+  %y = graph.scatter %new at %ids into %old
+  graph.store %y, %x
   func.return
 }
 

@@ -53,7 +53,7 @@ func.func @not_beside_few_filters(%w: !graph.tensor<[12, 100, 3, 3], f32>, %imag
 func.func @a_computed_factor_has_fewer_rows(
     %w: !graph.tensor<[500, 300], f32>, %x: !graph.tensor<[300, 300], f32>
 ) -> !graph.tensor<[500, 300], f32> {
-  %raised = graph.map math.exp %w[o, c] -> [o, c]
-  %y = graph.contract %raised[o, c], %x[c, x] -> [o, x]
+  %negated = graph.map arith.negf %w[o, c] -> [o, c]
+  %y = graph.contract %negated[o, c], %x[c, x] -> [o, x]
   func.return %y : !graph.tensor<[500, 300], f32>
 }
