@@ -15,6 +15,7 @@ from ..errors import Error
 from .alias_analysis import AliasAnalysis
 from .c import Bufferize, PackOperands, PlanLoops, Prefetch, SelectMicrokernels
 from .chunk_scans import ChunkScans
+from .decode_factors import DecodeFactors
 from .expand_gathers import ExpandGathers
 from .fold_movement import FoldMovement
 from .form import Form
@@ -59,6 +60,7 @@ def lowering(
         *to_graph(target),
         LazyGradient(target),
         InterleaveFolds(),
+        DecodeFactors(target),
         Simplify(target),
         FoldMovement(target),
         Specialize(target=target),

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntAttr, IntegerAttr
 from xdsl.dialects.func import FuncOp
@@ -48,6 +49,29 @@ def _with_sizes(kind: Attribute, sizes: Mapping[graph.Extent, int]) -> Attribute
         sized = ((graph.Affine.of(x).sized(sizes).plain for x in each) for each in kind.data)
         return graph.IndicesAttr(tuple(map(tuple, sized)))
     return kind
+
+
+def compile_in(function: FuncOp, sizes: Mapping[Any, int]) -> None:
+    """Give some of the arguments' symbols numbers."""
+    for op in list(function.walk()) if sizes else ():
+        arguments = [value for block in inner_blocks(op) for value in block.args]
+        for value in (*op.results, *arguments):
+            if (kind := _with_sizes(value.type, sizes)) != value.type:
+                Rewriter.replace_value_with_new_type(value, kind)
+        op.properties = {key: _with_sizes(x, sizes) for key, x in op.properties.items()}
+        if isinstance(op, graph.CutOp):
+            steps = (sizes.get(step.data) or step.data for step in op.steps)
+            op.steps = ArrayAttr(map(extent_attr, steps))
+        elif isinstance(op, graph.ParallelOp) and op.extent in sizes:
+            op.count = IntAttr(sizes[op.extent])
+        elif isinstance(op, graph.ExtentOp) and op.symbol.data in sizes:
+            number = extent_value(sizes[op.symbol.data]).owner
+            assert isinstance(number, Operation)
+            Rewriter.replace_op(op, number)
+    for argument in function.args:
+        if any(texts := derived_extents(argument)):
+            set_derived_extents(argument, [text and substituted(text, sizes) for text in texts])
+    function.update_function_type()
 
 
 def _chosen(
@@ -114,25 +138,7 @@ class Specialize(FunctionPass):
         if likely:
             bounds = {str(symbol): IntegerAttr(size, 64) for symbol, size in likely.items()}
             function.attributes[_LIKELY] = DictionaryAttr(bounds)
-        for op in list(function.walk()) if sizes else ():
-            arguments = [value for block in inner_blocks(op) for value in block.args]
-            for value in (*op.results, *arguments):
-                if (kind := _with_sizes(value.type, sizes)) != value.type:
-                    Rewriter.replace_value_with_new_type(value, kind)
-            op.properties = {key: _with_sizes(x, sizes) for key, x in op.properties.items()}
-            if isinstance(op, graph.CutOp):
-                steps = (sizes.get(step.data) or step.data for step in op.steps)
-                op.steps = ArrayAttr(map(extent_attr, steps))
-            elif isinstance(op, graph.ParallelOp) and op.extent in sizes:
-                op.count = IntAttr(sizes[op.extent])
-            elif isinstance(op, graph.ExtentOp) and op.symbol.data in sizes:
-                number = extent_value(sizes[op.symbol.data]).owner
-                assert isinstance(number, Operation)
-                Rewriter.replace_op(op, number)
-        for argument in function.args:
-            if any(texts := derived_extents(argument)):
-                set_derived_extents(argument, [text and substituted(text, sizes) for text in texts])
-        function.update_function_type()
+        compile_in(function, sizes)
 
     def _parsed(self, relation: str, known: set[graph.Extent]) -> dict[graph.Extent, int]:
         sizes: dict[graph.Extent, int] = {}

@@ -20,6 +20,7 @@ from ...dialects.narrow import narrow_type
 from ...dialects.nesting import inner_blocks
 from ...dialects.tile.choices import IN_MEMORY, Choice, Home, forget, set_homes
 from ..base import FunctionPass
+from .decoding import decoded_factor
 from .products import Product, size_of
 from .scratch import Liveness, Stack, laid_out, pitches
 from .select_microkernels import microkernel_of
@@ -130,8 +131,19 @@ class _Allocator:
                 Choice.ROOM.set_numbers(op, [self.stack.push(room)])
         return home
 
+    def _of_decoding(self, op: tile.DotOp | tile.ReduceOp) -> Home:
+        addend = op.addend if isinstance(op, tile.DotOp) else None
+        home = self._updated(op, addend, op.result) if addend else self._new(op.result)
+        with self.stack.scope():
+            Choice.ROOM.set_numbers(op, [self.stack.push(4 * size_of(tuple(op.spans)))])
+        return home
+
     def _home(self, op: Operation) -> Home | None:
         match op:
+            case tile.MapOp() if Choice.IN_REGISTERS.holds(op):
+                return IN_MEMORY
+            case tile.DotOp() | tile.ReduceOp() if decoded_factor(op):
+                return self._of_decoding(op)
             case tile.LoadOp():
                 is_stale = is_overwritten(op.source, op, op.result)
                 return self._new(op.result) if is_stale else IN_MEMORY

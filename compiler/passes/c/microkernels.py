@@ -14,7 +14,9 @@ from ...dialects.graph import ELEMENT_BYTES
 from ...dialects.graph.attributes import ARITHMETIC_TYPES, FLOAT_TYPES
 from ...dialects.layout import adjacent_span, has_windows, is_own_buffer, is_window
 from ...dialects.narrow import narrow_factors
+from ...dialects.tile.choices import Choice
 from ..machines import FEW_ROWS
+from .decoding import decoded_factor
 from .products import Edges, Product, is_in_memory, long_spans
 
 _PANEL_BYTES = 256
@@ -31,7 +33,7 @@ Copies = Mapping[SSAValue, tile.Spans]
 @dataclass(frozen=True)
 class MicroKernel:
     routine: str
-    """It is `kopt_ROUTINE_TYPE` in `ROUTINE.h`, for the type of the second factor."""
+    """It is `kopt_ROUTINE_TYPE` in `ROUTINE.h`, for the second factor's type, or else is printed."""
     types: tuple[Attribute, ...]
     parameters: str
     """Those after the lengths of the edges. Of the factors a and b and the result c, `a_rows` and
@@ -77,7 +79,8 @@ def _widened(product: Product) -> tuple[SSAValue, ...]:
 def _fits_panels(product: Product) -> bool:
     """The second factor is so wide that it is best copied a part at a time."""
     width = tile.span_of(product.columns).size * ELEMENT_BYTES[tile.element(product.right)]
-    return product.lies_in_memory(product.right) and width > _PANEL_BYTES
+    is_decoded = isinstance(maker := product.right.owner, tile.MapOp) and Choice.CELL.holds(maker)
+    return (product.lies_in_memory(product.right) or is_decoded) and width > _PANEL_BYTES
 
 
 def _is_cached(product: Product) -> bool:
@@ -153,6 +156,7 @@ def _panels_room(rows: int, columns: int, depth: int, item: int) -> int:
 
 _LEFT = "a a_rows a_depth"
 MICROKERNELS = {
+    "decoding": MicroKernel("", (), "", lambda x: bool(decoded_factor(x.op))),
     "listed": MicroKernel(
         "listed",
         ARITHMETIC_TYPES,

@@ -15,6 +15,7 @@ from ...dialects.graph.scalar import is_copy
 from ...dialects.layout import adjacent_span, widened_load
 from ...dialects.tile.choices import Choice
 from ..base import FunctionPass
+from .decoding import Decoding, decoded_factor
 from .lanes import vector_span
 from .microkernels import Copies
 from .products import Product
@@ -22,6 +23,10 @@ from .select_microkernels import SelectMicrokernels, microkernel_of
 
 
 def _copies(op: tile.ComputeOp) -> Copies:
+    if decoded := decoded_factor(op):
+        own = Decoding(decoded)
+        is_ready = not own.shape.is_along or adjacent_span(own.other) is own.depth
+        return {} if is_ready else {own.other: (own.depth,)}
     if isinstance(op, tile.DotOp):
         return microkernel_of(op).copies(Product(op))
     lanes = vector_span(op)

@@ -15,6 +15,7 @@ from ...dialects.layout import alike_spans, has_windows, only_moves
 from ...dialects.nesting import inner_blocks
 from ...dialects.tile.choices import IN_MEMORY, Choice, forget, homes_of
 from ..base import FunctionPass
+from .decoding import decoded_factor
 from .lanes import vector_span
 from .products import Product, long_spans, size_of
 
@@ -83,7 +84,12 @@ def _share_loops(block: Block) -> None:
     """So that the maps' streams through memory overlap."""
     run: list[tile.MapOp] = []
     for op in (op for op in block.ops if not _has_no_loop(op)):
-        if isinstance(op, tile.ReduceOp) and run and _can_take_in(op, run):
+        if (
+            isinstance(op, tile.ReduceOp)
+            and not decoded_factor(op)
+            and run
+            and _can_take_in(op, run)
+        ):
             Choice.SHARES_LOOP.set(op)
         if not isinstance(op, tile.MapOp) or not _can_share(op):
             run = []

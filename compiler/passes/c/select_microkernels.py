@@ -14,6 +14,7 @@ from ...dialects.locations import locate
 from ...dialects.tile.choices import Choice, forget
 from ...errors import Error
 from ..base import FunctionPass
+from .decoding import Decoding
 from .microkernels import MICROKERNELS, MicroKernel
 from .products import Product
 
@@ -58,7 +59,9 @@ class SelectMicrokernels(FunctionPass):
     """The processor multiplies bf16 as it is."""
 
     def run(self, function: FuncOp) -> None:
-        forget(function, Choice.NARROW, Choice.KEEPS)
+        forget(function, Choice.NARROW, Choice.KEEPS, Choice.CELL, Choice.IN_REGISTERS)
+        for decoding in [*filter(None, map(Decoding.of, function.walk()))]:
+            decoding.choose()
         for op in (op for op in function.walk() if isinstance(op, tile.DotOp)):
             name = _name_for(product := Product(op), self.bf16)
             Choice.MICROKERNEL.set(op, StringAttr(name))

@@ -11,6 +11,7 @@ from ...dialects.effects import memories_read
 from ...dialects.function import memory_of, unit_stride_axis
 from ...dialects.graph.scalar import uniform_value
 from ...dialects.tile.choices import homes_of
+from .decoding import decoded_factor
 from .products import Product
 from .select_microkernels import microkernel_of
 
@@ -47,6 +48,8 @@ def sum_from(zeros: Operation) -> Sum | None:
     number = list(loop.initial).index(zeros.result)
     carried, dot = loop.carried[number], loop.updated[number].owner
     if not isinstance(dot, tile.DotOp) or dot.addend is not carried or not carried.has_one_use():
+        return None
+    if decoded_factor(dot):
         return None
     skips = any(isinstance(op, tile.SkipOp) for op in loop.body.block.ops)
     is_in_place = homes_of(zeros) == homes_of(dot) == [homes_of(loop)[number]]

@@ -29,6 +29,7 @@ CPU = Machine(
     keeps_depth=True,
     splits_by_levels=True,
     specializes=True,
+    decodes=True,
     prints_gathers=True,
     stores_padding=True,
     widest=2048,

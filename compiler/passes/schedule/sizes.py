@@ -9,7 +9,8 @@ from math import prod
 from xdsl.ir import SSAValue
 
 from ...dialects.function import unit_stride_axis
-from ...dialects.graph import ELEMENT_BYTES, ContractOp, FoldOp, IndexedOp, LoadOp
+from ...dialects.graph import ELEMENT_BYTES, ContractOp, FoldOp, IndexedOp, LoadOp, MapOp
+from ...dialects.graph.scalar import has_reads
 from ...dialects.layout import is_sliding
 from ...dialects.narrow import narrow_factors
 from ..base import ends_kernel
@@ -45,6 +46,8 @@ def choose_tiles(kernel: Kernel, machine: Machine, typical: Sizes, cache: int | 
     is_sole = bool(products) and sum(bool(x.op.reduced) for x in kernel.members) == 1
     lanes = written_lanes or (_beside_windows(products[0], machine, typical) if is_sole else None)
     lanes = lanes or _lanes(kernel, products, machine)
+    for member in kernel.members if machine.decodes else ():
+        sizes = _decoding_sizes(member, machine) | sizes
     if products:
         edges = dict.fromkeys([*_recomputed_edge(kernel), *kernel.repeating[-1:]])
         sizes = {axis: _widest(axis, kernel, machine, typical) for axis in edges} | sizes
@@ -68,6 +71,28 @@ def choose_tiles(kernel: Kernel, machine: Machine, typical: Sizes, cache: int | 
     depths = {product.axes[product.op.reduced[-1]] for product in products if _few_rows(product)}
     _shrink_to_fit(kernel, sizes, written_axes or depths, machine)
     return Tiles(sizes, lanes)
+
+
+def _decoding_sizes(member: Member, machine: Machine) -> dict[Axis, int]:
+    """A map of positions times one vector is tiled as a product of few rows is."""
+    op, axes = member
+    if not isinstance(op, ContractOp) or member.is_product or len(op.reduced) != 1:
+        return {}
+    for value, indices in op.accesses:
+        if (
+            isinstance(maker := value.owner, MapOp)
+            and has_reads(maker.body)
+            and op.reduced[0] in indices
+        ):
+            tile = machine.along if indices[-1] in op.reduced else machine.across
+            assert tile
+            kept = [axes[index] for index in indices if index in op.kept]
+            return (
+                dict.fromkeys(kept, 1)
+                | dict.fromkeys(kept[-1:], tile.lanes)
+                | {axes[op.reduced[0]]: tile.depth}
+            )
+    return {}
 
 
 def _pairs(kernel: Kernel) -> list[Axis]:

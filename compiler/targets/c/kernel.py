@@ -14,11 +14,12 @@ from ...dialects.graph.scalar import has_reads
 from ...dialects.layout import only_moves
 from ...dialects.narrow import narrow_type
 from ...dialects.tile.choices import IN_MEMORY, Choice, Home, homes_of
+from ...passes.c.decoding import decoded_factor
 from ...passes.c.products import Product, long_spans
 from ...passes.c.select_microkernels import microkernel_of
 from ...passes.c.sums import Sum, sum_from
 from ..writer import Names, Writer
-from .products import ProductCalls
+from .decoding import DecodedFactors
 from .statements import Resources
 from .storage import Positions, View, times
 from .support import STORED_TYPES
@@ -45,7 +46,7 @@ def _is_in_memory(op: Operation) -> bool:
     return homes_of(op) == [IN_MEMORY]
 
 
-class KernelEmitter(ProductCalls):
+class KernelEmitter(DecodedFactors):
     """Prints the loops over tiles, and each tile where `bufferize` has put it."""
 
     def __init__(
@@ -149,6 +150,11 @@ class KernelEmitter(ProductCalls):
                 self._gather(op, self._result(op))
             case tile.StoreOp():
                 self._store(op)
+            case tile.MapOp() if Choice.CELL.holds(op):
+                if not Choice.IN_REGISTERS.holds(op):
+                    self._decode(op, self._result(op))
+            case tile.DotOp() | tile.ReduceOp() if decoded := decoded_factor(op):
+                self._multiply_decoded(decoded, self._result(op))
             case tile.MapOp():
                 if not Choice.BLANK.holds(op):
                     self._map(op)

@@ -100,6 +100,7 @@ _PARTS = {
     "regroup": ("kopt_regroup_$B", _SIZED),
     "vector": ("kopt_vector_$F", _ARITHMETIC),
     "load": ("kopt_load_$F", _FLOATS),
+    "lanes": ("kopt_lanes_(?!f)|KOPT_LANES", _ONCE),
     "pair_product": ("KOPT_ADD_PRODUCT_pairs", _ONCE),
     "ahead": ("kopt_ahead", _ONCE),
     "few": ("KOPT_EACH_FEW", _ONCE),
@@ -113,7 +114,7 @@ _PARTS = {
     **{
         each.routine: (f"kopt_{each.routine}_$F", _spellings(each.types))
         for each in reversed(MICROKERNELS.values())
-        if each.routine != "dot"
+        if each.routine not in ("", "dot")
     },
     "panels": ("kopt_(?:panels|strips)_$F", _ARITHMETIC),
     "constants": ("kopt_copies", _ONCE),
