@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from itertools import permutations
 
-from xdsl.dialects import arith
 from xdsl.ir import SSAValue
 
 from . import graph, tile
@@ -12,7 +11,7 @@ from .effects import is_overwritten
 from .footprints import footprint, slides_evenly
 from .function import unit_stride_axis
 from .graph.scalar import is_copy, yielded
-from .narrow import narrow_type
+from .narrow import WIDENINGS, narrow_type
 
 
 def adjacent_span(value: SSAValue) -> SSAValue | None:
@@ -79,7 +78,7 @@ def widened_load(value: SSAValue) -> SSAValue | None:
     if not isinstance(op, tile.MapOp) or not narrow_type(value) or len(op.inputs) != 1:
         return None
     load, last = op.inputs[0].owner, yielded(op.body)[0].owner
-    is_plain = isinstance(last, arith.ExtFOp) and last.input is op.body.block.args[0]
+    is_plain = isinstance(last, WIDENINGS) and last.input is op.body.block.args[0]
     is_whole = is_plain and set(op.spans) == set(tile.axes(op.inputs[0]))
     if not is_whole or not isinstance(load, tile.LoadOp | tile.GatherOp):
         return None

@@ -1,13 +1,16 @@
-"""Products whose factors are 16-bit floats, widened: a target may multiply those as they are."""
+"""Products whose factors are bytes or 16-bit floats, widened: a target may multiply those as they are."""
 
 from __future__ import annotations
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import bf16, f16, f32
+from xdsl.dialects.builtin import bf16, f16, f32, i8, i32
 from xdsl.ir import Attribute, BlockArgument, SSAValue
 
 from . import graph, tile
 from .graph.scalar import yielded
+
+WIDENINGS = arith.ExtFOp, arith.ExtSIOp, arith.ExtUIOp
+_NARROW: dict[Attribute, tuple[Attribute, ...]] = {f32: (f16, bf16), i32: (i8,)}
 
 
 def narrow_type(tensor: SSAValue) -> Attribute | None:
@@ -20,9 +23,14 @@ def narrow_type(tensor: SSAValue) -> Attribute | None:
         return None
     (value,) = yielded(op.body)
     last = value.owner
-    if isinstance(last, arith.ExtFOp) and last.parent is op.body.block and value.type == f32:
-        return last.input.type if last.input.type in (f16, bf16) else None
+    if isinstance(last, WIDENINGS) and last.parent is op.body.block:
+        return last.input.type if last.input.type in _NARROW.get(value.type, ()) else None
     return None
+
+
+def is_unsigned(factor: SSAValue) -> bool:
+    """Of one that has a narrow type."""
+    return isinstance(yielded(factor.owner.regions[0])[0].owner, arith.ExtUIOp)  # pyright: ignore
 
 
 def narrow_factors(op: graph.IndexedOp | tile.DotOp) -> Attribute | None:

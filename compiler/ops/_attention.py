@@ -25,7 +25,7 @@ from ._dropout import is_kept, read_dropout
 from ._live_blocks import live_blocks
 
 
-class _Form(NamedTuple):
+class Form(NamedTuple):
     """What is compiled in."""
 
     T: Any
@@ -44,7 +44,7 @@ class _Form(NamedTuple):
     has_dropout: bool
 
 
-def _formula(form: _Form) -> tuple[Any, Any]:
+def formula(form: Form) -> tuple[Any, Any]:
     """The scores of (heads, queries, keys), and from those the result."""
     T, W, _, _, is_causal, has_window, _, Cap, Sink, has_dropout = form
     A, has_cap, has_sinks = accumulator(T), Cap is not None, Sink is not None
@@ -92,7 +92,7 @@ def _numbered(q: Any, b: Any, heads: Any, queries: Any) -> Any:
     return (b * q.shape[1] + I.indices(heads))[:, None] * q.shape[2] + I.indices(queries)
 
 
-def _types(form: _Form) -> tuple[Any, ...]:
+def _types(form: Form) -> tuple[Any, ...]:
     """Of q, k, v and the result; the scale, the cap and the sinks; and dropout's three numbers."""
     return (
         I.In[form.T, ("batch", "heads", form.queries, "depth")],
@@ -106,11 +106,11 @@ def _types(form: _Form) -> tuple[Any, ...]:
     )
 
 
-def _dense(form: _Form, M: Any = None, has_heads: bool = False, rows: int | str = 1) -> Any:
+def _dense(form: Form, M: Any = None, has_heads: bool = False, rows: int | str = 1) -> Any:
     """`M` is the dtype of the mask, if there is one."""
     Qs, Ks, Vs, Outs, Scale, Cap, Sinks, Seed, Threshold, Gain = _types(form)
     Masks = I.In[M, ("mask_batch", "heads" if has_heads else 1, rows, "keys")] if M else ABSENT
-    (score, attend), A, group = _formula(form), accumulator(form.T), form.group
+    (score, attend), A, group = formula(form), accumulator(form.T), form.group
     has_mask, is_boolean = M is not None, I.bool == M
 
     @intent.kernel
@@ -142,10 +142,10 @@ def _dense(form: _Form, M: Any = None, has_heads: bool = False, rows: int | str 
     return attention
 
 
-def _sparse(form: _Form, block: int, is_ragged: bool) -> Any:
+def _sparse(form: Form, block: int, is_ragged: bool) -> Any:
     """Each block of queries has the keys that its row of the table lists."""
     Qs, Ks, Vs, Outs, Scale, Cap, Sinks, Seed, Threshold, Gain = _types(form)
-    (score, attend), group = _formula(form), form.group
+    (score, attend), group = formula(form), form.group
 
     @intent.kernel
     def attention(
@@ -250,7 +250,7 @@ def attention(
         given.append(sinks)
     given += noise
     has_window = window is not None
-    form = _Form(dtype, narrow, group, rows, is_causal, has_window, Scale, Cap, Sink, bool(noise))
+    form = Form(dtype, narrow, group, rows, is_causal, has_window, Scale, Cap, Sink, bool(noise))
     if mask is not None:
         if layout is not None or block is not None:
             raise Error("attention takes a mask or a layout, not both")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import f32, f64
+from xdsl.dialects.builtin import UnitAttr, f32, f64, i8
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, SSAValue
 from xdsl.rewriter import Rewriter
@@ -28,6 +28,7 @@ from ..dialects.graph import (
 )
 from ..dialects.graph.formulas import converted
 from ..dialects.graph.scalar import yielded
+from ..dialects.narrow import narrow_factors
 from .base import FALLBACK, FunctionPass, fusable_map, note, tensor_ops, users
 from .builders import spread_schedule
 from .cleanup import erase_repeats, erase_unused
@@ -199,5 +200,8 @@ class Simplify(FunctionPass):
         for op in list(function.walk()):
             if isinstance(op, ReduceOp) and op.is_plain:
                 _rewrite_reduction(op, machine_of(self.target).has_doubles)
+        for op in function.walk() if machine_of(self.target).multiplies_bytes else ():
+            if isinstance(op, ContractOp) and narrow_factors(op) == i8 and all(op.free):
+                op.of_bytes = UnitAttr()
         erase_repeats(function)
         erase_unused(function)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IndexType, StringAttr, UnitAttr
+from xdsl.dialects.builtin import IndexType, StringAttr, UnitAttr, i32
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
@@ -302,9 +302,14 @@ class ReduceOp(IndexedOp):
 
 @irdl_op_definition
 class ContractOp(IndexedOp):
-    """Multiply two tensors and sum: `%c = graph.contract %a[i, k], %b[k, j] -> [i, j]`."""
+    """Multiply two tensors and sum: `%c = graph.contract %a[i, k], %b[k, j] -> [i, j]`.
+
+    With `bytes` before its operands, one of `i32` is lowered to tile products, as one of floats is.
+    """
 
     name = "graph.contract"
+
+    of_bytes = opt_prop_def(UnitAttr)
 
     traits = traits_def(Pure())
 
@@ -328,8 +333,8 @@ class ContractOp(IndexedOp):
     def is_matrix_product(self) -> bool:
         """Whether each element of both operands is reused, so that register blocking pays."""
         left, right = self.input_indices.data
-        is_float = self.result.element in ARITHMETIC_TYPES
-        return is_float and all(self.free) and all(i in left and i in right for i in self.reduced)
+        has_blocks = self.of_bytes is not None or self.result.element in ARITHMETIC_TYPES
+        return has_blocks and all(self.free) and all(i in left and i in right for i in self.reduced)
 
     def pull_back(self, adjoint: Adjoint, cotangent: Part) -> None:
         for factor, other in (self.accesses, self.accesses[::-1]):
@@ -337,14 +342,18 @@ class ContractOp(IndexedOp):
 
     def verify_(self) -> None:
         _verify_reduction(self, arity=2)
+        require(self.of_bytes is None or self.result.element == i32, "`bytes` sums in i32")
 
     @classmethod
     def parse(cls, parser: Parser) -> ContractOp:
+        of_bytes = UnitAttr() if parser.parse_optional_keyword("bytes") else None
         accesses, indices, over, schedule = _parse_single(parser)
         require(len(accesses) == 2, f"expected 2 operands, got {len(accesses)}")
         op = cls(accesses[0], accesses[1], indices, over)
+        op.of_bytes = of_bytes
         op.set_schedule(schedule)
         return op
 
     def print(self, printer: Printer) -> None:
+        printer.print_string("" if self.of_bytes is None else " bytes")
         self.print_signature(printer)

@@ -184,8 +184,8 @@ class DotOp(ComputeOp):
         require(len(self.inputs) in (2, 3), f"expected 2 or 3 operands, got {len(self.inputs)}")
         self.verify_result(element(self.inputs[0]))
         require(
-            {element(tile) for tile in self.inputs} in [{t} for t in ARITHMETIC_TYPES],
-            "operands must be all f32 or all f64",
+            {element(tile) for tile in self.inputs} in [{t} for t in (*ARITHMETIC_TYPES, i32)],
+            "operands must be all f32, all f64 or all i32",
         )
         left, right, kept = set(axes(self.inputs[0])), set(axes(self.inputs[1])), set(self.spans)
         require(kept <= left | right, "a result span is in neither factor")

@@ -135,7 +135,8 @@ class _Allocator:
         addend = op.addend if isinstance(op, tile.DotOp) else None
         home = self._updated(op, addend, op.result) if addend else self._new(op.result)
         with self.stack.scope():
-            Choice.ROOM.set_numbers(op, [self.stack.push(4 * size_of(tuple(op.spans)))])
+            edges = tuple(op.spans), op.reduced
+            Choice.ROOM.set_numbers(op, [self.stack.push(4 * size_of(each)) for each in edges])
         return home
 
     def _home(self, op: Operation) -> Home | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import bf16
+from xdsl.dialects.builtin import bf16, i8
 from xdsl.ir import Attribute, SSAValue
 
 from ...dialects import tile
@@ -157,6 +157,15 @@ def _panels_room(rows: int, columns: int, depth: int, item: int) -> int:
 _LEFT = "a a_rows a_depth"
 MICROKERNELS = {
     "decoding": MicroKernel("", (), "", lambda x: bool(decoded_factor(x.op))),
+    "bytes": MicroKernel(
+        "bytes",
+        (i8,),
+        f"{_LEFT} b b_depth b_columns c c_rows add room a_is_unsigned b_is_unsigned",
+        lambda x: narrow_factors(x.op) == i8,
+        narrow=lambda x: (x.left, x.right),
+        # As pairs: the first factor, and a panel of the second in both orders.
+        room=lambda rows, _, depth, __: 4 * (depth // 2 + 33) * (rows + 128),
+    ),
     "listed": MicroKernel(
         "listed",
         ARITHMETIC_TYPES,

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import StringAttr, i8, i32
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block
+from xdsl.ir import Block, Operation
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tile
-from ...dialects.graph import AllocOp
+from ...dialects.graph import AllocOp, Monoid
 from ...dialects.locations import locate
+from ...dialects.narrow import narrow_factors
 from ...dialects.tile.choices import Choice, forget
 from ...errors import Error
 from ..base import FunctionPass
@@ -37,6 +40,21 @@ def _name_for(product: Product, bf16: bool) -> str:
     return next(name for name in allowed if MICROKERNELS[name].fits(product))
 
 
+def _prepare_integers(op: tile.DotOp) -> None:
+    """Its own widening maps, which it leaves out. With other factors it is a plain reduction."""
+    if narrow_factors(op) != i8:
+        new: list[Operation] = [tile.ReduceOp(op.inputs[:2], op.spans, arith.MuliOp, Monoid.ADD)]
+        new += (
+            [tile.MapOp([op.addend, *new[0].results], op.spans, arith.AddiOp)] if op.addend else []
+        )
+        Rewriter.replace_op(op, new)
+        return
+    for position, factor in enumerate(op.inputs[:2]):
+        if isinstance(maker := factor.owner, tile.MapOp) and not factor.has_one_use():
+            Rewriter.insert_op(own := maker.clone(), InsertPoint.after(maker))
+            op.operands[position] = own.result
+
+
 def _can_keep(product: Product) -> bool:
     """Whether the second factor is a tile of a matrix that the kernel is given."""
     load = product.right.owner
@@ -60,6 +78,9 @@ class SelectMicrokernels(FunctionPass):
 
     def run(self, function: FuncOp) -> None:
         forget(function, Choice.NARROW, Choice.KEEPS, Choice.CELL, Choice.IN_REGISTERS)
+        for op in [op for op in function.walk() if isinstance(op, tile.DotOp)]:
+            if tile.element(op.result) == i32:
+                _prepare_integers(op)
         for decoding in [*filter(None, map(Decoding.of, function.walk()))]:
             decoding.choose()
         for op in (op for op in function.walk() if isinstance(op, tile.DotOp)):

@@ -52,7 +52,7 @@ class Phase(NamedTuple):
 
 @dataclass
 class Cell:
-    terms: Terms
+    vectors: Vectors
     phases: list[Phase]
     reads: list[Term]
     """All that the formula reads, even in vain, for each of them must be in range."""
@@ -133,16 +133,19 @@ class Formula:
                 elements = [self._element(shape, *each) for each in places]
                 phases.append(Phase(depth, column, vectors.of([each[0] for each in elements])))
                 reads |= dict.fromkeys(x for each in elements for x in each[1:])
-        return Cell(self.terms, phases, list(reads))
+        return Cell(vectors, phases, list(reads))
 
     def _periods(self, least: int, most: int) -> list[int]:
         """Multiples of the least, up to that after which the formula has nothing new."""
         dividing = (arith.FloorDivSIOp, arith.DivUIOp, arith.ShRSIOp, arith.ShRUIOp)
-        found, unit = [least], least
-        for op in (op for op in self.ops if isinstance(op, dividing)):
-            if (number := int(constant_value(op.operands[1]) or 0)) > 0:
-                by = number if isinstance(op, dividing[:2]) else 2 ** min(number, 8)
-                found += [lcm(least, by), unit := lcm(unit, by)]
+        found, unit, totals = [least], least, dict[SSAValue, int]()
+        for op in self.ops[:-1]:
+            total = max((totals.get(each, 1) for each in op.operands), default=1)
+            if isinstance(op, dividing) and (number := int(constant_value(op.rhs) or 0)) > 0:
+                total *= number if isinstance(op, dividing[:2]) else 2 ** min(number, 8)
+                found += [lcm(least, total), unit := lcm(unit, total)]
+            is_remainder = isinstance(op, arith.SubiOp | ReadOp)
+            totals[op.results[0]] = totals.get(op.operands[0], 1) if is_remainder else total
         return sorted({each for each in found if each <= most})
 
     def _shapes(self) -> list[Shape]:

@@ -81,7 +81,11 @@ def _is_running_product(loop: tile.ForOp) -> bool:
 
 def _accumulate_in_dot(op: tile.MapOp) -> None:
     """c + dot(a, b) -> dot(a, b, c), and likewise for a loop of products that starts from zero."""
-    if not isinstance(sole_function(op.body), arith.AddfOp):
+    last = yielded(op.body)[0].owner
+    if (
+        not isinstance(last, arith.AddfOp | arith.AddiOp)
+        or tuple(last.operands) != op.body.block.args
+    ):
         return
     addend, product = op.inputs
     maker = product.owner

@@ -169,13 +169,16 @@ class _Decoder:
         is_wanted = bulk and is_given(bulk) and (_is_packed(bulk) or not sides.rows)
         return bool(is_wanted) and all(each * _SMALLER <= whole for each in stored)
 
+    def _is_argument(self, sides: _Sides) -> bool:
+        return not sides.others[1:] and sides.others[0].value in self.function.args
+
     def _ways(self, sides: _Sides, elements: Elements, formula: Formula) -> int:
         """Only an axis of whole runs can be dealt, so its length may have to be compiled in."""
         outer, *inner = (sides.extents[name] for name in sides.summed)
         unit, count = prod(map(elements.number, inner)), self.sizes.of(outer, sides.op).value or 1
-        possible = [
-            n for n in _WAYS if n == 1 or (formula.is_along and not count * unit % (RUN * n))
-        ]
+        # In a loop over the columns, the other factor must not be dealt anew for each.
+        can_deal = formula.is_along and (sides.kept or self._is_argument(sides))
+        possible = [n for n in _WAYS if n == 1 or (can_deal and not count * unit % (RUN * n))]
         if not (best := formula.best(possible)):
             raise Declined
         if best[1] > 1 and unit % (RUN * best[1]):
@@ -223,15 +226,24 @@ class _Decoder:
         dealt.set_schedule(Schedule(Place.KERNEL))
         return Access(new.add(dealt, "dealt"), dealt.kept)
 
+    @staticmethod
+    def _insert(new: BlockBuilder, origin: Operation, before: Operation) -> None:
+        for each in (each for each in new.block.walk() if isinstance(each.location, UnknownLoc)):
+            each.location = origin.location
+        Rewriter.inline_block(new.block, InsertPoint.before(before))
+
     def _rewrite(self, sides: _Sides) -> None:
         (elements, ways, formula), op, new = self._planned(sides), sides.op, BlockBuilder()
         self.fixed |= elements.fixed
+        name, depth = sides.summed[0], self._depth(new, [sides.extents[i] for i in sides.summed])
+        other, names = self._other(new, sides, depth, name, ways), [*sides.kept, name]
+        if ways > 1 and self._is_argument(sides) and is_given(sides.others[0].value):
+            self._insert(new, op, self.function.body.block.find_ancestor_op_in_block(op) or op)
+            new = BlockBuilder()
         for a, b in elements.agreements if SIZES_AGREE not in self.function.attributes else ():
             if a != b:
                 holds = new.add(arith.CmpiOp(affine_value(a, index), affine_value(b, index), "eq"))
                 new.block.add_op(cf.AssertOp(holds, "the shapes differ in their elements"))
-        name, depth = sides.summed[0], self._depth(new, [sides.extents[i] for i in sides.summed])
-        other, names = self._other(new, sides, depth, name, ways), [*sides.kept, name]
         extents = sides.extents | {name: depth}
         positions = [Access(new.add(graph.IotaOp(extents[each])), (each,)) for each in names]
         if not formula.is_along and formula.lanes:
@@ -241,10 +253,7 @@ class _Decoder:
         decoded.set_schedule(Schedule(Place.FUSED))
         new.add(decoded, "decoded")
         total = new.add(graph.ContractOp(other, decoded.result, op.kept), op.result.value.name_hint)
-        for each in new.block.walk():
-            if isinstance(each.location, UnknownLoc):
-                each.location = op.location
-        Rewriter.inline_block(new.block, InsertPoint.before(op))
+        self._insert(new, op, op)
         Rewriter.replace_op(op, [], [total])
         erase_unused(self.function)
 

@@ -104,6 +104,8 @@ class Machine:
     """Whether it pays to build code for the sizes of heads, and for few rows."""
     decodes: bool = False
     """Whether it has vector code for a factor that is a map of positions."""
+    multiplies_bytes: bool = False
+    """Whether it has a micro-kernel for 8-bit integers."""
     is_padded: bool = False
     """Whether a tile's edges are rounded up to powers of two, and it costs all that it holds."""
     by_factor_bytes: Mapping[int, Machine] = field(default_factory=dict)

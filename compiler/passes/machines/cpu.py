@@ -1,5 +1,7 @@
 """Tile sizes for the targets that run on the host."""
 
+from dataclasses import replace
+
 from .base import Machine, ProductTile
 
 SHORT_EDGES = ProductTile(rows=24, lanes=128, depth=32)
@@ -7,7 +9,7 @@ SHORT_EDGES = ProductTile(rows=24, lanes=128, depth=32)
 SHORT_WINDOWS = SHORT_EDGES._replace(rows=257)
 """The same where the rows are sliding windows, which cost nothing to take together."""
 
-CPU = Machine(
+_FLOATS = Machine(
     product=ProductTile(rows=1024, lanes=256, depth=256),
     chained_product=ProductTile(rows=96, lanes=64, depth=96),
     recomputed=512,
@@ -30,12 +32,17 @@ CPU = Machine(
     splits_by_levels=True,
     specializes=True,
     decodes=True,
+    multiplies_bytes=True,
     prints_gathers=True,
     stores_padding=True,
     widest=2048,
     shares=16,
     has_doubles=True,
 )
+
+# Exact sums may be as deep as the caches allow.
+_BYTES = replace(_FLOATS, product=ProductTile(rows=256, lanes=512, depth=1024), short=None)
+CPU = replace(_FLOATS, by_factor_bytes={1: _BYTES})
 
 NUMPY = Machine(
     # BLAS may add all of a tile's depth in a row, and so round as often.

@@ -40,7 +40,7 @@ def choose_tiles(kernel: Kernel, machine: Machine, typical: Sizes, cache: int | 
     machine = machine.by_factor_bytes.get(item_bytes, machine)
     if products[2:] and machine.crowded_product:
         machine = replace(machine, chained_product=machine.crowded_product)
-    machine = machine.fitted(cache, max(item_bytes, 4)) if cache else machine
+    machine = machine.fitted(cache, max(item_bytes, 4)) if cache and item_bytes != 1 else machine
     written_lanes = kernel.axes.get(kernel.root.schedule.lanes or "")
     pairs = _pairs(kernel)
     is_sole = bool(products) and sum(bool(x.op.reduced) for x in kernel.members) == 1

@@ -8,6 +8,7 @@ from typing import Any
 from xdsl.dialects.builtin import bf16, f32, i1
 from xdsl.ir import SSAValue
 
+from ...dialects.function import unit_stride_axis
 from ...dialects.graph import ELEMENT_BYTES, tensor_type
 from ...dialects.graph.attributes import ARITHMETIC_TYPES
 from ...passes.cells import INNER, OUTER, Cell
@@ -16,7 +17,7 @@ from ...passes.cells.vectors import Vector
 from ..scalars import grouped
 from .scalars import CScalars
 from .storage import times
-from .support import C_TYPES
+from .support import C_TYPES, STORED_TYPES
 from .tensors import strides_of
 
 FLOATS, _WORDS, _SIGNED = "kopt_vector_f32", "kopt_lanes_f32", "kopt_signed_lanes"
@@ -89,17 +90,24 @@ class CellPrinter:
     def _address(self, read: Term, count: int, given: tuple[int, str] | None = None) -> str:
         """Of so many adjacent elements. One axis may have a position that is checked already."""
         tensor: SSAValue = read.detail[0]
-        terms, strides = [self.names[tensor]], strides_of(tensor, self.names)
-        for axis, (at, extent) in enumerate(
-            zip(read.operands, tensor_type(tensor).shape, strict=True)
-        ):
+        strides, shape = strides_of(tensor, self.names), tensor_type(tensor).shape
+        steps, rest = [list[str]() for _ in self.lines], list[str]()
+        for axis, (at, stride) in enumerate(zip(read.operands, strides, strict=True)):
             if given and given[0] == axis:
-                terms.append(times(given[1], strides[axis]))
+                rest.append(times(given[1], stride))
                 continue
-            for offset in {0, (count - 1) * (strides[axis] == 1)}:
-                self._check(self.cell.terms.linear((at, 1), constant=offset), extent)
-            terms.append(times(grouped(self.scalar(at)), strides[axis]))
-        return " + ".join(terms)
+            for offset in {0, (count - 1) * (stride == 1)}:
+                self._check(self.cell.vectors.terms.linear((at, 1), constant=offset), shape[axis])
+            factors, constant = at.parts
+            rest += [times(grouped(_whole(constant)), stride)] * bool(constant)
+            for term, by in factors.items():
+                steps[term.depth].append(times(self._sum({term: by}, 0, {}), stride))
+        pointer, kind = self.names[tensor], f"{STORED_TYPES[tensor_type(tensor).element]} *const"
+        for depth, own in enumerate(steps):  # So that neighbours share one register.
+            if own and (text := " + ".join([pointer, *own])) not in self._known:
+                self._known[text] = self._defined(depth, kind, text)
+            pointer = self._known[" + ".join([pointer, *own])] if own else pointer
+        return " + ".join([pointer, *rest])
 
     def _read(self, term: Term, given: tuple[int, str] | None = None) -> str:
         tensor, size, is_signed = term.detail
@@ -173,15 +181,21 @@ class CellPrinter:
             return f"kopt_splat_f32({self.scalar(term)})"
         return f"kopt_lanes_of({'-' * (term.type == i1)}{grouped(self.scalar(term))})"
 
+    def _fetch(self, read: Term, address: str) -> None:
+        """Once for each line that a cell has of a stream."""
+        tensor = read.detail[0]
+        if read.depth > 1 and (unit := unit_stride_axis(tensor)) is not None:
+            at = [each.parts for each in read.operands]
+            line = at[unit][1] * ELEMENT_BYTES[tensor_type(tensor).element] // _LINE
+            key = tensor, line, *(x if n != unit else None for n, x in enumerate(read.operands))
+            if self._known.setdefault(key, address) is address:
+                self.lines[2].append(f"kopt_lanes_fetch({address}, {_AHEAD});")
+
     def _load(self, vector: Vector) -> str:
         term, count = vector.term, len(vector.lanes)
         address, (_, size, is_signed) = self._address(term, count), term.detail
         self._in_vectors.update(vector.lanes)
-        if term.depth > 1 and (tensor := term.detail[0]):
-            factors, offset = term.operands[strides_of(tensor, self.names).index(1)].parts
-            line = tensor, tuple(factors.items()), offset * size // _LINE, *term.operands[:-1]
-            if self._known.setdefault(line, address) is address:
-                self.lines[2].append(f"kopt_lanes_fetch({address}, {_AHEAD});")
+        self._fetch(term, address)
         loaded = f"kopt_lanes_{_integer_type(size, is_signed)}({address})"
         return f"({FLOATS}){loaded}" if term.type == f32 else f"{'-' * (term.type == i1)}{loaded}"
 
@@ -204,7 +218,7 @@ class CellPrinter:
         self._in_vectors.update(vector.lanes)
         low, high = min(x.low for x in positions), max(x.high for x in positions)
         if not isinstance(extent, int) or low < 0 or high >= extent:
-            self._check(self.cell.terms.number(0), extent)
+            self._check(self.cell.vectors.terms.number(0), extent)
             size = f"kopt_lanes_of(kopt_min({self.names[extent]}, INT32_MAX))"
             strays = self._defined(depth, _WORDS, f"({_WORDS})({at} >= {size})")
             self.lines[depth].append(f"{self.strays} |= {strays};")

@@ -5,7 +5,6 @@ Whole cells go first. Scalar code does the rest, and all again if a position was
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -17,7 +16,8 @@ from ...dialects.tile.choices import Choice
 from ...passes.c.decoding import Decoding
 from ...passes.c.products import long_spans
 from ...passes.cells import INNER, OUTER, WIDTHS, Phase, shift_of
-from ...passes.cells.vectors import Declined, Vector
+from ...passes.cells.groups import Groups, grouped
+from ...passes.cells.vectors import Declined
 from .cells import FLOATS, CellPrinter
 from .loops import Indices
 from .products import ProductCalls
@@ -35,28 +35,6 @@ class _Edge(NamedTuple):
     length: str
     done: str
     """The elements that whole cells have covered."""
-
-    def at(self, offset: int) -> str:
-        return f"({self.loop} * {self.period} + {offset})"
-
-
-def _factors(vector: Vector) -> list[Vector]:
-    return (
-        [x for each in vector.operands for x in _factors(each)] if vector.kind == "*" else [vector]
-    )
-
-
-def _by_common_factors(
-    phases: Sequence[Phase],
-) -> dict[tuple[Vector, ...], list[tuple[Phase, list[Vector]]]]:
-    """Those that several phases have leave their sum."""
-    counts = Counter(x for each in phases for x in set(_factors(each.vector)))
-    groups: dict[tuple[Vector, ...], list[tuple[Phase, list[Vector]]]] = {}
-    for phase in phases:
-        factors = _factors(phase.vector)
-        own = [each for each in factors if counts[each] == 1] or factors
-        groups.setdefault(tuple(x for x in factors if x not in own), []).append((phase, own))
-    return groups
 
 
 class DecodedFactors(ProductCalls):
@@ -139,8 +117,13 @@ class DecodedFactors(ProductCalls):
             yield at, self.scalars.body(own.op.body, [self.views[x].at(at) for x in own.op.inputs])
 
     @staticmethod
-    def _place(at: Indices, edges: Sequence[_Edge], phase: Phase) -> Indices:
-        return at | {x.span: x.at(n) for x, n in zip(edges, phase[:2], strict=True) if x.span}
+    def _place(at: Indices, edges: Sequence[_Edge]) -> Indices:
+        """Where the cell starts."""
+        return at | {x.span: f"({x.loop} * {x.period})" for x in edges if x.span}
+
+    def _beside(self, view: View, at: Indices, edges: Sequence[_Edge], phase: Phase) -> str:
+        own = {x.span: str(n) for x, n in zip(edges, phase[:2], strict=True) if x.span}
+        return f"({view.address(self._place(at, edges))}) + {view.offset(own)}"
 
     def _decode(self, op: tile.MapOp, result: View) -> None:
         own = Decoding(op)
@@ -153,7 +136,7 @@ class DecodedFactors(ProductCalls):
 
             def loops(printer: CellPrinter) -> None:
                 for phase in printer.cell.phases:
-                    place = result.address(self._place(at, edges, phase))
+                    place = self._beside(result, at, edges, phase)
                     printer.lines[2].append(
                         f"*(kopt_unaligned_f32 *)({place}) = {printer.vector(phase.vector)};"
                     )
@@ -171,84 +154,106 @@ class DecodedFactors(ProductCalls):
     def _added(
         self,
         printer: CellPrinter,
-        phases: Sequence[Phase],
+        groups: Groups,
         total: str,
         other: Callable[[Phase], str],
+        sum_of: Callable[[int], str] = str,
     ) -> list[str]:
-        """The lines that add some phases' products to a total."""
+        """The lines that add some groups' products to a total. `sum_of` gives a group's `other`s."""
         lines: list[str] = []
-        for common, members in _by_common_factors(phases).items():
-            part = self.names.fresh("part")
-            for phase, factors in members:
-                decoded = " * ".join(map(printer.vector, factors))
-                is_first = phase is members[0][0]
-                lines.append(
-                    f"{FLOATS} {part} = {other(phase)} * ({decoded});"
-                    if is_first
-                    else f"{part} = kopt_fma_f32({other(phase)}, {decoded}, {part});"
-                )
-            scale = " * ".join(map(printer.vector, common))
-            lines.append(
-                f"{total} = kopt_fma_f32({part}, {scale}, {total});"
-                if scale
-                else f"{total} += {part};"
-            )
+        for number, ((scale, inner, outer), members) in enumerate(groups.items()):
+            part, terms = self.names.fresh("part"), list[tuple[str, str]]()
+            terms += [(other(x), " * ".join(map(printer.vector, own))) for x, own in members]
+            start = "{} * ({})".format(*terms[0])
+            if inner and (inner.vector.depth or outer):
+                start = f"{sum_of(number)} * {inner.sign}{printer.vector(inner.vector)}"
+            elif inner:
+                start = sum_of(number)
+            lines.append(f"{FLOATS} {part} = {start};")
+            lines += [f"{part} = kopt_lanes_fma({a}, {b}, {part});" for a, b in terms[not inner :]]
+            offset = outer and f"{sum_of(number)} * {outer.sign}{printer.vector(outer.vector)}"
+            factor = " * ".join(map(printer.vector, scale))
+            if factor and not offset:
+                lines.append(f"{total} = kopt_fma_f32({part}, {factor}, {total});")
+            elif factor:
+                lines.append(f"{total} += kopt_fma_f32({part}, {factor}, {offset});")
+            else:
+                lines.append(f"{total} += {' + '.join(filter(None, (part, offset)))};")
         return lines
 
     def _along(
         self, printer: CellPrinter, own: Decoding, at: Indices, edges: Sequence[_Edge], sums: View
     ) -> None:
-        out, (depth, columns), left = self.out, edges, self.views[own.other]
+        out, (depth, columns), left, cell = self.out, edges, self.views[own.other], printer.cell
         rows = next(iter(long_spans(own.rows)), None)
         count = self._length(rows) if rows else "1"
         at = at | ({rows: f"kopt_min(first_ + row_, {count} - 1)"} if rows else {})
+        alone, room = grouped(cell.phases, cell.vectors), Choice.ROOM.numbers(own.reader)[1]
 
         def other(phase: Phase) -> str:
-            return f"*(const kopt_unaligned_f32 *)({left.address(self._place(at, edges, phase))})"
+            return f"*(const kopt_unaligned_f32 *)(other_ + {phase.depth})"
 
-        added = self._added(printer, printer.cell.phases, "totals_[row_]", other)
+        def sum_of(group: int) -> str:
+            return f"(({FLOATS} *)({self._scratch(room)}))[{depth.loop} * {len(alone)} + {group}]"
+
+        start = f"const float *const other_ = {left.address(self._place(at, edges))};"
+        # One row is bound by decoding, so its offsets multiply sums that all columns share.
+        blocks = {1: self._added(printer, alone, "totals_[row_]", other, sum_of)}
+        if rows:
+            blocks[_ROWS] = self._added(printer, grouped(cell.phases), "totals_[row_]", other)
+        shared: list[str] = []
+        for number, ((_, inner, outer), members) in enumerate(alone.items()):
+            total = " + ".join(other(phase) for phase, _ in members)
+            if inner and not inner.vector.depth and not outer:
+                total = f"({total}) * {inner.sign}{printer.vector(inner.vector)}"
+            shared += [f"{sum_of(number)} = {total};"] * bool(inner or outer)
         printer.check_the_rest()
         self._lines(printer.lines[0])
-        for block in (1, _ROWS) if rows else (1,):
+        for block, added in blocks.items():
             each_row = f"KOPT_UNROLL for (int row_ = 0; row_ < {block}; row_++)"
             firsts = f"first_ = ({count} - 1) & -{_ROWS}; first_ == {count} - 1; first_++"
             firsts = (
                 firsts if block == 1 else f"first_ = 0; first_ < {count} - 1; first_ += {block}"
             )
-            with out.block(f"for (int64_t {firsts})"), self._cells(columns):
-                self._lines(printer.lines[1])
-                out.line(f"{FLOATS} totals_[{block}] = {{{{0}}}};")
-                with self._cells(depth):
-                    self._lines(printer.lines[2])
-                    with out.block(f"{each_row} {{", "}"):
-                        self._lines(added)
-                place = sums.at(at | ({columns.span: columns.loop} if columns.span else {}))
-                out.line(f"{each_row} {place} = kopt_lanes_total(totals_[row_]);")
+            with out.block(f"for (int64_t {firsts}) {{", "}"):
+                if block == 1 and shared:
+                    with self._cells(depth):
+                        self._lines(["const int row_ = 0;", start, *shared])
+                with self._cells(columns):
+                    self._lines([*printer.lines[1], f"{FLOATS} totals_[{block}] = {{{{0}}}};"])
+                    with self._cells(depth):
+                        self._lines(printer.lines[2])
+                        with out.block(f"{each_row} {{", "}"):
+                            self._lines([start, *added])
+                    place = sums.at(at | ({columns.span: columns.loop} if columns.span else {}))
+                    out.line(f"{each_row} {place} = kopt_lanes_total(totals_[row_]);")
 
     def _across(
         self, printer: CellPrinter, own: Decoding, at: Indices, edges: Sequence[_Edge], sums: View
     ) -> None:
         (depth, columns), left = edges, self.views[own.other]
         rows = next(iter(long_spans(own.rows)), None)
+        count = self._length(rows) if rows else "1"
         at, added = at | ({rows: "row_"} if rows else {}), list[str]()
 
         def other(phase: Phase) -> str:
-            return f"kopt_splat_f32({left.at(self._place(at, edges, phase))})"
+            return f"kopt_splat_f32(*({self._beside(left, at, edges, phase)}))"
 
         for column in dict.fromkeys(each.column for each in printer.cell.phases):
             phases = [each for each in printer.cell.phases if each.column == column]
-            total = f"*(kopt_unaligned_f32 *)({sums.address(self._place(at, edges, phases[0]))})"
-            added += self._added(printer, phases, total, other)
+            total = f"*(kopt_unaligned_f32 *)({self._beside(sums, at, edges, phases[0])})"
+            added += self._added(printer, grouped(phases), total, other)
         printer.check_the_rest()
         self._lines(printer.lines[0])
         with self._cells(depth):
             self._lines(printer.lines[1])
-            count = self._length(rows) if rows else "1"
-            with (
-                self.out.block(f"for (int64_t row_ = 0; row_ < {count}; row_++)"),
-                self._cells(columns),
-            ):
-                self._lines([*printer.lines[2], *added])
+            with self.out.block(f"if ({count} == 1)"), self._cells(columns):
+                self._lines([*printer.lines[2], "const int row_ = 0;", *added])
+            if rows:
+                with self.out.block("else"), self._cells(columns):
+                    self._lines(printer.lines[2])
+                    with self.out.block(f"for (int64_t row_ = 0; row_ < {count}; row_++) {{", "}"):
+                        self._lines(added)
 
     def _multiply_decoded(self, op: tile.MapOp, result: View) -> None:
         own = Decoding(op)

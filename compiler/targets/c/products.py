@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialects import tile
 from ...dialects.layout import adjacent_span
+from ...dialects.narrow import is_unsigned, narrow_type
 from ...dialects.tile.choices import Choice
 from ...passes.c.products import Product, long_spans
 from ...passes.c.select_microkernels import microkernel_of
@@ -98,9 +99,13 @@ class ProductCalls(GatherLoops):
                 "add": 1 if op.addend and op not in self.blank else is_later or 0,
                 "room": "".join(map(self._scratch, Choice.ROOM.numbers(op))),
                 "ahead": f"(kopt_ahead[]){{{', '.join(ahead)}}}" if ahead[1:] else 0,
-                "kept": f"(kopt_packed_{b.element.name}){{{self.kept.get(op, 0)}}}",
+                "kept": f"(kopt_packed_{b.element}){{{self.kept.get(op, 0)}}}",
                 "is_last": self._is_last_trip(op.parent_op()),
             }
+            for letter, factor in zip("ab", op.factors, strict=True):
+                known[f"{letter}_is_unsigned"] = int(
+                    bool(narrow_type(factor)) and is_unsigned(factor)
+                )
             for letter, view in zip("abc", (a, b, result), strict=True):
                 known[letter] = view.address(at)
                 for edge, spans in edges._asdict().items():
@@ -108,4 +113,4 @@ class ProductCalls(GatherLoops):
                     known[f"{letter}_{edge}_axes"] = self._edge_axes(view, spans)
             arguments = [" * ".join(map(self._length, edge)) for edge in edges]
             arguments += [str(known[name]) for name in kernel.parameters.split()]
-            self.out.line(f"kopt_{kernel.routine}_{b.element.name}({', '.join(arguments)});")
+            self.out.line(f"kopt_{kernel.routine}_{b.element}({', '.join(arguments)});")

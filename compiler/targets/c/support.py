@@ -59,6 +59,7 @@ _NEON_WIDENING = {f16: "fcvtl %0.4s, %1.4h", bf16: "shll %0.4s, %1.4h, #16"}
 _ONCE, _ARITHMETIC, _FLOATS = map(_spellings, ([f32], ARITHMETIC_TYPES, FLOAT_TYPES))
 _SIZED = _spellings([f16, f32, f64])
 _PAIRS = {**_ONCE[0], "F": "pairs", "A": "kopt_pair"}
+_WORDS = {**_ONCE[0], "F": "words", "A": "kopt_word", "T": "int32_t", "V": "i32"}
 _PARTS = {
     "base": ("", _ONCE),
     "poll": ("KOPT_FUEL|KOPT_WATCH", _ONCE),
@@ -100,16 +101,17 @@ _PARTS = {
     "regroup": ("kopt_regroup_$B", _SIZED),
     "vector": ("kopt_vector_$F", _ARITHMETIC),
     "load": ("kopt_load_$F", _FLOATS),
-    "lanes": ("kopt_lanes_(?!f)|KOPT_LANES", _ONCE),
+    "lanes": ("kopt_lanes_(?!f[36])|KOPT_LANES", _ONCE),
     "pair_product": ("KOPT_ADD_PRODUCT_pairs", _ONCE),
+    "words": ("KOPT_ADD_PRODUCT_words", _ONCE),
     "ahead": ("kopt_ahead", _ONCE),
     "few": ("KOPT_EACH_FEW", _ONCE),
     "left": ("kopt_left", _ONCE),
-    "block": ("kopt_blocks?_$F", [*_ARITHMETIC, _PAIRS]),
+    "block": ("kopt_blocks?_$F", [*_ARITHMETIC, _PAIRS, _WORDS]),
     "packing": ("KOPT_PANEL_$F", _ARITHMETIC),
     "steps": ("kopt_even_steps", _ONCE),
     "sums": ("kopt_sum_each_$F", _ARITHMETIC),
-    "dot": ("kopt_dot_$F", [*_ARITHMETIC, _PAIRS]),  # That of `pairs` calls it too.
+    "dot": ("kopt_dot_$F", [*_ARITHMETIC, _PAIRS, _WORDS]),
     "turned": ("kopt_turned_$F", _ARITHMETIC),
     **{
         each.routine: (f"kopt_{each.routine}_$F", _spellings(each.types))

@@ -75,6 +75,18 @@ KOPT_INLINE kopt_lanes_f32 kopt_lanes_looked_up(kopt_lanes_table table, const in
   return found;
 }
 
+/* The first factor may stay in memory, since nothing else reads it. */
+#if defined(__x86_64__) && defined(KOPT_HAS_FMA) && !defined(__clang__)
+#define kopt_lanes_fma(a, b, c)                                                                   \
+  __extension__({                                                                                 \
+    kopt_vector_f32 sum_ = (c);                                                                   \
+    __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum_) : "v"(b), "vm"(a));                             \
+    sum_;                                                                                         \
+  })
+#else
+#define kopt_lanes_fma kopt_fma_f32
+#endif
+
 KOPT_INLINE int kopt_lanes_any(kopt_lanes_f32 holds) {
   uint32_t any = 0;
   KOPT_UNROLL for (int l = 0; l < KOPT_LANES; l++) any |= holds[l];
