@@ -61,7 +61,7 @@ def overwrite(targets: Sequence[tuple[str, Any, Any]]) -> None:
     for name, target, result in targets:
         if not _is_like(target, result):
             arrays.will_write(target)
-            arrays.store(target, arrays.memory(target, name), arrays.memory(result, name))
+            arrays.store(target, arrays.any_memory(target, name), arrays.any_memory(result, name))
         elif arrays.is_torch(target):
             target.copy_(result)
         else:

@@ -192,11 +192,12 @@ class Kernel(ABC):
     def _launch(
         self, variant: Variant, sizes: Sizes, tensors: Sequence[Passed], returned: Sequence[int]
     ) -> Route:
-        passed, count = [tensor.array for tensor in tensors], len(variant.interface.inputs)
+        coded = [tensor._replace(array=arrays.as_codes(tensor.array)) for tensor in tensors]
+        passed, count = [tensor.array for tensor in coded], len(variant.interface.inputs)
         threads = thread_count()
         if self._tuner:
             job = self._jobs[variant]
-            variant = self._tuner.best(job, variant, threads, sizes.extents, tensors)
+            variant = self._tuner.best(job, variant, threads, sizes.extents, coded)
         if isinstance(variant.launch, HostLaunch):
             self._shortcuts.open()
         variant.launch(threads, sizes.extents, passed[:count], passed[count:])

@@ -123,11 +123,15 @@ class Procedure(Kernel):
 
     @cached_property
     def _gives_floats(self) -> bool:
-        return any(self._slots[n].dtype in arrays.ELEMENTS for n in self._written)
+        floats = {*arrays.ELEMENTS, *arrays.ENCODINGS}
+        return any(self._slots[n].dtype in floats for n in self._written)
 
     def _run_with_gradients(self, values: tuple[Any, ...], split: int | None) -> Any:
         positions = self._arrange(values, split)
         given = {n: values[at] for n, at in enumerate(positions) if at is not None}
+        for number, value in given.items():
+            if (slot := self._slots[number]).dtype in arrays.ENCODINGS:
+                refuse_gradient(slot.name, value, "which kopt gives to no 8-bit float")
         targets = {n: given[n] for n in self._written if n in given}
         if targets or self._is_constrained:
             self._check_constraints(taken := self._take(values, positions))

@@ -15,7 +15,7 @@ CUT = "which would not flow through vjp"
 
 
 def holds_floats(value: Any, role: str) -> bool:
-    dtype = arrays.memory(value, role).dtype
+    dtype = arrays.any_memory(value, role).dtype
     return dtype.kind == "f" or dtype in arrays.ELEMENTS
 
 
@@ -28,7 +28,7 @@ class Pullback:
         """The inputs must be its own. The outputs are the user's to change."""
         self._rule, self._inputs = rule, inputs
         self._held = [*(arrays.snapshot(outputs[n]) for n in rule.kept), *saved]
-        views = [arrays.memory(each, "an output") for each in outputs]
+        views = [arrays.any_memory(each, "an output") for each in outputs]
         self._outputs = [(view.shape, view.dtype) for view in views]
 
     def __call__(self, *cotangents: Any) -> tuple[Any, ...]:

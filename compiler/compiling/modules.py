@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.arith import CmpiOp
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument
 
@@ -13,6 +13,7 @@ from ..dialects.function import (
     Mark,
     declared_type,
     derived_extents,
+    encoding,
     has_mark,
     parameter_name,
     required_strides,
@@ -23,6 +24,8 @@ from ..dialects.graph.arithmetic import predicate_of
 from ..dialects.locations import locate, set_location
 from ..dialects.text import parse_module, print_module
 from ..dialects.verify import verify_module
+from ..errors import Error
+from ..frontends.common.small_floats import NO_GRADIENT
 from ..frontends.ilang.to_ein import to_ein
 from ..frontends.intent.definitions import KernelDefinition
 from ..frontends.intent.signature import trace_kernel
@@ -30,6 +33,7 @@ from ..frontends.lazy.to_lazy import to_lazy
 from ..frontends.sparse.to_sparse import to_sparse
 from ..passes.cleanup import erase_unused
 from ..passes.gradient import Gradient
+from ..passes.gradient.activity import active_values
 from ..runtime.signatures import Declared, Derivation, Printed, Signature, Writable
 from ..targets.base import Target
 from .lowering import lower, sole_function
@@ -67,6 +71,7 @@ def _writable(argument: BlockArgument) -> Writable:
         str(tensor.element),
         tuple(text or n for text, n in zip(derived_extents(argument), tensor.shape, strict=True)),
         has_mark(argument, Mark.UNSIGNED),
+        encoding(argument),
         has_mark(argument, Mark.NO_ALIAS),
         tuple(strides) if strides else None,
     )
@@ -108,10 +113,21 @@ def parsed(source: Printed) -> ModuleOp:
     return module
 
 
+def _refuse_lost_gradients(function: FuncOp, wanted: Sequence[int]) -> None:
+    active = active_values(function.args[number] for number in wanted)
+    for op in function.walk():
+        if (
+            isinstance(cause := op.attributes.get(NO_GRADIENT), StringAttr)
+            and op.results[0] in active
+        ):
+            raise Error(f"no gradient flows through {cause.data}: detach the input", locate(op))
+
+
 def derived(
     module: ModuleOp, wanted: Sequence[int], seeded: Sequence[int] | None, target: Target
 ) -> Derivation:
     """Parameters are counted with one output after the inputs for each result."""
+    _refuse_lost_gradients(sole_function(module), wanted)
     forward, backward, kept, saved = Gradient(tuple(wanted), target=target.name).pair(
         module, seeded
     )

@@ -114,6 +114,16 @@ def set_marks(function: FuncOp, numbers: Iterable[int], mark: Mark) -> None:
     _set_attributes(function, mark.value, dict.fromkeys(numbers, UnitAttr()))
 
 
+def encoding(argument: BlockArgument) -> str | None:
+    """The type of floats whose codes its unsigned integers are, if they are any."""
+    stated = _attribute(argument, Mark.UNSIGNED.value)
+    return stated.data if isinstance(stated, StringAttr) else None
+
+
+def set_encoding(argument: BlockArgument, name: str) -> None:
+    _set_attribute(argument, Mark.UNSIGNED.value, StringAttr(name))
+
+
 def set_buffers(function: FuncOp, buffers: Mapping[int, str]) -> None:
     """Arguments with the same name here are views of one writable buffer."""
     _set_attributes(

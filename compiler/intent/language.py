@@ -39,6 +39,7 @@ def _group(name: str, members: str) -> _Any:
 
 
 f16, bf16, f32, f64 = map(dtype, ("f16", "bf16", "f32", "f64"))
+f8e4m3fn, f8e5m2 = map(dtype, ("f8e4m3fn", "f8e5m2"))
 i8, i16, i32, i64, index = map(dtype, ("i8", "i16", "i32", "i64", "index"))
 u8, u16, u32, u64, bool = map(dtype, ("u8", "u16", "u32", "u64", "bool"))
 
@@ -67,9 +68,6 @@ gather, scatter_unique, scatter_reduce = _functions("gather scatter_unique scatt
 buffer, mutable_load, store = _functions("buffer mutable_load store")
 atomic = _group("atomic", "add exchange max min and_ or_ xor load store compare_exchange")
 random = _group("random", "bits uniform")
-
-# A module that mentions these can be imported. A kernel that uses one is refused.
-f8e4m3fn, f8e5m2 = map(dtype, ("f8e4m3fn", "f8e5m2"))
 scaled_matmul, scaled_contract = _functions("scaled_matmul scaled_contract")
 e2m1, e4m3, e8m0 = _functions("e2m1 e4m3 e8m0")
 sparse_matmul, sparse_contract = _functions("sparse_matmul sparse_contract")

@@ -11,6 +11,8 @@ from ..errors import BadTypeError
 
 
 class dtypes:
+    float8_e4m3fn = np.dtype(ml_dtypes.float8_e4m3fn)
+    float8_e5m2 = np.dtype(ml_dtypes.float8_e5m2)
     float16 = half = np.dtype(np.float16)
     bfloat16 = np.dtype(ml_dtypes.bfloat16)
     float32 = float = default_float = np.dtype(np.float32)
@@ -22,12 +24,14 @@ class dtypes:
 
 
 _ALL = {value for value in vars(dtypes).values() if isinstance(value, np.dtype)}
+_NOT_IN_NUMPY = (dtypes.bfloat16, dtypes.float8_e4m3fn, dtypes.float8_e5m2)
 _LIMITS = {each: (np.iinfo(each).min, np.iinfo(each).max) for each in _ALL if each.kind in "iu"}
 
 
 def as_dtype(value: Any) -> np.dtype:
     try:
-        dtype = np.dtype(value).newbyteorder("=") if value != dtypes.bfloat16 else dtypes.bfloat16
+        dtype = np.dtype(value)
+        dtype = dtype if dtype in _NOT_IN_NUMPY else dtype.newbyteorder("=")
     except TypeError:
         dtype = None
     if dtype is None or dtype not in _ALL:
@@ -58,9 +62,7 @@ def promoted(a: np.dtype, b: np.dtype) -> np.dtype:
     """As in torch, a float beside an integer keeps its width."""
     if a == b or kind_of(a) != kind_of(b):
         return max(a, b, key=kind_of)
-    return np.promote_types(
-        *(dtypes.float32 if each == dtypes.bfloat16 else each for each in (a, b))
-    )
+    return np.promote_types(*(dtypes.float32 if each in _NOT_IN_NUMPY else each for each in (a, b)))
 
 
 def accumulator(dtype: np.dtype) -> np.dtype:

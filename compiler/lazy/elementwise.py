@@ -21,7 +21,7 @@ T = TypeVar("T", bound="Elementwise")
 _ON_BOOL = {"+": "|", "*": "&"}
 _ROUNDING = ("+", "-", "*", "/", "**")
 _MASKING = ("==", "!=", "maximum", "minimum")
-_HALVES = (dtypes.float16, dtypes.bfloat16)
+_NARROW = (dtypes.float16, dtypes.bfloat16, dtypes.float8_e4m3fn, dtypes.float8_e5m2)
 
 
 def broadcast_shape(*shapes: Shape) -> Shape:
@@ -59,9 +59,9 @@ class Elementwise(Movement):
         return self._operand(other)
 
     def _operate(self: T, symbol: str, other: Any, is_reflected: bool = False) -> T:
-        """Arithmetic does not round a number to 16 bits. A comparison does, as torch's does."""
+        """Arithmetic does not round a number below f32. A comparison does, as torch's does."""
         is_number = isinstance(other, Number | np.generic)
-        if is_number and symbol in _ROUNDING and self.dtype in _HALVES:
+        if is_number and symbol in _ROUNDING and self.dtype in _NARROW:
             return self.float()._operate(symbol, other, is_reflected).cast(self.dtype)
         other = self._beside(symbol, other)
         other = other._told() if symbol in _MASKING else other
@@ -111,7 +111,7 @@ class Elementwise(Movement):
     def pow(self, exponent: Any) -> Any:
         """As in torch, a square and a cube are products."""
         if type(exponent) is int and exponent in (2, 3) and self.dtype != dtypes.bool:
-            wide = self.float() if exponent == 3 and self.dtype in _HALVES else self
+            wide = self.float() if exponent == 3 and self.dtype in _NARROW else self
             return (wide * wide if exponent == 2 else wide * wide * wide)._as(self.dtype)
         return self._power(exponent)
 

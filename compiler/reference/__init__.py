@@ -34,7 +34,8 @@ def _widened(function: FuncOp, views: Sequence[arrays.Array]) -> list[np.ndarray
     if len(on_host) < len(views):
         raise BadTypeError("the reference evaluates on the host: move the inputs to the CPU")
     elements = (tensor_type(argument).element for argument in function.args)
-    return [view.astype(dtype_of(element)) for view, element in zip(on_host, elements, strict=True)]
+    pairs = zip(map(arrays.as_codes, on_host), elements, strict=True)
+    return [view.astype(dtype_of(element)) for view, element in pairs]
 
 
 def _results(source: Program, inputs: Sequence[Any], chunk: int) -> list[np.ndarray]:
@@ -52,6 +53,12 @@ def _results(source: Program, inputs: Sequence[Any], chunk: int) -> list[np.ndar
     return list(map(np.array, evaluator.region(function.body, *_widened(function, views))))
 
 
+def _as_declared(array: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    if dtype in arrays.ENCODINGS:
+        return array.view(dtype).astype(np.float64)
+    return array if dtype in arrays.ELEMENTS else array.view(dtype)
+
+
 def _written(source: ModuleProgram, inputs: Sequence[Any], chunk: int) -> list[np.ndarray]:
     function, slots = sole_function(source.module()), Slot.all_of(source.signature)
     read = [slot for slot in slots if slot.role != "out"]
@@ -64,7 +71,7 @@ def _written(source: ModuleProgram, inputs: Sequence[Any], chunk: int) -> list[n
     sizes = bound_sizes(declared, [view.shape for view in views])
     Evaluator(sizes, chunk).region(function.body, *(memory := _widened(function, views)))
     return [
-        array if slot.dtype in arrays.ELEMENTS else array.view(slot.dtype)
+        _as_declared(array, slot.dtype)
         for slot, array in zip(slots, memory, strict=True)
         if slot.is_written
     ]

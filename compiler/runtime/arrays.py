@@ -38,6 +38,9 @@ DTYPES = {
     "i1": np.dtype(np.bool_),
 }
 ELEMENTS = {dtype: name for name, dtype in _FLOATS.items()}
+FLOAT8S = {"f8e4m3fn": np.dtype(ml_dtypes.float8_e4m3fn), "f8e5m2": np.dtype(ml_dtypes.float8_e5m2)}
+"""Generated code has only their codes."""
+ENCODINGS = {dtype: name for name, dtype in FLOAT8S.items()}
 _LARGEST_HALF = 65504
 _MOST_OVERLAP_WORK = 10**6
 _LINE_BYTES, _WORTH_ALIGNING = 64, 2**16
@@ -142,14 +145,27 @@ def _view(value: Any, role: str) -> np.ndarray:
             array = np.asarray(value)
         except ValueError:
             raise BadValueError(f"{role} is ragged: its rows differ in length") from None
-    if array.dtype.kind not in "biuf" and array.dtype not in ELEMENTS:
+    if array.dtype.kind not in "biuf" and array.dtype not in (*ELEMENTS, *ENCODINGS):
         what = array.dtype if isinstance(value, np.ndarray) else type(value).__name__
         raise BadTypeError(f"{role} must hold real numbers, not {what}")
     return array
 
 
+def _refuse_float8(dtype: np.dtype, role: str) -> None:
+    if dtype in ENCODINGS:
+        raise BadTypeError(
+            f"{role} is {dtype}, which only Intent kernels and lazy tensors take: cast it first"
+        )
+
+
 def memory(value: Any, role: str) -> Array:
     """Like `view`, but a device's tensor stays where it is, and the caller sees to gradients."""
+    _refuse_float8((array := any_memory(value, role)).dtype, role)
+    return array
+
+
+def any_memory(value: Any, role: str) -> Array:
+    """Like `memory`, but it may hold 8-bit floats."""
     if is_torch(value) and value.is_cuda:
         return TorchArray.of(torch_tensors.plain(value, role), role)
     if _is_ttnn(value):
@@ -168,6 +184,7 @@ def outline(value: Any, role: str) -> tuple[tuple[Any, ...], str | None]:
     """Its shape and `own_element`. A tensor's memory is not asked for, so it may have none yet."""
     is_plain = is_tensor(value) and not getattr(value, "is_nested", False)
     if is_plain and (dtype := dtype_of(value)) is not None:
+        _refuse_float8(dtype, role)
         return tuple(value.shape), ELEMENTS.get(dtype)
     return (array := memory(value, role)).shape, own_element(value, array)
 
@@ -185,7 +202,7 @@ def writable_copy(value: Any) -> Any:
     """Of the same kind of array. Gradients flow through it."""
     if is_tensor(value):
         return value.clone()
-    array = memory(value, "an input")
+    array = any_memory(value, "an input")
     return np.copy(array) if isinstance(array, np.ndarray) else array.astype(array.dtype).tensor
 
 
@@ -248,7 +265,13 @@ def converted(value: Any, dtype: np.dtype) -> np.ndarray:
 
 def signless(array: Array) -> Array:
     """The same memory, as generated code takes it: that has no unsigned types of its own."""
-    return array.view(np.dtype(f"i{array.itemsize}")) if array.dtype.kind == "u" else array
+    is_foreign = array.dtype.kind == "u" or array.dtype in ENCODINGS
+    return array.view(np.dtype(f"i{array.itemsize}")) if is_foreign else array
+
+
+def as_codes(array: Array) -> Array:
+    """The same memory, with 8-bit floats as the unsigned integers that a kernel declares."""
+    return array.view(np.dtype(np.uint8)) if array.dtype in ENCODINGS else array
 
 
 def overlap(a: Array, b: Array, *, is_exact: bool = False) -> bool:
@@ -355,8 +378,9 @@ def allocator(shape: Shape, dtype: np.dtype) -> Callable[[], np.ndarray]:
 def torch_wrapper(dtype: np.dtype) -> Callable[[np.ndarray], Any]:
     import torch
 
-    if dtype == DTYPES["bf16"]:
-        return lambda array: torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    if dtype == DTYPES["bf16"] or dtype in ENCODINGS:
+        bits, own = np.dtype(f"i{dtype.itemsize}"), getattr(torch, dtype.name)
+        return lambda array: torch.from_numpy(array.view(bits)).view(own)
     return torch.from_numpy
 
 

@@ -40,14 +40,17 @@ class Slot:
     """A parameter, and how to take an argument for it."""
 
     def __init__(self, declared: Writable, location: Location | None) -> None:
-        self.name, self.role, element, self.shape, is_unsigned, self.is_alone, self.strides = (
-            declared
-        )
-        self.dtype = arrays.DTYPES[element]
-        if is_unsigned and self.dtype.kind == "i":
+        self.name, self.role, self.shape = declared.name, declared.role, declared.shape
+        self.is_alone, self.strides, self.location = declared.is_alone, declared.strides, location
+        self.dtype = arrays.DTYPES[declared.element]
+        if declared.encoding:
+            self.dtype = arrays.FLOAT8S.get(declared.encoding, self.dtype)
+            if self.dtype not in arrays.ENCODINGS or declared.element != "i8":
+                self.refuse(f"is {declared.element}, which has no encoding '{declared.encoding}'")
+        elif declared.is_unsigned and self.dtype.kind == "i":
             self.dtype = np.dtype(f"u{self.dtype.itemsize}")
         self.parameter = Parameter(self.name, self.role, self.dtype, self.shape)
-        self.is_written, self.location = self.role != "in", location
+        self.is_written = self.role != "in"
 
     @staticmethod
     def all_of(signature: Signature) -> list[Slot]:
@@ -63,7 +66,7 @@ class Slot:
         if not arrays.is_array(value):
             wanted = "an array" if self.shape or self.is_written else "a number"
             self.refuse(f"must be {wanted}, not {type(value).__name__}", BadTypeError)
-        array = arrays.memory(value, self.name)
+        array = arrays.any_memory(value, self.name)
         if array.ndim != len(self.shape):
             self.refuse(f"has shape {array.shape}, but is declared as {self.shape}")
         if array.dtype != self.dtype and array.dtype.newbyteorder("=") != self.dtype:

@@ -22,6 +22,8 @@ class Writable(NamedTuple):
     shape: tuple[int | str, ...]
     """Numbers, symbols, and derived extents such as "H - 2"."""
     is_unsigned: bool
+    encoding: str | None
+    """The 8-bit float whose codes it holds."""
     is_alone: bool
     strides: tuple[int | str | None, ...] | None
 

@@ -26,7 +26,8 @@ class _Memory(ctypes.c_char * sys.maxsize):
 
 @cache
 def dtypes() -> dict[Any, np.dtype]:
-    known = [*(np.dtype(code) for code in "?bhilBHILefd"), np.dtype(ml_dtypes.bfloat16)]
+    narrow = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2
+    known = map(np.dtype, (*"?bhilBHILefd", *narrow))
     return {getattr(sys.modules["torch"], dtype.name, None): dtype for dtype in known}
 
 

@@ -20,6 +20,10 @@ class DType:
         return self.kind == "float"
 
     @property
+    def is_float8(self) -> bool:
+        return self.is_float and self.bits == 8
+
+    @property
     def is_integer(self) -> bool:
         return self.kind in ("signed", "unsigned")
 
@@ -41,8 +45,8 @@ DTYPES = {
         *(DType(name, "float", 8) for name in ("f8e4m3fn", "f8e5m2")),
     )
 }
-BOOL, INDEX, I32, I64, U32, U64, F32, F64 = (
-    DTYPES[name] for name in ("bool", "index", "i32", "i64", "u32", "u64", "f32", "f64")
+BOOL, INDEX, I32, I64, U8, U32, U64, F32, F64 = (
+    DTYPES[name] for name in ("bool", "index", "i32", "i64", "u8", "u32", "u64", "f32", "f64")
 )
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")

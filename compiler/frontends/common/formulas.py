@@ -20,13 +20,12 @@ from ...dialects.graph.scalar import Formula
 from .dtypes import BOOL, COMPARISONS, F32, I32, I64, INDEX, DType, Number
 from .polynomials import wrapped
 from .refusal import Refusal
+from .small_floats import code_of, decoded, encoded
 
 _ROUNDING = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
 
 
 def element_of(dtype: DType) -> Attribute:
-    if dtype.is_float and dtype.bits == 8:
-        raise Refusal(f"kopt has no 8-bit floats, such as {dtype}")
     return ELEMENTS_BY_NAME.get(dtype.name) or IntegerType(dtype.bits)
 
 
@@ -44,6 +43,8 @@ def literal(number: Number, dtype: DType) -> SSAValue:
         return constant(wrapped(int(number), dtype.bits), element)
     if isinstance(number, int) and abs(number) > float_info.max:
         raise Refusal(f"this integer is too large for {dtype}")
+    if dtype.is_float8:
+        return code_of(float(number), dtype)
     with np.errstate(over="ignore"):
         rounded = float(_ROUNDING[dtype.name](float(number)))
     return (
@@ -57,6 +58,10 @@ def convert(x: SSAValue, source: DType, target: DType) -> SSAValue:
     def via(middle: DType) -> SSAValue:
         return convert(convert(x, source, middle), middle, target)
 
+    if source != target and source.is_float8:
+        return convert(decoded(x, source), F32, target)
+    if source != target and target.is_float8:
+        return encoded(convert(x, source, F32), target)
     element: Any = element_of(target)
     if element == x.type:
         return x
@@ -81,14 +86,15 @@ def convert(x: SSAValue, source: DType, target: DType) -> SSAValue:
 
 
 def widened(dtype: DType, formula: Formula) -> Formula:
-    """16-bit floats are computed in f32, and rounded after each operation."""
+    """Narrower floats are computed in f32, and rounded after each operation."""
 
     def rounding(*operands: SSAValue) -> SSAValue:
         wide = (convert(x, dtype, F32) if x.type == element_of(dtype) else x for x in operands)
         result = SSAValue.get(formula(*wide))
         return convert(result, F32, dtype) if result.type == f32 else result
 
-    return rounding if _is_half(dtype) else formula
+    is_narrow = _is_half(dtype) or (dtype.is_float8 and formula is not arith.SelectOp)
+    return rounding if is_narrow else formula
 
 
 def nearest_even(x: SSAValue) -> Operation:

@@ -25,7 +25,7 @@ from ..common.dtypes import I32, I64, INDEX, DType
 from ..common.formulas import convert, element_of
 from ..common.polynomials import Polynomial, Size, split_multiples
 from ..common.refusal import Refusal
-from .definitions import Definition
+from .definitions import Builtin, Definition
 from .values import Domain, Record, Scalar, Shape, Tensor, View
 
 _MAX_TERMS, _MAX_DEGREE, _MOST_QUOTIENTS = 16, 6, 6
@@ -355,5 +355,5 @@ class Builder:
             return value.name
         if isinstance(value, Domain | Record | tuple):
             return f"a {type(value).__name__.lower()}"
-        is_plain = value is None or isinstance(value, int | float | str | DType)
+        is_plain = value is None or isinstance(value, int | float | str | DType | Builtin)
         return repr(value) if is_plain else f"a {type(value).__name__}"

@@ -19,6 +19,7 @@ from ...dialects.derived_extents import substituted
 from ...dialects.function import (
     Mark,
     set_derived_extents,
+    set_encoding,
     set_mark,
     set_parameter_name,
     set_strides,
@@ -133,7 +134,6 @@ def _parameters(
                 parameters.append(_Parameter(node, "scalar", annotation))
             else:
                 parameters.append(_view_parameter(node, annotation, constexprs))
-            element_of(parameters[-1].dtype)
     if not any(parameter.role in _MARKS for parameter in parameters):
         raise Refusal("a kernel needs an I.Out or I.InOut parameter")
     return parameters, constexprs
@@ -181,6 +181,8 @@ def _declare(function: FuncOp, b: Builder, parameter: _Parameter, may_alias: boo
     }
     for mark in (mark for mark, applies in marks.items() if mark and applies):
         set_mark(argument, mark)
+    if parameter.dtype.is_float8:
+        set_encoding(argument, parameter.dtype.name)
     view = View(parameter.dtype, shape, argument, is_read_only=parameter.role not in _MARKS)
     return indexing.read(b, view, []) if parameter.role == "scalar" else view
 

@@ -40,12 +40,17 @@ _UNARY: dict[str, Formula] = {
     "negative": arith.NegfOp,
     "abs": math.AbsFOp,
 }
+_DTYPE_NAMES = {
+    "bool": "bool",
+    "bfloat16": "bf16",
+    "float8_e4m3fn": "f8e4m3fn",
+    "float8_e5m2": "f8e5m2",
+}
 _MONOIDS = {"sum": Monoid.ADD, "max": Monoid.MAX, "min": Monoid.MIN, "prod": Monoid.MUL}
 
 
 def dtype_of(dtype: np.dtype) -> DType:
-    name = "bool" if dtype.kind == "b" else "bf16" if dtype.name == "bfloat16" else None
-    return DTYPES[name or f"{dtype.kind}{8 * dtype.itemsize}"]
+    return DTYPES[_DTYPE_NAMES.get(dtype.name) or f"{dtype.kind}{8 * dtype.itemsize}"]
 
 
 def names(axes: Sequence[int]) -> Indices:

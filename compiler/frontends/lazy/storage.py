@@ -76,7 +76,15 @@ class Node:
             operand.used_by(self)
         if self.dtype.kind not in "biu" and any(each.history for each in self.operands):
             self.site = caller()
+            self._refuse_float8()
             self.track(History(self, [each.history or each for each in self.operands]))
+
+    def _refuse_float8(self) -> None:
+        """Its code is an integer in the IR, where a gradient would end unnoticed."""
+        for each in (self, *(operand for operand in self.operands if operand.history)):
+            if each.dtype.itemsize == 1:
+                problem = f"no gradient flows through {each.dtype}: use the tensor's .detach()"
+                raise Error(problem, locate_site(self.site))
 
     def used_by(self, user: Node | History) -> None:
         self.users = set() if self.users is None else self.users

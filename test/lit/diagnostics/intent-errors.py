@@ -74,25 +74,25 @@ def recursion(x: Row, y: Result):
     y[:] = forever(x[:])
 
 
-# CHECK: error: {{.*}} kopt has no 8-bit floats, such as f8e4m3fn
+# CHECK: error: {{.*}} the stored value must be f32, not f8e4m3fn[N]: use I.cast
 @intent.kernel
 def eight_bit_float(x: I.In[I.f8e4m3fn, ("N",)], y: Result):
-    pass
+    y[:] = x[:]
 
 
-# CHECK: error: {{.*}} kopt does not support I.scaled_matmul
+# CHECK: error: {{.*}} I.scaled_matmul: missing a required {{.*}}argument: 'group_size'
 @intent.kernel
 def scaled_product(x: Row, y: Result):
     y[:] = I.scaled_matmul(x, x, x, x, lhs_format=I.e2m1, rhs_format=I.e2m1)
 
 
-# CHECK: error: {{.*}} kopt does not support I.sparse
+# CHECK: error: {{.*}} expected rank 2, got f32[N]
 @intent.kernel
 def sparse_product(x: Row, y: Result):
     y[:] = I.sparse_matmul(x, x, x, format=I.sparse.two_of_four(0, 4), acc_dtype=I.f32)
 
 
-# CHECK: error: {{.*}} kopt does not support I.quantize
+# CHECK: error: {{.*}} values must be f32[records, 256], not f32[N]
 @intent.kernel
 def quantized(x: Row, y: Result):
     y[:] = I.quantize(x, format=I.quant.q8_k)

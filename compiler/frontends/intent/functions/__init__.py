@@ -6,11 +6,14 @@ from . import (  # noqa: F401
     memory,
     ordering,
     products,
+    quantized,
     random,
     reductions,
+    scaled_products,
     scans,
     scatters,
     shapes,
+    sparse_products,
     windows,
 )
 from .registry import call_builtin

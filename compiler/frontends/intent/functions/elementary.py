@@ -142,7 +142,7 @@ def _cast(b: Builder, value: Any, dtype: Any) -> Any:
 
 
 @builtin("bitcast")
-def _bitcast(b: Builder, value: Any, dtype: Any) -> Any:
+def bitcast(b: Builder, value: Any, dtype: Any) -> Any:
     value, dtype = pointwise.operand(b, value), dtype_argument(b, dtype)
     source, element = pointwise.own_dtype(value), element_of(dtype)
     if source.bits != dtype.bits or {source, dtype} & {BOOL, INDEX}:

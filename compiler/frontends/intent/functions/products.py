@@ -112,11 +112,10 @@ def _outer(b: Builder, lhs: Any, rhs: Any) -> Any:
     return pointwise.binary(b, "*", _vector(b, lhs).arranged([0, None]), _vector(b, rhs))
 
 
-@builtin("contract")
-def _contract(
-    b: Builder, lhs: Any, rhs: Any, reduce: Any, acc_dtype: Any, batch: Any = ()
-) -> Tensor:
-    left, right = pointwise.tensor(b, lhs), pointwise.tensor(b, rhs)
+def axis_pairs(
+    b: Builder, left: Tensor, right: Tensor, reduce: Any, batch: Any
+) -> list[tuple[int, int]]:
+    """The summed pairs, and then those of the batch."""
     is_listed = isinstance(reduce, tuple) and isinstance(batch, tuple) and reduce
     if not is_listed or not all(
         isinstance(pair, tuple) and len(pair) == 2 for pair in reduce + batch
@@ -126,9 +125,18 @@ def _contract(
         axes_argument(b, axes, len(side.shape))
         for axes, side in zip(zip(*reduce, *batch, strict=True), (left, right), strict=True)
     )
+    return list(zip(ours, theirs, strict=True))
+
+
+@builtin("contract")
+def contract(
+    b: Builder, lhs: Any, rhs: Any, reduce: Any, acc_dtype: Any, batch: Any = ()
+) -> Tensor:
+    left, right = pointwise.tensor(b, lhs), pointwise.tensor(b, rhs)
+    pairs = axis_pairs(b, left, right, reduce, batch)
     left_names = [f"i{axis}" for axis in range(len(left.shape))]
-    paired = {their: left_names[our] for our, their in zip(ours, theirs, strict=True)}
+    paired = {their: left_names[our] for our, their in pairs}
     right_names = [paired.get(axis, f"j{axis}") for axis in range(len(right.shape))]
-    summed = {left_names[axis] for axis in ours[: len(reduce)]}
+    summed = {left_names[axis] for axis, _ in pairs[: len(reduce)]}
     kept = [name for name in dict.fromkeys(left_names + right_names) if name not in summed]
     return contracted(b, (left, left_names), (right, right_names), kept, acc_dtype)

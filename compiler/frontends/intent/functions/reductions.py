@@ -27,6 +27,8 @@ def working_dtype(dtype: DType) -> DType:
 
 
 def extreme(dtype: DType, is_greatest: bool) -> float:
+    if dtype.name == "f8e4m3fn":  # It has no infinity.
+        return 448.0 if is_greatest else -448.0
     if dtype.is_float:
         return float("inf" if is_greatest else "-inf")
     if dtype == BOOL:

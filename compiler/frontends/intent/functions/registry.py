@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from ...common.dtypes import DType
-from ...common.formulas import element_of
 from ...common.refusal import Refusal
 from ..builder import Builder
+from ..definitions import Builtin
 
 Caller = Callable[..., Any]
 """Traces a call to a helper or to a function of the language."""
@@ -50,8 +50,14 @@ def call_builtin(
 def dtype_argument(b: Builder, value: Any) -> DType:
     if not isinstance(value, DType):
         raise Refusal(f"expected a dtype such as I.f32, got {b.describe(value)}")
-    element_of(value)
     return value
+
+
+def format_argument(b: Builder, value: Any, *names: str) -> str:
+    if not isinstance(value, Builtin) or value.name not in names:
+        expected = " or ".join(f"I.{name}" for name in names)
+        raise Refusal(f"expected the format {expected}, got {b.describe(value)}")
+    return value.name
 
 
 def flag_argument(b: Builder, value: Any) -> bool:

@@ -137,6 +137,11 @@ def _join(b: Builder, lhs: Any, rhs: Any) -> Any:
     return pointwise.select(b, binary(b, "==", pointwise.positions(b, 2), 0), *sides)
 
 
+def nibbles(b: Builder, octets: Tensor) -> Tensor:
+    """The low and the high half of each u8, on a new last axis."""
+    return _join(b, binary(b, "&", octets, 15), binary(b, ">>", octets, 4))
+
+
 def _inferred(b: Builder, total: Size, shape: Any) -> Shape:
     items = shape if isinstance(shape, tuple) else (shape,)
     known = shape_argument(b, tuple(item for item in items if item is not ...))
