@@ -11,6 +11,9 @@ from kopt import Tensor, reference
 FORMATS = {"f8e4m3fn": np.dtype(ml_dtypes.float8_e4m3fn), "f8e5m2": np.dtype(ml_dtypes.float8_e5m2)}
 E4M3, E5M2 = FORMATS.values()
 each_format = pytest.mark.parametrize("name", FORMATS)
+one_format_quickly = pytest.mark.parametrize(
+    "name", ["f8e4m3fn", pytest.param("f8e5m2", marks=pytest.mark.slow)]
+)
 pytestmark = pytest.mark.filterwarnings("ignore:(invalid value|overflow|divide by):RuntimeWarning")
 
 
@@ -62,7 +65,6 @@ def test_narrowing_has_the_bits_of_ml_dtypes(target, name):
 def expressions(dtype):
     x, y = all_codes(dtype), np.roll(all_codes(dtype), 37)
     a, b, other = x.astype(np.float32), y.astype(np.float32), E4M3 if dtype == E5M2 else E5M2
-    small = np.where(abs(a) < 100, a, 0)
     return (x, y), {
         "x + y": (a + b).astype(dtype),
         "x * y - 0.3": ((a * b).astype(dtype).astype("f") - np.float32(dtype.type(0.3))).astype(
@@ -76,7 +78,7 @@ def expressions(dtype):
         "I.cast(x, I.f16)": a,
         "I.cast(I.cast(x, I.f64) * 1.25, OWN)": (a * 1.25).astype(dtype),
         "I.cast(x, I.bool)": a != 0,
-        "I.cast(I.select(I.abs(x) < 96, x, 0), I.i8)": np.where(abs(a) < 96, small, 0).astype("b"),
+        "I.cast(I.select(I.abs(x) < 96, x, 0), I.i8)": np.where(abs(a) < 96, a, 0).astype("b"),
         "I.cast(I.bitcast(x, I.i8), OWN)": x.view(np.int8).astype("f").astype(dtype),
         "I.bitcast(I.bitcast(x, I.u8) ^ 128, OWN)": -a,
         "I.bitcast(x, OTHER)": x.view(other),
@@ -87,6 +89,7 @@ def expressions(dtype):
     }
 
 
+@pytest.mark.slow
 @each_format
 def test_expressions(target, name):
     inputs, table = expressions(FORMATS[name])
@@ -101,7 +104,7 @@ def test_expressions(target, name):
         np.testing.assert_array_equal(result, expected.astype(np.float32), text)
 
 
-@each_format
+@one_format_quickly
 def test_reductions_products_and_scalars(target, name):
     kernel = kernel_of(
         f"x: I.In[I.{name}, ('M', 'K')], y: I.In[I.{name}, ('N', 'K')], gain: I.{name}, "
@@ -175,7 +178,7 @@ def test_other_programs_refuse_them(name):
                 call(value)
 
 
-@each_format
+@one_format_quickly
 def test_lazy_tensors(target, name):
     dtype = FORMATS[name]
     codes, wide = all_codes(dtype), around_ties(dtype)

@@ -97,11 +97,12 @@ def sparse(call, dtype="f16", result="f32"):
 
 SPARSE = [
     ("I.sparse_matmul(x, pair, y, format=I.sparse.two_of_four(1, y.shape[0])", 2, "f16", "f32"),
-    ("I.sparse_contract_2to4(x, pair, y", 2, "i8", "i32"),
-    (
+    pytest.param("I.sparse_contract_2to4(x, pair, y", 2, "i8", "i32", marks=pytest.mark.slow),
+    pytest.param(
         "I.sparse_contract(I.transpose(x), I.transpose(at[:, :, 0]), y, reduce=((0, 0),), "
         "format=I.sparse.one_of_two(compression_axis=0, logical_extent=2 * x.shape[1])",
         *(1, "f32", "f32"),
+        marks=pytest.mark.slow,
     ),
 ]
 
