@@ -269,7 +269,7 @@ def signless(array: Array) -> Array:
     return array.view(np.dtype(f"i{array.itemsize}")) if is_foreign else array
 
 
-def as_codes(array: Array) -> Array:
+def as_codes(array: Any) -> Any:
     """The same memory, with 8-bit floats as the unsigned integers that a kernel declares."""
     return array.view(np.dtype(np.uint8)) if array.dtype in ENCODINGS else array
 

@@ -43,10 +43,10 @@ class Slot:
         self.name, self.role, self.shape = declared.name, declared.role, declared.shape
         self.is_alone, self.strides, self.location = declared.is_alone, declared.strides, location
         self.dtype = arrays.DTYPES[declared.element]
-        if declared.encoding:
-            self.dtype = arrays.FLOAT8S.get(declared.encoding, self.dtype)
-            if self.dtype not in arrays.ENCODINGS or declared.element != "i8":
-                self.refuse(f"is {declared.element}, which has no encoding '{declared.encoding}'")
+        if encoding := declared.encoding:
+            if encoding not in arrays.FLOAT8S or declared.element != "i8":
+                self.refuse(f"is {declared.element}, which has no encoding '{encoding}'")
+            self.dtype = arrays.FLOAT8S[encoding]
         elif declared.is_unsigned and self.dtype.kind == "i":
             self.dtype = np.dtype(f"u{self.dtype.itemsize}")
         self.parameter = Parameter(self.name, self.role, self.dtype, self.shape)

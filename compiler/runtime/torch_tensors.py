@@ -27,7 +27,7 @@ class _Memory(ctypes.c_char * sys.maxsize):
 @cache
 def dtypes() -> dict[Any, np.dtype]:
     narrow = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2
-    known = map(np.dtype, (*"?bhilBHILefd", *narrow))
+    known = [*(np.dtype(code) for code in "?bhilBHILefd"), *(np.dtype(each) for each in narrow)]
     return {getattr(sys.modules["torch"], dtype.name, None): dtype for dtype in known}
 
 
