@@ -6,6 +6,7 @@ from math import inf, prod
 from typing import Any
 
 import numpy as np
+from ml_dtypes import finfo, float8_e4m3fn
 
 from ..errors import Error
 from ..frontends.lazy.storage import Node
@@ -121,6 +122,7 @@ def max_pool(
     ceil_mode: bool = False,
 ) -> Any:
     least = (False, np.iinfo(x.dtype).min if kind_of(x.dtype) == 1 else 0, -inf)[kind_of(x.dtype)]
+    least = float(finfo(x.dtype).min) if x.dtype == float8_e4m3fn else least  # It has no infinity.
     windows = pooled(rank, x, (kernel_size, stride, padding, dilation, ceil_mode), least, least)
     if not x.requires_grad:
         return windows.max(tuple(range(-rank, 0)))

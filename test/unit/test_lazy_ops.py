@@ -1,5 +1,6 @@
 """The operations of `Tensor` that sort, scan, scatter, convolve and pool, against torch's."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 import torch
@@ -166,3 +167,9 @@ def test_a_jitted_function_is_inspected_and_its_writes_are_undone():
     assert step.plan(x).kernels == step.explain(x).kernels == 2
     assert step.mlir(x).count("func.func") == step.explain(x).html.count("<h1>") == 2
     assert total.tolist() == [1] * 4
+
+
+@pytest.mark.slow
+def test_a_pool_of_floats_with_no_infinity_pads_with_their_least():
+    x = Tensor(np.full((1, 1, 3, 3), -2, np.float32)).cast(ml_dtypes.float8_e4m3fn)
+    assert x.max_pool2d(2, padding=1).float().tolist() == [[[[-2, -2], [-2, -2]]]]

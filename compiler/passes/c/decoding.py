@@ -26,10 +26,12 @@ def _is_product(op: Operation | None) -> bool:
 
 class Decoding:
     def __init__(self, op: tile.MapOp) -> None:
-        reader = op.result.get_user_of_unique_use()
+        factor = op.result
+        while isinstance(reader := factor.get_user_of_unique_use(), tile.MapOp):
+            factor = reader.result  # A copy that `pack-operands` has made.
         assert isinstance(reader, tile.ComputeOp)
         self.op, self.reader, (self.depth,) = op, reader, reader.reduced
-        self.other = reader.inputs[reader.inputs[0] is op.result]
+        self.other = reader.inputs[reader.inputs[0] is factor]
         self.spans: dict[SSAValue, SSAValue] = {
             element: tile.axes(each)[0]
             for element, each in zip(op.body.block.args, op.inputs, strict=True)
