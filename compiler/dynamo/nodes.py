@@ -55,6 +55,13 @@ def is_view(node: Node) -> bool:
     return getattr(node.target, "is_view", False) or node.target is aten._unsafe_view.default
 
 
+def viewed(node: Node) -> Node:
+    """The node whose memory it lies in."""
+    while is_view(node):
+        node = node.all_input_nodes[0]
+    return node
+
+
 def is_light(node: Node) -> bool:
     """Whether it moves no data, so that both torch and kopt can have it for nothing."""
     return is_view(node) or is_size(node) or node.target in UNSET

@@ -11,7 +11,7 @@ from torch.fx import GraphModule, Node
 from torch.utils._pytree import arg_tree_leaves
 
 from .costs import elements, is_cheap, pairs_among
-from .nodes import behind, example, is_light, is_mutation, is_random
+from .nodes import behind, example, is_light, is_mutation, is_random, viewed
 from .reassociation import reassociate
 
 
@@ -45,7 +45,7 @@ def partition(joint: GraphModule, _: Any, *, num_fwd_outputs: int, **options: An
         large = [x for x in own if x.op != "placeholder" and elements(x) >= elements(node) > 0]
         is_repeated = node in pairs or (is_cheap(node) and (is_light(node) or len(large) < 2))
         is_repeated |= partitioners.must_recompute(node) and not is_random(node)
-        is_repeated &= written.isdisjoint(node.all_input_nodes) or is_light(node)
+        is_repeated &= written.isdisjoint(map(viewed, node.all_input_nodes)) or is_light(node)
         is_whole = isinstance(example(node), torch.Tensor | torch.SymInt | torch.SymFloat)
         is_saved = is_whole and (not is_repeated or isinstance(example(node), torch.SymInt))
         reads[node] = frozenset([node]) if is_saved and node.op != "get_attr" else own

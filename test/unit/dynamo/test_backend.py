@@ -66,6 +66,38 @@ def test_writes_reach_the_inputs(name, target):
     assert_close(ours, theirs)
 
 
+def assert_trains_as_in_eager(function, make, **options):
+    results = []
+    for each in (compiled(function, **options), function):
+        torch.manual_seed(0)
+        out = each(*(inputs := make()))
+        leaves = [x for x in inputs if x.requires_grad]
+        results.append((out, inputs, torch.autograd.grad(out, leaves, torch.randn(out.shape))))
+    assert_close(*results, rtol=1e-4, atol=1e-4)
+
+
+def leaf(*shape):
+    return torch.randn(shape, requires_grad=True)
+
+
+READS = {
+    "a row": lambda queue, x: (queue[0] + x).sin(),
+    "pairs": lambda queue, x: (x @ queue.T.clone()).softmax(-1),
+    "a checkpoint": lambda queue, x: checkpoint(torch.mul, queue[:] * 2, x, use_reentrant=False),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", READS)
+def test_the_backward_sees_a_buffer_as_it_was_read(name):
+    def step(queue, x):
+        out = READS[name](queue, x)
+        queue[:3] = x[:3].detach()
+        return out
+
+    assert_trains_as_in_eager(step, lambda: (torch.randn(40, 2), leaf(40, 2)))
+
+
 def test_strides_are_eagers():
     x = torch.randn(2, 3, 4, 5).to(memory_format=torch.channels_last)
     assert compiled(lambda x: x.relu() * 2)(x).stride() == (x.relu() * 2).stride()
