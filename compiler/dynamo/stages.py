@@ -20,6 +20,7 @@ from .nodes import (
     is_size,
     is_supported,
     is_view,
+    viewed,
 )
 from .pieces import Piece
 from .regions import Region
@@ -47,9 +48,10 @@ class Stages:
                 self.stage[node] = max(after + after % 2, latest if is_op else 0)
                 latest = self.stage[node] if is_op else latest
         last = max((self.stage[x] for x in self.nodes if x.op != "output"), default=0) | 1
-        self.stage |= {
-            node: last + (node not in self.ours) for node in self.nodes if is_mutation(node)
-        }
+        # A region cannot tell that a view of torch's shares memory, so such a write follows it.
+        shared = {viewed(x) for x in self.nodes if is_view(x) and x not in self.ours}
+        for node in filter(is_mutation, self.nodes):
+            self.stage[node] = last + (2 * (node.args[0] in shared) if node in self.ours else 3)
 
     @property
     def lacking(self) -> list[str]:

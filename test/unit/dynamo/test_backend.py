@@ -53,6 +53,8 @@ WRITES = {
     "a transposed view": lambda x, y: x.T.mul_(2) + y,
     "the old value": lambda x, y: (x @ y, x.add_(1) @ y),
     "by position": lambda x, y: x.index_add_(0, torch.arange(5) // 2, y),
+    "under windows": lambda x, y: x[2:].copy_(x.unfold(0, 3, 1).sum(-1)) + y[2:],
+    "after windows": lambda x, y: (x.unfold(0, 3, 1) * 2, x[1].copy_(y[0]))[0] + x[2:, :, None],
     "one tensor twice": lambda x, y: x.add_(x.flip(0)) * x,
 }
 
