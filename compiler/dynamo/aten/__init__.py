@@ -8,6 +8,8 @@ from typing import Any
 
 import torch
 from torch._decomp import core_aten_decompositions, get_decompositions
+from torch.fx.experimental.proxy_tensor import disable_proxy_modes_tracing
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from . import elementwise, movement, products, reductions, windows
 from .table import TABLE, aten
@@ -44,6 +46,29 @@ def _dropout(x: torch.Tensor, p: float, train: bool | None) -> Any:
     return x * (keeps.type_as(x) * (1 / (1 - p))), keeps
 
 
+def _as_strided_scatter(
+    x: torch.Tensor, part: torch.Tensor, shape: Any, strides: Any, offset: Any = None
+) -> Any:
+    """Only for a tensor that is all of its storage, since the positions count from that."""
+    with disable_proxy_modes_tracing():
+        is_whole = statically_known_true(x.untyped_storage().nbytes() == x.numel() * x.itemsize)
+    if not is_whole or not x.is_contiguous():
+        return NotImplemented
+    at = x.new_full((), offset or 0, dtype=torch.int64)
+    for size, stride in zip(shape, strides, strict=True):
+        at = at.unsqueeze(-1) + torch.arange(size, device=x.device) * stride
+    return x.view(-1).index_put((at.view(-1),), part.reshape(-1).to(x.dtype)).view(x.shape)
+
+
+def _weight_norm_backward(
+    seed: torch.Tensor, direction: torch.Tensor, length: torch.Tensor, norms: torch.Tensor, dim: int
+) -> Any:
+    unit, others = direction / norms, [axis for axis in range(direction.ndim) if axis != dim]
+    along = (seed * unit).sum(others, keepdim=True) if others else seed * unit
+    across = (seed - unit * along) * (length / norms)
+    return across.to(direction.dtype), along.to(length.dtype)
+
+
 @cache
 def decompositions() -> dict[Any, Callable[..., Any]]:
     """An op in the table keeps its own formula. So SDPA and its backward stay a pair."""
@@ -54,4 +79,8 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
         for op, decompose in known.items()
         if op not in TABLE and torch.Tag.nondeterministic_seeded not in getattr(op, "tags", ())
     }
-    return own | {aten.native_dropout.default: _dropout}
+    return own | {
+        aten.native_dropout.default: _dropout,
+        aten.as_strided_scatter.default: _as_strided_scatter,
+        aten._weight_norm_interface_backward.default: _weight_norm_backward,
+    }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
-from math import inf
+from math import inf, nan
 from typing import Any
 
 import numpy as np
@@ -129,8 +129,18 @@ def _whole_quotient(dtype: np.dtype, a: Any, b: Any, is_truncated: bool) -> Tens
     return floor + ((floor < 0) & (floor * b != a)) if is_truncated else floor
 
 
-@_elementwise(aten.div)
+def _floor_quotient(a: Any, b: Any) -> Tensor:
+    """Of two f32. In f64, their quotient does not round up to a whole number."""
+    a, b = (_lifted(x, dtypes.float32)._as(dtypes.float64) for x in (a, b))
+    is_just_below = (b.abs() == inf) & (a * b < 0)
+    quotient = is_just_below.where(-1, (a / b).floor())
+    return ((a.abs() == inf) & (b != 0)).where(nan, quotient)
+
+
+@_elementwise(aten.div, aten.true_divide)
 def _div(dtype: np.dtype, a: Any, b: Any, rounding_mode: str | None = None) -> Tensor:
+    if rounding_mode == "floor" and dtype == dtypes.float32:
+        return _floor_quotient(a, b)
     if rounding_mode:
         return _whole_quotient(dtype, a, b, rounding_mode == "trunc")
     return _computed(operator.truediv, dtype, a, b)

@@ -143,6 +143,21 @@ def _select_scatter(dtype: np.dtype, x: Tensor, part: Tensor, dim: int, at: Any)
     return is_there.where(part._as(dtype).unsqueeze(axis), x)
 
 
+@lowers(aten.diagonal_scatter)
+def _diagonal_scatter(
+    dtype: np.dtype, x: Tensor, part: Tensor, offset: Any = 0, first: int = 0, second: int = 1
+) -> Tensor:
+    if part.shape[-1] == 0:
+        return x
+    pair, start = (x._axis(first), x._axis(second)), max(-offset, 0)
+    margins = start, x.shape[pair[0]] - start - part.shape[-1]
+    by_row = part._as(dtype).pad([*[None] * (part.ndim - 1), margins], False)
+    order = [*(axis for axis in range(x.ndim) if axis not in pair), *pair]
+    row, column = (x._along(axis, x.ndim, x.shape[axis]) for axis in pair)
+    spread = by_row.unsqueeze(-1)._arranged(map(order.index, range(x.ndim)))
+    return (column - row == offset).where(spread, x)
+
+
 def _unwrapped(positions: Tensor) -> Tensor:
     """For the ops to which a negative position is an error. This one is out of range still."""
     return (positions < 0).where(-_BEYOND, positions._as(dtypes.int64))

@@ -100,6 +100,45 @@ def test_the_backward_sees_a_buffer_as_it_was_read(name):
     assert_trains_as_in_eager(step, lambda: (torch.randn(40, 2), leaf(40, 2)))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_a_write_reaches_an_input_that_overlaps(dynamic):
+    def doubled(a, b):
+        return a.mul_(2) + b
+
+    ours = torch.randn(7, 4)
+    theirs = ours.clone()
+    found = compiled(doubled, dynamic=dynamic)(ours[1:], ours[:-1])
+    assert_close((found, ours), (doubled(theirs[1:], theirs[:-1]), theirs))
+
+
+LAYERS = {
+    "a pool": (lambda x: F.adaptive_avg_pool2d(x.permute(0, 3, 1, 2) * 2, 1), [(2, 5, 3, 4)]),
+    "a norm of rows": (lambda v, g: torch._weight_norm(v, g, 0), [(3, 4, 5), (3, 1, 1)]),
+    "a norm of columns": (lambda v, g: torch._weight_norm(v, g, 2), [(3, 4, 5), (1, 1, 5)]),
+    "diagonals": (lambda x: x.diagonal(1, 2, 0) * x.diagonal(-2, -1, 0), [(4, 3, 5)]),
+    "a resize": (
+        lambda x: F.interpolate(F.max_pool2d(x, 2), scale_factor=2.0, mode="bilinear"),
+        [(2, 3, 10, 6)],
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("name", LAYERS)
+def test_common_layers_train_wholly_in_kopt(name, dynamic):
+    function, shapes = LAYERS[name]
+    assert_trains_as_in_eager(function, lambda: [leaf(*x) for x in shapes], dynamic=dynamic)
+
+
+def test_floor_division_of_floats_is_eagers():
+    sizes = torch.tensor([0, 1e-30, 0.1, 0.3, 1, 3, 7.5, torch.inf, torch.nan])
+    b = torch.cat([sizes, -sizes])
+    a = b[b.abs() != 1e-30, None]
+    assert_close(compiled(lambda a, b: a // b)(a, b), a // b, rtol=1e-6, atol=0, equal_nan=True)
+
+
 def test_strides_are_eagers():
     x = torch.randn(2, 3, 4, 5).to(memory_format=torch.channels_last)
     assert compiled(lambda x: x.relu() * 2)(x).stride() == (x.relu() * 2).stride()
