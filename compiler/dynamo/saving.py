@@ -7,7 +7,8 @@ from typing import Any
 
 import torch
 from torch._functorch import partitioners
-from torch.fx import GraphModule, Node
+from torch._functorch._aot_autograd.descriptors import InputMutationAOTOutput
+from torch.fx import Graph, GraphModule, Node
 from torch.utils._pytree import arg_tree_leaves
 
 from .costs import elements, is_cheap, pairs_among
@@ -17,6 +18,13 @@ from .reassociation import reassociate
 
 def _ancestors(nodes: Sequence[Any]) -> set[Node]:
     return set(behind(each for each in nodes if isinstance(each, Node)))
+
+
+def _written_after(graph: Graph) -> set[Node]:
+    """The inputs whose new values the forward returns, for torch to write."""
+    outputs = graph.output_node().meta.get("desc", ())
+    changed = [x.mutated_input for x in outputs if isinstance(x, InputMutationAOTOutput)]
+    return {x for x in graph.find_nodes(op="placeholder") if x.meta.get("desc") in changed}
 
 
 def partition(joint: GraphModule, _: Any, *, num_fwd_outputs: int, **options: Any) -> Any:
@@ -36,7 +44,7 @@ def partition(joint: GraphModule, _: Any, *, num_fwd_outputs: int, **options: An
     effects = [x for x in nodes if x not in late and x.op == "call_function" and x.is_impure()]
     inputs = [x for x in nodes if x.op == "placeholder" and x not in late]
     is_early = _ancestors([*results[:num_fwd_outputs], *effects, *inputs])
-    written = {node.args[0] for node in effects if is_mutation(node)}
+    written = {node.args[0] for node in effects if is_mutation(node)} | _written_after(joint.graph)
     pairs = pairs_among([node for node in nodes if node in is_early])
     reads: dict[Node, frozenset[Node]] = {}
     """What must be saved, to have each node of the forward."""

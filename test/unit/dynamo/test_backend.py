@@ -101,6 +101,16 @@ def test_the_backward_sees_a_buffer_as_it_was_read(name):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    "function", [lambda x, w: x.add_(w).relu_() * 2, lambda x, w: x.mul_(w).sin_() @ w.T]
+)
+def test_an_input_that_needs_a_gradient_may_be_written(function):
+    ours, inputs = compiled(function), (leaf(3, 4), leaf(3, 4))
+    outputs = (each(inputs[0] * 1, inputs[1]).sum() for each in (ours, function))
+    assert_close(*(torch.autograd.grad(x, inputs) for x in outputs))
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_a_write_reaches_an_input_that_overlaps(dynamic):
     def doubled(a, b):
