@@ -53,6 +53,8 @@ WRITES = {
     "a transposed view": lambda x, y: x.T.mul_(2) + y,
     "the old value": lambda x, y: (x @ y, x.add_(1) @ y),
     "by position": lambda x, y: x.index_add_(0, torch.arange(5) // 2, y),
+    "under windows": lambda x, y: x[2:].copy_(x.unfold(0, 3, 1).sum(-1)) + y[2:],
+    "after windows": lambda x, y: (x.unfold(0, 3, 1) * 2, x[1].copy_(y[0]))[0] + x[2:, :, None],
     "one tensor twice": lambda x, y: x.add_(x.flip(0)) * x,
 }
 
@@ -64,6 +66,87 @@ def test_writes_reach_the_inputs(name, target):
     theirs = ours.clone()
     assert_close(compiled(WRITES[name])(*ours), WRITES[name](*theirs))
     assert_close(ours, theirs)
+
+
+def assert_trains_as_in_eager(function, make, **options):
+    results = []
+    for each in (compiled(function, **options), function):
+        torch.manual_seed(0)
+        out = each(*(inputs := make()))
+        leaves = [x for x in inputs if x.requires_grad]
+        results.append((out, inputs, torch.autograd.grad(out, leaves, torch.randn(out.shape))))
+    assert_close(*results, rtol=1e-4, atol=1e-4)
+
+
+def leaf(*shape):
+    return torch.randn(shape, requires_grad=True)
+
+
+READS = {
+    "a row": lambda queue, x: (queue[0] + x).sin(),
+    "pairs": lambda queue, x: (x @ queue.T.clone()).softmax(-1),
+    "a checkpoint": lambda queue, x: checkpoint(torch.mul, queue[:] * 2, x, use_reentrant=False),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", READS)
+def test_the_backward_sees_a_buffer_as_it_was_read(name):
+    def step(queue, x):
+        out = READS[name](queue, x)
+        queue[:3] = x[:3].detach()
+        return out
+
+    assert_trains_as_in_eager(step, lambda: (torch.randn(40, 2), leaf(40, 2)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "function", [lambda x, w: x.add_(w).relu_() * 2, lambda x, w: x.mul_(w).sin_() @ w.T]
+)
+def test_an_input_that_needs_a_gradient_may_be_written(function):
+    ours, inputs = compiled(function), (leaf(3, 4), leaf(3, 4))
+    outputs = (each(inputs[0] * 1, inputs[1]).sum() for each in (ours, function))
+    assert_close(*(torch.autograd.grad(x, inputs) for x in outputs))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_a_write_reaches_an_input_that_overlaps(dynamic):
+    def doubled(a, b):
+        return a.mul_(2) + b
+
+    ours = torch.randn(7, 4)
+    theirs = ours.clone()
+    found = compiled(doubled, dynamic=dynamic)(ours[1:], ours[:-1])
+    assert_close((found, ours), (doubled(theirs[1:], theirs[:-1]), theirs))
+
+
+LAYERS = {
+    "a pool": (lambda x: F.adaptive_avg_pool2d(x.permute(0, 3, 1, 2) * 2, 1), [(2, 5, 3, 4)]),
+    "a norm of rows": (lambda v, g: torch._weight_norm(v, g, 0), [(3, 4, 5), (3, 1, 1)]),
+    "a norm of columns": (lambda v, g: torch._weight_norm(v, g, 2), [(3, 4, 5), (1, 1, 5)]),
+    "diagonals": (lambda x: x.diagonal(1, 2, 0) * x.diagonal(-2, -1, 0), [(4, 3, 5)]),
+    "a resize": (
+        lambda x: F.interpolate(F.max_pool2d(x, 2), scale_factor=2.0, mode="bilinear"),
+        [(2, 3, 10, 6)],
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("name", LAYERS)
+def test_common_layers_train_wholly_in_kopt(name, dynamic):
+    function, shapes = LAYERS[name]
+    assert_trains_as_in_eager(function, lambda: [leaf(*x) for x in shapes], dynamic=dynamic)
+
+
+def test_floor_division_of_floats_is_eagers():
+    sizes = torch.tensor([0, 1e-30, 0.1, 0.3, 1, 3, 7.5, torch.inf, torch.nan])
+    b = torch.cat([sizes, -sizes])
+    a = b[b.abs() != 1e-30, None]
+    assert_close(compiled(lambda a, b: a // b)(a, b), a // b, rtol=1e-6, atol=0, equal_nan=True)
 
 
 def test_strides_are_eagers():
