@@ -53,7 +53,7 @@ def _matrices(node: Node) -> tuple[Node, bool]:
 
 
 def _rounds_down(node: Node, source: Node) -> bool:
-    return example(source).is_floating_point() and not example(node).is_floating_point()
+    return example(source).dtype != example(node).dtype and not example(node).is_floating_point()
 
 
 def _factors(product: Node) -> Counter[Hashable]:
