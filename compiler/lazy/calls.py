@@ -51,10 +51,13 @@ class Call:
         def spelled(leaf: Any) -> str:
             if type(leaf) is not _Operand:
                 return script.value(leaf)
-            return f"{script.view(self.views[leaf.number])}.onto({memories[leaf.number]})"
+            return script.array(self.views[leaf.number], memories[leaf.number])
 
         positional, keywords = (script.tree(each, spelled) for each in self.arguments)
         call = f"{script.constant(self.function)}(*{positional}, **{keywords})"
+        if not self.made:
+            script.line(call)
+            return
         script.line(f"results = {script.constant(leaves_of)}({call})")
         for number, memory in zip(self.made, memories[len(self.views) :], strict=True):
             script.line(f"{memory} = results[{number}].reshape(-1)")

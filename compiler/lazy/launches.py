@@ -204,13 +204,19 @@ class Launch:
         packer = Struct(f"{len(words)}q").pack
         is_fixed = all(isinstance(word, int) for word in words)
         fixed = name(packer(*words)) if is_fixed else f"{name(packer)}{listed(words)}"
-        starts = (
-            f"{memory}_at + {script.size(view.offset * size)}"
+        starts = [
+            (f"{memory}_at", script.size(view.offset * size))
             for memory, view, size in zip(memories, self.views, self._item_bytes, strict=True)
+        ]
+        known = [x + n for at, n in starts if (x := script.fixed(at)) and isinstance(n, int)]
+        pointers = (
+            name(self._pointers(*known))
+            if len(known) == len(starts)
+            else name(self._pointers) + listed(f"{at} + {n}" if n else at for at, n in starts)
         )
         enter = name(launch.enter_whole if self.overwritten else launch.enter)
         script.line(f"fault = {f'{name(new_fault)}()' if variant.interface.sites else None}")
-        script.line(f"if site := {enter}({fixed}, {name(self._pointers)}{listed(starts)}, fault):")
+        script.line(f"if site := {enter}({fixed}, {pointers}, fault):")
         script.line(f"    raise {name(self._failure)}({name(launch.failure)}(site, fault))")
         script.line(f"{name(GlobalCounters)}.kernel_count += {variant.interface.kernels}")
 

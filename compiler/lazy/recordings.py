@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -28,6 +29,10 @@ from .tracing import Trace
 from .trees import leaves_of, map_leaves
 
 _SCRIPTS = 16
+_KEPT_BYTES = 2**16
+"""A script keeps temporaries up to this size, since making one costs as much as filling it."""
+
+_Spare = defaultdict[tuple[int, np.dtype], list[np.ndarray]]
 
 
 class _Fresh(NamedTuple):
@@ -206,17 +211,28 @@ class Recording:
         other = self._others[slot - self._count] if slot >= self._count else None
         return script.constant(other) if isinstance(other, Storage) else f"s{slot}"
 
-    def _write_memory(self, script: Script, slot: int) -> None:
-        other, name = (
-            self._others[slot - self._count] if slot >= self._count else None,
-            script.constant,
-        )
-        if isinstance(other, Storage):
-            script.fix(f"m{slot}", other.memory)
-            script.fix(f"m{slot}_at", address(other.memory))  # pyright: ignore[reportArgumentType]
+    def _kept(self, slot: int, spare: _Spare) -> np.ndarray | None:
+        """The memory of a slot, if all calls have the same."""
+        other = self._others[slot - self._count] if slot >= self._count else None
+        if not isinstance(other, _Fresh):
+            return other and other.memory
+        count = count_of(other.shape)
+        is_small = type(count) is int and count * other.dtype.itemsize <= _KEPT_BYTES
+        if not is_small or other.number is not None or slot in self._returned:
+            return None
+        alike = spare[count, other.dtype]
+        return alike.pop() if alike else allocate((count,), other.dtype)
+
+    def _write_memory(self, script: Script, slot: int, spare: _Spare) -> None:
+        other = self._others[slot - self._count] if slot >= self._count else None
+        name = script.constant
+        if (kept := self._kept(slot, spare)) is not None:
+            script.fix(f"m{slot}", kept)
+            script.fix(f"m{slot}_at", address(kept))
             return
         if other is None:
             memory = f"s{slot}.memory"
+            script.lasting.add(f"m{slot}")
         elif other.number is None:
             memory = (
                 f"{name(allocate)}(({script.size(count_of(other.shape))},), {name(other.dtype)})"
@@ -228,19 +244,23 @@ class Recording:
     def _write_actions(self, script: Script, bindings: Bindings, threads: int) -> None:
         """A temporary lasts from its first use to its last."""
         last_use = {slot: action for action, slots in self._actions for slot in slots}
-        born: set[int] = set()
+        born, spare = set[int](), _Spare(list)
         for action, slots in self._actions:
             given, made = slots[: len(action.views)], slots[len(action.views) :]
             for slot in sorted(set(given) - born):
-                self._write_memory(script, slot)
+                self._write_memory(script, slot, spare)
             action.write(script, [f"m{slot}" for slot in slots], bindings, threads)
             for slot in made:
                 script.line(f"m{slot}_at = {script.constant(address)}(m{slot})")
             born.update(slots)
             for slot in sorted(set(slots) - self._returned):
                 is_fresh = slot >= self._count and type(self._others[slot - self._count]) is _Fresh
-                if is_fresh and last_use[slot] is action:
+                if not is_fresh or last_use[slot] is not action:
+                    continue
+                if (kept := script.fixed(f"m{slot}")) is None:
                     script.line(f"del m{slot}")
+                else:
+                    spare[kept.size, kept.dtype].append(kept)
 
     def _rebuilt(self, script: Script, template: Any) -> str:
         kind = type(template)

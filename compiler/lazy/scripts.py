@@ -26,6 +26,8 @@ class Script:
     def __init__(self, variables: Iterable[int] = ()) -> None:
         """Any other variable keeps the value that it has."""
         self.variables = set(variables)
+        self.lasting: set[str] = set()
+        """The memories that outlast the call, so that a view of one may too."""
         self._lines: list[str] = []
         self._constants: dict[str, Any] = {"DECLINED": DECLINED}
         self._names: dict[object, str] = {}
@@ -43,6 +45,10 @@ class Script:
 
     def fix(self, name: str, value: Any) -> None:
         self._constants[name] = value
+
+    def fixed(self, name: str) -> Any:
+        """Its value, or None if each call has its own."""
+        return self._constants.get(name)
 
     def once(self, expression: str) -> str:
         """The name of an expression that always gives the same."""
@@ -81,10 +87,17 @@ class Script:
             return self.constant(view)
         shape, strides, offset = view
         if View(shape, strides, 0).is_fixed:
-            parts = self.constant(shape), self.constant(strides), self.size(offset)
-            return f"{self.constant(tuple.__new__)}({self.constant(View)}, {listed(parts)})"
+            parts = self.once(repr(shape)), self.once(repr(strides)), self.size(offset)
+            new = self.constant(tuple.__new__)
+            return self.once(f"{new}({self.constant(View)}, {listed(parts)})")
         sizes = (listed(map(self.size, each)) for each in (shape, strides))
-        return f"{self.constant(View.of)}({', '.join(sizes)}, {self.size(offset)})"
+        return self.once(f"{self.constant(View.of)}({', '.join(sizes)}, {self.size(offset)})")
+
+    def array(self, view: View, memory: str) -> str:
+        if view.is_fixed and (known := self.fixed(memory)) is not None:
+            return self.constant(view.onto(known))
+        expression = f"{self.view(view)}.onto({memory})"
+        return self.once(expression) if memory in self.lasting else expression
 
     def require_answers(
         self, questions: Questions, shapes: Sequence[Sequence[Size]], workers: int

@@ -13,7 +13,7 @@ attention = public(_attention.attention, _attention.shapes)
 layer_norm = public(_norms.layer_norm, lambda x, *_, **__: [x.shape])
 linear_attention = public(_linear_attention.linear_attention, _linear_attention.shapes)
 linear_cross_entropy = public(_cross_entropy.linear_cross_entropy, _cross_entropy.shapes)
-paged_attention = public(_paged_attention.paged_attention, _paged_attention.shapes)
+paged_attention = public(_paged_attention.paged_attention)
 rms_norm = public(_norms.rms_norm, lambda x, *_, **__: [x.shape])
 softmax = public(_norms.softmax, lambda x, *_, **__: [x.shape])
 

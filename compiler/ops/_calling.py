@@ -20,7 +20,9 @@ _OWN_LINE = re.compile(
 )
 
 
-def public(op: Callable[_P, _R], shapes: ShapeRule) -> Callable[_P, _R]:
+def public(op: Callable[_P, _R], shapes: ShapeRule | None = None) -> Callable[_P, _R]:
+    """Without `shapes`, it is the kernels inside that a replay runs."""
+
     @wraps(op)
     def call(*arguments: _P.args, **keywords: _P.kwargs) -> _R:
         try:
@@ -33,4 +35,4 @@ def public(op: Callable[_P, _R], shapes: ShapeRule) -> Callable[_P, _R]:
             raise
 
     call.__module__ = "kopt.ops"  # Where pickle finds it.
-    return recorded(shapes)(call)
+    return recorded(shapes)(call) if shapes else call

@@ -43,10 +43,6 @@ def _kernel(form: Form, page: int, Page: Any, Length: Any) -> Any:
     return paged_attention
 
 
-def shapes(q: Any, k_pages: Any, v_pages: Any, *_: Any, **__: Any) -> list[tuple[Any, ...]]:
-    return [(*q.shape[:3], v_pages.shape[3])]
-
-
 def paged_attention(
     q: Any,
     k_pages: Any,

@@ -12,6 +12,7 @@ import numpy as np
 from .. import intent
 from ..errors import BadTypeError, BadValueError
 from ..intent import language as I
+from ..lazy.libraries import CONTENTS
 from ..lazy.tensor import Tensor
 from ._arguments import ABSENT, compiled, float_array
 from ._formats import FORMATS, IN_INTENT, ON_TENSORS, Format, encoder
@@ -101,6 +102,9 @@ class Quantized(NamedTuple):
         if target is None and all(isinstance(each, Tensor) for each in self.fields):
             return ON_TENSORS[self.format](self.fields).reshape(self.shape)
         return compiled(_dequantizer, self.format, target=target)(*self.fields)
+
+
+CONTENTS[Quantized] = tuple.__iter__  # So that `kopt.jit` can tell when one has changed.
 
 
 def quantize(weight: Any, format: str, *, target: str | None = None) -> Quantized:
