@@ -48,14 +48,14 @@ class _Shelf:
     owners: list[ref[Any]]
     """The objects among the arguments. When one is freed, so is the shelf."""
     recordings: list[Recording] = field(default_factory=list)
-    latest: list[list[int]] = field(default_factory=list)
+    latest: list[int] = field(default_factory=list)
+    repeats: int = 0
 
-    def is_repeated(self, sizes: list[int]) -> bool:
-        """Whether this is the third replay in a row with these, and so worth a shortcut."""
-        self.latest.append(sizes)
-        if is_due := self.latest[-3:] == [sizes] * 3:
-            self.latest.clear()
-        del self.latest[:-2]
+    def is_repeated(self, sizes: list[int], reach: Reach) -> bool:
+        """Whether enough replays in a row have had these to pay for a shortcut."""
+        self.repeats, self.latest = self.repeats + 1 if sizes == self.latest else 1, sizes
+        if is_due := self.repeats >= 3 + min(len(reach.objects) // 8, 29):
+            self.repeats = 0
         return is_due
 
     def wants_variables(self, reach: Reach, numbers: list[int]) -> bool:
@@ -147,7 +147,7 @@ class jit:
         shortcut = None if keywords else self._shortcut
         if shortcut:
             with lock:
-                if (result := shortcut(positional)) is not DECLINED:
+                if (result := shortcut.follow(positional)) is not DECLINED:
                     return result
             self._shortcut = None
         arguments = Arguments(positional, keywords)
@@ -167,7 +167,8 @@ class jit:
                 is_ready = recording.is_confirmed and recording.state == reach.labels
                 if is_ready and (values := recording.match(numbers)) is not DECLINED:
                     self._shelves.move_to_end(signature)
-                    if shelf.is_repeated(numbers[: len(numbers) - len(arguments.variables)]):
+                    sizes = numbers[: len(numbers) - len(arguments.variables)]
+                    if shelf.is_repeated(sizes, reach):
                         self._shortcut = shortcut_to(recording, arguments, reach)
                     return recording.replay(leaves.storages, reach.objects + leaves.all, values)
             may_vary = shelf.wants_variables(reach, numbers) and not reach.can_tell_variables

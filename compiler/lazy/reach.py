@@ -9,8 +9,11 @@ from __future__ import annotations
 
 import marshal
 import sys
+from array import array
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache, partial
+from operator import is_
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -22,6 +25,7 @@ from types import (
     WrapperDescriptorType,
 )
 from typing import Any, cast
+from weakref import ref
 
 import numpy as np
 
@@ -46,7 +50,8 @@ from .tensor import OWN_MEMBERS, Tensor
 
 _MOST_VALUES, _MOST_BYTES = 50_000, 2**20
 """Comparing more would take longer than a plain call."""
-_UNCHANGING = (FunctionType, Tensor, Kernel, np.dtype, np.generic, Bound, Variable)
+_SPELLED = int, float, complex, str, bytes, range, bytearray, array, deque, ref
+"""Their contents may be new objects each time, or must not be held."""
 MISSING = b"missing"
 _TITLES = "__name__", "__qualname__", "__module__", "__doc__"
 """Functions that share their code may differ in these, as the wrappers of one decorator do."""
@@ -59,6 +64,10 @@ _GET, _ATTRIBUTE = "{}.get({}, MISSING)", "getattr({}, {}, None)"
 
 class _UnknownError(Exception):
     """The function can get at something whose state cannot be compared."""
+
+
+def _still_holds(contents: Callable[[Any], Iterable[Any]], items: list[Any], value: Any) -> bool:
+    return len(now := list(contents(value))) == len(items) and all(map(is_, now, items))
 
 
 @lru_cache(1024)
@@ -88,7 +97,7 @@ class Reach:
         self.tensors: list[Tensor] = []
         self.has_arrays = False
         self.lookups: list[Lookup] | None = []
-        """How all of it was found, unless some of it can change in place."""
+        """While they all give the same objects, a walk finds the same. None if none can tell."""
         self._slots, self._explicit, self._watched = (
             arguments.storages,
             names,
@@ -140,8 +149,6 @@ class Reach:
                 numbers[identity] = len(objects)
                 objects.append(value)
                 add(_reader(kind)(self, value))
-                if self.lookups and not isinstance(value, _UNCHANGING):
-                    self.lookups = None
         if IDENTITIES in self.names:
             add(tuple(numbers))
         if IDENTITIES in self.names or ANY_NAME in self.names:
@@ -172,10 +179,10 @@ class Reach:
             names = [n for n in list(space) if n in wanted or not str(n).startswith(("__", "_abc"))]
         else:
             names = sorted(space.keys() & wanted)
-        if names:
-            self.lookups = None
+        self._note("(len({}.keys() & {}))", space, wanted, len(names))
         for name in names:
-            self._pending.append(space.get(name, MISSING))
+            self._pending.append(found := space.get(name, MISSING))
+            self._note(_GET, space, name, found)
         return names
 
     def _class(self, kind: type, is_called: bool = False) -> Any:
@@ -200,7 +207,7 @@ class Reach:
                         self._note(f"{_ATTRIBUTE}.__func__", kind, name, found.__func__)
                 self.labels.append((base, added and self._members(added, self._explicit)))
                 continue
-            self.lookups = None
+            self._note(_ATTRIBUTE, kind, "__mro__", kind.__mro__)
             self.labels.append((base, names := self._members(space, watched)))
             if classmethod in map(type, map(space.get, names)):
                 self._class(kind, is_called=True)
@@ -216,20 +223,34 @@ class Reach:
         for name, slot in _slots(kind):
             if name in self._watched or ANY_NAME in self._watched:
                 try:
-                    self._pending.append(slot.__get__(value))
+                    self._pending.append(found := slot.__get__(value))
+                    self._note("{}.__get__({})", slot, value, found)
                 except AttributeError:
+                    self.lookups = None
                     self._pending.append(MISSING)
-        space = object.__getattribute__(value, "__dict__") if kind.__dictoffset__ else {}
+        self._note("type({})", value, None, kind)
+        if not kind.__dictoffset__:
+            return kind, []
+        space = object.__getattribute__(value, "__dict__")
+        self._note("object.__getattribute__({}, {})", value, "__dict__", space)
         return kind, self._members(space, self._watched)
 
+    def _contents(self, value: Any, contents: Callable[[Any], Iterable[Any]]) -> Any:
+        items = list(contents(value))
+        if items and isinstance(value, _SPELLED):
+            self.lookups = None
+        elif not isinstance(value, tuple):
+            self._note("{1}({0})", value, partial(_still_holds, contents, items), True)
+        return self._follow(items)
+
     def _instance(self, value: Any, contents: Callable[[Any], Iterable[Any]]) -> Any:
-        return self._attributes(value), self._follow(contents(value))
+        return self._attributes(value), self._contents(value, contents)
 
     def _container(self, value: Any) -> Any:
-        return type(value), self._follow(CONTENTS[type(value)](value))
+        return type(value), self._contents(value, CONTENTS[type(value)])
 
     def _dict(self, value: dict[Any, Any]) -> Any:
-        return dict, self._follow(value), self._follow(value.values())
+        return dict, self._contents(value, dict.keys), self._contents(value, dict.values)
 
     def _tensor(self, tensor: Tensor) -> Any:
         storage = tensor._storage
@@ -242,7 +263,7 @@ class Reach:
         return Tensor, storage if slot is None else slot, tensor._view, attributes, role_of(tensor)
 
     def _array(self, array: np.ndarray) -> Any:
-        self.has_arrays = True
+        self.has_arrays, self.lookups = True, None
         self._count(array.nbytes)
         if array.dtype.hasobject or type(array) is not np.ndarray:
             raise _UnknownError

@@ -172,12 +172,15 @@ class Recording:
         if self._captured:
             realize(self._captured)
         threads = thread_count()
-        for script in self._scripts:
-            if (result := script(arguments, objects, values, threads)) is not DECLINED:
-                return result
-        script = self._script(self._bindings(values), threads)
-        self._scripts = [script, *self._scripts][:_SCRIPTS]
-        return script(arguments, objects, values, threads)
+        scripts, self._scripts = self._scripts, []  # A signal's handler must not share temporaries.
+        try:
+            for script in scripts:
+                if (result := script(arguments, objects, values, threads)) is not DECLINED:
+                    return result
+            scripts = [self._script(self._bindings(values), threads), *scripts][:_SCRIPTS]
+            return scripts[0](arguments, objects, values, threads)
+        finally:
+            self._scripts = scripts
 
     def _script(self, bindings: Bindings, threads: int) -> Callable[..., Any]:
         """For the calls that get the same variants as this one."""

@@ -22,6 +22,9 @@ from .groups import grouped_sizes
 
 _LONG, _SMALL_WINDOW = 16, 128
 
+_LONGER_STREAMS = 3
+"""A tile's columns are read as several streams, each of which should span many pages."""
+
 
 @dataclass
 class Tiles:
@@ -84,12 +87,12 @@ def _decoding_sizes(member: Member, machine: Machine) -> dict[Axis, int]:
             and has_reads(maker.body)
             and op.reduced[0] in indices
         ):
-            tile = machine.along if indices[-1] in op.reduced else machine.across
+            tile = machine.along if (is_along := indices[-1] in op.reduced) else machine.across
             assert tile
             kept = [axes[index] for index in indices if index in op.kept]
             return (
                 dict.fromkeys(kept, 1)
-                | dict.fromkeys(kept[-1:], tile.lanes)
+                | dict.fromkeys(kept[-1:], tile.lanes * (_LONGER_STREAMS if is_along else 1))
                 | {axes[op.reduced[0]]: tile.depth}
             )
     return {}

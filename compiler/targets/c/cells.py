@@ -45,6 +45,8 @@ class CellPrinter:
         give_up: str,
     ) -> None:
         """`given` has the text of each position, and `ends` the first and the last of each loop."""
+        self.fetches = True
+        """Whether what it reads is prefetched."""
         self.cell, self.scalars, self.names = cell, scalars, scalars.names
         self.given, self.ends, self.give_up = given, ends, give_up
         self.lines: list[list[str]] = [[], [], []]
@@ -184,7 +186,7 @@ class CellPrinter:
     def _fetch(self, read: Term, address: str) -> None:
         """Once for each line that a cell has of a stream."""
         tensor = read.detail[0]
-        if read.depth > 1 and (unit := unit_stride_axis(tensor)) is not None:
+        if self.fetches and read.depth > 1 and (unit := unit_stride_axis(tensor)) is not None:
             at = [each.parts for each in read.operands]
             line = at[unit][1] * ELEMENT_BYTES[tensor_type(tensor).element] // _LINE
             key = tensor, line, *(x if n != unit else None for n, x in enumerate(read.operands))

@@ -25,6 +25,9 @@ from .storage import View
 
 _ROWS = 4
 """So many share a decoded vector."""
+_STREAMS = 4
+"""One row meets so many columns at once, far apart: one stream cannot use all the bandwidth."""
+_TOTAL = "all_[stream_][row_]"
 
 
 class _Edge(NamedTuple):
@@ -188,6 +191,7 @@ class DecodedFactors(ProductCalls):
         rows = next(iter(long_spans(own.rows)), None)
         count = self._length(rows) if rows else "1"
         at = at | ({rows: f"kopt_min(first_ + row_, {count} - 1)"} if rows else {})
+        printer.fetches = False  # Software would only hinder the processor on several long streams.
         alone, room = grouped(cell.phases, cell.vectors), Choice.ROOM.numbers(own.reader)[1]
 
         def other(phase: Phase) -> str:
@@ -198,9 +202,9 @@ class DecodedFactors(ProductCalls):
 
         start = f"const float *const other_ = {left.address(self._place(at, edges))};"
         # One row is bound by decoding, so its offsets multiply sums that all columns share.
-        blocks = {1: self._added(printer, alone, "totals_[row_]", other, sum_of)}
+        blocks = {1: self._added(printer, alone, _TOTAL, other, sum_of)}
         if rows:
-            blocks[_ROWS] = self._added(printer, grouped(cell.phases), "totals_[row_]", other)
+            blocks[_ROWS] = self._added(printer, grouped(cell.phases), _TOTAL, other)
         shared: list[str] = []
         for number, ((_, inner, outer), members) in enumerate(alone.items()):
             total = " + ".join(other(phase) for phase, _ in members)
@@ -219,14 +223,21 @@ class DecodedFactors(ProductCalls):
                 if block == 1 and shared:
                     with self._cells(depth):
                         self._lines(["const int row_ = 0;", start, *shared])
-                with self._cells(columns):
-                    self._lines([*printer.lines[1], f"{FLOATS} totals_[{block}] = {{{{0}}}};"])
-                    with self._cells(depth):
-                        self._lines(printer.lines[2])
+                place = sums.at(at | ({columns.span: columns.loop} if columns.span else {}))
+                streams = _STREAMS if block == 1 and columns.span else 1
+                each_column = f"KOPT_UNROLL for (int stream_ = 0; stream_ < {streams}; stream_++) {{"
+                column = f"kopt_min(column_ + stream_ * apart_, {columns.length} - 1)"
+                column = f"const int64_t {columns.loop} KOPT_UNUSED = {column};"
+                out.line(f"const int64_t apart_ = ({columns.length} + {streams - 1}) / {streams};")
+                with out.block("for (int64_t column_ = 0; column_ < apart_; column_++) {", "}"):
+                    out.line(f"{FLOATS} all_[{streams}][{block}] = {{{{{{0}}}}}};")
+                    with self._cells(depth), out.block(each_column, "}"):
+                        self._lines([column, *printer.lines[1], *printer.lines[2]])
                         with out.block(f"{each_row} {{", "}"):
                             self._lines([start, *added])
-                    place = sums.at(at | ({columns.span: columns.loop} if columns.span else {}))
-                    out.line(f"{each_row} {place} = kopt_lanes_total(totals_[row_]);")
+                    with out.block(each_column, "}"):
+                        out.line(column)
+                        out.line(f"{each_row} {place} = kopt_lanes_total({_TOTAL});")
 
     def _across(
         self, printer: CellPrinter, own: Decoding, at: Indices, edges: Sequence[_Edge], sums: View
