@@ -1,14 +1,20 @@
-"""`python -m kopt.tools.bench.decoder`: examples/llama.py beside `transformers`."""
+"""`python -m kopt.tools.bench.decoder`: examples/llama.py beside llama.cpp or `transformers`."""
 
 from __future__ import annotations
 
 import argparse
+import codecs
 import json
 import runpy
+import shutil
+import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stdout
 from functools import partial
+from importlib import import_module
 from itertools import islice
+from math import exp, floor
 from pathlib import Path
 from typing import Any
 
@@ -17,108 +23,169 @@ import torch
 from tqdm import tqdm
 from transformers import AutoModelForCausalLM
 
-from kopt import Tensor
+from kopt.ops import Quantized
 from kopt.runtime.settings import thread_count
 
-Generate = Callable[[Sequence[int]], Iterator[int]]
+from .measure import PAUSE_SECONDS, measure_limits
+
+Generate = Callable[[Sequence[Sequence[int]]], Iterator[Any]]
+Rates = dict[str, float]
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "llama.py"
-TEXT = "The history of science is the study of how our knowledge of the natural world grew. "
-SHORT_PROMPT, TOLERANCE = 16, 1e-3
-PAUSE_SECONDS = 0.25
-"""Thread pools spin after a call, and would take the next contestant's cores."""
+SHORT_PROMPT, SEQUENCES, PERPLEXITY_TOLERANCE = 16, 8, 0.01
+PEER = "llama-batched-bench"
+TASKS = "decoding", "prompt", f"{SEQUENCES} sequences"
+
+
+def public_text() -> str:
+    """The Zen of Python, by Tim Peters, which is in the public domain and in every Python."""
+    with redirect_stdout(None):
+        return codecs.decode(import_module("this").s, "rot13")
 
 
 @torch.inference_mode()
-def _generate(model: Any, prompt: Sequence[int]) -> Iterator[int]:
+def _generate(model: Any, prompts: Sequence[Sequence[int]]) -> Iterator[Any]:
     """A bare greedy loop, which has less overhead than `model.generate`."""
-    tokens, cache = torch.tensor([prompt]), None
+    tokens, cache = torch.tensor(prompts), None
     while True:
         output = model(tokens, cache=cache, use_cache=True, logits_to_keep=1)
         tokens, cache = output.logits.argmax(-1), output.cache
-        yield int(tokens)
+        yield tokens.flatten().tolist()
 
 
-def _check_logits(ours: Any, peer: Any, prompt: Sequence[int]) -> float:
-    with torch.inference_mode():
-        expected = peer(torch.tensor([prompt])).logits[0].numpy()
-    actual = ours.logits(ours.read(Tensor(prompt), 0)).numpy()
-    np.testing.assert_allclose(actual, expected, rtol=0, atol=TOLERANCE)
-    return float(np.abs(actual - expected).max())
+def _with_same_weights(ours: Any, folder: Path) -> Any:
+    # Plain PyTorch: by default `transformers` would download compiled layers.
+    peer = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32, use_kernels=False)
+    own = peer.state_dict()
+    for name, weight in ours.weights.items():
+        if name in own:
+            dense = weight.dequantize() if isinstance(weight, Quantized) else weight.float()
+            own[name].copy_(torch.tensor(dense.numpy()))
+    return peer
 
 
-def _seconds(generate: Generate, prompt: Sequence[int], count: int) -> tuple[float, float]:
-    """Until the first token, and for `count` more."""
-    time.sleep(PAUSE_SECONDS)
-    start, tokens = time.perf_counter(), generate(prompt)
-    next(tokens)
-    first = time.perf_counter()
-    list(islice(tokens, count))
-    return first - start, time.perf_counter() - first
+@torch.inference_mode()
+def _perplexities(ours: Any, peer: Any, text: list[int]) -> list[float]:
+    """They must agree, as must the tokens that are decoded after the text's start."""
+    logits = torch.tensor(ours.logits(ours.begin(text)).numpy()), peer(torch.tensor([text])).logits
+    loss = partial(torch.nn.functional.cross_entropy, target=torch.tensor(text[1:]))
+    found, expected = (exp(loss(each.reshape(len(text), -1)[:-1])) for each in logits)
+    if not abs(found / expected - 1) <= PERPLEXITY_TOLERANCE:
+        raise SystemExit(f"error: the perplexity is {found}, and {expected} in transformers")
+    for count in (1, SEQUENCES):
+        prompts = [text[n : n + SHORT_PROMPT] for n in range(count)]
+        tokens = [list(islice(x, 4)) for x in (ours.generate_all(prompts), _generate(peer, prompts))]
+        if tokens[0] != tokens[1]:
+            raise SystemExit(f"error: the tokens differ: {tokens}")
+    return [found, expected]
 
 
-def _parse_arguments(arguments: Sequence[str] | None, default_model: str) -> argparse.Namespace:
-    parser = argparse.ArgumentParser("python -m kopt.tools.bench.decoder")
-    parser.add_argument("--model", default=default_model, help="a name on the hub, or a folder")
+def _in_python(generate: Generate, text: list[int], options: argparse.Namespace) -> Rates:
+    def seconds(length: int, sequences: int, count: int) -> tuple[float, float]:
+        """Until the first token, and for `count` more."""
+        time.sleep(PAUSE_SECONDS)
+        start, tokens = time.perf_counter(), generate([np.resize(text, length).tolist()] * sequences)
+        next(tokens)
+        first = time.perf_counter()
+        list(islice(tokens, count))
+        return first - start, time.perf_counter() - first
+
+    alone, together = (
+        n * options.tokens / seconds(SHORT_PROMPT, n, options.tokens)[1] for n in (1, SEQUENCES)
+    )
+    reading = options.prompt / seconds(options.prompt, 1, 0)[0]
+    return dict(zip(TASKS, (alone, reading, together), strict=True))
+
+
+def _in_llama_cpp(file: Path, options: argparse.Namespace) -> Rates:
+    def lines(prompt: int, tokens: int, sequences: str) -> list[dict[str, float]]:
+        time.sleep(PAUSE_SECONDS)
+        command = [PEER, "-m", file, "-t", thread_count(), "-npp", prompt, "-ntg", tokens]
+        command += ["-npl", sequences, "--output-format", "jsonl"]
+        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise SystemExit(f"error: {PEER} failed:\n{done.stderr[-1000:]}")
+        return [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+
+    alone, together = lines(SHORT_PROMPT, options.tokens, f"1,{SEQUENCES}")
+    reading = max(each["speed_pp"] for each in lines(options.prompt, 1, "1,1"))
+    return dict(zip(TASKS, (alone["speed_tg"], reading, together["speed_tg"]), strict=True))
+
+
+def _bytes_per_token(model: Any) -> int:
+    """An embedding is read whole only if it is also the head."""
+    weights = dict(model.weights)
+    if "lm_head.weight" in weights:
+        del weights["model.embed_tokens.weight"]
+    fields = (x.fields if isinstance(x, Quantized) else [x] for x in weights.values())
+    return sum(each.numel() * each.dtype.itemsize for some in fields for each in some)
+
+
+def _measure(example: dict[str, Any], weights: str, options: argparse.Namespace) -> dict[str, Any]:
+    folder, is_file = example["find_model"](options.model), weights not in example["FORMATS"]
+    text = example["read_tokenizer"](folder)[0].encode(public_text()).ids
+    context = max(options.prompt, len(text), SHORT_PROMPT + options.tokens + 4)
+    path, format = Path(weights) if is_file else folder, example["FORMATS"].get(weights)
+    ours = example["Llama"](path, context, format, SEQUENCES)
+    same = _with_same_weights(ours, folder)
+    perplexity = _perplexities(ours, same, text)
+    contestants = {"kopt": partial(_in_python, ours.generate_all, text, options)}
+    if is_file:
+        contestants["llama.cpp"] = partial(_in_llama_cpp, path, options)
+    else:
+        contestants["transformers"] = partial(_in_python, partial(_generate, same), text, options)
+    contestants["kopt"]()
+    rates, bandwidth = {name: dict.fromkeys(TASKS, 0.0) for name in contestants}, 0.0
+    for _ in tqdm(range(options.rounds), unit="round", leave=False, disable=None):
+        for name, run in contestants.items():
+            rates[name] = {task: max(rate, rates[name][task]) for task, rate in run().items()}
+        bandwidth = max(bandwidth, measure_limits(thread_count()).bytes)
+    share = rates["kopt"]["decoding"] * _bytes_per_token(ours) / bandwidth
+    return {"tokens_per_second": rates, "of_bandwidth": share, "perplexity": perplexity}
+
+
+def _line(weights: str, row: dict[str, Any]) -> str:
+    (_, ours), (peer, theirs) = row["tokens_per_second"].items()
+    cells = [
+        f"{floor(ours[x])}, {floor(theirs[x])}: {floor(100 * ours[x] / theirs[x]) / 100:.2f}x"
+        for x in TASKS
+    ]
+    cells += [f"{floor(100 * row['of_bandwidth'])}%", "{:.3f}, {:.3f}".format(*row["perplexity"])]
+    return f"| {' | '.join([Path(weights).name, peer, *cells])} |"
+
+
+def _parse_arguments(arguments: Sequence[str] | None, example: Any) -> argparse.Namespace:
+    parser, formats = argparse.ArgumentParser("python -m kopt.tools.bench.decoder"), example["FORMATS"]
+    about = f"formats, timed beside transformers, or the model's GGUF files, beside {PEER}"
+    parser.add_argument("weights", nargs="*", default=list(formats), help=about)
+    parser.add_argument("--model", default=example["DEFAULT_MODEL"], help="a hub name, or a folder")
     parser.add_argument("--prompt", type=int, default=512, help="the long prompt's tokens")
-    parser.add_argument("--tokens", type=int, default=50, help="the tokens to decode")
-    parser.add_argument("--rounds", type=int, default=5, help="turns for each contestant")
+    parser.add_argument("--tokens", type=int, default=64, help="the tokens to decode")
+    parser.add_argument("--rounds", type=int, default=3, help="turns for each contestant")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
     options = parser.parse_args(arguments)
     if min(options.prompt, options.tokens, options.rounds) < 1:
         parser.error("the counts must be positive")
+    for each in (each for each in options.weights if each not in formats):
+        if not Path(each).is_file():
+            parser.error(f"{each} is no file, and none of {', '.join(formats)}")
+        if not shutil.which(PEER):
+            parser.error(f"a file is timed beside llama.cpp's {PEER}, which is not on the PATH")
     return options
-
-
-def _report(results: dict[str, Any]) -> None:
-    rates = results["tokens_per_second"]
-    peers = [row for name, row in rates.items() if name.startswith("transformers")]
-    print(f"{results['model']}, {results['threads']} threads, computed in f32")
-    print(f"Logits differ by {results['logit_error']:.1e} at most, and the tokens are the same.")
-    print(f"{'tokens a second (over the best peer)':40}{'decoding':>18}{'prompt':>18}")
-    for name, row in rates.items():
-        cells = (
-            f"{x:.1f} ({x / max(peer[task] for peer in peers):.2f}x)" for task, x in row.items()
-        )
-        print(f"{name:40}" + "".join(f"{cell:>18}" for cell in cells))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     if not EXAMPLE.exists():
         raise SystemExit("error: this benchmark needs examples/llama.py: run it from a checkout")
     example = runpy.run_path(str(EXAMPLE))
-    options = _parse_arguments(arguments, example["DEFAULT_MODEL"])
+    options, results = _parse_arguments(arguments, example), dict[str, Any]()
     torch.set_num_threads(thread_count())
-    folder = example["find_model"](options.model)
-    text = example["Tokenizer"].from_file(str(folder / "tokenizer.json")).encode(TEXT).ids
-    short, long = (np.resize(text, size).tolist() for size in (SHORT_PROMPT, options.prompt))
-    context = max(len(short), len(long)) + options.tokens
-    ours = {
-        "kopt, weights in f32": example["Llama"](folder, context, np.float32),
-        "kopt, weights as stored": example["Llama"](folder, context),
-    }
-    # Plain PyTorch: by default `transformers` would download compiled layers.
-    plain = {"dtype": torch.float32, "use_kernels": False}
-    load = partial(AutoModelForCausalLM.from_pretrained, folder, **plain)
-    peers = {f"transformers, {name}": load(attn_implementation=name) for name in ("sdpa", "eager")}
-    contestants: dict[str, Generate] = {name: model.generate for name, model in ours.items()}
-    contestants |= {name: partial(_generate, model) for name, model in peers.items()}
-
-    error = max(_check_logits(model, peers["transformers, sdpa"], long) for model in ours.values())
-    for prompt, count in ((short, options.tokens + 1), (long, 1)):
-        tokens = {name: tuple(islice(run(prompt), count)) for name, run in contestants.items()}
-        if len(set(tokens.values())) > 1:
-            raise SystemExit(f"error: the tokens differ: {tokens}")
-
-    rates = {name: {"decoding": 0.0, "prompt": 0.0} for name in contestants}
-    for _ in tqdm(range(options.rounds), unit="round", leave=False, disable=None):
-        for name, generate in contestants.items():
-            decoding = options.tokens / _seconds(generate, short, options.tokens)[1]
-            reading = len(long) / _seconds(generate, long, 0)[0]
-            rates[name]["decoding"] = max(rates[name]["decoding"], decoding)
-            rates[name]["prompt"] = max(rates[name]["prompt"], reading)
-    results = {"model": options.model, "threads": thread_count(), "logit_error": error}
-    _report(results := results | {"tokens_per_second": rates})
+    print(f"{options.model}, {thread_count()} threads. Tokens a second: kopt's, the peer's.\n")
+    print(f"| Weights | Peer | {' | '.join(TASKS)} | Of bandwidth | Perplexity |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for weights in options.weights:
+        results[weights] = _measure(example, weights, options)
+        print(_line(weights, results[weights]), flush=True)
     if options.json:
         options.json.parent.mkdir(parents=True, exist_ok=True)
         options.json.write_text(json.dumps(results, indent=2) + "\n")
