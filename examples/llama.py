@@ -4,6 +4,9 @@ python examples/llama.py "The capital of France is" ["Another prompt" ...]
     [--model NAME_OR_FOLDER_OR_GGUF] [--weights q8_0]
 """
 
+# Intent's annotations are values, which pyright would read as types.
+# pyright: reportInvalidTypeForm=false, reportGeneralTypeIssues=false
+
 import argparse
 import runpy
 from collections.abc import Iterator, Sequence
@@ -20,9 +23,7 @@ from kopt import Tensor, intent, ops
 from kopt.intent import language as I
 
 FILES = runpy.run_path(str(Path(__file__).with_name("llama_files.py")))
-find_model, read_model, read_tokenizer = map(
-    FILES.get, ("find_model", "read_model", "read_tokenizer")
-)
+find_model, read_tokenizer = FILES["find_model"], FILES["read_tokenizer"]
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FORMATS = {"f32": np.float32, "bf16": bfloat16, "q8_0": "q8_0", "q4_0": "q4_0"}
@@ -57,7 +58,7 @@ class Llama:
 
     def __init__(self, path: Path, context: int = 2048, format: Any = None, batch: int = 1) -> None:
         """The cache has pages for `batch` sequences of `context` tokens."""
-        self.config, weights, rates = read_model(path)
+        self.config, weights, rates = FILES["read_model"](path)
         self.weights, self.context = {name: converted(x, format) for name, x in weights}, context
         self.depth, heads = 2 * len(rates), self.config["num_key_value_heads"]
         angles = np.arange(context, dtype=np.float32)[:, None, None, None] * rates
@@ -94,7 +95,7 @@ class Llama:
         rows = heads(h, "self_attn.k").stack(heads(h, "self_attn.v", False))
         q = heads(h, "self_attn.q").realize(rows)
         remember(rows, positions, table, pages)
-        seen = ops.paged_attention(q.transpose(1, 2), *pages, table, lengths)
+        seen = ops.paged_attention(q.transpose(1, 2), pages[0], pages[1], table, lengths)
         x = (x + linear(seen.transpose(1, 2).reshape(x.shape[0], -1), "self_attn.o")).contiguous()
         h = self.norm(x, weights["post_attention_layernorm.weight"])
         gated = (linear(h, "mlp.gate").silu() * linear(h, "mlp.up")).contiguous()
@@ -121,7 +122,7 @@ class Llama:
 
     def begin(self, tokens: Sequence[int], sequence: int = 0) -> Tensor:
         given = [tokens], [range(len(tokens))], self.tables[sequence : sequence + 1]
-        return self.read(*(Tensor(np.int64(each)) for each in given))
+        return self.read(*(Tensor(np.array(each, np.int64)) for each in given))
 
     def generate_all(
         self, prompts: Sequence[Sequence[int]], temperature: float = 0.0
@@ -133,7 +134,7 @@ class Llama:
         for number, prompt in enumerate(prompts):
             if prompt[1:]:
                 self.begin(prompt[:-1], number)
-        tokens, at = np.int64([[each[-1] for each in prompts], [len(each) - 1 for each in prompts]])
+        tokens, at = np.array([(each[-1], len(each) - 1) for each in prompts], np.int64).T
         table, random = Tensor(self.tables[: len(prompts)]), np.random.default_rng()
         for step in range(self.context - at.max()):
             scores = self.step(Tensor(tokens[:, None]), Tensor(at[:, None] + step), table).numpy()

@@ -84,7 +84,7 @@ def scaled_rates(rope: dict[str, Any], depth: int) -> tuple[np.ndarray, float]:
     else:
         raise ValueError(f"this example has no such {kind} scaling of positions")
     kept = np.clip(kept, 0, 1)
-    return np.float32(rates * kept + rates / factor * (1 - kept)), gain
+    return np.asarray(rates * kept + rates / factor * (1 - kept), np.float32), gain
 
 
 def read_folder(folder: Path) -> tuple[dict[str, Any], Weights, np.ndarray]:

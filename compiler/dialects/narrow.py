@@ -1,4 +1,4 @@
-"""Products whose factors are bytes or 16-bit floats, widened: a target may multiply those as they are."""
+"""Products of widened bytes or 16-bit floats, which a target may multiply as they are."""
 
 from __future__ import annotations
 

@@ -106,7 +106,7 @@ def reassociate(graph: Graph, forward: Container[Node]) -> None:
             shared = (
                 x for x in products if _matrices(x.all_input_nodes[-1]) == (values, not is_turned)
             )
-            rest = factors - Counter([factor])
+            rest = factors - Counter[Hashable]([factor])
             same = (x for x in shared if _is_same(example(x).shape, example(seed).shape))
             if early := next((x for x in same if _factors(x.all_input_nodes[0]) == rest), None):
                 with graph.inserting_before(total):

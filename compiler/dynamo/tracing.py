@@ -95,7 +95,7 @@ class Trace:
             return None
         own = _storage_of(self._values[target])
         waiting = (x for x, count in self._waiting.items() if count > (x is target))
-        items = (self._values.get(each) for each in waiting)
+        items: list[Any] = [self._values.get(each) for each in waiting]
         parts = (x for each in items for x in (each if type(each) in (tuple, list) else [each]))
         if own is None or own in map(_storage_of, parts):
             return None

@@ -38,7 +38,7 @@ from .trees import leaves_of, map_leaves
 if TYPE_CHECKING:
     from ..explain.explanation import Explanation
 
-_SIGNATURES, _RECORDINGS = 64, 32
+_SIGNATURES, _RECORDINGS, _SHORTCUTS = 64, 32, 4
 
 
 @dataclass
@@ -48,15 +48,19 @@ class _Shelf:
     owners: list[ref[Any]]
     """The objects among the arguments. When one is freed, so is the shelf."""
     recordings: list[Recording] = field(default_factory=list)
-    latest: list[int] = field(default_factory=list)
+    shortcuts: dict[Hashable, Shortcut | None] = field(default_factory=dict)
+    latest: Hashable = None
     repeats: int = 0
 
-    def is_repeated(self, sizes: list[int], reach: Reach) -> bool:
-        """Whether enough replays in a row have had these to pay for a shortcut."""
+    def shortcut(self, recording: Recording, arguments: Arguments, reach: Reach) -> Shortcut | None:
+        """One is made when enough replays in a row have had the same sizes to pay for it."""
+        sizes = tuple(number for tensor in arguments.tensors for number in numbers_of(tensor))
         self.repeats, self.latest = self.repeats + 1 if sizes == self.latest else 1, sizes
-        if is_due := self.repeats >= 3 + min(len(reach.objects) // 8, 29):
+        if self.repeats >= 3 + min(len(reach.objects) // 8, 9):
+            others = list(self.shortcuts.items())[1 - _SHORTCUTS :]
+            self.shortcuts = dict(others) | {sizes: shortcut_to(recording, arguments, reach)}
             self.repeats = 0
-        return is_due
+        return self.shortcuts.get(sizes)
 
     def wants_variables(self, reach: Reach, numbers: list[int]) -> bool:
         """The first call sees plain sizes. So does the third, if variables gave other kernels."""
@@ -74,7 +78,7 @@ class _Shelf:
             # One that holds tensors which the function has let go of would only keep them alive.
             if old.reached <= new.reached and not is_replaced:
                 kept.append(old)
-        self.recordings = [new, *kept][:_RECORDINGS]
+        self.recordings, self.shortcuts = [new, *kept][:_RECORDINGS], {}
 
 
 def _stop_tracing() -> None:
@@ -167,9 +171,7 @@ class jit:
                 is_ready = recording.is_confirmed and recording.state == reach.labels
                 if is_ready and (values := recording.match(numbers)) is not DECLINED:
                     self._shelves.move_to_end(signature)
-                    sizes = numbers[: len(numbers) - len(arguments.variables)]
-                    if shelf.is_repeated(sizes, reach):
-                        self._shortcut = shortcut_to(recording, arguments, reach)
+                    self._shortcut = shelf.shortcut(recording, arguments, reach)
                     return recording.replay(leaves.storages, reach.objects + leaves.all, values)
             may_vary = shelf.wants_variables(reach, numbers) and not reach.can_tell_variables
         is_strict = any(tensor._is_strict for tensor in arguments.tensors)

@@ -32,7 +32,7 @@ import numpy as np
 from ..calling.kernel import Kernel
 from ..component import Component
 from ..frontends.lazy.storage import Storage
-from ..frontends.lazy.variables import Bound, Variable
+from ..frontends.lazy.variables import Bound
 from .arguments import ATOMS, Arguments, atom_label, has_attributes
 from .bytecode import ANY_NAME, CONSTRUCTORS, UNTRACEABLE, Path, uses_of
 from .leaves import role_of

@@ -32,7 +32,7 @@ _SCRIPTS = 16
 _KEPT_BYTES = 2**16
 """A script keeps temporaries up to this size, since making one costs as much as filling it."""
 
-_Spare = defaultdict[tuple[int, np.dtype], list[np.ndarray]]
+_Spare = defaultdict[tuple[Size, np.dtype], list[np.ndarray]]
 
 
 class _Fresh(NamedTuple):

@@ -39,7 +39,7 @@ def field_types(name: str) -> list[Any]:
 def decoder(name: str) -> Any:
     """A helper from those parameters to the matrix."""
     decode, (weights, block) = IN_INTENT[name], FORMATS[name]
-    has_four = len(block) == 4
+    has_four = len(block.names or ()) == 4
 
     @intent.fn
     def decoded(a: Any, b: Any, c: Any, d: Any) -> Any:

@@ -13,6 +13,7 @@ import pytest
 from replays import counted
 
 from kopt import Tensor, Variable, jit
+from kopt.lazy.reach import Reach
 
 _PRELUDE = """
 import collections, dataclasses, enum, functools, itertools, math, random, time, types, typing
@@ -178,12 +179,13 @@ def values(function, names, count):
 
 
 @pytest.mark.parametrize("case", CHANGES)
-def test_it_replays_until_a_change_and_again_after_it(case):
+@pytest.mark.parametrize("calls", [4, 16], ids=["walked", "shortcut"])
+def test_it_replays_until_a_change_and_again_after_it(case, calls):
     text, change = CHANGES[case]
     names, plain = program(text)
     jitted, before = counted(plain), values(plain, names, 1)
     x = Tensor([1.0])
-    assert [jitted(x, *names["arguments"]).item() for _ in range(4)] == before * 4
+    assert [jitted(x, *names["arguments"]).item() for _ in range(calls)] == before * calls
     exec(change, names)
     assert (after := values(plain, names, 1)) != before
     assert [jitted(x, *names["arguments"]).item() for _ in range(4)] == after * 4
@@ -287,3 +289,37 @@ def test_recordings_keep_no_model_and_no_replaced_tensor_alive():
     del model
     gc.collect()
     assert memories[1]() is None
+
+
+class Layered:
+    def __init__(self):
+        self.layers = [{"gain": Tensor([2.0])}]
+
+    @jit
+    def apply(self, x):
+        return (x * self.layers[0]["gain"]).contiguous() + 1
+
+
+def test_a_models_method_is_soon_replayed_without_a_walk(monkeypatch):
+    model, other, x = Layered(), Layered(), np.ones(1, np.float32)
+    other.layers[0]["gain"] = Tensor([5.0])
+    results = [model.apply(Tensor(x * n)) for n in range(16)]
+    with monkeypatch.context() as patch:
+        patch.setattr(Reach, "of", None)
+        assert model.apply(Tensor(x)).item() == 3
+    assert [each.item() for each in results] == list(range(1, 33, 2))
+    assert other.apply(Tensor(x)).item() == 6
+    model.layers.insert(0, other.layers[0])
+    assert model.apply(Tensor(x)).item() == 6
+
+
+@pytest.mark.parametrize("has_cycle", [False, True])
+def test_a_shortcut_keeps_no_model_alive(has_cycle):
+    model = Layered()
+    model.unused = [model] * has_cycle
+    assert [model.apply(Tensor([1.0])).item() for _ in range(16)] == [3] * 16
+    memory = weakref.ref(model.layers[0]["gain"]._storage)
+    del model
+    if has_cycle:
+        gc.collect()
+    assert memory() is None

@@ -46,7 +46,8 @@ static int32_t integers[3 * 64 * 64];
 #define WRITE(x) (fwrite(x, sizeof x, 1, stdout) == 1)
 int main(void) {
   return !(READ(x) && READ(q) && READ(s) && READ(table) &&
-           !kopt_run(1, x, 128, q, 128, s, 4, table, floats, 5 * 64, 64, integers, 64 * 64, 64, (int64_t[3]){0}) &&
+           !kopt_run(1, x, 128, q, 128, s, 4, table, floats, 5 * 64, 64,
+                     integers, 64 * 64, 64, (int64_t[3]){0}) &&
            WRITE(floats) && WRITE(integers));
 }
 """

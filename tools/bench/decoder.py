@@ -74,7 +74,9 @@ def _perplexities(ours: Any, peer: Any, text: list[int]) -> list[float]:
         raise SystemExit(f"error: the perplexity is {found}, and {expected} in transformers")
     for count in (1, SEQUENCES):
         prompts = [text[n : n + SHORT_PROMPT] for n in range(count)]
-        tokens = [list(islice(x, 4)) for x in (ours.generate_all(prompts), _generate(peer, prompts))]
+        tokens = [
+            list(islice(x, 4)) for x in (ours.generate_all(prompts), _generate(peer, prompts))
+        ]
         if tokens[0] != tokens[1]:
             raise SystemExit(f"error: the tokens differ: {tokens}")
     return [found, expected]
@@ -84,7 +86,10 @@ def _in_python(generate: Generate, text: list[int], options: argparse.Namespace)
     def seconds(length: int, sequences: int, count: int) -> tuple[float, float]:
         """Until the first token, and for `count` more."""
         time.sleep(PAUSE_SECONDS)
-        start, tokens = time.perf_counter(), generate([np.resize(text, length).tolist()] * sequences)
+        start, tokens = (
+            time.perf_counter(),
+            generate([np.resize(text, length).tolist()] * sequences),
+        )
         next(tokens)
         first = time.perf_counter()
         list(islice(tokens, count))
@@ -155,7 +160,10 @@ def _line(weights: str, row: dict[str, Any]) -> str:
 
 
 def _parse_arguments(arguments: Sequence[str] | None, example: Any) -> argparse.Namespace:
-    parser, formats = argparse.ArgumentParser("python -m kopt.tools.bench.decoder"), example["FORMATS"]
+    parser, formats = (
+        argparse.ArgumentParser("python -m kopt.tools.bench.decoder"),
+        example["FORMATS"],
+    )
     about = f"formats, timed beside transformers, or the model's GGUF files, beside {PEER}"
     parser.add_argument("weights", nargs="*", default=list(formats), help=about)
     parser.add_argument("--model", default=example["DEFAULT_MODEL"], help="a hub name, or a folder")

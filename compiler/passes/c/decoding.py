@@ -59,7 +59,7 @@ class Decoding:
     @cached_property
     def formula(self) -> Formula:
         (depth,) = (element for element, span in self.spans.items() if span is self.depth)
-        others = [element for element in self.spans if element is not depth]
+        others = [element for element in self.op.body.block.args if element is not depth]
         free = [x for x in others if self.spans[x] not in tile.axes(self.other)]
         return Formula(
             self.op.body.block, depth, sorted(free, key=lambda x: size_of((self.spans[x],)))

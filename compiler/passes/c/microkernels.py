@@ -33,7 +33,7 @@ Copies = Mapping[SSAValue, tile.Spans]
 @dataclass(frozen=True)
 class MicroKernel:
     routine: str
-    """It is `kopt_ROUTINE_TYPE` in `ROUTINE.h`, for the second factor's type, or else is printed."""
+    """It is `kopt_ROUTINE_TYPE` in `ROUTINE.h`, for the second factor's type, or is printed."""
     types: tuple[Attribute, ...]
     parameters: str
     """Those after the lengths of the edges. Of the factors a and b and the result c, `a_rows` and

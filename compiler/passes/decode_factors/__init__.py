@@ -55,7 +55,7 @@ def _is_packed(tensor: SSAValue) -> bool:
     return bool(shape) and element not in FLOAT_TYPES and graph.ELEMENT_BYTES[element] <= 4
 
 
-def _times(*factors: SSAValue) -> SSAValue:
+def _times(*factors: Any) -> SSAValue:
     return reduce(lambda a, b: arith.MulfOp(a, b).result, factors)
 
 
@@ -71,7 +71,7 @@ def _dealt(position: SSAValue, ways: int) -> Operation:
 
 @dataclass
 class _Sides:
-    """The factors that are decoded, of which the first has every index of theirs, and the others."""
+    """The decoded factors, of which the first has every index of theirs, and the others."""
 
     op: Sum
     decoded: list[Access]

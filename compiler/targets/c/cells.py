@@ -34,7 +34,7 @@ def _whole(number: int) -> str:
 
 
 class CellPrinter:
-    """It jumps to `give_up` where a position is out of range, for scalar code to find and report."""
+    """It jumps to `give_up` where a position is out of range, for scalar code to report."""
 
     def __init__(
         self,
@@ -84,7 +84,8 @@ class CellPrinter:
                 for x, by in steps.items()
                 if x.depth > depth
             }
-            text = f"(uint64_t)({self._sum(factors, constant, loops)}) >= (uint64_t){self.names[extent]}"
+            position = self._sum(factors, constant, loops)
+            text = f"(uint64_t)({position}) >= (uint64_t){self.names[extent]}"
             if text not in self._checked:
                 self._checked.add(text)
                 self.lines[depth].append(f"if ({text}) goto {self.give_up};")
@@ -237,7 +238,8 @@ class CellPrinter:
             self._known[key] = name
             self.lines[0] += [
                 f"kopt_lanes_table {name} = {{{{{{0}}}}}};",
-                f"for (int l_ = 0; l_ < {extent}; l_++) {name}.parts[l_ / KOPT_LANES][l_ % KOPT_LANES] = (uint32_t){entry};",
+                f"for (int l_ = 0; l_ < {extent}; l_++)",
+                f"  {name}.parts[l_ / KOPT_LANES][l_ % KOPT_LANES] = (uint32_t){entry};",
             ]
         found = f"kopt_lanes_looked_up({self._known[key]}, {extent}, {at})"
         return f"({FLOATS}){found}" if term.type == f32 else found
@@ -247,7 +249,8 @@ class CellPrinter:
         if half == bf16:
             return f"({FLOATS})({self.vector(source)} << 16)"
         if source.kind == "splat":
-            return f"kopt_lanes_of_halves((uint16_t){grouped(self.scalar(source.term))} + (kopt_half_lanes){{0}})"
+            half = grouped(self.scalar(source.term))
+            return f"kopt_lanes_of_halves((uint16_t){half} + (kopt_half_lanes){{0}})"
         if source.kind == "load":
             self._load(source)
             return f"kopt_load_f16((const void *)({self._address(source.term, len(source.lanes))}))"
@@ -269,7 +272,8 @@ class CellPrinter:
                 return self._looked_up(vector, x[0])
             case "blend":
                 order = (n + len(vector.lanes) * (not own) for n, own in enumerate(vector.detail))
-                return f"{cast}KOPT_SHUFFLE(({_WORDS}){x[0]}, ({_WORDS}){x[1]}, {', '.join(map(str, order))})"
+                lanes = ", ".join(map(str, order))
+                return f"{cast}KOPT_SHUFFLE(({_WORDS}){x[0]}, ({_WORDS}){x[1]}, {lanes})"
             case "select":
                 return f"{cast}kopt_lanes_chosen({x[0]}, ({_WORDS}){x[1]}, ({_WORDS}){x[2]})"
             case "linear":

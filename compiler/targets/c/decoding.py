@@ -61,10 +61,8 @@ class DecodedFactors(ProductCalls):
             self.out.line(line)
 
     def _cells(self, edge: _Edge) -> Any:
-        return self.out.block(
-            f"for (int64_t {edge.loop} = 0; {edge.loop} < {edge.length} / {edge.period}; {edge.loop}++) {{",
-            "}",
-        )
+        n, count = edge.loop, f"{edge.length} / {edge.period}"
+        return self.out.block(f"for (int64_t {n} = 0; {n} < {count}; {n}++) {{", "}")
 
     def _in_vectors(
         self,
@@ -162,7 +160,7 @@ class DecodedFactors(ProductCalls):
         other: Callable[[Phase], str],
         sum_of: Callable[[int], str] = str,
     ) -> list[str]:
-        """The lines that add some groups' products to a total. `sum_of` gives a group's `other`s."""
+        """Lines that add some groups' products to a total. `sum_of` gives a group's `other`s."""
         lines: list[str] = []
         for number, ((scale, inner, outer), members) in enumerate(groups.items()):
             part, terms = self.names.fresh("part"), list[tuple[str, str]]()
@@ -225,7 +223,9 @@ class DecodedFactors(ProductCalls):
                         self._lines(["const int row_ = 0;", start, *shared])
                 place = sums.at(at | ({columns.span: columns.loop} if columns.span else {}))
                 streams = _STREAMS if block == 1 and columns.span else 1
-                each_column = f"KOPT_UNROLL for (int stream_ = 0; stream_ < {streams}; stream_++) {{"
+                each_column = (
+                    f"KOPT_UNROLL for (int stream_ = 0; stream_ < {streams}; stream_++) {{"
+                )
                 column = f"kopt_min(column_ + stream_ * apart_, {columns.length} - 1)"
                 column = f"const int64_t {columns.loop} KOPT_UNUSED = {column};"
                 out.line(f"const int64_t apart_ = ({columns.length} + {streams - 1}) / {streams};")
