@@ -339,3 +339,10 @@ func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
   %e = "graph.special"(%one) <{function = "erfc"}> : (f32) -> f64
   func.return
 }
+
+// -----
+// CHECK: error: {{.*}} graph.contract: `bytes` sums in i32
+func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
+  %y = graph.contract bytes %x[i, k], %x[j, k] -> [i, j]
+  func.return %x : !graph.tensor<[m, n], f32>
+}

@@ -181,3 +181,10 @@ func.func @fold_that_gathers_and_counts(%table: !row, %ids: !graph.tensor<[n], i
   }
   func.return %total : !graph.tensor<[], f32>
 }
+
+// CHECK-LABEL: @a_product_of_bytes(
+// CHECK-NEXT:    %y = graph.contract bytes %a[i, k], %a[j, k] -> [i, j]
+func.func @a_product_of_bytes(%a: !graph.tensor<[m, n], i32>) -> !graph.tensor<[m, m], i32> {
+  %y = graph.contract bytes %a[i, k], %a[j, k] -> [i, j]
+  func.return %y : !graph.tensor<[m, m], i32>
+}

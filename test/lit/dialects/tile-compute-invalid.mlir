@@ -166,3 +166,14 @@ func.func @f(%x: !graph.tensor<[m, n], f32>, %w: !graph.tensor<[n, p], f32>) -> 
   }
   func.return %x : !graph.tensor<[m, n], f32>
 }
+
+// -----
+// CHECK: error: {{.*}} operands must be all f32, all f64 or all i32
+func.func @f(%x: !graph.tensor<[m, n], i8>, %w: !graph.tensor<[n, p], i8>) {
+  tile.kernel %i in m by 8, %k in n by 4, %j in p by 16 {
+    %a = tile.load %x[%i, %k]
+    %b = tile.load %w[%k, %j]
+    %y = tile.dot %a, %b -> [%i, %j]
+  }
+  func.return
+}
