@@ -148,6 +148,9 @@ class Llama:
 def continue_texts(options: argparse.Namespace) -> None:
     """The first is shown as it grows, and the others once all have ended."""
     path, count = find_model(options.model), max(options.tokens, 0)
+    if not options.temperature >= 0:
+        raise ValueError("the temperature must be 0 or more")
+    "".join(options.prompts).encode()  # Bytes that are no text get a message here.
     tokenizer, ends = read_tokenizer(find_model(options.tokenizer) if options.tokenizer else path)
     if not all(prompts := [tokenizer.encode(each).ids for each in options.prompts]):
         raise ValueError("the prompt is empty")
@@ -179,7 +182,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--temperature", type=float, default=0.0, help="0 takes the likeliest")
     try:
         continue_texts(parser.parse_args(arguments))
-    except (OSError, ValueError, kopt.Error) as error:
+    except (OSError, ValueError, MemoryError, kopt.Error) as error:
         parser.exit(1, f"error: {error}\n")
 
 

@@ -93,6 +93,7 @@ class Reach:
         self.objects = list(arguments.objects.values())
         """Those that have an identity, in an order that equal descriptions share."""
         self.numbers = {identity: number for number, identity in enumerate(arguments.objects)}
+        self._given = len(self.objects)
         self.captured: set[Storage] = set()
         self.tensors: list[Tensor] = []
         self.has_arrays = False
@@ -140,6 +141,8 @@ class Reach:
                 add(atom_label(value))
             elif (identity := id(value)) in numbers:
                 add(numbers[identity])
+                if numbers[identity] < self._given:
+                    self.lookups = None  # They cannot tell that it is still an argument.
             elif identity in PURE:
                 add((id, identity))
                 self._widen(WIDENING.get(identity, frozenset()))
@@ -212,6 +215,7 @@ class Reach:
             if classmethod in map(type, map(space.get, names)):
                 self._class(kind, is_called=True)
         if type(kind) is not type:
+            self._note("type({})", kind, None, type(kind))
             self._class(type(kind))
         return kind
 
@@ -256,6 +260,8 @@ class Reach:
         storage = tensor._storage
         if (slot := self._slots.get(storage)) is None:
             self.captured.add(storage)
+        else:
+            self.lookups = None
         self.tensors.append(tensor)
         attributes = has_attributes(tensor) and self._attributes(tensor)
         self._note("len(vars({}))", tensor, None, len(vars(tensor)))

@@ -90,8 +90,9 @@ class Quantized(NamedTuple):
 
     @property
     def shape(self) -> tuple[int, int]:
-        rows, blocks = self.fields[0].shape
-        return rows, blocks * FORMATS[self.format].weights
+        if len(shape := tuple(self.fields[0].shape)) != 2:
+            raise BadValueError(f"a matrix's first field must be (rows, blocks), but is {shape}")
+        return shape[0], shape[1] * _format(self.format).weights
 
     def map(self, function: Callable[[Any], Any]) -> "Quantized":
         """With each field changed: into another kind of array, or to some of its rows."""

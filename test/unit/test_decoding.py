@@ -1,11 +1,10 @@
 """Products whose factor is a formula of narrow memory, and products of bytes."""
 
-import runpy
 from random import Random
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import random_decoding
 from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
 from support import assert_close, normal
 
@@ -13,98 +12,11 @@ import kopt
 from kopt import Tensor, intent
 from kopt.intent import language as I
 
-INTEGERS = {f"{kind}{8 * size}": f"{kind}{size}" for kind in "ui" for size in (1, 2, 4)}
-IN_NUMPY = SimpleNamespace(
-    **INTEGERS,
-    f32="f4",
-    f16="f2",
-    index="i8",
-    cast=lambda x, kind: np.asarray(x).astype(kind),
-    select=np.where,
-    minimum=np.minimum,
-    maximum=np.maximum,
-    abs=np.abs,
-)
-KERNEL = """
-from kopt import intent
-from kopt.intent import language as I
-
-@intent.kernel
-def product(
-    x: I.In[I.f32, ("M", "K")], q: I.In[I.{kind}, ("A", "B")], s: I.In[I.f16, ("C", "D")],
-    t: I.In[I.f32, ({entries},)], y: I.Out[I.f32, ("M", {columns})],
-):
-    n, k = I.indices(I.domain(0, {columns}))[:, None], I.indices(I.domain(0, x.shape[1]))[None, :]
-    y[...] = I.matmul(x, {formula}, transpose_rhs=True, acc_dtype=I.f32)
-"""
-
-
-def random_step(random, code, kind, field):
-    bits, small = int(kind[1:]), random.randint(1, 9)
-    count = f"I.cast({field}, I.{kind}) * {random.choice([1, 2])} % {bits}"
-    return random.choice(
-        [
-            f"({code} >> {count})",
-            f"({code} << {random.randrange(bits)})",
-            f"({code} & {random.choice([3, 7, 15, 21, 63])})",
-            f"({code} {random.choice('+-*^|')} {small})",
-            f"({code} {random.choice(['//', '%'])} {random.choice([2, 3, 16])})",
-            f"I.{random.choice(['minimum', 'maximum'])}({code}, {small})",
-            f"I.select({field} == 0, {code} & 15, {code} >> 4)",
-            f"I.select({code} > {small}, {code} - 16, {code})",
-        ]
-    )
-
-
-def random_formula(random, kind, entries):
-    """Of the positions `n` and `k`, packed along either, and laid out either way."""
-    packed, other = random.sample("kn", 2) if random.random() < 0.4 else "kn"
-    count, half = random.choice([1, 2, 4, 8]), random.choice([8, 16, 64])
-    place, field = random.choice(
-        [
-            (f"{packed} // {count}", f"{packed} % {count}"),
-            (f"{packed} // {2 * half} * {half} + {packed} % {half}", f"{packed} // {half} % 2"),
-        ]
-    )
-    order = random.choice([1, 1, -1])
-    code = f"q[{', '.join([other, place][::order])}]"
-    for _ in range(random.randint(0, 3)):
-        code = random_step(random, code, kind, field)
-        if random.random() < 0.3:
-            code = f"I.cast({code}, I.{(kind := random.choice([*INTEGERS]))})"
-    value = random.choice(
-        [f"I.cast({code}, I.f32)"] * 2 + [f"t[I.cast({code} % {entries}, I.index)]"]
-    )
-    group = f"k // {random.choice([8, 16, 32, 48, 128])}"
-    scale = f"I.cast(s[{', '.join(['n', group][::order])}], I.f32)"
-    return random.choice(
-        [
-            f"{value} * {scale}",
-            f"({value} - 8.0) * {scale}",
-            f"({value} - {scale}) * {scale}",
-            f"{scale} * {value} + I.abs({scale})",
-            f"I.cast(I.cast(I.minimum(I.abs({value}), 99.0) / 7.0, I.f16), I.f32)",
-        ]
-    )
-
 
 @pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(40))
-def test_any_formula(seed, tmp_path):
-    random, numbers = Random(seed), np.random.default_rng(seed)
-    kind, entries = random.choice([*INTEGERS]), random.choice([4, 13, 16, 50])
-    rows, columns = random.choice([1, 1, 3, 5, 8, 20, 70]), random.choice([48, 83, 300])
-    depth, formula = random.choice([128, 256, 301]), random_formula(random, kind, entries)
-    path = tmp_path / "product.py"
-    path.write_text(KERNEL.format(kind=kind, entries=entries, columns=columns, formula=formula))
-    x, s, t = normal((rows, depth), (320, 320), (entries,))
-    given = {"q": numbers.integers(2**32, size=(320, 320)).astype(INTEGERS[kind])}
-    given |= {"s": s.astype("f2"), "t": t}
-    positions = {"n": np.arange(columns)[:, None], "k": np.arange(depth)[None, :]}
-    weights = eval(formula, {"I": IN_NUMPY, **given, **positions}).astype(np.float64)
-    found = kopt.compile(runpy.run_path(str(path))["product"], "c")(x, *given.values())
-    slack = 2e-6 * (np.abs(x) @ (np.abs(weights) + 8).T).max()
-    assert_close(found, x @ weights.T, rtol=0, atol=slack)
+def test_any_formula(seed):
+    random_decoding.case(Random(seed), room=400_000).run("c")
 
 
 X, Q, S = I.In[I.f32, ("K",)], I.In[I.u8, ("N", "H")], I.In[I.f32, ("N", "G")]
@@ -161,7 +73,25 @@ def test_each_spelling_is_decoded_in_registers(kernel):
     compiled = kopt.compile(kernel, "c")
     assert_close(compiled(*inputs), expected, atol=1e-3)
     source = compiled._choose(inputs)[0].source.text
-    assert "kopt_lanes_total(totals_" in source and "KOPT_SHUFFLE((kopt_lanes" not in source
+    assert "kopt_lanes_total(all_" in source and "KOPT_SHUFFLE((kopt_lanes" not in source
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rows", [1, 3, 40])
+def test_fields_that_are_stacked_in_any_order_are_not_stored(rows):
+    def fields(words, stack):
+        return stack([(words >> 4 * n) & 15 for n in (0, 4, 1, 5, 2, 6, 3, 7)]).reshape(-1, 32, 256)
+
+    def weights(codes, zeros, stack):
+        return (fields(codes, stack) - fields(zeros, stack)[:, :1]).reshape(-1, 256)
+
+    (x,), given = normal((rows, 352)), np.random.default_rng(0).integers(2**31, size=(2, 352, 32))
+    given = given.astype(np.int32)
+    lazy = weights(*map(Tensor, given), lambda parts: Tensor.stack(*parts, dim=-1))
+    result = Tensor(x) @ lazy.float()
+    assert result.plan().scratch_bytes < 352 * 256 * 4
+    expected = np.float64(x) @ weights(*given, lambda parts: np.stack(parts, -1))
+    assert_close(result.numpy(), expected, rtol=0, atol=1e-3)
 
 
 @pytest.mark.slow

@@ -17,9 +17,9 @@ from kopt.targets.triton.text import PythonWriter
 COUNTS = {"numpy": 12, "c": 4, "triton": 3, "tenstorrent": 3}
 
 
-REFUSED = [("tenstorrent", generator) for generator in ("windows", "bits", "narrow")]
-"""Those programs are all f64 or give integers, which that target refuses."""
-SLOW = "gradients", "d-pairs", "d-windows"
+REFUSED = [("tenstorrent", generator) for generator in ("windows", "bits", "narrow", "decoded")]
+"""Those programs are all f64 or work on integers, which that target refuses."""
+SLOW = "gradients", "decoded", "d-pairs", "d-streams", "d-tensors", "d-windows"
 RUNS = [
     pytest.param(on, generator, marks=[pytest.mark.slow] * (generator in SLOW))
     for on, generator in product(COUNTS, GENERATORS)

@@ -53,6 +53,11 @@ CHANGES = {
     ),
     "class attribute": ("Box.gain = 2.0\ndef f(): return box.gain", "Box.gain = 3.0"),
     "shadowed class attribute": ("Box.gain = 2.0\ndef f(): return box.gain", "box.gain = 3.0"),
+    "metaclass": (
+        "A, B = (type('M', (type,), {'k': k}) for k in (2.0, 3.0))\nC = A('C', (), {})\n"
+        "def f(): return C.k",
+        "C.__class__ = B",
+    ),
     "new attribute": ("def f(): return getattr(box, 'gain', 2.0)", "box.gain = 3.0"),
     "computed name": ("a = 'ra'\ndef f(): return getattr(box, a + 'te')", "box.rate = 3.0"),
     "format": ("def f(): return float('{0.rate}'.format(box))", "box.rate = 3.0"),
@@ -323,3 +328,11 @@ def test_a_shortcut_keeps_no_model_alive(has_cycle):
     if has_cycle:
         gc.collect()
     assert memory() is None
+
+
+@pytest.mark.parametrize("same", [lambda w: w, lambda w: w[:]], ids=["itself", "a view"])
+def test_an_argument_that_was_a_captured_tensor_is_told_from_it(same):
+    weight = Tensor([1.0, 2.0])
+    function = jit(lambda x: x * weight)
+    assert [function(same(weight)).tolist() for _ in range(16)] == [[1, 4]] * 16
+    assert function(Tensor([10.0, 20.0])).tolist() == [10, 40]

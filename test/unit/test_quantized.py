@@ -87,6 +87,8 @@ def test_mistakes_are_named():
         (lambda: ops.quantize(ones * np.nan, "q4_0"), "not finite"),
         (lambda: ops.Quantized.from_blocks(ones, "q8_0"), "uint8"),
         (lambda: ops.Quantized.from_blocks(ones.view("u1"), "q8_0"), "34 bytes"),
+        (lambda: ops.linear(ones, ops.Quantized("q5", (ones, ones))), "not 'q5'"),
+        (lambda: ops.linear(ones, ops.Quantized("q8_0", (ones[0], ones))), "rows, blocks"),
         (lambda: ops.linear(ones, ones.T), r"\(2, 64\) and \(64, 2\)"),
         (lambda: ops.linear(ones, ones, ones[0]), r"bias must be \(2,\)"),
     ]:

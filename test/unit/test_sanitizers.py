@@ -54,7 +54,7 @@ def run_sanitized(folder, text):
     return subprocess.run(command, env=settings, capture_output=True, text=True)
 
 
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_random_programs_run_clean(sanitizing, compiler):
     fuzz("c=9", "--sanitize", f"--seed={8 * (compiler == 'clang')}")
 
@@ -95,7 +95,7 @@ def test_no_prewritten_c_draws_a_warning(compiler, chip, threading):
     text = "#define KOPT_WATCHED\n" * (threading == "-fopenmp") + support.support_for(
         "KOPT_CHECK kopt_buffer KOPT_REDUCE kopt_tanh kopt_log kopt_i0 kopt_pairs_bf16 "
         "KOPT_FUEL kopt_launch kopt_clip kopt_team kopt_levels_due KOPT_BITCAST "
-        "KOPT_LARGE_PAGES kopt_even_steps "
+        "KOPT_LARGE_PAGES kopt_even_steps KOPT_LANES "
         + "".join(
             f"kopt_{name} kopt_{name}_f64 " for name in ("sin", "pow", "log1p", "asin", "erfc")
         )

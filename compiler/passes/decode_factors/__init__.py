@@ -37,7 +37,7 @@ _LEAST_ELEMENTS, _LEAST_DENSE, _LEAST_DEPTH = 2**12, 2**16, 32
 _WAYS = (1, 2, 4, 8)
 _SMALLER = 8
 """What a formula reads is memory, or so many times smaller than its result."""
-_MOST_BEHIND = 64
+_MOST_BEHIND = 256
 
 
 def _memory_behind(tensor: SSAValue) -> Iterator[SSAValue]:

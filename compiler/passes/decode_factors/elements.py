@@ -21,7 +21,7 @@ from ..guards import Formula
 from ..sizes import Sizes
 
 Positions = tuple[SSAValue, ...]
-_MOST_OPS, _MOST_PARTS = 256, 16
+_MOST_OPS, _MOST_PARTS = 768, 16
 
 
 def is_given(tensor: SSAValue) -> bool:

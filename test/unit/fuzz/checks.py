@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 import random_attention
+import random_decoding
 import random_derivatives
 import random_gradients
 import random_graphs
@@ -39,6 +40,7 @@ GENERATORS = {
     "gradients": random_gradients.case,
     "products": random_products.case,
     "attention": random_attention.case,
+    "decoded": random_decoding.case,
     "movement": random_graphs.movement,
     "pairs": random_graphs.pairs,
     "streams": random_graphs.streams,
@@ -52,7 +54,7 @@ GENERATORS |= {f"d-{name}": random_derivatives.of(GENERATORS[name]) for name in 
 _TURNS = ("einsum", "tensors", "sparse", "einsum", "tensors", "lazy", "products") * 2
 _TURNS += ("windows", "attention", "attention", "bits", "bits", "scales", "lengths", "narrow")
 _TURNS += ("movement", "pairs", "streams") * 3
-_TURNS += ("gradients",) * 3
+_TURNS += ("gradients",) * 3 + ("decoded",) * 2
 _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
 """About how many points a program's loops may have."""
 _MOST_ACCESSES = 3000
