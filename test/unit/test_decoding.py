@@ -80,7 +80,8 @@ def test_each_spelling_is_decoded_in_registers(kernel):
 @pytest.mark.parametrize("rows", [1, 3, 40])
 def test_fields_that_are_stacked_in_any_order_are_not_stored(rows):
     def fields(words, stack):
-        return stack([(words >> 4 * n) & 15 for n in (0, 4, 1, 5, 2, 6, 3, 7)]).reshape(-1, 32, 256)
+        codes = stack([(words >> 4 * n) & 15 for n in (0, 4, 1, 5, 2, 6, 3, 7)])
+        return codes.reshape(words.shape[0], -1).reshape(-1, 32, 256)
 
     def weights(codes, zeros, stack):
         return (fields(codes, stack) - fields(zeros, stack)[:, :1]).reshape(-1, 256)
@@ -89,7 +90,7 @@ def test_fields_that_are_stacked_in_any_order_are_not_stored(rows):
     given = given.astype(np.int32)
     lazy = weights(*map(Tensor, given), lambda parts: Tensor.stack(*parts, dim=-1))
     result = Tensor(x) @ lazy.float()
-    assert result.plan().scratch_bytes < 352 * 256 * 4
+    assert result.plan().kernels == 1
     expected = np.float64(x) @ weights(*given, lambda parts: np.stack(parts, -1))
     assert_close(result.numpy(), expected, rtol=0, atol=1e-3)
 
