@@ -135,7 +135,7 @@ def faults(compiler, processor, names, edit=str):
     return {name: each for name, each in found.items() if each}
 
 
-@builds(quick=[("gcc", "zen3"), ("clang", "skylake-x"), ("gcc", "neoverse")])
+@builds(quick=[("gcc", "zen3")])
 def test_micro_kernels_keep_their_sums_in_registers(compiler, processor):
     assert faults(compiler, processor, list(blocks(processor))) == {}
 

@@ -59,7 +59,7 @@ def test_random_programs_run_clean(sanitizing, compiler):
     fuzz("c=9", "--sanitize", f"--seed={8 * (compiler == 'clang')}")
 
 
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_extreme_values_run_clean_and_an_overrun_is_caught(sanitizing, tmp_path):
     done = run_sanitized(
         tmp_path,

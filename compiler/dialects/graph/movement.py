@@ -229,6 +229,17 @@ class ReshapeOp(Movement):
             operands=[source], result_types=[TensorType.of(shape, tensor_type(source).element)]
         )
 
+    @property
+    def unchanged_ends(self) -> tuple[int, int]:
+        """How many of the first axes, and of the last, stay as they are."""
+        before, after = tensor_type(self.source).shape, self.result.type.shape
+        first = last = 0
+        while first < min(len(before), len(after)) and before[first] == after[first]:
+            first += 1
+        while first + last < min(len(before), len(after)) and before[-1 - last] == after[-1 - last]:
+            last += 1
+        return first, last
+
     def pull_back(self, adjoint: Adjoint, cotangent: SSAValue) -> None:
         adjoint.give_whole(self.source, ReshapeOp(cotangent, tensor_type(self.source).shape))
 

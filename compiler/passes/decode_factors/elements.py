@@ -99,11 +99,7 @@ class Elements:
 
     def _reshaped(self, op: graph.ReshapeOp, at: Positions) -> SSAValue:
         before, after = tensor_type(op.source).shape, op.result.type.shape
-        first = last = 0
-        while first < min(len(before), len(after)) and before[first] == after[first]:
-            first += 1
-        while first + last < min(len(before), len(after)) and before[-1 - last] == after[-1 - last]:
-            last += 1
+        first, last = op.unchanged_ends
         old, new = (each[first : len(each) - last] for each in (before, after))
         counts = (
             reduce(Affine.__mul__, map(Affine.size, x), Affine.size(1)) for x in (before, after)

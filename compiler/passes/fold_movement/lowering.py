@@ -206,11 +206,7 @@ class LowerReshape(RewritePattern):
     def match_and_rewrite(self, op: graph.ReshapeOp, rewriter: PatternRewriter, /) -> None:
         new = Replacement(op, rewriter)
         before, after = tensor_type(op.source).shape, op.result.type.shape
-        first = last = 0
-        while first < min(len(before), len(after)) and before[first] == after[first]:
-            first += 1
-        while first + last < min(len(before), len(after)) and before[-1 - last] == after[-1 - last]:
-            last += 1
+        first, last = op.unchanged_ends
         new.require_equal(_count(before), _count(after), "the shapes differ in their elements")
         source, middle = op.source, before[first : len(before) - last]
         window = self._flattening(op.result, first, last)

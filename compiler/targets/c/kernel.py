@@ -183,7 +183,7 @@ class KernelEmitter(DecodedFactors):
                 return self.views[old]
         name, kind = self.names.fresh(value.name_hint), STORED_TYPES[element]
         if home.place == "local":
-            self.out.line(f"{kind} {name}[1];")
+            self.out.line(f"{kind} {name}[1] = {{0}};")  # gcc cannot tell that its loop runs.
             return View(name, element, {}, home)
         self.out.line(f"{kind} *const {name} = (void *)({self._scratch(home.at)});")
         strides, reach = dict[SSAValue, str | int](), "1"
