@@ -32,6 +32,11 @@ from .positions import is_counter
 from .values import Spans, SpanType, TileOp, all_axes, axes, element, lineage, span_of, tile_type
 
 
+def _is_one_tile(span: SSAValue) -> bool:
+    own = span_of(span)
+    return isinstance(own.extent, int) and own.extent <= own.size
+
+
 def _verify_window(tensor: SSAValue, spans: Sequence[SSAValue]) -> None:
     """A span never leaves its axis, so matching extents keep every access in bounds."""
     shape, extents = tensor_type(tensor).shape, tuple(span_of(span).extent for span in spans)
@@ -181,7 +186,8 @@ class GatherOp(TileOp):
 class StoreOp(IRDLOperation, Writes):
     """Write a tile to a window of a buffer: `tile.store %t, %y[%i, %j]`.
 
-    The window must lie within every span of the grid, so that workers cannot race. A span of 1
+    The window must lie within every span of the grid, so that workers cannot race, unless that
+    span has only one tile. A span of 1
     that serves only as a loop's counter is exempt.
     """
 
@@ -212,8 +218,9 @@ class StoreOp(IRDLOperation, Writes):
         )
         kernel = enclosing_kernel(self)
         owned = {outer for span in self.spans for outer in lineage(span)}
+        grid = (s for s in (kernel.grid if kernel else ()) if not is_counter(s))
         require(
-            kernel and owned.issuperset(s for s in kernel.grid if not is_counter(s)),
+            kernel and owned.issuperset(s for s in grid if not _is_one_tile(s)),
             "the window must lie within every span of the grid, or workers would race",
         )
 

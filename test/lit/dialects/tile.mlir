@@ -193,3 +193,14 @@ func.func @gathers(
   }
   func.return %x : !matrix
 }
+
+// CHECK-LABEL: @a_store_may_lack_a_span_of_one_tile(
+// CHECK:         tile.store %t, %y[%i]
+func.func @a_store_may_lack_a_span_of_one_tile(%v: !graph.tensor<[m], f32>) -> !graph.tensor<[m], f32> {
+  %y = graph.alloc : !graph.tensor<[m], f32>
+  tile.kernel %i in m by 8, %j in 16 by 16 {
+    %t = tile.load %v[%i]
+    tile.store %t, %y[%i]
+  }
+  func.return %y : !graph.tensor<[m], f32>
+}
