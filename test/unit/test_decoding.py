@@ -1,5 +1,7 @@
 """Products whose factor is a formula of narrow memory, and products of bytes."""
 
+from functools import reduce
+from operator import rshift
 from random import Random
 
 import numpy as np
@@ -93,6 +95,21 @@ def test_fields_that_are_stacked_in_any_order_are_not_stored(rows):
     assert result.plan().kernels == 1
     expected = np.float64(x) @ weights(*given, lambda parts: np.stack(parts, -1))
     assert_close(result.numpy(), expected, rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, bfloat16])
+@pytest.mark.parametrize(
+    ("text", "shapes"),
+    [
+        ("j*kj~kj >> +kj~k", lambda n: [(n,), (300, n)]),
+        ("ij*jik~ijk >> +ijk~k", lambda n: [(n, n), (n, n, 20)]),
+    ],
+    ids=["one sum", "two"],
+)
+def test_a_dense_product_with_a_vector_serves_other_lengths(text, shapes, dtype):
+    kernel = kopt.compile(reduce(rshift, map(kopt.Component, text.split(" >> "))), "c")
+    calls = ([np.empty(each, dtype) for each in shapes(n)] for n in (640, 704))
+    assert len({kernel._choose(each)[0] for each in calls}) == 1
 
 
 @pytest.mark.slow

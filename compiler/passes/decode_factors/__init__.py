@@ -192,6 +192,9 @@ class _Decoder:
             formula = Formula(plain.block, depth, columns)
             if not self._reads_little(sides, formula):
                 raise Declined
+            is_dense = not formula.bulk or not _is_packed(formula.bulk.tensor)
+            if is_dense and plain.fixed:  # It would gain too little to be built for each size.
+                raise Declined
             ways = self._ways(sides, plain, formula)
         finally:
             plain.block.drop_all_references()
