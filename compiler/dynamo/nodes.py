@@ -18,7 +18,7 @@ from ..frontends.lazy.views import View
 from ..lazy.tensor import Tensor
 from .aten import TABLE
 from .aten.elementwise import NUMBERS, UNSET
-from .aten.table import DTYPES, Reshaped, UnsupportedError, aten, forced
+from .aten.table import DTYPES, Reshaped, UnsupportedError, aten, base_of, forced
 
 _FRAME = re.compile(r'File "(.*)", line (\d+)')
 _USUAL = 8
@@ -110,7 +110,7 @@ def _as_declared(value: Any, like: Any) -> Any:
 
 def _parts(value: Any) -> Iterator[Tensor]:
     for each in value if type(value) is tuple else [value]:
-        yield from [each.base] if isinstance(each, Reshaped) else [each] * (each is not None)
+        yield from [base_of(each)] * (each is not None)
 
 
 def _point_at(site: Site, value: Any, since: int) -> None:

@@ -16,7 +16,7 @@ from ..frontends.lazy.storage import Storage
 from ..frontends.lazy.views import Shape
 from ..lazy.tensor import Tensor
 from .aten.movement import IN_PLACE
-from .aten.table import Reshaped, forced, reshaped
+from .aten.table import Reshaped, base_of, forced, reshaped
 from .nodes import evaluate, example, hint, in_memory, is_item, is_mutation
 from .pieces import Piece
 
@@ -46,7 +46,7 @@ def _is_statistic(node: Node) -> bool:
 
 
 def _storage_of(value: Any) -> Storage | None:
-    tensor = value.base if isinstance(value, Reshaped) else value
+    tensor = base_of(value)
     return tensor._storage if isinstance(tensor, Tensor) else None
 
 

@@ -52,9 +52,10 @@ class _Shelf:
     latest: Hashable = None
     repeats: int = 0
 
-    def shortcut(self, recording: Recording, arguments: Arguments, reach: Reach) -> Shortcut | None:
+    def shortcut(
+        self, sizes: Hashable, recording: Recording, arguments: Arguments, reach: Reach
+    ) -> Shortcut | None:
         """One is made when enough replays in a row have had the same sizes to pay for it."""
-        sizes = tuple(number for tensor in arguments.tensors for number in numbers_of(tensor))
         self.repeats, self.latest = self.repeats + 1 if sizes == self.latest else 1, sizes
         if self.repeats >= 3 + min(len(reach.objects) // 8, 9):
             others = list(self.shortcuts.items())[1 - _SHORTCUTS :]
@@ -156,8 +157,8 @@ class jit:
             self._shortcut = None
         arguments = Arguments(positional, keywords)
         realize(list(arguments.storages))
-        numbers = [number for tensor in arguments.tensors for number in numbers_of(tensor)]
-        numbers += [variable.value for variable in arguments.variables.values()]
+        sizes = tuple(number for tensor in arguments.tensors for number in numbers_of(tensor))
+        numbers = [*sizes, *(variable.value for variable in arguments.variables.values())]
         if not (reach := Reach.of(self._function, arguments, self._names)):
             return self._record(arguments, None, None, may_vary=False)
         self._names = reach.names
@@ -171,7 +172,7 @@ class jit:
                 is_ready = recording.is_confirmed and recording.state == reach.labels
                 if is_ready and (values := recording.match(numbers)) is not DECLINED:
                     self._shelves.move_to_end(signature)
-                    self._shortcut = shelf.shortcut(recording, arguments, reach)
+                    self._shortcut = shelf.shortcut(sizes, recording, arguments, reach)
                     return recording.replay(leaves.storages, reach.objects + leaves.all, values)
             may_vary = shelf.wants_variables(reach, numbers) and not reach.can_tell_variables
         is_strict = any(tensor._is_strict for tensor in arguments.tensors)

@@ -210,13 +210,17 @@ class Recording:
         script.line(f"return {script.tree(self._result, partial(self._rebuilt, script))}")
         return script.function("arguments, objects, values, threads")
 
+    def _other(self, slot: int) -> Storage | _Fresh | None:
+        """None for an argument."""
+        return self._others[slot - self._count] if slot >= self._count else None
+
     def _storage(self, script: Script, slot: int) -> str:
-        other = self._others[slot - self._count] if slot >= self._count else None
+        other = self._other(slot)
         return script.constant(other) if isinstance(other, Storage) else f"s{slot}"
 
     def _kept(self, slot: int, spare: _Spare) -> np.ndarray | None:
         """The memory of a slot, if all calls have the same."""
-        other = self._others[slot - self._count] if slot >= self._count else None
+        other = self._other(slot)
         if not isinstance(other, _Fresh):
             return other and other.memory
         count = count_of(other.shape)
@@ -227,7 +231,7 @@ class Recording:
         return alike.pop() if alike else allocate((count,), other.dtype)
 
     def _write_memory(self, script: Script, slot: int, spare: _Spare) -> None:
-        other = self._others[slot - self._count] if slot >= self._count else None
+        other = self._other(slot)
         name = script.constant
         if (kept := self._kept(slot, spare)) is not None:
             script.fix(f"m{slot}", kept)
@@ -257,8 +261,7 @@ class Recording:
                 script.line(f"m{slot}_at = {script.constant(address)}(m{slot})")
             born.update(slots)
             for slot in sorted(set(slots) - self._returned):
-                is_fresh = slot >= self._count and type(self._others[slot - self._count]) is _Fresh
-                if not is_fresh or last_use[slot] is not action:
+                if type(self._other(slot)) is not _Fresh or last_use[slot] is not action:
                     continue
                 if (kept := script.fixed(f"m{slot}")) is None:
                     script.line(f"del m{slot}")

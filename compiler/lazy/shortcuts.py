@@ -56,17 +56,17 @@ def _has_no_gradient(storage: str) -> str:
 def shortcut_to(recording: Recording, arguments: Arguments, reach: Reach) -> Shortcut | None:
     given = arguments.positional
     owners = [x for x in arguments.others if is_individual(x) and type(x).__weakrefoffset__]
+    places = {id(x): f"a{place}" for place, x in enumerate(given) if id(x) in map(id, owners)}
     is_flat = len(owners) == len(arguments.others) and all(
-        type(x) in (*ATOMS, *PLAIN_TENSORS, Bound) or id(x) in map(id, owners) for x in given
+        type(x) in (*ATOMS, *PLAIN_TENSORS, Bound) or id(x) in places for x in given
     )
-    distinct = len(arguments.storages) + len(arguments.variables) + len(set(map(id, owners)))
+    distinct = len(arguments.storages) + len(arguments.variables) + len(places)
     is_distinct = distinct == sum(type(x) not in ATOMS for x in given)
     if arguments.keywords or arguments.holders or not (is_flat and is_distinct and reach.lookups):
         return None
     if any(x._storage.history or x._storage.leaf for x in (*arguments.tensors, *reach.tensors)):
         return None
     script, storages, variables = Script(), list[str](), list[str]()
-    places = {id(x): f"a{place}" for place, x in enumerate(given) if id(x) in map(id, owners)}
 
     def name(value: Any) -> str:
         return places.get(id(value)) or script.constant(value)

@@ -227,17 +227,15 @@ def attention(
     logit for each head, which joins the softmax and has no value. `dropout` is the share of the
     weights that `seed` picks to be zeros, while the rest grow to make up for them.
     """
-    if window is not None and not is_positive_integer(window):
-        raise Error(f"window must be a positive integer or None, not {window!r}")
+    check_window(window)
     (batch, heads, count, depth), dtype = shape_and_dtype(q, "q", "batch, heads, queries, depth")
     (_, key_heads, length, _), _ = shape_and_dtype(k, "k", "batch, heads, keys, depth")
-    if heads and (not key_heads or heads % key_heads):
-        raise Error(f"q has {heads} heads, which is no multiple of the {key_heads} of k")
+    group = group_size(heads, key_heads, "k")
     scale, Scale = (max(depth, 1) ** -0.5, None) if scale is None else scalar_kind(scale, "scale")
     reach = min(int(window or length + count), length + count)
     # A lone query comes last, so the causal mask hides nothing from it.
     rows, is_causal = 1 if count == 1 else "queries", bool(causal) and count != 1
-    group, narrow = heads // max(key_heads, 1), factor_type(dtype, q, target)
+    narrow = factor_type(dtype, q, target)
     given, Cap, Sink, noise = [q, k, v, scale, reach], None, None, read_dropout(dropout, seed, q)
     if softcap is not None:
         softcap, Cap = scalar_kind(softcap, "softcap")
@@ -266,6 +264,18 @@ def attention(
         _sparse, form._replace(queries="queries"), edge, length % edge != 0, target=target
     )
     return kernel(*given, *table)
+
+
+def check_window(window: Any) -> None:
+    if window is not None and not is_positive_integer(window):
+        raise Error(f"window must be a positive integer or None, not {window!r}")
+
+
+def group_size(heads: int, key_heads: int, role: str) -> int:
+    """How many heads of `q` share one of the keys, which errors call `role`."""
+    if heads and (not key_heads or heads % key_heads):
+        raise Error(f"q has {heads} heads, which is no multiple of the {key_heads} of {role}")
+    return heads // max(key_heads, 1)
 
 
 def shapes(q: Any, k: Any, v: Any, **_: Any) -> list[tuple[Any, ...]]:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from .. import intent
-from ..errors import BadValueError, Error, is_positive_integer
+from ..errors import BadValueError
 from ..intent import language as I
 from ._arguments import accumulator, compiled, factor_type, integer_dtype, shape_and_dtype
-from ._attention import Form, formula
+from ._attention import Form, check_window, formula, group_size
 
 _UNLIMITED = 2**48
 
@@ -60,12 +60,10 @@ def paged_attention(
     Sequence `b` has `lengths[b]` keys, which fill the pages `table[b]` in order. Its last query is
     aligned with its last key. No other slot is read, nor the rest of its table.
     """
-    if window is not None and not is_positive_integer(window):
-        raise Error(f"window must be a positive integer or None, not {window!r}")
+    check_window(window)
     (_, heads, count, depth), dtype = shape_and_dtype(q, "q", "batch, heads, queries, depth")
     (_, key_heads, page, _), _ = shape_and_dtype(k_pages, "k_pages", "pages, heads, slots, depth")
-    if heads and (not key_heads or heads % key_heads):
-        raise Error(f"q has {heads} heads, which is no multiple of the {key_heads} of k_pages")
+    group = group_size(heads, key_heads, "k_pages")
     integers = integer_dtype(table, "table"), integer_dtype(lengths, "lengths")
     if not page:
         raise BadValueError("a page needs at least one slot")
@@ -74,7 +72,7 @@ def paged_attention(
         if listed and not 0 <= min(listed) <= max(listed) <= most:
             raise BadValueError(f"a length must be from 0 to the {most} slots that table lists")
     rows, is_causal = 1 if count == 1 else "queries", bool(causal) and count != 1
-    group, narrow = heads // max(key_heads, 1), factor_type(dtype, q, target)
+    narrow = factor_type(dtype, q, target)
     form = Form(dtype, narrow, group, rows, is_causal, window is not None, None, None, None, False)
     kernel = compiled(_kernel, form, page, *integers, target=target)
     scale = max(depth, 1) ** -0.5 if scale is None else scale

@@ -15,7 +15,7 @@ from torch._inductor import inductor_prims
 from ...lazy.dtypes import dtypes, kind_of, promoted
 from ...lazy.tensor import Tensor
 from . import functions
-from .table import Reshaped, aten, cast, forced, lowers, prims, require, reshaped, wide
+from .table import Reshaped, aten, base_of, cast, forced, lowers, prims, require, reshaped, wide
 
 
 def _lifted(x: Any, dtype: np.dtype) -> Tensor:
@@ -44,8 +44,7 @@ def _mapped(formula: Callable[..., Tensor], dtype: np.dtype, /, *given: Any, **o
     )
     if not pending or not is_alike or any(isinstance(x, Tensor) and x.ndim for x in given):
         return formula(dtype, *map(forced, given), **options)
-    bases = (x.base if isinstance(x, Reshaped) else x for x in given)
-    return reshaped(formula(dtype, *bases, **options), pending[0].shape)
+    return reshaped(formula(dtype, *map(base_of, given), **options), pending[0].shape)
 
 
 def _elementwise(*ops: Any) -> Callable[[Callable[..., Tensor]], None]:

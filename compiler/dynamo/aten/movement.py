@@ -16,8 +16,10 @@ from ...lazy.tensor import Tensor
 from .table import (
     TABLE,
     Reshaped,
+    Value,
     aten,
     axes_of,
+    base_of,
     cast,
     forced,
     lowers,
@@ -26,7 +28,6 @@ from .table import (
     reshaped,
 )
 
-Value = Tensor | Reshaped
 _BEYOND = 2**62
 """torch's end of a slice that has none."""
 
@@ -36,7 +37,7 @@ lowers(*SAME, defers=True)(lambda _, x, **__: x)
 
 @lowers(aten.view.default, aten._unsafe_view, aten.reshape, defers=True)
 def _view(_: np.dtype, x: Value, shape: Sequence[Any]) -> Value:
-    total, rest = (x.base if isinstance(x, Reshaped) else x).numel(), 1
+    total, rest = base_of(x).numel(), 1
     is_open = [type(size) is int and size == -1 for size in shape]
     for size, is_left in zip(shape, is_open, strict=True):
         rest *= 1 if is_left else size

@@ -9,9 +9,7 @@ import numpy as np
 
 from ...lazy.dtypes import kind_of
 from ...lazy.tensor import Tensor
-from .table import Reshaped, aten, forced, lowers, require, reshaped, wide
-
-Value = Tensor | Reshaped
+from .table import Reshaped, Value, aten, forced, lowers, require, reshaped, wide
 
 
 def _factored(x: Value) -> list[list[Any]] | None:

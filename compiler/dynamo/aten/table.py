@@ -88,8 +88,16 @@ class Reshaped:
         return groups if all(map(is_one, sizes[axis:])) else None
 
 
-def reshaped(x: Tensor | Reshaped, shape: Sequence[Any]) -> Tensor | Reshaped:
-    base = x.base if isinstance(x, Reshaped) else x
+Value = Tensor | Reshaped
+
+
+def base_of(value: Any) -> Any:
+    """Without the reshape that is put off."""
+    return value.base if isinstance(value, Reshaped) else value
+
+
+def reshaped(x: Value, shape: Sequence[Any]) -> Value:
+    base = base_of(x)
     ours, theirs = ([n for n in each if not is_one(n)] for each in (base.shape, shape))
     is_alike = len(ours) == len(theirs) and ours == theirs
     return base.reshape(shape) if is_alike or 0 in ours else Reshaped(base, tuple(shape))

@@ -66,8 +66,8 @@ class Term:
     has_data: bool
 
     def fits(self, bits: int, is_signed: bool) -> bool:
-        least = -(2 ** (bits - 1)) if is_signed else 0
-        return least <= self.low and self.high < least + 2**bits
+        least, most = _range(bits, is_signed)
+        return least <= self.low and self.high <= most
 
     @property
     def parts(self) -> tuple[dict[Term, int], int]:
