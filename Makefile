@@ -51,7 +51,7 @@ installs:
 	for python in $(PYTHONS); do $$python test/install/check.py wheel git || exit; done
 
 docs: $(VENV)/.kopt
-	$(BIN)/python -m kopt.tools.references docs
+	$(BIN)/python -m kopt.tools.references docs/reference
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m kopt.tools.bench --json build/bench.json $(ARGS)

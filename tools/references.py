@@ -36,7 +36,7 @@ def _scalar_ops(ops: set[Any]) -> Iterator[str]:
 
 def _ops() -> Iterator[str]:
     yield "# Op reference"
-    yield "[IR and the driver](ir.md) explains the ideas that these ops share."
+    yield "[The IR](ir.md) explains the ideas that these ops share."
     dialects = (linalg.Linalg, *DIALECTS)
     yield " · ".join(f"[{each.name}](#{each.name})" for each in dialects)
     for dialect in dialects:
@@ -70,7 +70,8 @@ def _passes() -> Iterator[str]:
     yield "# Pass reference"
     yield (
         "`kopt FILE -p 'PASS,PASS{OPTION=VALUE}'` runs passes by name. A pass skips what is\n"
-        "already past it. [Architecture](architecture.md#passes) gives the reasons behind them."
+        "already past it. [Architecture](../internals/architecture.md#passes) gives\n"
+        "the reasons behind them."
     )
     yield "## Pipelines"
     rows = ["| Target | Its passes, in order |", "|---|---|"]

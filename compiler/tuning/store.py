@@ -1,6 +1,6 @@
 """The tuner's results on disk. They are the user's data: nothing here deletes or mends one.
 
-docs/tuning.md gives the format, which every later release must go on reading.
+docs/using/speed.md gives the format, which every later release must go on reading.
 """
 
 from __future__ import annotations

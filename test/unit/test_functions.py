@@ -33,7 +33,7 @@ ULPS = {
     "tanh": {"f32": 2, "f64": 2},
     "erf": {"f32": 3, "f64": 2},
 }
-"""The table of docs/numerics.md, which holds with and without FMA."""
+"""The table of docs/reference/numerics.md, which holds with and without FMA."""
 IN_F64 = {name: getattr(special if "erf" in name else np, name, None) for name in ULPS}
 IN_F64 |= {"pow": np.power, "asin": np.arcsin}
 IN_F64["i0"] = lambda x: np.where(

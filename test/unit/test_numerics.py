@@ -1,4 +1,4 @@
-"""What docs/numerics.md promises of whole kernels. test_scalars.py has the single operations."""
+"""What docs/reference/numerics.md promises of whole kernels. test_scalars.py has the single operations."""
 
 import os
 
