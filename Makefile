@@ -61,9 +61,9 @@ bench-gpu: $(VENV)/.dev
 
 # Needs MLIR 22. What it prints is committed, so that the tests do not.
 linalg-inputs:
-	cd test/unit/linalg && $(MLIR_OPT) --split-input-file written.mlir -o custom.mlir \
+	cd test/unit/passes/linalg && $(MLIR_OPT) --split-input-file written.mlir -o custom.mlir \
 		--mlir-print-debuginfo
-	cd test/unit/linalg && $(MLIR_OPT) --split-input-file written.mlir -o generic.mlir \
+	cd test/unit/passes/linalg && $(MLIR_OPT) --split-input-file written.mlir -o generic.mlir \
 		--mlir-print-op-generic
 
 clean:

@@ -15,7 +15,7 @@ import ttnn
 sys.path.insert(0, str(Path(__file__).parents[1] / "unit"))
 
 from support import MATMUL
-from tt_cases import BF16, CASES, Bench, attention_reference, worst_error
+from support.tt_cases import BF16, CASES, Bench, attention_reference, worst_error
 
 import kopt
 from kopt.targets.tenstorrent.standalone import to_host

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from tt_cases import CASES
+from support.tt_cases import CASES
 
 pytestmark = pytest.mark.skipif(
     "TT_METAL_MOCK_CLUSTER_DESC_PATH" not in os.environ, reason="needs a mock device"

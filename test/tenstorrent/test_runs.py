@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from tt_cases import CASES
+from support.tt_cases import CASES
 
 # A result's own rounding to bf16 is up to 2^-8 of the largest, and products lose about 2^-9.
 BF16_ERROR, F32_ERROR = 2**-8 + 2**-9, 2**-8

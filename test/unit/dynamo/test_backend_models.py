@@ -2,7 +2,7 @@ import copy
 
 import pytest
 import torch
-from hugging_face import transformers
+from support.hugging_face import transformers
 from torch.testing import assert_close
 
 pytestmark = pytest.mark.slow

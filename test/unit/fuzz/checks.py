@@ -7,20 +7,22 @@ from itertools import count
 from unittest.mock import patch
 
 import numpy as np
-import random_attention
-import random_decoding
-import random_derivatives
-import random_gradients
-import random_graphs
-import random_kernels
-import random_lazy
-import random_products
-import random_programs
-import random_properties
-import random_sparse
-import random_tensors
 
 import kopt
+from fuzz.generators import (
+    random_attention,
+    random_decoding,
+    random_derivatives,
+    random_gradients,
+    random_graphs,
+    random_kernels,
+    random_lazy,
+    random_products,
+    random_programs,
+    random_properties,
+    random_sparse,
+    random_tensors,
+)
 from kopt.compiling import cache as artifacts
 from kopt.compiling import lowering
 from kopt.dialects.text import parse_module, print_module

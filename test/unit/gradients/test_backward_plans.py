@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from kernels import define
+from support.kernels import define
 
 import kopt
 from kopt.api import as_kernel, as_program

@@ -4,8 +4,8 @@ import textwrap
 
 import numpy as np
 import pytest
-from kernels import define
-from random_derivatives import Derivative
+from fuzz.generators.random_derivatives import Derivative
+from support.kernels import define
 
 import kopt
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from kernels import define
-from replays import counted
+from support.kernels import define
+from support.replays import counted
 
 import kopt
 from kopt import Tensor

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from random_attention import dropout_factors
-from replays import counted
+from fuzz.generators.random_attention import dropout_factors
+from support.replays import counted
 from torch.autograd import grad, gradcheck
 from torch.nn import functional
 from torch.testing import assert_close

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from small_models import RIGHT, TOKENS, build
+from support.small_models import RIGHT, TOKENS, build
 from torch.testing import assert_close
 
 import kopt

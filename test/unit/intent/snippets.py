@@ -3,7 +3,7 @@
 from textwrap import dedent, indent
 
 import numpy as np
-from kernels import define
+from support.kernels import define
 
 import kopt
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from kernels import run_cell
 from snippets import kernel_of
+from support.kernels import run_cell
 
 import kopt
 from kopt import intent

@@ -4,9 +4,9 @@ import runpy
 
 import numpy as np
 import pytest
-from kernels import run_cell
 from snippets import kernel_of
 from support import normal
+from support.kernels import run_cell
 
 import kopt
 from kopt import intent
