@@ -1,4 +1,4 @@
-"""How large a program may be, in any frontend. docs/reference/api.md lists these with the narrower ones."""
+"""How large a program may be, in any frontend. docs/reference/api.md lists the narrower limits."""
 
 MAX_RANK = 32
 MAX_EXTENT = 2**48
