@@ -116,7 +116,7 @@ def _checking_ir():
 @contextmanager
 def _guard_bands():
     """Triton's interpreter would not notice a store beyond a temporary."""
-    from gpu.bands import Banded
+    from targets.gpu.bands import Banded
 
     from kopt.targets.triton import interpreter
 
@@ -192,7 +192,7 @@ def check(case, threads, target, checks_ir=False, card=None):
             expected.check("the evaluator", case.evaluate())
         expected.check(target, _run(case, target))
         if card and target.startswith("triton"):
-            from gpu.offline import SHARED_BYTES, compiling
+            from targets.gpu.offline import SHARED_BYTES, compiling
 
             with compiling(card) as built, suppress(Refused):
                 case.run(target)
