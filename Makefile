@@ -1,13 +1,14 @@
 PYTHON ?= python3
 VENV ?= .venv
 MLIR_OPT ?= mlir-opt
+PARTS ?= results programs models narrow first_calls
 PYTHONS ?= python3.10 python3.13
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 # The tests start hundreds of processes, and each would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint imports lit unit fuzz fuzz-faults wheel installs docs bench bench-gpu linalg-inputs clean
+.PHONY: demo test test-all lint imports lit unit fuzz fuzz-faults wheel installs docs bench figures bench-gpu linalg-inputs clean
 
 demo: $(VENV)/.kopt
 	$(BIN)/python examples/demo.py
@@ -55,6 +56,11 @@ docs: $(VENV)/.kopt
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m kopt.tools.bench --json build/bench.json $(ARGS)
+
+figures: $(VENV)/.dev
+	for part in $(PARTS); do \
+		$(BIN)/python -m kopt.tools.bench.page docs/reference/performance.md $$part $(ARGS) || exit; \
+	done
 
 bench-gpu: $(VENV)/.dev
 	$(BIN)/python -m kopt.tools.bench.gpu $(ARGS)

@@ -97,7 +97,7 @@ def _measure(workload: Workload, options: argparse.Namespace) -> dict[str, Any]:
             for name, ways in contestants.items()
             if workload.shows_memory and name != "baseline"
         },
-        "first_call_seconds": {name: first_call_seconds(workload, name) for name in compiled},
+        "first_call_seconds": {name: first_call_seconds(workload.name, name) for name in compiled},
     }
 
 

@@ -149,11 +149,11 @@ def measure_limits(threads: int) -> Limits:
     return Limits(flops, narrow, rate(library.read_all, STREAMED_FLOATS))
 
 
-def first_call_seconds(workload: Workload, name: str) -> float:
+def first_call_seconds(workload_name: str, name: str) -> float:
     """Compile and call once, in a new process whose caches are empty."""
     with tempfile.TemporaryDirectory() as folder:
         caches = dict.fromkeys(("KOPT_CACHE", "TORCHINDUCTOR_CACHE_DIR", "TMPDIR"), folder)
-        command = [sys.executable, "-m", __name__, workload.name, name]
+        command = [sys.executable, "-m", __name__, workload_name, name]
         return float(subprocess.check_output(command, env=os.environ | caches))
 
 

@@ -156,7 +156,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-k", default="", metavar="WORD", help="only rows whose name holds it")
     word = parser.parse_args().k
-    print("| Row | ms | Speed-up | Cold start, s | Warm start, s | Peak MB |")
+    print(
+        "| Row | ms: kopt, eager, Inductor | Speed-up | Cold start, s: kopt, Inductor "
+        "| Warm start, s | Peak MB: kopt, eager, Inductor |\n|---|--:|--:|--:|--:|--:|"
+    )
     for row in (each for each in ROWS if word in each):
         print(f"| {row} | {' | '.join(_cells(row))} |", flush=True)
 

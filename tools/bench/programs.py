@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from math import ceil
 from statistics import median
 from timeit import timeit
 from typing import Any
@@ -175,7 +176,8 @@ def main() -> None:
     torch.set_num_threads(thread_count())
     print("| Warm | ms | Over, ms | Ratio |\n|---|--:|--:|--:|")
     for what, ours, other in (*_encoder_rows(), _depth_row(), _waiting_row()):
-        print(f"| {what} | {ours * 1e3:.3g} | {other * 1e3:.3g} | {ours / other:.2f}x |")
+        ratio = ceil(100 * ours / other) / 100  # Lower is better.
+        print(f"| {what} | {ours * 1e3:.3g} | {other * 1e3:.3g} | {ratio:.2f}x |")
     print("\n| Cold: compile and call | Seconds |\n|---|--:|")
     for name in _COLD:
         print(f"| {name} | {_cold_seconds(name):.2f} |")

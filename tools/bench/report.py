@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from math import floor
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
+from .page import replace_part
+
 PEERS = ("numpy", "torch", "torch.compile", "keops")
 Results = dict[str, Any]
-_PART = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end -->)", re.DOTALL)
 _COLOURS = {"f32": "#1f5fa8", "bf16": "#d9822b", "f16": "#3c8d5a"}
 
 
@@ -22,7 +22,9 @@ def _ratio(value: float) -> str:
 def _cells(row: dict[str, Any]) -> list[str]:
     times, first = row["seconds"], row["first_call_seconds"].values()
     notes = (
-        [f"{times['baseline'] / times['kopt']:.2f}x {row['baseline']}"] if row["baseline"] else []
+        [f"{_ratio(times['baseline'] / times['kopt'])} {row['baseline']}"]
+        if row["baseline"]
+        else []
     )
     notes += [f"first call {' against '.join(f'{seconds:.1f} s' for seconds in first)}"] * bool(
         first
@@ -34,7 +36,7 @@ def _cells(row: dict[str, Any]) -> list[str]:
         row["name"],
         *(f"{times[name] * 1e3:.3g}" if name in times else "" for name in ("kopt", *PEERS)),
         _ratio(row["speedup"]),
-        "" if row["is_overhead"] else f"{row['share_of_roofline']:.0%}",
+        "" if row["is_overhead"] else f"{floor(100 * row['share_of_roofline'])}%",
         "; ".join(notes),
     ]
 
@@ -106,4 +108,4 @@ def write_manual(results: Results, page: Path) -> None:
     part = (
         f"![Each row's speed-up and its share of the roofline]({page.stem}.svg)\n\n{table(results)}"
     )
-    page.write_text(_PART.sub(lambda _: part, page.read_text("utf-8")), "utf-8")
+    replace_part(page, "results", part)
