@@ -74,7 +74,7 @@ def _check_target(text: str) -> str:
 
 def _argument_parser() -> argparse.ArgumentParser:
     summaries = {name: (each.__doc__ or "").partition("\n")[0] for name, each in PASSES.items()}
-    passes = "".join(f"  {name:<19}{summary}\n" for name, summary in summaries.items())
+    passes = "".join(f"  {name:<20}{summary}\n" for name, summary in summaries.items())
     parser = argparse.ArgumentParser(
         "kopt",
         description="Print, transform, compile or run a tensor kernel.",

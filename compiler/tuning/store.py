@@ -1,6 +1,6 @@
 """The tuner's results on disk. They are the user's data: nothing here deletes or mends one.
 
-docs/using/speed.md gives the format, which every later release must go on reading.
+docs/reference/api.md#tuning-records gives the format, which every later release must read.
 """
 
 from __future__ import annotations

@@ -4,10 +4,12 @@
 that runs this script.
 """
 
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -35,6 +37,20 @@ def files_in(folder):
     return {path.relative_to(folder) for path in paths if "__pycache__" not in path.parts}
 
 
+def run_readme(site, home):
+    """Examples that need torch borrow that of this script's Python, and need it to have one."""
+    blocks = re.findall(r"(?ms)^```python\n(.*?)^```", (ROOT / "README.md").read_text("utf-8"))
+    for block in sorted(blocks, key=lambda block: "import torch" in block):
+        if "import torch" in block:
+            if not (torch := find_spec("torch")):
+                print("no torch here, so the README's example for it did not run")
+                continue
+            (site / "torch.pth").write_text(str(Path(torch.origin).parents[1]))
+        script = home / "readme.py"
+        script.write_text(f"{block}\nimport kopt\nassert kopt.__file__.startswith({str(site)!r})")
+        run("env", f"KOPT_CACHE={home / 'cache'}", home / "venv/bin/python", script, cwd=home)
+
+
 def check(way, home):
     run(sys.executable, "-m", "venv", "venv", cwd=home)
     pip, python, kopt = (home / "venv" / "bin" / name for name in ("pip", "python", "kopt"))
@@ -51,6 +67,7 @@ def check(way, home):
     assert "graph.map" in run(
         kopt.with_name("xdsl-opt"), "product.mlir", "-p", "ein-to-graph", cwd=home
     )
+    run_readme(site, home)
 
 
 if __name__ == "__main__":

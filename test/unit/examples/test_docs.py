@@ -27,6 +27,7 @@ import numpy as np
 import pytest
 
 import kopt
+from kopt.tools.bench.page import replace_part
 from kopt.tools.references import pages
 
 ROOT = Path(__file__).parents[3]
@@ -167,6 +168,32 @@ def test_the_code_cites_pages_that_exist():
             for page, anchor in re.findall(r"(docs/[\w/]+\.md)#?([\w-]*)", path.read_text("utf-8")):
                 assert (ROOT / page).exists(), f"{path} cites {page}"
                 assert not anchor or anchor in anchors(ROOT / page), f"{path} cites #{anchor}"
+
+
+def test_the_readme_takes_its_figures_from_the_performance_page():
+    """Digit for digit, so none is rounded up, and most that are stale show."""
+    times = "\N{MULTIPLICATION SIGN}"
+    figures = re.findall(rf"([\d.]+){times}", prose(ROOT / "README.md"))
+    measured = re.findall(r"([\d.]+)x\b", prose(ROOT / "docs/reference/performance.md"))
+    assert figures and set(figures) <= set(measured)
+
+
+def test_a_benchmark_replaces_only_its_part_of_a_page(tmp_path):
+    page = tmp_path / "page.md"
+    form = "<!-- a -->\n{}\n<!-- end -->\nKept.\n<!-- b -->\nold\n<!-- end -->\n"
+    page.write_text(form.format("old"))
+    replace_part(page, "a", "new \\1\n")
+    assert page.read_text() == form.format("new \\1")
+
+
+@pytest.mark.slow
+def test_the_demo_prints_one_screen(tmp_path):
+    lines = run(f"{sys.executable} {ROOT}/examples/demo.py", tmp_path).splitlines()
+    assert len(lines) < 24 and max(map(len, lines)) <= 80
+    rows = {line[:9].strip(): line[9:].split(",")[0] for line in lines}
+    assert {"formula", "check", "time"} < set(rows)
+    assert "kopt_run" in (tmp_path / rows["source"]).read_text("utf-8")
+    assert "1 kernel" in (tmp_path / rows["explain"]).read_text("utf-8")
 
 
 def test_the_references_are_current():
