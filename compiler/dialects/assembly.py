@@ -1,4 +1,4 @@
-"""Pieces of custom syntax that the dialects share.
+"""Pieces for the parsers and printers of ops whose syntax no `assembly_format` can say.
 
 Operand types are never written: a value is defined before it is used, so its type is known.
 """
@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from xdsl.ir import Attribute, Region, SSAValue
-from xdsl.parser import Parser
+from xdsl.parser import AttrParser, Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
+
+from .limits import MAX_EXTENT
 
 _T = TypeVar("_T")
 
@@ -19,12 +21,23 @@ def require(condition: object, message: str) -> None:
         raise VerifyException(message)
 
 
-def parse_value(parser: Parser) -> SSAValue:
-    operand = parser.parse_unresolved_operand()
+def defined_value(parser: Parser, operand: UnresolvedOperand) -> SSAValue:
     values = parser.ssa_values.get(operand.operand_name, ())
     if operand.index >= len(values):
         parser.raise_error(f"{operand.span.text} is not defined here", operand.span)
     return values[operand.index]
+
+
+def parse_value(parser: Parser) -> SSAValue:
+    return defined_value(parser, parser.parse_unresolved_operand())
+
+
+def parse_size(parser: AttrParser, least: int = 1) -> int:
+    start = parser.pos
+    size = parser.parse_integer(allow_boolean=False)
+    if not least <= size <= MAX_EXTENT:
+        parser.raise_error(f"expected a size from {least} to {MAX_EXTENT}", start)
+    return size
 
 
 def at_value(parser: Parser) -> bool:

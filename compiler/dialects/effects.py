@@ -2,31 +2,39 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from xdsl.ir import Operation, SSAValue
-
-from . import graph, tile
-from .function import is_writable, memories_written, memory_of
-from .graph.arithmetic import SCALAR_OPS
-
-COMPUTING_OPS = (
-    *SCALAR_OPS,
-    *(graph.IndexedOp, graph.Movement, graph.ViewOp, graph.WorkersOp),
-    *(tile.ComputeOp, tile.LoadOp, tile.GatherOp, tile.IotaOp, tile.BoundOp),
+from xdsl.traits import (
+    IsTerminator,
+    MemoryReadEffect,
+    MemoryWriteEffect,
+    NoMemoryEffect,
+    OpTrait,
 )
-"""Ops that do nothing but give results."""
+
+from .function import is_writable, memories_written, memory_of
+from .graph.arithmetic import PURE_SCALAR_OPS
+from .traits import ComputesInRegions
+
+
+@cache
+def _has(kind: type[Operation], *traits: type[OpTrait]) -> bool:
+    """Any of them. xDSL would search the op's traits anew each time."""
+    return any(kind.has_trait(trait) for trait in traits)
+
+
+def only_computes(op: Operation) -> bool:
+    """Whether an op does nothing but give results. It may read memory."""
+    if isinstance(op, PURE_SCALAR_OPS):  # xDSL does not say so of all, such as arith.extsi.
+        return True
+    computes = _has(type(op), NoMemoryEffect, MemoryReadEffect, ComputesInRegions)
+    return computes and not _has(type(op), IsTerminator, MemoryWriteEffect)
 
 
 def memories_read(op: Operation) -> set[object]:
-    """The writable memory that an op, or any op inside it, reads."""
-    readers = (
-        graph.LoadOp,
-        graph.ReadOp,
-        graph.AtomicOp,
-        graph.GatherOp,
-        tile.LoadOp,
-        tile.GatherOp,
-    )
-    tensors = (each.operands[0] for each in op.walk() if isinstance(each, readers))
+    """The writable memory that an op, or any op inside it, reads. It is a first operand."""
+    tensors = (each.operands[0] for each in op.walk() if _has(type(each), MemoryReadEffect))
     return {memory_of(tensor) for tensor in tensors if is_writable(tensor)}
 
 
@@ -45,4 +53,4 @@ def is_overwritten(tensor: SSAValue, read: Operation, *values: SSAValue) -> bool
 
 def is_pure(op: Operation) -> bool:
     """Whether an op gives the same results wherever its operands are in scope."""
-    return isinstance(op, COMPUTING_OPS) and not memories_read(op)
+    return only_computes(op) and not memories_read(op)

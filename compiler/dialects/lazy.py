@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from xdsl.dialects.builtin import AnyFloat, UnitAttr
 from xdsl.ir import Data, Dialect, Region, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
+    BaseAttr,
     IRDLOperation,
+    VarConstraint,
     irdl_attr_definition,
     irdl_op_definition,
     operand_def,
@@ -21,6 +23,7 @@ from xdsl.irdl import (
     var_operand_def,
     var_result_def,
 )
+from xdsl.irdl.declarative_assembly_format import PrintingState
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
@@ -29,11 +32,11 @@ from .assembly import (
     parse_region,
     parse_some,
     parse_value,
-    parse_values,
     print_parts,
     print_region,
     require,
 )
+from .directives import Inferred, Known, Word
 from .graph import TensorType, tensor_type
 from .graph.memory import Writes
 from .graph.scalar import yielded
@@ -80,6 +83,14 @@ class VersionsAttr(Data[tuple[Version, ...]]):
         printer.print_string(f"<{', '.join(map(str, self.data))}>")
 
 
+class OneVersion(Word):
+    def read(self, parser: Parser) -> VersionsAttr:
+        return VersionsAttr((Version.parse(parser),))
+
+    def print(self, printer: Printer, state: PrintingState, op: IRDLOperation) -> None:
+        printer.print_string(str(op.version))  # pyright: ignore[reportAttributeAccessIssue]
+
+
 class _Versioned(IRDLOperation):
     versions = prop_def(VersionsAttr)
 
@@ -94,8 +105,13 @@ class ReadOp(_Versioned):
 
     name = "lazy.read"
 
-    view = operand_def(TensorType)
-    result = result_def(TensorType)
+    T: ClassVar = VarConstraint("T", BaseAttr(TensorType))
+
+    view = operand_def(T)
+    result = result_def(T)
+
+    assembly_format = "$view custom<OneVersion>($versions) attr-dict custom<Known>(type(operands))"
+    custom_directives = (Known, OneVersion)
 
     def __init__(self, view: SSAValue, version: Version) -> None:
         properties = {"versions": VersionsAttr((version,))}
@@ -103,14 +119,6 @@ class ReadOp(_Versioned):
 
     def verify_(self) -> None:
         require(len(self.versions.data) == 1, "expected one version")
-        require(self.result.type == self.view.type, "the result has the type of the view")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> ReadOp:
-        return cls(parse_value(parser), Version.parse(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.view, str(self.version))
 
 
 @irdl_op_definition
@@ -125,6 +133,11 @@ class WriteOp(_Versioned, Writes):
     value = operand_def(TensorType)
     view = operand_def(TensorType)
 
+    assembly_format = (
+        "$value `,` $view custom<OneVersion>($versions) attr-dict custom<Known>(type(operands))"
+    )
+    custom_directives = (Known, OneVersion)
+
     def __init__(self, value: SSAValue, view: SSAValue, version: Version) -> None:
         super().__init__(operands=[value, view], properties={"versions": VersionsAttr((version,))})
 
@@ -136,15 +149,6 @@ class WriteOp(_Versioned, Writes):
         require(len(self.versions.data) == 1, "expected one version")
         require(self.version.number >= 1, "a write makes version 1 or a later one")
         require(self.value.type == self.view.type, "the value has the type of the view")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> WriteOp:
-        value = parse_value(parser)
-        parser.parse_punctuation(",")
-        return cls(value, parse_value(parser), Version.parse(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.value, ", ", self.view, str(self.version))
 
 
 @irdl_op_definition
@@ -232,6 +236,13 @@ class GradientOp(IRDLOperation):
 
     irdl_options = (AttrSizedOperandSegments(as_property=True),)
     traits = traits_def(Pure())
+    assembly_format = (
+        "$values `seeds` $seeds `variables` $variables (`held` $held^)? attr-dict "
+        "custom<Known>(type($values)) custom<Known>(type($seeds)) "
+        "custom<Known>(type($variables)) custom<Known>(type($held)) "
+        "custom<Inferred>(type(results))"
+    )
+    custom_directives = (Inferred, Known)
 
     def __init__(
         self,
@@ -251,20 +262,6 @@ class GradientOp(IRDLOperation):
         require(self.gradients.types == self.variables.types, "a result has its variable's type")
         elements = (tensor_type(each).element for each in (*self.values, *self.variables))
         require(all(isinstance(x, AnyFloat) for x in elements), "only floats have gradients")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> GradientOp:
-        values = parse_values(parser)
-        seeds, variables, held = (
-            parse_values(parser) if parser.parse_optional_keyword(word) else []
-            for word in ("seeds", "variables", "held")
-        )
-        return cls(values, seeds, variables, held)
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.values, " seeds ", self.seeds, " variables ", self.variables)
-        if self.held:
-            print_parts(printer, " held ", self.held)
 
 
 Lazy = Dialect("lazy", [ReadOp, WriteOp, AssignOp, GradientOp], [VersionsAttr])

@@ -20,9 +20,9 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import MemoryWriteEffect
 
-from .assembly import parse_value, parse_values, print_parts, require
+from .assembly import parse_size, parse_value, parse_values, print_parts, require
 from .graph import Extent, TensorType, tensor_type
-from .graph.attributes import FLOAT_TYPES, parse_size
+from .graph.attributes import FLOAT_TYPES
 from .graph.memory import Writes
 from .limits import MAX_EXTENT
 from .sparse_patterns import LIVE, Expression, as_plain, as_written, stored_axes

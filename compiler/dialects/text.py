@@ -18,9 +18,11 @@ from xdsl.dialects.cf import Cf
 from xdsl.dialects.func import Func
 from xdsl.dialects.math import Math
 from xdsl.dialects.scf import Scf
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.parser import UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import ParseError, VerifyException
+from xdsl.utils.lexer import Span
 
 from ..errors import Error, Location
 from .ein.ops import Ein
@@ -52,11 +54,26 @@ class _LocatingParser(UpstreamParser):
         super().__init__(new_context(), text, origin)
         self.origin, self.depth, self.lines = origin, 0, text.split("\n")
         self.starts = list(accumulate((len(line) + 1 for line in self.lines), initial=0))
+        self.first_uses: dict[str, Span] = {}
 
     def here(self) -> Location:
         line = bisect_right(self.starts, self.pos)
         column = self.pos - self.starts[line - 1] + 1
         return Location(self.origin, line, column, self.lines[line - 1])
+
+    def resolve_operand(self, operand: UnresolvedOperand, type: Attribute) -> SSAValue:
+        self.first_uses.setdefault(operand.operand_name, operand.span)
+        return super().resolve_operand(operand, type)
+
+    def parse_module(self, allow_implicit_module: bool = True) -> ModuleOp:
+        """xDSL would report an undefined value at the end of the text."""
+        try:
+            return super().parse_module(allow_implicit_module)
+        except ParseError as error:
+            if not error.msg.startswith("values used but not defined"):
+                raise
+            use = self.first_uses[next(iter(self.forward_ssa_references))]
+            self.raise_error(f"{use.text} is not defined here", use)
 
     def parse_operation(self) -> Operation:
         where = self.here()

@@ -11,7 +11,7 @@ from xdsl.rewriter import Rewriter
 from xdsl.traits import IsTerminator
 
 from ..dialects import graph, tile
-from ..dialects.effects import COMPUTING_OPS, memories_read
+from ..dialects.effects import memories_read, only_computes
 from ..dialects.function import memories_written
 from ..dialects.nesting import inner_blocks, inner_ops
 
@@ -22,7 +22,7 @@ def _is_unused(op: Operation) -> bool:
     if isinstance(op, _CONTROL):
         inner = inner_ops(op)
         return all(each.has_trait(IsTerminator) or isinstance(each, graph.BindOp) for each in inner)
-    is_removable = isinstance(op, (*COMPUTING_OPS, graph.ChunkedOp, graph.AllocOp))
+    is_removable = only_computes(op) or isinstance(op, graph.ChunkedOp | graph.AllocOp)
     return is_removable and not any(result.uses for result in op.results)
 
 
@@ -73,7 +73,7 @@ def _erase_repeats(
     """`versions` has the last op that wrote each memory, which is a part of its readers' keys."""
     known = outer.new_child()
     for op in list(block.ops):
-        if isinstance(op, COMPUTING_OPS) and not _shares_a_kernel(op):
+        if only_computes(op) and not _shares_a_kernel(op):
             read = frozenset((memory, versions.get(memory)) for memory in memories_read(op))
             earlier = known.setdefault((_fingerprint(op, {}), read), op)
             if earlier is not op:

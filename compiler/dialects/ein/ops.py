@@ -14,13 +14,12 @@ from xdsl.irdl import (
     traits_def,
     var_operand_def,
 )
-from xdsl.parser import Parser
-from xdsl.printer import Printer
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
 from ...errors import Error, counted
-from ..assembly import parse_values, print_parts, require
+from ..assembly import require
+from ..directives import Known
 from .rules import check_expression
 from .syntax import Expression, parse_expression
 
@@ -36,6 +35,8 @@ class ExprOp(IRDLOperation):
     result = result_def(TensorType)
 
     traits = traits_def(Pure())
+    assembly_format = "$text $inputs attr-dict `:` type($result) custom<Known>(type(operands))"
+    custom_directives = (Known,)
 
     def __init__(self, text: str, inputs: Sequence[SSAValue], result_type: Attribute) -> None:
         super().__init__(
@@ -67,15 +68,6 @@ class ExprOp(IRDLOperation):
                 value.type.get_num_dims() == len(pattern.text),
                 f"pattern '{pattern.text or '.'}' does not have the rank of {value.type}",
             )
-
-    @classmethod
-    def parse(cls, parser: Parser) -> ExprOp:
-        text, inputs = parser.parse_str_literal(), parse_values(parser)
-        parser.parse_punctuation(":")
-        return cls(text, inputs, parser.parse_type())
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.text, " ", self.inputs, " : ", self.result.type)
 
 
 Ein = Dialect("ein", [ExprOp])

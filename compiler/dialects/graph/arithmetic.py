@@ -19,20 +19,21 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
+    AnyAttr,
     IRDLOperation,
+    VarConstraint,
     irdl_op_definition,
     operand_def,
     prop_def,
     result_def,
     traits_def,
 )
-from xdsl.parser import Parser
-from xdsl.printer import Printer
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
-from ..assembly import parse_value, print_parts, require
+from ..assembly import require
+from ..directives import Known, Word
 from .attributes import ARITHMETIC_TYPES, ELEMENT_BYTES, FLOAT_TYPES, INTEGER_TYPES
 from .memory import ReadOp
 
@@ -49,16 +50,11 @@ class ExtentOp(IRDLOperation):
     result = result_def(IndexType)
 
     traits = traits_def(Pure())
+    assembly_format = "custom<Word>($symbol) attr-dict"
+    custom_directives = (Word,)
 
     def __init__(self, symbol: str) -> None:
         super().__init__(properties={"symbol": StringAttr(symbol)}, result_types=[IndexType()])
-
-    @classmethod
-    def parse(cls, parser: Parser) -> ExtentOp:
-        return cls(parser.parse_identifier())
-
-    def print(self, printer: Printer) -> None:
-        printer.print_string(f" {self.symbol.data}")
 
 
 @irdl_op_definition
@@ -71,12 +67,15 @@ class SpecialOp(IRDLOperation):
     name = "graph.special"
 
     FUNCTIONS: ClassVar = ("erfc", "i0", "lgamma")
+    T: ClassVar = VarConstraint("T", AnyAttr())
 
     function = prop_def(StringAttr)
-    operand = operand_def()
-    result = result_def()
+    operand = operand_def(T)
+    result = result_def(T)
 
     traits = traits_def(Pure())
+    assembly_format = "custom<Word>($function) $operand attr-dict custom<Known>(type(operands))"
+    custom_directives = (Known, Word)
 
     def __init__(self, function: str, operand: SSAValue) -> None:
         super().__init__(
@@ -87,14 +86,6 @@ class SpecialOp(IRDLOperation):
 
     def verify_(self) -> None:
         require(self.function.data in self.FUNCTIONS, f"expected {', '.join(self.FUNCTIONS)}")
-        require(self.result.type == self.operand.type, "the result has the operand's type")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> SpecialOp:
-        return cls(parser.parse_identifier(), parse_value(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, f" {self.function.data} ", self.operand)
 
 
 class Monoid(Enum):

@@ -26,8 +26,8 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from ..assembly import require
-from ..limits import MAX_EXTENT, MAX_RANK
+from ..assembly import parse_size, require
+from ..limits import MAX_RANK
 from .affine import Affine
 
 Extent = int | str
@@ -54,14 +54,6 @@ def parse_extent(parser: AttrParser) -> Extent:
 
 def extent_attr(extent: Extent) -> StringAttr | IntAttr:
     return StringAttr(extent) if isinstance(extent, str) else IntAttr(extent)
-
-
-def parse_size(parser: AttrParser, least: int = 1) -> int:
-    start = parser.pos
-    size = parser.parse_integer(allow_boolean=False)
-    if not least <= size <= MAX_EXTENT:
-        parser.raise_error(f"expected a size from {least} to {MAX_EXTENT}", start)
-    return size
 
 
 def parse_indices(parser: AttrParser) -> Indices:

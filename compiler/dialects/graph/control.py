@@ -19,7 +19,13 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import MemoryWriteEffect, NoTerminator, Pure, RecursiveMemoryEffect
+from xdsl.traits import (
+    MemoryReadEffect,
+    MemoryWriteEffect,
+    NoTerminator,
+    Pure,
+    RecursiveMemoryEffect,
+)
 
 from ..assembly import (
     parse_region,
@@ -29,9 +35,10 @@ from ..assembly import (
     print_region,
     require,
 )
+from ..directives import Size, Word
 from ..limits import MAX_EXTENT
 from . import scalar
-from .attributes import Extent, TensorType, extent_attr, parse_extent, parse_size, tensor_type
+from .attributes import Extent, TensorType, extent_attr, parse_extent, tensor_type
 from .memory import ElementOp, Writes
 
 
@@ -50,6 +57,12 @@ class BindOp(IRDLOperation):
     parts = opt_prop_def(UnitAttr)
     size = operand_def(IndexType)
 
+    assembly_format = (
+        "custom<Word>($symbol) `=` $size (`max` custom<Size>($limit)^)? (`parts` $parts^)? "
+        "attr-dict"
+    )
+    custom_directives = (Size, Word)
+
     def __init__(self, symbol: str, size: SSAValue, limit: int | None = None) -> None:
         super().__init__(
             operands=[size],
@@ -59,21 +72,6 @@ class BindOp(IRDLOperation):
     @property
     def largest(self) -> int:
         return self.limit.data if self.limit else MAX_EXTENT
-
-    @classmethod
-    def parse(cls, parser: Parser) -> BindOp:
-        symbol = parser.parse_identifier()
-        parser.parse_punctuation("=")
-        size = parse_value(parser)
-        op = cls(symbol, size, parse_size(parser) if parser.parse_optional_keyword("max") else None)
-        op.parts = UnitAttr() if parser.parse_optional_keyword("parts") else None
-        return op
-
-    def print(self, printer: Printer) -> None:
-        limit = f" max {self.limit.data}" if self.limit else ""
-        print_parts(
-            printer, f" {self.symbol.data} = ", self.size, limit, " parts" * bool(self.parts)
-        )
 
 
 @irdl_op_definition
@@ -142,7 +140,7 @@ class AtomicOp(ElementOp, Writes):
     old = result_def()
     body = region_def("single_block")
 
-    traits = traits_def(MemoryWriteEffect())
+    traits = traits_def(MemoryReadEffect(), MemoryWriteEffect())
 
     def __init__(
         self, tensor: SSAValue, indices: Sequence[SSAValue], body: Region | scalar.Formula
@@ -165,6 +163,5 @@ class AtomicOp(ElementOp, Writes):
         return cls(tensor, indices, parse_region(parser, [tensor_type(tensor).element]))
 
     def print(self, printer: Printer) -> None:
-        self.print_element(printer)
-        printer.print_string(" ")
+        print_parts(printer, " ", self.tensor, "[", self.indices, "] ")
         print_region(printer, self.body)

@@ -10,9 +10,9 @@ from xdsl.ir import Region, SSAValue
 from xdsl.irdl import irdl_op_definition, opt_prop_def, prop_def, region_def, traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import RecursiveMemoryEffect
 
 from ..assembly import parse_region, print_region, require
+from ..traits import ComputesInRegions
 from .arithmetic import ExtentOp, NumberAttr
 from .attributes import ACCUMULATOR_TYPES, Indices, TensorType, tensor_type
 from .gather import GatherOp
@@ -97,7 +97,7 @@ class FoldOp(IndexedOp):
     summarize = region_def("single_block")
     combine = region_def("single_block")
 
-    traits = traits_def(RecursiveMemoryEffect())
+    traits = traits_def(ComputesInRegions())
 
     def __init__(
         self,

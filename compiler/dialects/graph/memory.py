@@ -27,14 +27,14 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import MemoryAllocEffect, MemoryReadEffect, MemoryWriteEffect, Pure
 
-from ..assembly import parse_subscripts, parse_value, print_parts, require
+from ..assembly import parse_size, parse_value, print_parts, require
+from ..directives import Inferred, Known
 from ..limits import MAX_EXTENT
 from .attributes import (
     Extent,
     TensorType,
     extent_attr,
     parse_extent,
-    parse_size,
     tensor_type,
 )
 
@@ -222,9 +222,6 @@ class ElementOp(IRDLOperation):
         for value in filter(None, values):
             require(value.type == tensor.element, f"expected {tensor.element}, got {value.type}")
 
-    def print_element(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.tensor, "[", self.indices, "]")
-
 
 @irdl_op_definition
 class ReadOp(ElementOp):
@@ -243,6 +240,11 @@ class ReadOp(ElementOp):
 
     irdl_options = (AttrSizedOperandSegments(as_property=True),)
     traits = traits_def(MemoryReadEffect())
+    assembly_format = (
+        "$tensor `[` $indices `]` (`if` $valid^ `else` $fill)? attr-dict "
+        "custom<Known>(type($tensor)) custom<Known>(type($fill)) custom<Inferred>(type(results))"
+    )
+    custom_directives = (Inferred, Known)
 
     def __init__(
         self,
@@ -258,20 +260,6 @@ class ReadOp(ElementOp):
     def verify_(self) -> None:
         self.verify_element(self.result, self.fill)
         require(bool(self.valid) == bool(self.fill), "a condition and a fill go together")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> ReadOp:
-        tensor, indices = parse_value(parser), parse_subscripts(parser)
-        if not parser.parse_optional_keyword("if"):
-            return cls(tensor, indices)
-        valid = parse_value(parser)
-        parser.parse_keyword("else")
-        return cls(tensor, indices, valid, parse_value(parser))
-
-    def print(self, printer: Printer) -> None:
-        self.print_element(printer)
-        if self.valid and self.fill:
-            print_parts(printer, " if ", self.valid, " else ", self.fill)
 
 
 class Writes:
@@ -293,6 +281,8 @@ class WriteOp(ElementOp, Writes):
     value = operand_def()
 
     traits = traits_def(MemoryWriteEffect())
+    assembly_format = "$tensor `[` $indices `]` `=` $value attr-dict custom<Known>(type(operands))"
+    custom_directives = (Known,)
 
     def __init__(self, tensor: SSAValue, indices: Sequence[SSAValue], value: SSAValue) -> None:
         super().__init__(operands=[tensor, indices, value])
@@ -303,16 +293,6 @@ class WriteOp(ElementOp, Writes):
 
     def verify_(self) -> None:
         self.verify_element(self.value)
-
-    @classmethod
-    def parse(cls, parser: Parser) -> WriteOp:
-        tensor, indices = parse_value(parser), parse_subscripts(parser)
-        parser.parse_punctuation("=")
-        return cls(tensor, indices, parse_value(parser))
-
-    def print(self, printer: Printer) -> None:
-        self.print_element(printer)
-        print_parts(printer, " = ", self.value)
 
 
 @irdl_op_definition
@@ -325,6 +305,8 @@ class StoreOp(IRDLOperation, Writes):
     memory = operand_def(TensorType)
 
     traits = traits_def(MemoryWriteEffect())
+    assembly_format = "$value `,` $memory attr-dict custom<Known>(type(operands))"
+    custom_directives = (Known,)
 
     def __init__(self, value: SSAValue, memory: SSAValue) -> None:
         super().__init__(operands=[value, memory])
@@ -335,12 +317,3 @@ class StoreOp(IRDLOperation, Writes):
 
     def verify_(self) -> None:
         require(self.value.type == self.memory.type, "the tensor and the memory differ in type")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> StoreOp:
-        value = parse_value(parser)
-        parser.parse_punctuation(",")
-        return cls(value, parse_value(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.value, ", ", self.memory)

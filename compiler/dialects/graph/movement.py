@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
-from typing import TypeVar
+from typing import ClassVar
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import ArrayAttr, IndexType, IntAttr
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
+    BaseAttr,
     IRDLOperation,
+    VarConstraint,
     irdl_op_definition,
     operand_def,
     prop_def,
@@ -22,7 +24,8 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
-from ..assembly import parse_value, parse_values, print_parts, require
+from ..assembly import parse_size, parse_value, parse_values, print_parts, require
+from ..directives import Known
 from .adjoint import Adjoint
 from .affine import Affine
 from .arithmetic import constant, extent_value
@@ -32,7 +35,6 @@ from .attributes import (
     TensorType,
     bracketed,
     parse_extent,
-    parse_size,
     tensor_type,
 )
 from .formulas import affine_value, zero
@@ -41,8 +43,6 @@ from .indexed import Access, by_default, default_extents
 from .memory import Cut, CutOp
 from .ops import numbered
 from .partials import choose, compare
-
-_Scatter = TypeVar("_Scatter", bound="Scatter")
 
 
 class Movement(IRDLOperation):
@@ -259,12 +259,18 @@ class ReshapeOp(Movement):
 
 
 class Scatter(Movement):
+    T: ClassVar = VarConstraint("T", BaseAttr(TensorType))
+
     updates = operand_def(TensorType)
-    base = operand_def(TensorType)
+    base = operand_def(T)
     positions = var_operand_def(TensorType)
-    result = result_def(TensorType)
+    result = result_def(T)
 
     traits = traits_def(Pure())
+    assembly_format = (
+        "$updates `at` $positions `into` $base attr-dict custom<Known>(type(operands))"
+    )
+    custom_directives = (Known,)
 
     def __init__(self, updates: SSAValue, positions: Sequence[SSAValue], base: SSAValue) -> None:
         super().__init__(operands=[updates, base, positions], result_types=[base.type])
@@ -279,7 +285,6 @@ class Scatter(Movement):
 
     def verify_(self) -> None:
         base, count = tensor_type(self.base), len(self.positions)
-        require(self.result.type == base, "the result has the type of the table")
         require(0 < count <= len(base.shape), "expected positions for some of the table's axes")
         leading = tensor_type(self.positions[0]).shape
         for each in self.positions:
@@ -289,17 +294,6 @@ class Scatter(Movement):
             )
         expected = TensorType.of((*leading, *base.shape[count:]), base.element)
         require(self.updates.type == expected, f"the rows must be a {expected}")
-
-    @classmethod
-    def parse(cls: type[_Scatter], parser: Parser) -> _Scatter:
-        updates = parse_value(parser)
-        parser.parse_keyword("at")
-        positions = parse_values(parser)
-        parser.parse_keyword("into")
-        return cls(updates, positions, parse_value(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.updates, " at ", self.positions, " into ", self.base)
 
 
 @irdl_op_definition

@@ -17,9 +17,10 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import MemoryReadEffect, Pure, RecursiveMemoryEffect
+from xdsl.traits import MemoryReadEffect, Pure
 
 from ..assembly import parse_value, print_parts, require
+from ..traits import ComputesInRegions
 from . import scalar
 from .adjoint import Adjoint, Part
 from .arithmetic import Monoid, extent_value
@@ -62,7 +63,7 @@ class MapOp(IndexedOp):
 
     body = region_def("single_block")
 
-    traits = traits_def(RecursiveMemoryEffect())
+    traits = traits_def(ComputesInRegions())
 
     def __init__(
         self,

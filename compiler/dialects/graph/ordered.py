@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, IntAttr, StringAttr, UnitAttr
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
+    BaseAttr,
+    VarConstraint,
     irdl_op_definition,
     operand_def,
     opt_prop_def,
@@ -17,11 +21,12 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
-from ..assembly import parse_value, print_parts, require
+from ..assembly import parse_size, parse_value, print_parts, require
+from ..directives import Known, Number, Word
 from .adjoint import Adjoint, Part
 from .affine import Affine
 from .arithmetic import Monoid, extent_value
-from .attributes import ACCUMULATOR_TYPES, Extent, TensorType, parse_extent, parse_size, tensor_type
+from .attributes import ACCUMULATOR_TYPES, Extent, TensorType, parse_extent, tensor_type
 from .formulas import converted
 from .gather import GatherOp
 from .indexed import Access, by_default, default_extents
@@ -29,11 +34,6 @@ from .movement import Movement
 from .ops import IotaOp
 from .partials import choose, compare, divided, times
 from .scan import slice_type
-
-
-def _parse_axis(parser: Parser) -> int:
-    parser.parse_keyword("axis")
-    return parse_size(parser, least=0)
 
 
 def _verify_source(source: SSAValue, axis: int) -> None:
@@ -50,13 +50,20 @@ class CumulativeOp(Movement):
 
     name = "graph.cumulative"
 
-    source = operand_def(TensorType)
+    T: ClassVar = VarConstraint("T", BaseAttr(TensorType))
+
+    source = operand_def(T)
     kind = prop_def(StringAttr)
     axis = prop_def(IntAttr)
     exclusive = opt_prop_def(UnitAttr)
-    result = result_def(TensorType)
+    result = result_def(T)
 
     traits = traits_def(Pure())
+    assembly_format = (
+        "custom<Word>($kind) $source `axis` custom<Number>($axis) (`exclusive` $exclusive^)? "
+        "attr-dict custom<Known>(type(operands))"
+    )
+    custom_directives = (Known, Number, Word)
 
     def __init__(
         self, monoid: Monoid, source: SSAValue, axis: int, is_exclusive: bool = False
@@ -132,17 +139,7 @@ class CumulativeOp(Movement):
 
     def verify_(self) -> None:
         _verify_source(self.source, self.axis.data)
-        require(self.monoid and self.result.type == self.source.type, "expected the operand's type")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> CumulativeOp:
-        monoid, source = Monoid.named(parser.parse_identifier()), parse_value(parser)
-        axis = _parse_axis(parser)
-        return cls(monoid, source, axis, bool(parser.parse_optional_keyword("exclusive")))
-
-    def print(self, printer: Printer) -> None:
-        ending = f" axis {self.axis.data}" + " exclusive" * bool(self.exclusive)
-        print_parts(printer, f" {self.kind.data} ", self.source, ending)
+        Monoid.named(self.kind.data)
 
 
 @irdl_op_definition
@@ -181,7 +178,9 @@ class ArgsortOp(Movement):
 
     @classmethod
     def parse(cls, parser: Parser) -> ArgsortOp:
-        source, axis = parse_value(parser), _parse_axis(parser)
+        source = parse_value(parser)
+        parser.parse_keyword("axis")
+        axis = parse_size(parser, least=0)
         parser.parse_keyword("first")
         count = parse_extent(parser)
         return cls(source, axis, count, bool(parser.parse_optional_keyword("descending")))

@@ -22,7 +22,8 @@ from xdsl.traits import IsTerminator, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from ...errors import counted
-from ..assembly import parse_region, parse_values, print_parts, print_region, require
+from ..assembly import parse_region, print_region, require
+from ..directives import Known
 from .arithmetic import BINARY_FLOAT, SCALAR_OPS, UNARY_FLOAT, constant_value, verify_scalar_types
 from .attributes import ELEMENT_BYTES
 from .memory import ReadOp
@@ -40,16 +41,11 @@ class YieldOp(IRDLOperation):
     values = var_operand_def()
 
     traits = traits_def(IsTerminator(), Pure())
+    assembly_format = "$values attr-dict custom<Known>(type(operands))"
+    custom_directives = (Known,)
 
     def __init__(self, *values: SSAValue | Operation) -> None:
         super().__init__(operands=[values])
-
-    @classmethod
-    def parse(cls, parser: Parser) -> YieldOp:
-        return cls(*parse_values(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.values)
 
 
 _FUNCTIONS: dict[str, Any] = {op.name: op for op in (*UNARY_FLOAT, *BINARY_FLOAT)}

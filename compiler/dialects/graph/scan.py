@@ -22,8 +22,16 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import RecursiveMemoryEffect
 
-from ..assembly import parse_region, parse_some, parse_value, print_parts, print_region, require
-from .attributes import Extent, TensorType, parse_size, tensor_type
+from ..assembly import (
+    parse_region,
+    parse_size,
+    parse_some,
+    parse_value,
+    print_parts,
+    print_region,
+    require,
+)
+from .attributes import Extent, TensorType, tensor_type
 from .scalar import yielded
 
 _Op = TypeVar("_Op", bound="ChunkedOp")

@@ -12,11 +12,13 @@ from typing import Any, NamedTuple, TypeVar
 from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, UnitAttr, i64
 from xdsl.ir import Attribute, Data, Operation
 from xdsl.irdl import irdl_attr_definition
+from xdsl.irdl.declarative_assembly_format import ParsingState, irdl_custom_directive
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 from xdsl.utils.hints import isa
 
 from ..assembly import require
+from ..directives import Unwritten
 
 _Op = TypeVar("_Op", bound=Operation)
 
@@ -132,10 +134,22 @@ def forget(around: Operation, *choices: Choice) -> None:
             op.attributes.pop(choice.value, None)
 
 
+def _require_known(names: Iterable[str]) -> None:
+    for name in names:
+        require(name in _NAMES, f"no pass makes the choice '{name}'")
+
+
+@irdl_custom_directive
+class Choices(Unwritten):
+    """`attr-dict-with-keyword custom<Choices>()`: the attributes are choices."""
+
+    def parse(self, parser: Parser, state: ParsingState) -> None:
+        _require_known(state.attributes)
+
+
 def with_choices(op: _Op, parser: Parser) -> _Op:
     if stated := parser.parse_optional_attr_dict_with_keyword():
-        unknown = next((name for name in stated.data if name not in _NAMES), None)
-        require(unknown is None, f"no pass makes the choice '{unknown}'")
+        _require_known(stated.data)
         op.attributes |= stated.data
     return op
 

@@ -17,14 +17,16 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import Pure, RecursiveMemoryEffect
+from xdsl.traits import Pure
 
 from ..assembly import parse_subscripts, parse_values, print_parts, require
+from ..directives import Inferred, Known
 from ..graph import Monoid, scalar
 from ..graph.arithmetic import constant
 from ..graph.attributes import ACCUMULATOR_TYPES, ARITHMETIC_TYPES
 from ..graph.scalar import Formula
-from .choices import print_choices, with_choices
+from ..traits import ComputesInRegions
+from .choices import Choices, print_choices, with_choices
 from .values import Spans, SpanType, TileOp, all_axes, axes, element, tile_type
 
 
@@ -111,7 +113,7 @@ class MapOp(BodyOp):
 
     name = "tile.map"
 
-    traits = traits_def(RecursiveMemoryEffect())
+    traits = traits_def(ComputesInRegions())
 
     def verify_(self) -> None:
         self.verify_body()
@@ -130,7 +132,7 @@ class ReduceOp(BodyOp):
 
     kind = prop_def(StringAttr)
 
-    traits = traits_def(RecursiveMemoryEffect())
+    traits = traits_def(ComputesInRegions())
 
     @property
     def monoid(self) -> Monoid:
@@ -163,6 +165,11 @@ class DotOp(ComputeOp):
     name = "tile.dot"
 
     traits = traits_def(Pure())
+    assembly_format = (
+        "$inputs `->` `[` $spans `]` attr-dict-with-keyword custom<Choices>() "
+        "custom<Known>(type($inputs)) custom<Known>(type($spans)) custom<Inferred>(type(results))"
+    )
+    custom_directives = (Choices, Inferred, Known)
 
     def __init__(self, inputs: Sequence[SSAValue], spans: Sequence[SSAValue]) -> None:
         require(len(inputs) in (2, 3), f"expected 2 or 3 operands, got {len(inputs)}")
@@ -193,14 +200,6 @@ class DotOp(ComputeOp):
         require(left - right and right - left, "each factor needs a span that the other lacks")
         require(self.spans[-1] in left ^ right, "only one factor may have the innermost span")
         require(not self.addend or set(axes(self.addend)) == kept, "the addend has other spans")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> DotOp:
-        return with_choices(cls(*cls.parse_signature(parser)), parser)
-
-    def print(self, printer: Printer) -> None:
-        self.print_signature(printer)
-        print_choices(self, printer)
 
 
 def fill(value: float, of: Attribute, spans: Sequence[SSAValue]) -> MapOp:

@@ -28,6 +28,7 @@ from xdsl.traits import NoTerminator, RecursiveMemoryEffect
 from ..assembly import (
     at_value,
     parse_region,
+    parse_size,
     parse_some,
     parse_value,
     print_parts,
@@ -36,7 +37,7 @@ from ..assembly import (
 )
 from ..graph import YieldOp
 from ..graph.arithmetic import NumberAttr
-from ..graph.attributes import ACCUMULATOR_TYPES, parse_extent, parse_size
+from ..graph.attributes import ACCUMULATOR_TYPES, parse_extent
 from ..graph.fold import parse_identities, print_identities
 from ..graph.scalar import yielded
 from ..nesting import inner_ops

@@ -22,11 +22,12 @@ from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
 
 from ..assembly import parse_subscripts, parse_value, print_parts, require
+from ..directives import Inferred, Known
 from ..graph import Affine, IndicesAttr, TensorType, tensor_type
 from ..graph.attributes import bracketed
 from ..graph.gather import operand_name, print_subscripts
 from ..graph.memory import Writes
-from .choices import print_choices, with_choices
+from .choices import Choices, print_choices, with_choices
 from .loops import KernelOp
 from .positions import is_counter
 from .values import Spans, SpanType, TileOp, all_axes, axes, element, lineage, span_of, tile_type
@@ -64,6 +65,11 @@ class LoadOp(TileOp):
     result = result_def(builtin.TensorType)
 
     traits = traits_def(MemoryReadEffect())
+    assembly_format = (
+        "$source `[` $spans `]` attr-dict-with-keyword custom<Choices>() "
+        "custom<Known>(type(operands)) custom<Inferred>(type(results))"
+    )
+    custom_directives = (Choices, Inferred, Known)
 
     def __init__(self, source: SSAValue, spans: Sequence[SSAValue]) -> None:
         super().__init__(
@@ -77,14 +83,6 @@ class LoadOp(TileOp):
         _verify_window(self.source, self.spans)
         expected = tile_type(self.spans, tensor_type(self.source).element)
         require(self.result.type == expected, "the result's type does not follow from its spans")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> LoadOp:
-        return with_choices(cls(parse_value(parser), parse_subscripts(parser)), parser)
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.source, "[", self.spans, "]")
-        print_choices(self, printer)
 
 
 @irdl_op_definition
@@ -198,6 +196,11 @@ class StoreOp(IRDLOperation, Writes):
     spans = var_operand_def(SpanType)
 
     traits = traits_def(MemoryWriteEffect())
+    assembly_format = (
+        "$tile `,` $buffer `[` $spans `]` attr-dict-with-keyword custom<Choices>() "
+        "custom<Known>(type(operands))"
+    )
+    custom_directives = (Choices, Known)
 
     def __init__(self, tile: SSAValue, buffer: SSAValue, spans: Sequence[SSAValue]) -> None:
         super().__init__(operands=[tile, buffer, spans])
@@ -223,13 +226,3 @@ class StoreOp(IRDLOperation, Writes):
             kernel and owned.issuperset(s for s in grid if not _is_one_tile(s)),
             "the window must lie within every span of the grid, or workers would race",
         )
-
-    @classmethod
-    def parse(cls, parser: Parser) -> StoreOp:
-        tile = parse_value(parser)
-        parser.parse_punctuation(",")
-        return with_choices(cls(tile, parse_value(parser), parse_subscripts(parser)), parser)
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.tile, ", ", self.buffer, "[", self.spans, "]")
-        print_choices(self, printer)

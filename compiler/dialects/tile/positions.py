@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
-
 from xdsl.dialects.builtin import IndexType, TensorType
 from xdsl.ir import SSAValue
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, result_def, traits_def
@@ -12,9 +10,8 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 
 from ..assembly import parse_value, print_parts, require
+from ..directives import Known
 from .values import Spans, SpanType, TileOp, span_of, tile_type
-
-_Op = TypeVar("_Op", bound="BoundOp")
 
 
 class BoundOp(IRDLOperation):
@@ -22,16 +19,11 @@ class BoundOp(IRDLOperation):
     result = result_def(IndexType)
 
     traits = traits_def(Pure())
+    assembly_format = "$span attr-dict custom<Known>(type(operands))"
+    custom_directives = (Known,)
 
     def __init__(self, span: SSAValue) -> None:
         super().__init__(operands=[span], result_types=[IndexType()])
-
-    @classmethod
-    def parse(cls: type[_Op], parser: Parser) -> _Op:
-        return cls(parse_value(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.span)
 
 
 @irdl_op_definition

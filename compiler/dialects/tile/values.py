@@ -14,9 +14,9 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from ..assembly import require
+from ..assembly import parse_size, require
 from ..graph import Extent
-from ..graph.attributes import parse_extent, parse_size
+from ..graph.attributes import parse_extent
 
 Spans = tuple[SSAValue, ...]
 

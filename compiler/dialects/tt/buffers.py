@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from xdsl.dialects.builtin import IndexType, IntAttr, StringAttr
 from xdsl.ir import ParametrizedAttribute, SSAValue, TypeAttribute
@@ -15,17 +15,14 @@ from xdsl.irdl import (
     prop_def,
     result_def,
 )
-from xdsl.parser import Parser
-from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from ..assembly import parse_value, print_parts, require
-from ..graph.attributes import parse_size
+from ..assembly import require
+from ..directives import Number, Size, Word
 from .control import KernelPart
 from .hardware import Format, Role
-from .syntax import parse_choice, require_choice
+from .syntax import require_choice
 
-_Op = TypeVar("_Op", bound="QueueOp")
 _FORMATS = tuple(each.value for each in Format)
 _ENDS = (Role.READER.value, Role.COMPUTE.value, Role.WRITER.value)
 
@@ -54,6 +51,13 @@ class BufferOp(IRDLOperation):
     sink = prop_def(StringAttr)
     number = opt_prop_def(IntAttr)
     result = result_def(BufferType)
+
+    assembly_format = (
+        "custom<Size>($depth) `x` custom<Size>($block) `x` custom<Word>($element) "
+        "`from` custom<Word>($source) `to` custom<Word>($sink) "
+        "(`at` custom<Number>($number)^)? attr-dict"
+    )
+    custom_directives = (Number, Size, Word)
 
     def __init__(
         self, depth: int, block: int, format: Format, producer: Role, consumer: Role
@@ -103,26 +107,6 @@ class BufferOp(IRDLOperation):
         require_choice(self.sink.data, _ENDS)
         require(min(self.depth.data, self.block.data) > 0, "a buffer holds at least one tile")
 
-    @classmethod
-    def parse(cls, parser: Parser) -> BufferOp:
-        depth = parse_size(parser)
-        parser.parse_keyword("x")
-        block = parse_size(parser)
-        parser.parse_keyword("x")
-        format = Format(parse_choice(parser, _FORMATS))
-        parser.parse_keyword("from")
-        producer = Role(parse_choice(parser, _ENDS))
-        parser.parse_keyword("to")
-        op = cls(depth, block, format, producer, Role(parse_choice(parser, _ENDS)))
-        if parser.parse_optional_keyword("at"):
-            op.number = IntAttr(parse_size(parser, least=0))
-        return op
-
-    def print(self, printer: Printer) -> None:
-        at = "" if self.place is None else f" at {self.place}"
-        printer.print_string(f" {self.depth.data} x {self.block.data} x {self.element.data}")
-        printer.print_string(f" from {self.source.data} to {self.sink.data}{at}")
-
 
 def buffer_of(value: SSAValue) -> BufferOp:
     if not isinstance(value.owner, BufferOp):
@@ -149,6 +133,8 @@ class QueueOp(KernelPart):
 
     buffer = operand_def(BufferType)
 
+    assembly_format = "$buffer attr-dict"
+
     def __init__(self, buffer: SSAValue) -> None:
         super().__init__(operands=[buffer])
 
@@ -156,13 +142,6 @@ class QueueOp(KernelPart):
     def roles(self) -> tuple[Role, ...]:
         buffer = buffer_of(self.buffer)
         return (buffer.producer if self.IS_PRODUCING else buffer.consumer,)
-
-    @classmethod
-    def parse(cls: type[_Op], parser: Parser) -> _Op:
-        return cls(parse_value(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.buffer)
 
 
 @irdl_op_definition
@@ -207,6 +186,8 @@ class SendOp(BufferUser):
     value = operand_def(IndexType)
     buffer = operand_def(BufferType)
 
+    assembly_format = "$value `,` $buffer attr-dict"
+
     def __init__(self, value: SSAValue, buffer: SSAValue) -> None:
         super().__init__(operands=[value, buffer])
 
@@ -216,15 +197,6 @@ class SendOp(BufferUser):
 
     def verify_(self) -> None:
         require(buffer_of(self.buffer).format is Format.WORD, "expected a buffer of words")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> SendOp:
-        value = parse_value(parser)
-        parser.parse_punctuation(",")
-        return cls(value, parse_value(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.operands)
 
 
 @irdl_op_definition
@@ -237,6 +209,8 @@ class ReceiveOp(BufferUser):
     buffer = operand_def(BufferType)
     result = result_def(IndexType)
 
+    assembly_format = "$buffer attr-dict"
+
     def __init__(self, buffer: SSAValue) -> None:
         super().__init__(operands=[buffer], result_types=[IndexType()])
 
@@ -246,10 +220,3 @@ class ReceiveOp(BufferUser):
 
     def verify_(self) -> None:
         require(buffer_of(self.buffer).format is Format.WORD, "expected a buffer of words")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> ReceiveOp:
-        return cls(parse_value(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.buffer)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from xdsl.dialects.builtin import IndexType, IntAttr, StringAttr, UnitAttr, f32
 from xdsl.ir import ParametrizedAttribute, SSAValue, TypeAttribute
@@ -16,18 +16,13 @@ from xdsl.irdl import (
     result_def,
     var_operand_def,
 )
-from xdsl.parser import Parser
-from xdsl.printer import Printer
 
 from ...errors import counted
-from ..assembly import parse_value, parse_values, print_parts, require
-from ..graph.attributes import parse_size
+from ..assembly import require
+from ..directives import Known, Number, Word
 from .buffers import BufferType, BufferUser, buffer_of
 from .hardware import FUNCTIONS, Format, Function, Role
-from .syntax import parse_choice, require_choice
-
-_Phase = TypeVar("_Phase", bound="PhaseOp")
-_Setup = TypeVar("_Setup", bound="SetupOp")
+from .syntax import require_choice
 
 
 @irdl_attr_definition
@@ -56,12 +51,7 @@ class ComputeOp(BufferUser):
 
 
 class PhaseOp(ComputeOp):
-    @classmethod
-    def parse(cls: type[_Phase], parser: Parser) -> _Phase:
-        return cls()
-
-    def print(self, printer: Printer) -> None:
-        pass
+    assembly_format = "attr-dict"
 
 
 @irdl_op_definition
@@ -94,6 +84,9 @@ class RegisterOp(ComputeOp):
     number = opt_prop_def(IntAttr)
     result = result_def(RegisterType)
 
+    assembly_format = "(`at` custom<Number>($number)^)? attr-dict"
+    custom_directives = (Number,)
+
     def __init__(self, number: int | None = None) -> None:
         place = None if number is None else IntAttr(number)
         super().__init__(properties={"number": place}, result_types=[RegisterType()])
@@ -101,20 +94,6 @@ class RegisterOp(ComputeOp):
     @property
     def place(self) -> int | None:
         return None if self.number is None else self.number.data
-
-    @classmethod
-    def parse(cls, parser: Parser) -> RegisterOp:
-        return cls(parse_size(parser, least=0) if parser.parse_optional_keyword("at") else None)
-
-    def print(self, printer: Printer) -> None:
-        printer.print_string("" if self.place is None else f" at {self.place}")
-
-
-def _parse_tile(parser: Parser) -> list[SSAValue]:
-    """`%buffer[%index]`."""
-    buffer = parse_value(parser)
-    with parser.in_square_brackets():
-        return [buffer, parse_value(parser)]
 
 
 @irdl_op_definition
@@ -127,6 +106,8 @@ class CopyOp(ComputeOp):
     index = operand_def(IndexType)
     register = operand_def(RegisterType)
 
+    assembly_format = "$buffer `[` $index `]` `->` $register attr-dict"
+
     def __init__(self, buffer: SSAValue, index: SSAValue, register: SSAValue) -> None:
         super().__init__(operands=[buffer, index, register])
 
@@ -137,15 +118,6 @@ class CopyOp(ComputeOp):
     @property
     def target(self) -> SSAValue:
         return self.register
-
-    @classmethod
-    def parse(cls, parser: Parser) -> CopyOp:
-        buffer, index = _parse_tile(parser)
-        parser.parse_punctuation("->")
-        return cls(buffer, index, parse_value(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.buffer, "[", self.index, "] -> ", self.register)
 
 
 @irdl_op_definition
@@ -158,6 +130,8 @@ class PackOp(ComputeOp):
     buffer = operand_def(BufferType)
     index = operand_def(IndexType)
 
+    assembly_format = "$register `->` $buffer `[` $index `]` attr-dict"
+
     def __init__(self, register: SSAValue, buffer: SSAValue, index: SSAValue) -> None:
         super().__init__(operands=[register, buffer, index])
 
@@ -168,15 +142,6 @@ class PackOp(ComputeOp):
     @property
     def sources(self) -> Sequence[SSAValue]:
         return (self.register,)
-
-    @classmethod
-    def parse(cls, parser: Parser) -> PackOp:
-        register = parse_value(parser)
-        parser.parse_punctuation("->")
-        return cls(register, *_parse_tile(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.register, " -> ", self.buffer, "[", self.index, "]")
 
 
 @irdl_op_definition
@@ -192,6 +157,11 @@ class MatmulOp(ComputeOp):
     register = operand_def(RegisterType)
     transposed = opt_prop_def(UnitAttr)
     """Whether the second tile is."""
+
+    assembly_format = (
+        "$left `[` $left_index `]` `,` $right `[` $right_index `]` (`transposed` $transposed^)? "
+        "`->` $register attr-dict"
+    )
 
     def __init__(self, tiles: Sequence[SSAValue], register: SSAValue, is_transposed: bool) -> None:
         super().__init__(
@@ -215,19 +185,6 @@ class MatmulOp(ComputeOp):
         formats = {buffer_of(buffer).format for buffer in self.fronts}
         require(formats <= {Format.BF16, Format.TF32}, "the matrix unit reads bf16 and tf32")
 
-    @classmethod
-    def parse(cls, parser: Parser) -> MatmulOp:
-        left = _parse_tile(parser)
-        parser.parse_punctuation(",")
-        right, is_transposed = _parse_tile(parser), parser.parse_optional_keyword("transposed")
-        parser.parse_punctuation("->")
-        return cls([*left, *right], parse_value(parser), bool(is_transposed))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.left, "[", self.left_index, "], ")
-        print_parts(printer, self.right, "[", self.right_index, "]")
-        print_parts(printer, " transposed" if self.transposed else "", " -> ", self.register)
-
 
 @irdl_op_definition
 class ApplyOp(ComputeOp):
@@ -241,6 +198,11 @@ class ApplyOp(ComputeOp):
     kind = prop_def(StringAttr)
     register = operand_def(RegisterType)
     arguments = var_operand_def()
+
+    assembly_format = (
+        "custom<Word>($kind) $arguments `->` $register attr-dict custom<Known>(type(operands))"
+    )
+    custom_directives = (Known, Word)
 
     def __init__(self, name: str, arguments: Sequence[SSAValue], register: SSAValue) -> None:
         super().__init__(operands=[register, arguments], properties={"kind": StringAttr(name)})
@@ -273,16 +235,6 @@ class ApplyOp(ComputeOp):
             f"and {counted(scalars, 'scalar')} of index or f32",
         )
 
-    @classmethod
-    def parse(cls, parser: Parser) -> ApplyOp:
-        name, arguments = parse_choice(parser, FUNCTIONS), parse_values(parser)
-        parser.parse_punctuation("->")
-        return cls(name, arguments, parse_value(parser))
-
-    def print(self, printer: Printer) -> None:
-        name = f" {self.kind.data}" + " " * bool(self.arguments)
-        print_parts(printer, name, self.arguments, " -> ", self.register)
-
 
 class SetupOp(ComputeOp):
     """Sets units up for an operation, or for the formats of some buffers."""
@@ -293,6 +245,9 @@ class SetupOp(ComputeOp):
     kind = prop_def(StringAttr)
     buffers = var_operand_def(BufferType)
 
+    assembly_format = "custom<Word>($kind) $buffers attr-dict"
+    custom_directives = (Word,)
+
     def __init__(self, kind: str, buffers: Sequence[SSAValue] = ()) -> None:
         super().__init__(operands=[buffers], properties={"kind": StringAttr(kind)})
 
@@ -300,13 +255,6 @@ class SetupOp(ComputeOp):
         require_choice(self.kind.data, self.KINDS)
         count = self.KINDS[self.kind.data]
         require(len(self.buffers) == count, f"{self.kind.data} takes {counted(count, 'buffer')}")
-
-    @classmethod
-    def parse(cls: type[_Setup], parser: Parser) -> _Setup:
-        return cls(parse_choice(parser, cls.KINDS), parse_values(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, f" {self.kind.data}" + " " * bool(self.buffers), self.buffers)
 
 
 @irdl_op_definition

@@ -22,8 +22,9 @@ from xdsl.printer import Printer
 from xdsl.traits import NoTerminator, Pure
 
 from ..assembly import parse_some, parse_value, print_parts, require
+from ..directives import Word
 from .hardware import Role
-from .syntax import parse_body, parse_choice, print_body, require_choice
+from .syntax import Body, parse_body, print_body, require_choice
 
 ROLES = tuple(role.value for role in Role)
 
@@ -49,6 +50,8 @@ class KernelOp(IRDLOperation):
     body = region_def("single_block")
 
     traits = traits_def(NoTerminator())
+    assembly_format = "custom<Word>($kind) custom<Body>($body) attr-dict"
+    custom_directives = (Body, Word)
 
     def __init__(self, role: Role, body: Region) -> None:
         super().__init__(properties={"kind": StringAttr(role.value)}, regions=[body])
@@ -61,14 +64,6 @@ class KernelOp(IRDLOperation):
         require_choice(self.kind.data, ROLES)
         require(not self.body.block.args, "a kernel takes no arguments")
 
-    @classmethod
-    def parse(cls, parser: Parser) -> KernelOp:
-        return cls(Role(parse_choice(parser, ROLES)), parse_body(parser))
-
-    def print(self, printer: Printer) -> None:
-        printer.print_string(f" {self.kind.data}")
-        print_body(printer, self.body)
-
 
 @irdl_op_definition
 class CoreOp(KernelPart):
@@ -79,16 +74,10 @@ class CoreOp(KernelPart):
     result = result_def(IndexType)
 
     traits = traits_def(Pure())
+    assembly_format = "attr-dict"
 
     def __init__(self) -> None:
         super().__init__(result_types=[IndexType()])
-
-    @classmethod
-    def parse(cls, parser: Parser) -> CoreOp:
-        return cls()
-
-    def print(self, printer: Printer) -> None:
-        pass
 
 
 @irdl_op_definition
@@ -176,20 +165,14 @@ class IfOp(KernelPart):
     body = region_def("single_block")
 
     traits = traits_def(NoTerminator())
+    assembly_format = "$condition custom<Body>($body) attr-dict"
+    custom_directives = (Body,)
 
     def __init__(self, condition: SSAValue, body: Region) -> None:
         super().__init__(operands=[condition], regions=[body])
 
     def verify_(self) -> None:
         require(not self.body.block.args, "the body takes no arguments")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> IfOp:
-        return cls(parse_value(parser), parse_body(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.condition)
-        print_body(printer, self.body)
 
 
 Control = GridOp | ForOp | IfOp

@@ -11,9 +11,10 @@ from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, var
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from ..assembly import parse_subscripts, parse_value, print_parts, require
+from ..assembly import parse_size, parse_subscripts, parse_value, print_parts, require
+from ..directives import Known
 from ..graph import TensorType, tensor_type
-from ..graph.attributes import bracketed, parse_size
+from ..graph.attributes import bracketed
 from ..graph.memory import Writes
 from .buffers import BufferType, BufferUser, buffer_of
 from .control import KernelPart
@@ -162,6 +163,9 @@ class LookupOp(KernelPart):
     indices = var_operand_def(IndexType)
     result = result_def(IndexType)
 
+    assembly_format = "$tensor `[` $indices `]` attr-dict custom<Known>(type(operands))"
+    custom_directives = (Known,)
+
     def __init__(self, tensor: SSAValue, indices: Sequence[SSAValue]) -> None:
         super().__init__(operands=[tensor, indices], result_types=[IndexType()])
 
@@ -169,13 +173,6 @@ class LookupOp(KernelPart):
         require(is_table(self.tensor), "expected a tensor of integers")
         rank = len(tensor_type(self.tensor).shape)
         require(len(self.indices) == rank, "expected one index for each axis")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> LookupOp:
-        return cls(parse_value(parser), parse_subscripts(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.tensor, "[", self.indices, "]")
 
 
 @irdl_op_definition
@@ -188,14 +185,7 @@ class CheckOp(KernelPart):
     index = operand_def(IndexType)
     extent = operand_def(IndexType)
 
+    assembly_format = "$index `in` $extent attr-dict"
+
     def __init__(self, index: SSAValue, extent: SSAValue) -> None:
         super().__init__(operands=[index, extent])
-
-    @classmethod
-    def parse(cls, parser: Parser) -> CheckOp:
-        index = parse_value(parser)
-        parser.parse_keyword("in")
-        return cls(index, parse_value(parser))
-
-    def print(self, printer: Printer) -> None:
-        print_parts(printer, " ", self.index, " in ", self.extent)

@@ -15,21 +15,19 @@ from xdsl.irdl import (
     region_def,
     traits_def,
 )
-from xdsl.parser import Parser
-from xdsl.printer import Printer
 from xdsl.traits import NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
 from .. import graph, tile
-from ..assembly import parse_value, print_parts, require
-from ..graph.attributes import parse_size
+from ..assembly import require
+from ..directives import Size, Word
 from .buffers import BufferOp, BufferUser, buffer_of
 from .compute import RegisterOp
 from .control import KernelOp, KernelPart
 from .flow import verify_flow
 from .hardware import CHIPS, FIDELITIES, FIRST_BUFFER, STAGING_BYTES, Role, dst_tiles
 from .rules import fail, verify_inits, verify_registers
-from .syntax import parse_body, parse_choice, print_body, require_choice
+from .syntax import Body, require_choice
 
 SCALAR_OPS = (
     *(arith.ConstantOp, graph.ExtentOp, arith.IndexCastOp, arith.CmpiOp, arith.SelectOp),
@@ -80,6 +78,12 @@ class ProgramOp(tile.TileOp):
     body = region_def("single_block")
 
     traits = traits_def(NoTerminator())
+    assembly_format = (
+        "(`on` $cores^)? `chip` custom<Word>($chip) `fidelity` custom<Word>($fidelity) "
+        "`dst` custom<Size>($dst_tiles) `x` custom<Word>($dst_element) (`ready` $ready^)? "
+        "custom<Body>($body) attr-dict"
+    )
+    custom_directives = (Body, Size, Word)
 
     def __init__(self, settings: Settings, body: Region, cores: SSAValue | None = None) -> None:
         properties = {name: StringAttr(value) for name, value in settings._asdict().items()}
@@ -165,30 +169,6 @@ class ProgramOp(tile.TileOp):
             self.l1_bytes <= chip.l1_bytes,
             f"its buffers take {self.l1_bytes:,} bytes, but L1 has {chip.l1_bytes:,}",
         )
-
-    @classmethod
-    def parse(cls, parser: Parser) -> ProgramOp:
-        cores = parse_value(parser) if parser.parse_optional_keyword("on") else None
-        parser.parse_keyword("chip")
-        chip = parse_choice(parser, CHIPS)
-        parser.parse_keyword("fidelity")
-        fidelity = parse_choice(parser, FIDELITIES)
-        parser.parse_keyword("dst")
-        tiles = parse_size(parser)
-        parser.parse_keyword("x")
-        settings = Settings(chip, fidelity, parse_choice(parser, _DST_ELEMENTS))
-        ready = UnitAttr() if parser.parse_optional_keyword("ready") else None
-        op = cls(settings, parse_body(parser), cores)
-        op.dst_tiles, op.ready = IntAttr(tiles), ready
-        return op
-
-    def print(self, printer: Printer) -> None:
-        if self.cores:
-            print_parts(printer, " on ", self.cores)
-        printer.print_string(f" chip {self.chip.data} fidelity {self.fidelity.data}")
-        printer.print_string(f" dst {self.dst_tiles.data} x {self.dst_element.data}")
-        printer.print_string(" ready" if self.ready else "")
-        print_body(printer, self.body)
 
 
 def programs(around: Operation) -> list[ProgramOp]:

@@ -38,3 +38,12 @@ func.func @f(%x: tensor<?xf32>) -> tensor<?xf64> {
 // CHECK: malformed-ir.mlir:[[# @LINE + 1]]:{{[0-9]+}}: {{.*}}{{[Ee]xpected}}
 func.func @f(%x: !graph.tensor<[m, f32>) {
 }
+
+// -----
+
+// An undefined operand is found at its first use, also where the op fixes its type.
+func.func @f() {
+  // CHECK: malformed-ir.mlir:[[# @LINE + 1]]:18: %missing is not defined here
+  graph.bind n = %missing
+  func.return
+}

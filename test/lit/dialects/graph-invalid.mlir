@@ -333,7 +333,7 @@ func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
 }
 
 // -----
-// CHECK: error: {{.*}} graph.special: the result has the operand's type
+// CHECK: error: {{.*}} graph.special: result 'result' at position 0 does not verify
 func.func @f(%y: !graph.tensor<[n], f32> {kopt.out}) {
   %one = arith.constant 1.0 : f32
   %e = "graph.special"(%one) <{function = "erfc"}> : (f32) -> f64

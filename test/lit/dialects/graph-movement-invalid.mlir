@@ -137,7 +137,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.o
 }
 
 // -----
-// CHECK: error: {{.*}} graph.scatter_add: the result has the type of the table
+// CHECK: error: {{.*}} graph.scatter_add: result 'result' at position 0 does not verify
 func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
   %v = "graph.scatter_add"(%x, %x) : (!graph.tensor<[m, n], f32>, !graph.tensor<[m, n], f32>)
     -> !graph.tensor<[n], f32>
@@ -178,7 +178,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.o
 }
 
 // -----
-// CHECK: error: {{.*}} graph.scatter: the result has the type of the table
+// CHECK: error: {{.*}} graph.scatter: result 'result' at position 0 does not verify
 func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
   %v = "graph.scatter"(%x, %x) : (!graph.tensor<[m, n], f32>, !graph.tensor<[m, n], f32>)
     -> !graph.tensor<[n], f32>

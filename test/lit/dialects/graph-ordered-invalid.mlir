@@ -16,7 +16,7 @@ func.func @f(%half: !graph.tensor<[n], f16>, %y: !graph.tensor<[n], f32> {kopt.o
 }
 
 // -----
-// CHECK: error: {{.*}} graph.cumulative: expected the operand's type
+// CHECK: error: {{.*}} graph.cumulative: result 'result' at position 0 does not verify
 func.func @f(%x: !graph.tensor<[m, n], f32>, %y: !graph.tensor<[n], f32> {kopt.out}) {
   %v = "graph.cumulative"(%x) <{kind = "add", axis = #builtin.int<0>}>
     : (!graph.tensor<[m, n], f32>) -> !graph.tensor<[n], f32>

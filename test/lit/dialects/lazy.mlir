@@ -39,7 +39,7 @@ func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}, %y: !graph.tensor<[m], f3
   func.return
 }
 // -----
-// ERROR: lazy.read: the result has the type of the view
+// ERROR: lazy.read: result 'result' at position 0 does not verify
 func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}, %y: !graph.tensor<[m], f32>) {
   %old = "lazy.read"(%x) <{versions = #lazy.versions<(a 0)>}>
     : (!graph.tensor<[n], f32>) -> !graph.tensor<[m], f32>
@@ -102,7 +102,7 @@ func.func @f(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], f32>) -> !graph
 // -----
 // ERROR: lazy.gradient: expected a value and a variable
 func.func @f(%x: !graph.tensor<[n], f32>) -> !graph.tensor<[n], f32> {
-  lazy.gradient %x seeds %x
+  lazy.gradient %x seeds %x variables
   func.return %x : !graph.tensor<[n], f32>
 }
 // -----

@@ -11,7 +11,7 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} expected a span, got !graph.tensor
+// CHECK: error: {{.*}} tile.load: operand 'spans': {{.*}} tile.span
 func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
   tile.kernel %i in m by 8, %j in n by 16 {
     %t = tile.load %x[%i, %x]

@@ -203,7 +203,7 @@ func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}) {
 }
 
 // -----
-// CHECK: error: {{.*}} tt.if: operand 'condition'
+// CHECK: error: {{.*}} operand is used with type i1, but {{.*}} with type index
 func.func @f(%x: !graph.tensor<[n], f32> {kopt.inout}) {
   %c1 = arith.constant 1 : index
   tile.kernel {
