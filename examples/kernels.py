@@ -1,4 +1,4 @@
-"""Intent kernels in three styles. Try `kopt examples/kernels.py:cholesky -t c`."""
+"""Intent kernels in four styles. Try `kopt examples/kernels.py:cholesky -t c`."""
 
 # Intent's annotations are values, which pyright would read as types.
 # pyright: reportInvalidTypeForm=false, reportGeneralTypeIssues=false
@@ -7,6 +7,22 @@ from typing import Any
 
 from kopt import intent
 from kopt.intent import language as I
+
+
+@intent.kernel
+def causal_attention(
+    q: I.In[I.f32, ("H", "T", "D")],
+    k: I.In[I.f32, ("H", "T", "D")],
+    v: I.In[I.f32, ("H", "T", "E")],
+    out: I.Out[I.f32, ("H", "T", "E")],
+) -> None:
+    """The naive formula. It becomes one kernel, which stores no scores and skips masked tiles."""
+    _, T, D = q.shape
+    token = I.indices(I.domain(0, T))
+    scores = I.einsum("hid,hjd->hij", q[:], k[:]) * I.rsqrt(I.cast(D, I.f32))
+    scores = scores if token[None, :] <= token[:, None] else float("-inf")
+    weights = I.exp(scores - I.reduce.max(scores, axis=2)[:, :, None])
+    out[:] = I.einsum("hij,hje->hie", weights, v[:]) / I.reduce.sum(weights, axis=2)[:, :, None]
 
 
 @intent.kernel

@@ -1,11 +1,11 @@
-"""`python -m kopt.tools.references FOLDER` writes the references of ops and passes there."""
+"""`python -m kopt.tools.references FOLDER` writes the generated references there."""
 
 from __future__ import annotations
 
 import inspect
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from pathlib import Path
 from types import NoneType, UnionType
@@ -13,9 +13,13 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from xdsl.passes import ModulePass
 
+from kopt import Tensor
 from kopt.dialects import linalg
 from kopt.dialects.graph.arithmetic import PURE_SCALAR_OPS
 from kopt.dialects.text import DIALECTS
+from kopt.frontends.intent.definitions import Builtin
+from kopt.intent import language
+from kopt.intent.language import _elementwise, _memory, _packed, _products, _reductions, _shapes
 from kopt.passes.pipelines import PASSES
 from kopt.targets import TARGETS
 
@@ -85,8 +89,91 @@ def _passes() -> Iterator[str]:
             yield "\n".join(_options(kind))
 
 
+def _parameters(function: Any, skipped: int = 0) -> str:
+    listed = list(inspect.signature(function).parameters.values())[skipped:]
+    plain = str(inspect.Signature([each.replace(annotation=each.empty) for each in listed]))
+    return re.sub(r"dtype\('(\w+)'\)", r"dtypes.\1", plain)
+
+
+def _table(entries: Iterable[tuple[str, str, Any]]) -> str:
+    """Of names, their parameters, and what has their docstring. Equal ones share a row."""
+    rows: dict[tuple[str, str], list[str]] = {}
+    for name, parameters, documented in entries:
+        if not documented.__doc__:
+            raise ValueError(f"{name} has no docstring")
+        rows.setdefault((parameters, " ".join(documented.__doc__.split())), []).append(name)
+    lines = ["| Name | Meaning |", "|---|---|"]
+    for (parameters, text), (*others, last) in rows.items():
+        alike = "(…)" if len(parameters) > 2 else parameters
+        names = ", ".join([*(f"`{each}{alike}`" for each in others), f"`{last}{parameters}`"])
+        lines.append(f"| {names} | {text} |")
+    return "\n".join(lines)
+
+
+def builtins_in(owner: object) -> Iterator[Builtin]:
+    """Intent's functions, formats and groups in a module, each group followed by its members."""
+    for each in vars(owner).values():
+        if isinstance(each, Builtin):
+            yield from (each, *builtins_in(each))
+
+
+def _intent_entry(each: Builtin) -> tuple[str, str, Any]:
+    is_function = {"__wrapped__", "__signature__"} & vars(each).keys()
+    return repr(each), _parameters(each) if is_function else "", each
+
+
+def _intent() -> Iterator[str]:
+    yield "# Intent's functions"
+    yield (
+        f"These are in `{language.__name__}`, which is imported as `I`, and `help` shows them.\n"
+        "[Intent kernels](../using/intent.md) explains the language."
+    )
+    for module in (_elementwise, _shapes, _reductions, _products, _packed, _memory):
+        heading, _, text = (module.__doc__ or "").partition(". ")
+        yield from (f"## {heading}", text, _table(map(_intent_entry, builtins_in(module))))
+
+
+_TENSOR_PARTS = {
+    "TensorBase": "Values and writes",
+    "Tensor": "Constructors, reductions, products and layers",
+    "Elementwise": "Elementwise operations",
+    "Movement": "Views and copies",
+    "Indexing": "By position",
+    "Gradients": "Gradients",
+}
+
+
+def _members(kind: type) -> Iterator[tuple[str, str, Any]]:
+    for name, member in vars(kind).items():
+        if name.startswith("_"):
+            continue
+        if isinstance(member, property):
+            yield f"x.{name}", "", member
+        elif isinstance(member, classmethod | staticmethod):
+            yield f"Tensor.{name}", _parameters(getattr(kind, name)), getattr(kind, name)
+        else:
+            yield f"x.{name}", _parameters(member, skipped=1), member
+
+
+def _tensor() -> Iterator[str]:
+    yield "# `kopt.Tensor`"
+    yield (
+        "Here `x` is a tensor. Whatever takes `axis=` also takes `dim=`.\n"
+        "[Lazy tensors](../using/lazy.md) explains operators, subscripts, types and what runs when."
+    )
+    yield _table([("Tensor", _parameters(Tensor), Tensor.__init__)])
+    kinds = {kind.__name__: kind for kind in Tensor.__mro__ if any(_members(kind))}
+    for name in sorted(kinds, key=list(_TENSOR_PARTS).index):
+        yield from (f"## {_TENSOR_PARTS[name]}", _table(_members(kinds[name])))
+
+
 def pages() -> dict[str, str]:
-    parts = {"ops.md": _ops(), "passes.md": _passes()}
+    parts = {
+        "ops.md": _ops(),
+        "passes.md": _passes(),
+        "intent.md": _intent(),
+        "tensor.md": _tensor(),
+    }
     return {name: "\n\n".join([_GENERATED, *each]) + "\n" for name, each in parts.items()}
 
 

@@ -218,14 +218,17 @@ class TensorBase(arrays.Deferred):
 
     @property
     def shape(self) -> Shape:
+        """The size of each axis."""
         return self._view.shape
 
     @property
     def ndim(self) -> int:
+        """How many axes it has."""
         return len(self.shape)
 
     @property
     def dtype(self) -> np.dtype:
+        """One of `kopt.dtypes`."""
         return self._storage.dtype
 
     @property
@@ -371,9 +374,11 @@ class TensorBase(arrays.Deferred):
         return self._memory().copy()
 
     def tolist(self) -> Any:
+        """The values, as nested lists."""
         return self._memory().tolist()
 
     def item(self) -> Any:
+        """The value of its one element, as a number."""
         if (array := self._memory()).size != 1:
             raise Error(f"expected one element, but the tensor has shape {self.shape}")
         return array.item()

@@ -59,11 +59,13 @@ def _peak(x: Tensor, axis: Any) -> Any:
 
 @_rounded_once
 def rsqrt(x: Tensor) -> Tensor:
+    """`1 / sqrt(x)`."""
     return 1 / x.sqrt()
 
 
 @_rounded_once
 def leaky_relu(x: Tensor, neg_slope: Any = 0.01) -> Tensor:
+    """`x`, times the slope where it is negative."""
     if x.requires_grad:  # At 0 the gradient is the slope.
         return (x > 0).where(x, x * neg_slope)
     return (x < 0).where(x * neg_slope, x)
@@ -71,11 +73,13 @@ def leaky_relu(x: Tensor, neg_slope: Any = 0.01) -> Tensor:
 
 @_rounded_once
 def sigmoid(x: Tensor) -> Tensor:
+    """`1 / (1 + exp(-x))`."""
     return 1 / (1 + (-x).exp())
 
 
 @_rounded_once
 def silu(x: Tensor) -> Tensor:
+    """`x * sigmoid(x)`."""
     return x / (1 + (-x).exp())
 
 
@@ -92,12 +96,14 @@ def gelu(x: Tensor, approximate: str = "tanh") -> Tensor:
 
 @_rounded_once
 def softplus(x: Tensor, beta: Any = 1.0, threshold: Any = 20.0) -> Tensor:
+    """`log(1 + exp(beta * x)) / beta`, or `x` where `beta * x` is above `threshold`."""
     scaled = x * beta
     return (scaled > threshold).where(x, (scaled.maximum(0) + (-scaled.abs()).exp().log1p()) / beta)
 
 
 @_rounded_once
 def logsumexp(x: Tensor, axis: Any = None, keepdim: bool = False) -> Tensor:
+    """`log(sum(exp(x)))`, without overflow."""
     if not _count(x, axis):
         return x.sum(axis, keepdim).log()
     largest = float(np.finfo(x.dtype).max)
@@ -108,17 +114,20 @@ def logsumexp(x: Tensor, axis: Any = None, keepdim: bool = False) -> Tensor:
 
 @_rounded_once
 def mean(x: Tensor, axis: Any = None, keepdim: bool = False) -> Tensor:
+    """Along an axis, several, or by default all."""
     return x.sum(axis, keepdim) / _count(x, axis)
 
 
 @_rounded_once
 def var(x: Tensor, axis: Any = None, keepdim: bool = False, correction: float = 1) -> Tensor:
+    """The sum of squared distances from the mean, over their count less `correction`."""
     freedom = _count(x, axis) - correction
     return _spread(x, axis)[2].square().sum(axis, keepdim) / (freedom if freedom > 0 else 0)
 
 
 @_rounded_once
 def std(x: Tensor, axis: Any = None, keepdim: bool = False, correction: float = 1) -> Tensor:
+    """The root of `var`."""
     variance = x.var(axis, keepdim, correction)
     # Where it is 0 the root's infinite slope must not reach it.
     return ((variance == 0).where(0, variance) if x.requires_grad else variance).sqrt()
@@ -126,6 +135,7 @@ def std(x: Tensor, axis: Any = None, keepdim: bool = False, correction: float = 
 
 @_rounded_once
 def layernorm(x: Tensor, axis: Any = -1, eps: Any = 1e-5) -> Tensor:
+    """`(x - mean) / sqrt(variance + eps)`, with no weight and no correction."""
     first, gap, distances = _spread(x, axis)
     mean = first + gap
     # What rounding left of the mean. It shows in each element, though hardly in a variance.
@@ -135,17 +145,20 @@ def layernorm(x: Tensor, axis: Any = -1, eps: Any = 1e-5) -> Tensor:
 
 @_rounded_once
 def softmax(x: Tensor, axis: int = -1) -> Tensor:
+    """`exp(x) / sum(exp(x))`, without overflow."""
     weights = (x - _peak(x, axis)).exp()
     return weights / weights.sum(axis, keepdim=True)
 
 
 @_rounded_once
 def log_softmax(x: Tensor, axis: int = -1) -> Tensor:
+    """The logarithm of `softmax`, without underflow."""
     shifted = x - _peak(x, axis)
     return shifted - shifted.exp().sum(axis, keepdim=True).log()
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`x @ weight + bias`. As in tinygrad, and unlike in torch, `weight` is (in, out)."""
     weight = x._operand(weight)
     if bias is None:
         return x @ weight

@@ -32,8 +32,13 @@ def broadcast_shape(*shapes: Shape) -> Shape:
 
 def _operators(symbol: str) -> tuple[Callable[..., Any], ...]:
     """The plain, the reflected and the in-place form."""
+
+    def plain(self: Elementwise, other: Any) -> Any:
+        return self._operate(symbol, other)
+
+    plain.__doc__ = f"The elementwise `{symbol}`, with a tensor that broadcasts, or a number."
     return (
-        lambda self, other: self._operate(symbol, other),
+        plain,
         lambda self, other: self._operate(symbol, other, is_reflected=True),
         lambda self, other: self.assign(self._operate(symbol, other)),
     )
@@ -44,6 +49,7 @@ def _of_floats(function: str) -> Callable[[Any], Any]:
         x = self if kind_of(self.dtype) == 2 else self.float()
         return x._mapped(function, x.dtype, x.shape, x)
 
+    apply.__doc__ = f"`{function}` of each element. Integers become `float32`."
     return apply
 
 
@@ -118,12 +124,14 @@ class Elementwise(Movement):
     __pow__ = pow
 
     def __neg__(self) -> Any:
+        """`-x`."""
         return _of_floats("negative")(self) if kind_of(self.dtype) == 2 else 0 - self
 
     def __invert__(self) -> Any:
         return self ^ True if self.dtype == dtypes.bool else self ^ (-self._scalar(1, self.dtype))
 
     def abs(self) -> Any:
+        """The magnitude."""
         if kind_of(self.dtype) == 2:
             return _of_floats("abs")(self)
         return self.maximum(-self) if self.dtype.kind == "i" else self._copy()
@@ -131,9 +139,11 @@ class Elementwise(Movement):
     neg, __abs__ = __neg__, abs
 
     def floor(self) -> Any:
+        """Rounded down, in the same dtype."""
         return _of_floats("floor")(self) if kind_of(self.dtype) == 2 else self._copy()
 
     def ceil(self) -> Any:
+        """Rounded up, in the same dtype."""
         return -(-self).floor() if kind_of(self.dtype) == 2 else self._copy()
 
     def round(self) -> Any:
@@ -147,21 +157,27 @@ class Elementwise(Movement):
     astype = cast
 
     def float(self: T) -> T:
+        """`cast` to `float32`."""
         return self.cast(dtypes.float32)
 
     def half(self: T) -> T:
+        """`cast` to `float16`."""
         return self.cast(dtypes.float16)
 
     def bfloat16(self: T) -> T:
+        """`cast` to `bfloat16`."""
         return self.cast(dtypes.bfloat16)
 
     def double(self: T) -> T:
+        """`cast` to `float64`."""
         return self.cast(dtypes.float64)
 
     def long(self: T) -> T:
+        """`cast` to `int64`."""
         return self.cast(dtypes.int64)
 
     def clone(self: T) -> T:
+        """A copy, with a storage of its own."""
         return self._copy()
 
     def where(self: T, x: Any, y: Any) -> T:
@@ -175,9 +191,11 @@ class Elementwise(Movement):
         )
 
     def masked_fill(self, mask: Any, value: Any) -> Any:
+        """`value` where the mask holds, and this tensor elsewhere."""
         return self._operand(mask).where(value, self)
 
     def clip(self, min_: Any = None, max_: Any = None) -> Any:
+        """Raised to `min_`, and then lowered to `max_`."""
         above = self._copy() if min_ is None else self._bounded("maximum", min_)
         return above if max_ is None else above._bounded("minimum", max_)
 
@@ -193,9 +211,11 @@ class Elementwise(Movement):
     clamp = clip
 
     def square(self) -> Any:
+        """`x * x`."""
         return self * self
 
     def reciprocal(self) -> Any:
+        """`1 / x`."""
         return 1 / self
 
     def relu(self) -> Any:

@@ -129,6 +129,7 @@ class Indexing(Elementwise):
         return self._gathered(index.shape, self.ndim, subscripts, index)
 
     def index_select(self, dim: int, index: Any) -> Self:
+        """The slices at these positions of an axis."""
         return self[(*[slice(None)] * self._axis(dim), self._positions_in(index))]
 
     def _scatter(self, dim: int, index: Any, src: Any, is_added: bool) -> Self:
@@ -146,6 +147,7 @@ class Indexing(Elementwise):
         return self._scatter(dim, index, src, is_added=False)
 
     def scatter_add(self, dim: int, index: Any, src: Any) -> Self:
+        """As torch's, a new tensor, with `src` added at `index` along an axis."""
         return self._scatter(dim, index, src, is_added=True)
 
     def index_add(self, dim: int, index: Any, source: Any, alpha: Any = 1) -> Self:
@@ -184,6 +186,7 @@ class Indexing(Elementwise):
         return self._order(axis, self.shape[axis], descending)
 
     def sort(self, dim: int = -1, descending: bool = False, stable: bool = True) -> Sorted:
+        """The sorted `values`, and their `indices` from `argsort`."""
         indices = self.argsort(dim, descending)
         return Sorted(self.gather(dim, indices) if self.shape else self._copy(), indices)
 

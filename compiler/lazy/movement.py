@@ -100,9 +100,11 @@ class Movement(TensorBase):
         return self._viewed(view, move)
 
     def numel(self) -> Size:
+        """How many elements it has."""
         return count_of(self.shape)
 
     def size(self, dim: int | None = None) -> Any:
+        """The shape, or the size of one axis."""
         return self.shape if dim is None else self.shape[self._axis(dim)]
 
     def __len__(self) -> int:
@@ -125,35 +127,43 @@ class Movement(TensorBase):
     view = reshape
 
     def flatten(self: T, start_dim: int = 0, end_dim: int = -1) -> T:
+        """A `reshape` that merges these axes, and those between them."""
         first, end = (self._axis(start_dim), self._axis(end_dim) + 1) if self.shape else (0, 0)
         return self.reshape(*self.shape[:first], count_of(self.shape[first:end]), *self.shape[end:])
 
     def unflatten(self: T, dim: int, sizes: Sequence[Any]) -> T:
+        """A `reshape` that splits one axis."""
         axis = self._axis(dim)
         return self.reshape(*self.shape[:axis], *sizes, *self.shape[axis + 1 :])
 
     def permute(self: T, *order: Any) -> T:
+        """A view with the axes in this order."""
         if len(axes := self._axes(listed(order))) != self.ndim:
             raise Error(f"{listed(order)} is no order of the axes of {self.shape}")
         return self._arranged(axes)
 
     def transpose(self: T, dim0: int = 1, dim1: int = 0) -> T:
+        """A view with two axes swapped."""
         swap = {self._axis(dim0): self._axis(dim1), self._axis(dim1): self._axis(dim0)}
         return self.permute([swap.get(axis, axis) for axis in range(self.ndim)])
 
     @property
     def T(self) -> Any:
+        """A view with the first two axes swapped."""
         return self.transpose()
 
     @property
     def mT(self) -> Any:
+        """A view with the last two axes swapped."""
         return self.transpose(-2, -1)
 
     def unsqueeze(self: T, dim: int) -> T:
+        """A view with a new axis of 1."""
         axis = self._axis(dim, extra=1)
         return self._arranged([*range(axis), None, *range(axis, self.ndim)])
 
     def squeeze(self: T, dim: int | None = None) -> T:
+        """A view without this axis if it has size 1, or by default without any such."""
         dropped = [axis for axis in self._axes(dim) if self.shape[axis] == 1]
         return self._arranged(n for n in range(self.ndim) if n not in dropped)
 
@@ -169,6 +179,7 @@ class Movement(TensorBase):
         return self._viewed(view, lambda x: expansion(x, view.shape))
 
     def flip(self: T, *axis: Any, **named: Any) -> T:
+        """A view that runs backwards along these axes."""
         if set(named) - {"axis", "dim", "dims"}:
             raise BadTypeError(f"flip takes axes, and no {', '.join(named)}")
         axis = (*axis, *named.values())
@@ -210,6 +221,7 @@ class Movement(TensorBase):
         return self._computed(Node("pad", detail, self.dtype, tuple(shape), operands, listed_sizes))
 
     def cat(self: T, *others: T, dim: int = 0) -> T:
+        """Joined along an axis: `a.cat(b, c, dim=1)`."""
         if not isinstance(self, Movement):  # pyright: ignore[reportUnnecessaryIsInstance]
             raise BadTypeError("cat takes its tensors one by one, as in a.cat(b, c, dim=1)")
         axis, parts, dtype = self._axis(dim), [self, *map(self._operand, others)], self.dtype
@@ -235,6 +247,7 @@ class Movement(TensorBase):
         )
 
     def stack(self: T, *others: Any, dim: int = 0) -> T:
+        """Joined along a new axis: `a.stack(b, c, dim=1)`."""
         if not isinstance(self, Movement):  # pyright: ignore[reportUnnecessaryIsInstance]
             raise BadTypeError("stack takes its tensors one by one, as in a.stack(b, c, dim=1)")
         first, *rest = (self._operand(part).unsqueeze(dim) for part in (self, *others))
@@ -272,10 +285,12 @@ class Movement(TensorBase):
         return tuple(self._sliced(axis, *part) for part in parts)
 
     def chunk(self: T, chunks: int, dim: int = 0) -> list[T]:
+        """`split` into at most this many parts."""
         size = int(self.shape[self._axis(dim)])
         return list(self.split(-(-size // max(1, chunks)), dim)) if size else []
 
     def unbind(self: T, dim: int = 0) -> tuple[T, ...]:
+        """A view of each position of an axis, without that axis."""
         axis = self._axis(dim)
         return tuple(self[(*[slice(None)] * axis, at)] for at in range(self.shape[axis]))
 

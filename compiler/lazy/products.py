@@ -25,6 +25,7 @@ def _as_it_lies(x: Any, names: tuple[int, ...]) -> tuple[Any, tuple[int, ...]]:
 
 
 def matmul(a: Any, b: Any) -> Any:
+    """The same as `@`: NumPy's `matmul`."""
     b = a._operand(b)
     ours, theirs = a.shape, b.shape
     if not ours or not theirs or ours[-1] != theirs[-min(2, len(theirs))]:

@@ -59,6 +59,7 @@ class Tensor(Gradients):
     def full(
         cls, shape: Any, fill_value: Any, dtype: Any = None, requires_grad: bool = False
     ) -> Tensor:
+        """A tensor that has one number everywhere."""
         number = fill_value.item() if isinstance(fill_value, np.generic) else fill_value
         if not isinstance(number, Number):
             raise BadTypeError(f"a fill is a number, not {type(number).__name__}")
@@ -70,25 +71,31 @@ class Tensor(Gradients):
 
     @classmethod
     def zeros(cls, *shape: Any, dtype: Any = None, requires_grad: bool = False) -> Tensor:
+        """A tensor of zeros."""
         return cls.full(as_shape(shape), 0.0, dtype, requires_grad)
 
     @classmethod
     def ones(cls, *shape: Any, dtype: Any = None, requires_grad: bool = False) -> Tensor:
+        """A tensor of ones."""
         return cls.full(as_shape(shape), 1.0, dtype, requires_grad)
 
     empty = zeros
 
     def full_like(self, fill_value: Any, dtype: Any = None) -> Tensor:
+        """`full`, with this tensor's shape, and by default its dtype."""
         return self.full(self.shape, fill_value, self.dtype if dtype is None else dtype)
 
     def zeros_like(self, dtype: Any = None) -> Tensor:
+        """`zeros`, with this tensor's shape, and by default its dtype."""
         return self.full_like(0, dtype)
 
     def ones_like(self, dtype: Any = None) -> Tensor:
+        """`ones`, with this tensor's shape, and by default its dtype."""
         return self.full_like(1, dtype)
 
     @classmethod
     def arange(cls, start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tensor:
+        """From `start` to before `stop`. With one number, from 0 to before that."""
         start, stop = (0, start) if stop is None else (start, stop)
         is_whole = not any(isinstance(each, float | np.floating) for each in (start, stop, step))
         if step == 0:
@@ -104,10 +111,12 @@ class Tensor(Gradients):
 
     @classmethod
     def eye(cls, n: int, dtype: Any = dtypes.float32) -> Tensor:
+        """The identity matrix."""
         return (cls.arange(n)[:, None] == cls.arange(n)).cast(dtype)
 
     @staticmethod
     def manual_seed(seed: int = 0) -> None:
+        """Seed `rand` and `randn`."""
         forbid_replay()
         stream.seed(seed)
 
@@ -119,6 +128,7 @@ class Tensor(Gradients):
 
     @classmethod
     def randn(cls, *shape: Any, dtype: Any = dtypes.float32, requires_grad: bool = False) -> Tensor:
+        """Normal, with mean 0 and variance 1. It is drawn as `rand` is."""
         numbers = stream.generator.standard_normal(tuple(map(int, as_shape(shape))))
         return cls(numbers, dtype)._requiring(requires_grad)
 
@@ -145,21 +155,27 @@ class Tensor(Gradients):
         return result._as(self.dtype) if is_narrowed else result
 
     def sum(self, axis: Any = None, keepdim: bool = False) -> Tensor:
+        """Along an axis, several, or by default all. Integers and `bool` sum in 64 bits."""
         return self._reduced("sum", axis, keepdim)
 
     def prod(self, axis: Any = None, keepdim: bool = False) -> Tensor:
+        """The product, with the axes and dtypes of `sum`."""
         return self._reduced("prod", axis, keepdim)
 
     def max(self, axis: Any = None, keepdim: bool = False) -> Tensor:
+        """The greatest values, without their positions. An empty axis is refused."""
         return self._reduced("max", axis, keepdim)
 
     def min(self, axis: Any = None, keepdim: bool = False) -> Tensor:
+        """The least values, without their positions. An empty axis is refused."""
         return self._reduced("min", axis, keepdim)
 
     def any(self, axis: Any = None, keepdim: bool = False) -> Tensor:
+        """Whether some element is not 0."""
         return (self != 0).sum(axis, keepdim) > 0
 
     def all(self, axis: Any = None, keepdim: bool = False) -> Tensor:
+        """Whether no element is 0."""
         return (self == 0).sum(axis, keepdim) == 0
 
     def _position(self, kind: str, axis: Any, keepdim: bool) -> Tensor:
@@ -173,9 +189,11 @@ class Tensor(Gradients):
         return is_best.where(positions, self.shape[axis] - 1).min(axis, keepdim)
 
     def argmax(self, axis: Any = None, keepdim: bool = False) -> Tensor:
+        """The position of the first NaN, or else of the first greatest element."""
         return self._position("max", axis, keepdim)
 
     def argmin(self, axis: Any = None, keepdim: bool = False) -> Tensor:
+        """The position of the first NaN, or else of the first least element."""
         return self._position("min", axis, keepdim)
 
     def _cumulative(self, kind: str, axis: Any) -> Tensor:
@@ -188,9 +206,11 @@ class Tensor(Gradients):
         return result if is_whole and self.dtype != dtypes.uint64 else result._as(self.dtype)
 
     def cumsum(self, axis: Any = 0) -> Tensor:
+        """The running sum."""
         return self._cumulative("sum", axis)
 
     def cumprod(self, axis: Any = 0) -> Tensor:
+        """The running product."""
         return self._cumulative("prod", axis)
 
     matmul = __matmul__ = dot = products.matmul
@@ -200,6 +220,7 @@ class Tensor(Gradients):
         return self._operand(other).matmul(self)
 
     def outer(self, other: Any) -> Tensor:
+        """The matrix of the products of two vectors."""
         if self.ndim != 1 or (other := self._operand(other)).ndim != 1:
             raise Error("an outer product takes two vectors")
         return self[:, None] * other
@@ -209,9 +230,11 @@ class Tensor(Gradients):
         return self._positions(columns, dtypes.int64) - self._positions(rows, dtypes.int64)[:, None]
 
     def tril(self, diagonal: Any = 0) -> Tensor:
+        """Zeros above a diagonal of the last two axes."""
         return (self._diagonals() <= diagonal).where(self, False)
 
     def triu(self, diagonal: Any = 0) -> Tensor:
+        """Zeros below a diagonal of the last two axes."""
         return (self._diagonals() >= diagonal).where(self, False)
 
 

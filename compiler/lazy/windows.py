@@ -121,6 +121,7 @@ def max_pool(
     dilation: Any = 1,
     ceil_mode: bool = False,
 ) -> Any:
+    """The maximum of each window of the last axes, as torch's."""
     least = (False, np.iinfo(x.dtype).min if kind_of(x.dtype) == 1 else 0, -inf)[kind_of(x.dtype)]
     least = float(finfo(x.dtype).min) if x.dtype == float8_e4m3fn else least  # It has no infinity.
     windows = pooled(rank, x, (kernel_size, stride, padding, dilation, ceil_mode), least, least)
@@ -141,6 +142,7 @@ def avg_pool(
     ceil_mode: bool = False,
     count_include_pad: bool = True,
 ) -> Any:
+    """The mean of each window of the last axes, as torch's."""
     window, axes = (kernel_size, stride, padding, 1, ceil_mode), tuple(range(-rank, 0))
     wide = x._as(promoted(x.dtype, dtypes.float32))
     windows = pooled(rank, wide, window, 0, 0)

@@ -46,10 +46,15 @@ class Annotation:
 class Builtin:
     """A function of the language, such as `I.exp`, or a group of them, such as `I.atomic`."""
 
-    def __init__(self, name: str, *members: str) -> None:
-        self.name = name
-        for member in members:
-            setattr(self, member, Builtin(f"{name}.{member}"))
+    def __init__(self, name: str) -> None:
+        self.name = self.__name__ = name
+
+    def __get__(self, instance: object, owner: object = None) -> Builtin:
+        """With this, `help` shows it as a function."""
+        return self
+
+    def __reduce__(self) -> str:
+        return self.name
 
     def __repr__(self) -> str:
         return f"I.{self.name}"

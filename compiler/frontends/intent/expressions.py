@@ -18,7 +18,7 @@ from ..common.refusal import Refusal
 from . import indexing, pointwise
 from .builder import Builder
 from .definitions import Builtin, Definition, FrontendError, Helper
-from .functions import call_builtin
+from .functions import PYTHONS, call_builtin
 from .values import Domain, Ragged, Record, Scalar, Tensor, View, map_leaves
 
 OPERATORS: dict[type[ast.AST], str] = {
@@ -193,7 +193,8 @@ class ExpressionTracer(ABC):
         if isinstance(owner, Scalar | Tensor | View | Domain | Ragged | Number | tuple):
             raise Refusal(f"{self.b.describe(owner)} has no '{name}': values have no methods")
         if not hasattr(owner, name):
-            raise Refusal(f"{getattr(owner, '__name__', owner)} has no '{name}'")
+            spelled = owner if isinstance(owner, Builtin) else getattr(owner, "__name__", owner)
+            raise Refusal(f"{spelled} has no '{name}'")
         return getattr(owner, name)
 
     def _subscript(self, owner: Any, index: Any) -> Any:
@@ -217,7 +218,8 @@ class ExpressionTracer(ABC):
             raise Refusal(f"expected a constant index into this tuple of {len(owner)}") from None
 
     def _require_callable(self, callee: Any, spelling: str) -> None:
-        if not isinstance(callee, Helper | Builtin) and callee is not range and callee is not slice:
+        is_pythons = any(callee is each for each in PYTHONS.values())
+        if not isinstance(callee, Helper | Builtin) and not is_pythons:
             raise Refusal(f"a kernel calls only I.* and @intent.fn helpers, not {spelling}")
 
     def call(self, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:

@@ -16,6 +16,6 @@ from . import (  # noqa: F401
     sparse_products,
     windows,
 )
-from .registry import call_builtin
+from .registry import PYTHONS, call_builtin
 
-__all__ = ["call_builtin"]
+__all__ = ["PYTHONS", "call_builtin"]

@@ -136,6 +136,17 @@ def _mask(b: Builder, value: Any, valid: Any, fill: Any) -> Any:
     return pointwise.select(b, valid, value, fill)
 
 
+@builtin("float")
+def _float(b: Builder, value: Any, /) -> float:
+    """Python's, for literals such as `float("-inf")`."""
+    if not isinstance(value, str | Number):
+        raise Refusal(f"float takes a compile-time number, not {b.describe(value)}: use I.cast")
+    try:
+        return float(value)
+    except (ValueError, OverflowError) as error:
+        raise Refusal(str(error)) from None
+
+
 @builtin("cast")
 def _cast(b: Builder, value: Any, dtype: Any) -> Any:
     return pointwise.cast(b, pointwise.operand(b, value), dtype_argument(b, dtype))

@@ -16,6 +16,8 @@ Caller = Callable[..., Any]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _FUNCTIONS: dict[str, Callable[..., Any]] = {}
+PYTHONS = {"range": range, "slice": slice, "float": float}
+"""Those of Python's own functions that a kernel may call."""
 
 
 def builtin(name: str) -> Callable[[_Function], _Function]:
@@ -43,7 +45,8 @@ def call_builtin(
     try:
         signature.bind(*leading, *arguments, **keywords)
     except TypeError as error:
-        raise Refusal(f"I.{name}: {error}") from None
+        prefix = "" if name in PYTHONS else "I."
+        raise Refusal(f"{prefix}{name}: {error}") from None
     return function(*leading, *arguments, **keywords)
 
 
