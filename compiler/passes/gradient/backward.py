@@ -21,11 +21,11 @@ from ..base import tensor_ops
 from ..builders import BufferBuilder
 from ..cleanup import erase_repeats, erase_unused
 from ..machines import Machine
+from ..reaches import is_read, is_written_once
 from .activity import active_values
 from .liveness import keep_only, statements
 from .overwriting import overwrite_where_first
 from .parameters import Parameters, is_output
-from .reaches import is_read, is_written_once
 from .saving import read_back
 from .sharing import mend
 from .steps import refusal

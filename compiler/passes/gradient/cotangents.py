@@ -26,11 +26,12 @@ from ...dialects.graph.formulas import converted, is_within
 from ...dialects.graph.indexed import by_default, default_extents, default_indices
 from ...dialects.graph.partials import choose, cotangent_type
 from ..base import MAX_COPIES, fresh_name, users
+from ..expressions import Extents, stamp
 from ..machines import Machine
 from ..terms import Term, Terms
 from ..windows import Window, has_data
 from .activity import element_of
-from .expressions import Expressions, Extents, stamp
+from .quotients import Quotients
 
 
 class Addition(NamedTuple):
@@ -65,7 +66,7 @@ def _own_index(window: Window, axis: int) -> str | None:
     )
 
 
-class Cotangents(Expressions):
+class Cotangents(Quotients):
     def __init__(self, active: set[SSAValue], machine: Machine) -> None:
         super().__init__()
         self.active, self.machine, self.here = active, machine, Block()

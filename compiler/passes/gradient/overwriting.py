@@ -9,9 +9,9 @@ from ...dialects import graph
 from ...dialects.graph.formulas import converted, zero
 from ...dialects.graph.indexed import by_default
 from ...dialects.graph.memory import Writes
+from ..expressions import stamp
+from ..reaches import Touch, are_apart, covers, loops_around, touches
 from .cotangents import Cotangents
-from .expressions import stamp
-from .reaches import Touch, are_apart, covers, loops_around, touches
 
 
 def _sole_addition(new: Cotangents, shadow: SSAValue, fill: Operation) -> Touch | None:

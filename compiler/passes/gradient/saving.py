@@ -12,10 +12,10 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialects import graph
 from ...dialects.graph import Cut, Extent, TensorType, tensor_type
 from ...dialects.nesting import inner_blocks
+from ..reaches import are_apart, touch, touches
 from .activity import is_float
 from .liveness import statements
 from .parameters import Parameters
-from .reaches import are_apart, touch, touches
 
 _DEAR = (
     *(graph.ReduceOp, graph.ContractOp, graph.FoldOp, graph.ScanOp),

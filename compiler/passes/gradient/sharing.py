@@ -24,10 +24,10 @@ from ...dialects.graph.indexed import by_default
 from ...dialects.graph.memory import Writes
 from ..base import FALLBACK, fresh_name, note
 from ..builders import ceil_div
+from ..expressions import stamp
 from ..machines import Machine
+from ..reaches import Box, Touch, are_apart, box_of, is_from, touches
 from .cotangents import Cotangents
-from .expressions import stamp
-from .reaches import Box, Touch, are_apart, box_of, is_from, touches
 from .sweep import Sweep
 
 _RUN, _MOST_ELEMENTS = 256, 2**24

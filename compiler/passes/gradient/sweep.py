@@ -21,10 +21,10 @@ from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.memory import Writes
 from ..base import fresh_name, symbols_around
 from ..machines import Machine
+from ..reaches import is_from, is_read
 from . import tapes
 from .cotangents import Cotangents, home_of
 from .liveness import CONTROL
-from .reaches import is_from, is_read
 from .saving import Windows
 from .steps import pull_back, unwrite
 from .symmetries import Symmetries

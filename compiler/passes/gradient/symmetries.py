@@ -24,7 +24,7 @@ from ...dialects.graph.scalar import uniform_value
 from ..base import users
 from ..windows import Window
 from .activity import element_of
-from .expressions import is_sum
+from .quotients import is_sum
 from .unfolding import operands_of, step_of
 
 Operand = Access | SSAValue

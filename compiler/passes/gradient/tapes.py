@@ -21,8 +21,8 @@ from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.formulas import affine_value
 from ...dialects.graph.memory import Writes
 from ..builders import BufferBuilder, ceil_div
-from .expressions import stamp
-from .reaches import Box, Touch, box_of, is_from, most_trips, touch
+from ..expressions import stamp
+from ..reaches import Box, Touch, box_of, is_from, most_trips, touch
 
 _BETWEEN_CHECKPOINTS = 64
 

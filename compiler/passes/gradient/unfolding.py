@@ -20,10 +20,10 @@ from ...dialects.graph.scalar import identity, yielded
 from ..chunk_scans import outermost_scans, pick_chunk
 from ..chunk_scans.scans import chunk_scan
 from ..cleanup import erase_unused
+from ..expressions import Expressions, stamp
 from ..fold_movement.gathers import AbsorbPositions
 from ..fold_movement.lowering import AffineOperands
 from ..machines import Machine
-from .expressions import Expressions, stamp
 from .liveness import statements
 
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from xdsl.dialects import arith, scf
 from xdsl.ir import Operation, SSAValue
 
-from ...dialects import graph
-from ...dialects.graph import Affine, Extent, tensor_type
-from ...dialects.graph.memory import Writes, with_views
-from ...dialects.scope import binding_of, definer
-from ..windows import polynomial_of
+from ..dialects import graph
+from ..dialects.graph import Affine, Extent, tensor_type
+from ..dialects.graph.memory import Writes, with_views
+from ..dialects.scope import binding_of, definer
+from .windows import polynomial_of
 
 _DEEPEST = 16
 _ONE, _ZERO = Affine.size(1), Affine({})
