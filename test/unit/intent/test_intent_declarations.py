@@ -14,8 +14,11 @@ from support import assert_close, normal, softmax
 
 import kopt
 from kopt import intent
+from kopt.dialects.text import parse_module, print_module
 from kopt.frontends.intent.functions.registry import _FUNCTIONS, PYTHONS
 from kopt.intent import language as I
+from kopt.passes.pipelines import run_passes
+from kopt.targets import TARGETS
 from kopt.tools.references import builtins_in
 
 DECLARED = {each.name: each for each in builtins_in(I)}
@@ -87,7 +90,9 @@ def test_the_example_of_attention_is_one_kernel_that_skips_tiles():
     q, k, v = normal((2, 150, 16), (2, 150, 16), (2, 150, 9))
     scores = np.where(np.tri(150, dtype=bool), np.float64(q) @ k.swapaxes(1, 2) / 4, -np.inf)
     assert_close(kernel(q, k, v), softmax(scores) @ v)
-    lowered = kernel.explain().stages[-1].text
+    module = parse_module(kernel.mlir, "attention.mlir")
+    run_passes(module, TARGETS["c"]().passes(None, "sequential"))
+    lowered = print_module(module)
     assert lowered.count("tile.kernel") == 1
     assert "tile.skip" in lowered
     assert "graph.alloc" not in lowered
