@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -48,11 +49,14 @@ def as_program(program: ProgramLike, constexprs: Mapping[str, object] | None = N
         return ModuleProgram.of_text(read_text(Path(program)), os.fspath(program))
     if not isinstance(program, str):
         kind = type(program).__name__
+        hint = ": for plain code, use kopt.jit or torch.compile's backend" * callable(program)
         raise BadTypeError(
-            f"expected a Component, an @intent.kernel, IR as text or its Path, not {kind}"
+            f"expected a Component, an @intent.kernel, IR as text or its Path, not {kind}{hint}"
         )
     if "func" not in program and "~" in program:
         raise Error("a string is read as IR: wrap an einsum expression in kopt.Component")
+    if re.fullmatch(r"[A-Za-z., ]+->[A-Za-z. ]*", program):
+        raise Error("a string is read as IR: pass NumPy's notation to kopt.einsum")
     if program.endswith(".mlir") and "\n" not in program:
         raise Error("a string is read as IR: pass a file as a pathlib.Path")
     return ModuleProgram.of_text(program, "<mlir>")

@@ -76,6 +76,9 @@ class Kernel(ABC):
         self._jobs: dict[Variant, Job] = {}
         self._rules: dict[object, Derived] = {}
 
+    def __repr__(self) -> str:
+        return f"<kopt.Kernel for {self.target}>"
+
     def __deepcopy__(self, copies: object) -> Kernel:
         return self  # It never changes, and native code cannot be copied.
 

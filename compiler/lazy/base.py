@@ -392,6 +392,9 @@ class TensorBase(arrays.Deferred):
     def __float__(self) -> float:
         return float(self.item())
 
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else str(self)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self._memory().astype(dtype or self.dtype)
 

@@ -239,14 +239,15 @@ class Tensor(Gradients):
 
 
 def _taking_dim(method: Callable[..., Any]) -> Callable[..., Any]:
-    """torch says `dim` where NumPy and tinygrad say `axis`."""
+    """Where tinygrad says `axis` torch says `dim`, and for `keepdim` NumPy says `keepdims`."""
 
     @wraps(method)
     def call(*arguments: Any, **keywords: Any) -> Any:
-        if "dim" in keywords:
-            if "axis" in keywords:
-                raise BadTypeError(f"{method.__name__} takes axis or dim, but not both")
-            keywords["axis"] = keywords.pop("dim")
+        for other, own in (("dim", "axis"), ("keepdims", "keepdim")):
+            if other in keywords:
+                if own in keywords:
+                    raise BadTypeError(f"{method.__name__} takes {own} or {other}, but not both")
+                keywords[own] = keywords.pop(other)
         return method(*arguments, **keywords)
 
     return call

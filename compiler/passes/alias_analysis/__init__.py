@@ -13,12 +13,14 @@ from .versions import order_writes
 
 @dataclass(frozen=True)
 class AliasAnalysis(FunctionPass):
-    """Order lazy writes after their readers, and copy what is overwritten while it is needed."""
+    """Order lazy writes after their readers, and copy what is overwritten while it is needed.
+
+    With `annotate` it only orders them, and refuses a strict write that needs a copy.
+    """
 
     name = "alias-analysis"
 
     annotate: bool = False
-    """Only order the `lazy` ops."""
 
     def run(self, function: FuncOp) -> None:
         order_writes(function.body.block)

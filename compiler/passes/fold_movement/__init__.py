@@ -23,13 +23,15 @@ from .sorts import LowerArgsort
 
 @dataclass(frozen=True)
 class FoldMovement(FunctionPass):
-    """Fold slices, pads, joins, reshapes and affine indices into what their readers load."""
+    """Fold slices, pads, joins, reshapes and affine indices into what their readers load.
+
+    Scatters and sorts become loops. With `unroll`, a reduction of a few terms becomes a map.
+    """
 
     name = "fold-movement"
 
     target: str = "c"
     unroll: bool = False
-    """Also write out each reduction of a few terms as a map."""
 
     def run(self, function: FuncOp) -> None:
         if is_ein(function):
