@@ -158,7 +158,8 @@ def _members(kind: type) -> Iterator[tuple[str, str, Any]]:
 def _tensor() -> Iterator[str]:
     yield "# `kopt.Tensor`"
     yield (
-        "Here `x` is a tensor. Whatever takes `axis=` also takes `dim=`.\n"
+        "Here `x` is a tensor. Whatever takes `axis=` also takes `dim=`,\n"
+        "and `keepdim=` may be spelled `keepdims=`.\n"
         "[Lazy tensors](../using/lazy.md) explains operators, subscripts, types and what runs when."
     )
     yield _table([("Tensor", _parameters(Tensor), Tensor.__init__)])

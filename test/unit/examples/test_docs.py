@@ -41,7 +41,8 @@ FILES = [
 ]
 FILE_NAME = r"[\w*.-]+\.(?:py|h|c|cpp|mlir|md|toml|txt|svg)"
 PATH = re.compile(rf"(?:[\w.*-]+/)+[\w*.-]*|{FILE_NAME}")
-NOT_OUR_FILES = {"reader.cpp", "compute.cpp", "writer.cpp", "launcher.py", "kernel.mlir"}
+GENERATED = {"reader.cpp", "compute.cpp", "writer.cpp", "launcher.py"}
+ATTRIBUTES = {"kernel.mlir", "x.mlir"}
 OWNERS = {"kopt": "kopt", "Tensor": "kopt.Tensor", "I": "kopt.intent.language"}
 every_page = pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda x: x.name)
 
@@ -134,7 +135,11 @@ def test_the_readme_leads_to_every_page():
 def test_cited_files_exist(page):
     """A path may leave out its first folders. Capitals mark a placeholder, as in `FILE.py`."""
     known = [path.as_posix() for path in FILES]
-    made = NOT_OUR_FILES | set(re.findall(r'(?:-o |title=")([\w./]+)', page.read_text("utf-8")))
+    made = (
+        GENERATED
+        | ATTRIBUTES
+        | set(re.findall(r'(?:-o |title=")([\w./]+)', page.read_text("utf-8")))
+    )
     words = {word for span in cited(page) for word in re.split(r"[\s:']+", span)} - made
     paths = [x for x in words if PATH.fullmatch(x) and not re.search(r"[A-Z]|^build/|^\./", x)]
     paths = [x for x in paths if re.search(r"[a-z]{2}.*/|^[^/]*$", x)]  # Not `i/j`.
