@@ -65,12 +65,13 @@ figures: $(VENV)/.dev
 bench-gpu: $(VENV)/.dev
 	$(BIN)/python -m kopt.tools.bench.gpu $(ARGS)
 
-# Needs MLIR 22. What it prints is committed, so that the tests do not.
+# Needs MLIR 22 and torch-mlir. What they print is committed, so that the tests do not.
 linalg-inputs:
 	cd test/unit/passes/linalg && $(MLIR_OPT) --split-input-file written.mlir -o custom.mlir \
 		--mlir-print-debuginfo
 	cd test/unit/passes/linalg && $(MLIR_OPT) --split-input-file written.mlir -o generic.mlir \
 		--mlir-print-op-generic
+	$(BIN)/python test/unit/passes/linalg/exports.py $(MLIR_OPT)
 
 clean:
 	rm -rf $(VENV) build

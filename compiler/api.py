@@ -14,6 +14,7 @@ from .calling.einsum import run_einsum
 from .calling.functions import Function
 from .calling.kernel import Kernel
 from .calling.procedures import Procedure
+from .calling.weights import FunctionWithWeights
 from .compiling.options import Options
 from .compiling.programs import (
     EinsumProgram,
@@ -65,7 +66,7 @@ def as_program(program: ProgramLike, constexprs: Mapping[str, object] | None = N
 def as_kernel(program: Program, options: Options, tuning: Tuning | None = None) -> Kernel:
     if isinstance(program, ModuleProgram) and not program.output_count:
         return Procedure(program, options, tuning)
-    return Function(program, options, tuning)
+    return (FunctionWithWeights if program.weights else Function)(program, options, tuning)
 
 
 def compile(

@@ -4,8 +4,11 @@ from xdsl.universe import Universe
 
 from .dialects.text import DIALECTS
 from .passes.pipelines import PASSES
+from .passes.upstream import UPSTREAM_PASSES
 
 UNIVERSE = Universe(
     all_dialects={each.name: lambda each=each: each for each in DIALECTS},
-    all_passes={name: lambda each=each: each for name, each in PASSES.items()},
+    all_passes={
+        name: lambda each=each: each for name, each in PASSES.items() if each not in UPSTREAM_PASSES
+    },
 )

@@ -21,7 +21,7 @@ from kopt.calling.kernel import Kernel
 from kopt.calling.procedures import Procedure
 from kopt.compiling.lowering import lower
 from kopt.compiling.options import Options
-from kopt.compiling.programs import EinsumProgram, ModuleProgram, Program, view_inputs
+from kopt.compiling.programs import EinsumProgram, ModuleProgram, Program, view_inputs, with_weights
 from kopt.dialects.function import functions
 from kopt.dialects.text import parse_module, print_module
 from kopt.dialects.verify import verify_module
@@ -272,7 +272,9 @@ class _Driver:
         if parameters and len(inputs) != len(read):
             names = f" ({', '.join(each.name for each in read)})" if read else ""
             raise Error(f"the kernel takes {counted(len(read), 'input')}{names}, got {len(inputs)}")
-        inputs = inputs if parameters else view_inputs(kernel._program, inputs)
+        if not parameters:
+            program = kernel._program
+            inputs = view_inputs(program, with_weights(program, inputs))[: len(inputs)]
         return [
             array.item()
             if each and each.role == "in" and array.shape == each.shape == ()

@@ -33,9 +33,10 @@ def _entry(heading: str, kind: Any) -> str:
 
 
 def _scalar_ops(ops: set[Any]) -> Iterator[str]:
-    for dialect in ("arith", "math"):
+    for dialect in ("arith", "math", "affine"):
         names = sorted(op.name.partition(".")[2] for op in ops if op.dialect_name() == dialect)
-        yield f"- `{dialect}`: {', '.join(f'`{name}`' for name in names)}"
+        if names:
+            yield f"- `{dialect}`: {', '.join(f'`{name}`' for name in names)}"
 
 
 def _ops() -> Iterator[str]:
@@ -45,7 +46,11 @@ def _ops() -> Iterator[str]:
     yield " · ".join(f"[{each.name}](#{each.name})" for each in dialects)
     for dialect in dialects:
         yield f"## {dialect.name}"
-        yield from (_entry("###", each) for each in (*dialect.operations, *dialect.attributes))
+        kinds = (x for x in (*dialect.operations, *dialect.attributes) if x not in linalg.NAMED_OPS)
+        yield from (_entry("###", each) for each in kinds)
+        if dialect is linalg.Linalg:
+            yield "### Named products, convolutions and poolings"
+            yield ", ".join(f"`{op.name.partition('.')[2]}`" for op in linalg.NAMED_OPS)
     yield "## Scalar ops"
     yield "These ops of upstream MLIR may stand in a body, or outside one:"
     yield "\n".join(_scalar_ops(set(PURE_SCALAR_OPS)))

@@ -24,6 +24,7 @@ from ..dialects.graph.arithmetic import predicate_of
 from ..dialects.locations import locate, set_location
 from ..dialects.text import parse_module, print_module
 from ..dialects.verify import verify_module
+from ..dialects.weights import weights_of
 from ..errors import Error
 from ..frontends.common.small_floats import NO_GRADIENT
 from ..frontends.ilang.to_ein import to_ein
@@ -34,7 +35,7 @@ from ..frontends.sparse.to_sparse import to_sparse
 from ..passes.cleanup import erase_unused
 from ..passes.gradient import Gradient
 from ..passes.gradient.activity import active_values
-from ..runtime.signatures import Declared, Derivation, Printed, Signature, Writable
+from ..runtime.signatures import Declared, Derivation, Printed, Signature, Weight, Writable
 from ..targets.base import Target
 from .lowering import lower, sole_function
 
@@ -85,7 +86,9 @@ def signature_of(module: ModuleOp) -> Signature:
         for rank, element in [declared_type(argument)]
     ]
     if count := len(function.function_type.outputs):
-        return Signature(locate(function), arguments, count, [], _unsigned_elements(function))
+        weights = tuple(Weight(each.get_shape(), each.data.data) for each in weights_of(function))
+        unsigned = _unsigned_elements(function)
+        return Signature(locate(function), arguments, count, [], unsigned, weights)
     return Signature(locate(function), arguments, 0, list(map(_writable, function.args)))
 
 

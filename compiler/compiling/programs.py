@@ -7,6 +7,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Protocol
 
+import numpy as np
+
+from ..dialects.frozen import frozen
 from ..dialects.limits import MAX_RANK
 from ..errors import BadTypeError, Error, Location, check_arity
 from ..frontends.ilang.wiring import Wiring
@@ -17,8 +20,9 @@ from ..runtime.arrays import Array, Shape
 from ..runtime.cache import slow_work
 from ..runtime.integers import fitted
 from ..runtime.shapes import Clash
-from ..runtime.signatures import Derivation, Printed, Signature
+from ..runtime.signatures import Derivation, Printed, Signature, Weight
 from ..targets import Target
+from ..targets.c.constants import frozen_copy
 from .cache import cached, compiler
 from .options import Options
 
@@ -44,6 +48,8 @@ class Program(Protocol):
     """Whether the user wrote the inputs out. If not, a value too many is no output, but a slip."""
     unsigned: frozenset[str]
     """The integer types that it reads only as unsigned."""
+    weights: Sequence[np.ndarray]
+    """The values of the last inputs, which no caller passes."""
 
     def input_types(
         self, shapes: Sequence[Shape], elements: Sequence[str | None]
@@ -60,6 +66,7 @@ class Program(Protocol):
 
 class EinsumProgram:
     has_signature, unsigned = False, frozenset[str]()
+    weights: Sequence[np.ndarray] = ()
 
     def __init__(self, wiring: Wiring) -> None:
         self._wiring, self._ranks = wiring, wiring.input_ranks()
@@ -100,6 +107,12 @@ def _verified(source: ModuleOp | Callable[[], ModuleOp]) -> ModuleOp:
     return module
 
 
+def _constant(weight: Weight, element: str) -> np.ndarray:
+    """The host packs it once, and a device keeps its copy."""
+    array = np.frombuffer(weight.data, arrays.DTYPES[element]).reshape(weight.shape)
+    return frozen(frozen_copy(array))
+
+
 class ModuleProgram:
     has_signature = True
 
@@ -109,6 +122,9 @@ class ModuleProgram:
         self.signature = cached(key, Signature, lambda: compiler().signature_of(self._module()))
         self.arity, self.output_count = len(self.signature.arguments), self.signature.output_count
         self.unsigned = self.signature.unsigned
+        stated = self.signature.weights
+        elements = (each.element for each in self.signature.arguments[self.arity - len(stated) :])
+        self.weights: Sequence[np.ndarray] = list(map(_constant, stated, elements))
         self.allocations: dict[str, str] = {}
         """Parameters that name one allocation must be views of one."""
 
@@ -206,6 +222,11 @@ def derivation(
         Derivation,
         lambda: compiler().derived(program.module(types), wanted, seeded, target),
     )
+
+
+def with_weights(program: Program, inputs: Sequence[Any]) -> tuple[Any, ...]:
+    check_arity(len(inputs), program.arity - len(program.weights), program.locate_input)
+    return *inputs, *program.weights
 
 
 def view_inputs(program: Program, inputs: Sequence[Any]) -> list[Any]:

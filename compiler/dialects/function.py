@@ -25,6 +25,7 @@ from .graph.memory import Writes
 
 _UNIT_STRIDE, _STRIDES, NAME = "kopt.unit_stride", "kopt.strides", "kopt.name"
 _BUFFER, EXTENTS = "kopt.buffer", "kopt.extents"
+VALUE = "kopt.value"
 _NO_AXIS = -1
 SIZES_AGREE = "kopt.sizes_agree"
 """On a function whose caller has checked its reshapes, joins and windows. Memory still is."""
@@ -122,6 +123,15 @@ def encoding(argument: BlockArgument) -> str | None:
 
 def set_encoding(argument: BlockArgument, name: str) -> None:
     _set_attribute(argument, Mark.UNSIGNED.value, StringAttr(name))
+
+
+def value_of(argument: BlockArgument) -> Attribute | None:
+    """What every call passes for it, if the program itself says."""
+    return _attribute(argument, VALUE)
+
+
+def set_value(argument: BlockArgument, value: Attribute) -> None:
+    _set_attribute(argument, VALUE, value)
 
 
 def set_buffers(function: FuncOp, buffers: Mapping[int, str]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from bisect import bisect_right
+from collections.abc import Sequence
 from io import StringIO
 from itertools import accumulate
 
@@ -30,12 +31,13 @@ from .graph import Graph
 from .intent import Intent
 from .lazy import Lazy
 from .limits import MAX_CHARACTERS, MAX_NESTING
-from .linalg import Linalg, Tensor
+from .linalg import Affine, Linalg, Tensor
 from .locations import set_location
 from .sparse import Sparse
 from .tile import Tile
 from .tt import Tt
-from .upstream import UpstreamParser
+from .upstream import UpstreamParser, without_blobs
+from .weights import lift_weights
 
 DIALECTS = (Ein, Intent, Sparse, Lazy, Graph, Tile, Tt)
 _PLAINER_MESSAGES = {"Could not parse entire input!": "expected an op, such as func.func"}
@@ -44,14 +46,14 @@ _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9A-Fa-f]{
 
 def new_context() -> Context:
     context = Context()
-    for dialect in (Builtin, Func, Arith, Math, Scf, Cf, Linalg, Tensor, *DIALECTS):
+    for dialect in (Builtin, Func, Arith, Math, Scf, Cf, Affine, Linalg, Tensor, *DIALECTS):
         context.load_dialect(dialect)
     return context
 
 
 class _LocatingParser(UpstreamParser):
-    def __init__(self, text: str, origin: str) -> None:
-        super().__init__(new_context(), text, origin)
+    def __init__(self, text: str, origin: str, blobs: Sequence[str]) -> None:
+        super().__init__(new_context(), text, origin, blobs)
         self.origin, self.depth, self.lines = origin, 0, text.split("\n")
         self.starts = list(accumulate((len(line) + 1 for line in self.lines), initial=0))
         self.first_uses: dict[str, Span] = {}
@@ -99,7 +101,8 @@ def _check_strings(text: str, origin: str) -> None:
 
 
 def parse_module(text: str, origin: str) -> ModuleOp:
-    """Parse, without verifying."""
+    """Parse, without verifying. Constant tensors whose elements differ become arguments."""
+    text, blobs = without_blobs(text)
     if len(text) > MAX_CHARACTERS:
         where = Location.in_text(origin, text, MAX_CHARACTERS)
         raise Error(f"IR has at most {MAX_CHARACTERS:,} characters", where)
@@ -107,8 +110,9 @@ def parse_module(text: str, origin: str) -> ModuleOp:
     _check_strings(text, origin)
     parser = None
     try:
-        parser = _LocatingParser(text, origin)
-        return parser.parse_module()
+        parser = _LocatingParser(text, origin, blobs)
+        lift_weights(module := parser.parse_module())
+        return module
     except Error:
         raise
     except ParseError as error:

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
+from math import prod
 from typing import Any
 
+from xdsl.context import Context
 from xdsl.dialects.arith import TruncFOp
 from xdsl.dialects.builtin import (
     AnyFloat,
@@ -14,6 +18,7 @@ from xdsl.dialects.builtin import (
     UnknownLoc,
     bf16,
     f16,
+    i1,
 )
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import IRDLOperation
@@ -23,8 +28,12 @@ from xdsl.utils.hints import isa
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from .assembly import require
-from .linalg import Linalg, Tensor
+from .linalg import NAMED_OPS, Linalg, Tensor
 
+_BLOB = re.compile(r'(?:(?<=<)|(?<=: ))"0x([0-9A-Fa-f]{64,})"')
+_RESOURCE = re.compile(r'(?<![\w$.])([\w$.]+|"[^"\n]*")\s*:\s*"(0x[^"\n]*)"')
+_ALIGNMENT_BYTES = 4
+"""A resource starts with the alignment that it wants."""
 _LIBERTIES = {"fastmath", "overflowFlags"}
 """Newer MLIR puts these flags on conversions too, which xDSL does not know."""
 _ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
@@ -51,9 +60,61 @@ class _HexElement(Parser._TensorLiteralElement):
         return next(type.iter_unpack(bits))
 
 
+def without_blobs(text: str) -> tuple[str, list[str]]:
+    """Each long string of hex digits gives way to its number, as xDSL would take long over it."""
+    blobs: list[str] = []
+
+    def numbered(match: re.Match[str]) -> str:
+        blobs.append(match[1])
+        return f'"0x...{len(blobs) - 1}"'
+
+    return _BLOB.sub(numbered, text), blobs
+
+
 class UpstreamParser(Parser):
     _is_in_arithmetic = False
     _written_mode: Attribute | None = None
+
+    def __init__(self, context: Context, text: str, origin: str, blobs: Sequence[str]) -> None:
+        """xDSL would keep resources for the whole process, and rename those that it has seen."""
+        super().__init__(context, text, origin)
+        self._blobs = blobs
+        found = _RESOURCE.findall(text.rpartition("{-#")[2]) if "{-#" in text else []
+        self._resources = {name.strip('"'): digits for name, digits in found}
+
+    def _parse_file_metadata_dictionary(self) -> None:
+        while self._consume_token().kind != MLIRTokenKind.FILE_METADATA_END:
+            if self._current_token.kind == MLIRTokenKind.EOF:
+                self.raise_error("expected '#-}'")
+
+    def _bytes_of(self, text: str) -> bytes:
+        stem, _, number = text.partition("...")
+        is_blob = stem == "0x" and number.isdecimal() and int(number) < len(self._blobs)
+        digits = self._blobs[int(number)] if is_blob else text[2:]
+        try:
+            return bytes.fromhex(digits if text.startswith("0x") else text + "?")
+        except ValueError:
+            raise VerifyException("expected 0x, and two hex digits for each byte") from None
+
+    def _parse_elements(self, data: bytes) -> DenseIntOrFPElementsAttr:
+        """The rest of a constant, from its `>` on. MLIR has packed eight of `i1` into a byte."""
+        self.parse_punctuation(">")
+        self.parse_punctuation(":")
+        kind: Any = self._parse_dense_literal_type()
+        count, width = prod(kind.get_shape()), kind.element_type.compile_time_size
+        if kind.element_type == i1 and len(data) == -(-count // 8):
+            data = bytes(data[n // 8] >> n % 8 & 1 for n in range(count))
+        require(
+            len(data) in (width, count * width),
+            f"a {kind} takes {count * width} bytes, not {len(data)}",
+        )
+        return DenseIntOrFPElementsAttr(kind, BytesAttr(data))
+
+    def _parse_builtin_dense_resource_attr(self) -> Any:
+        self.parse_punctuation("<")
+        name = self.parse_optional_str_literal() or self.parse_identifier()
+        require(name in self._resources, f"the file does not hold the elements of {name}")
+        return self._parse_elements(self._bytes_of(self._resources[name])[_ALIGNMENT_BYTES:])
 
     def parse_operation(self) -> Operation:
         op = super().parse_operation()
@@ -86,6 +147,8 @@ class UpstreamParser(Parser):
         """`dense<c>` keeps one element whatever the shape."""
         start = self.pos
         self.parse_punctuation("<")
+        if type is None and (digits := self.parse_optional_str_literal()) is not None:
+            return self._parse_elements(self._bytes_of(digits))
         is_number = self._parse_optional_bool_int_or_float() is not None
         self._resume_from(start)
         if not is_number or type is not None:
@@ -132,8 +195,10 @@ class UpstreamParser(Parser):
         if found := self.ctx.get_optional_op(name, dialect_stack=self._parser_state.dialect_stack):
             return found
         prefix = name.partition(".")[0]
-        known = [
-            op.name for each in (Linalg, Tensor) if each.name == prefix for op in each.operations
-        ]
+        known = [op for each in (Linalg, Tensor) if each.name == prefix for op in each.operations]
+        known = [op.name for op in known if op not in NAMED_OPS]
+        known += ["and the named convolutions and poolings that are not quantized"] * (
+            prefix == "linalg"
+        )
         advice = f": kopt takes {', '.join(known)}" if known else ""
         raise VerifyException(f"the op {name} is not supported{advice}")

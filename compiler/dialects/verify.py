@@ -33,6 +33,7 @@ from .limits import MAX_TENSORS
 from .locations import locate
 from .nesting import inner_blocks
 from .scope import symbols_used
+from .weights import weights_of
 
 _STATEMENTS = (
     *SCALAR_OPS,
@@ -76,6 +77,7 @@ def verify_module(module: builtin.ModuleOp) -> None:
                 max(len(signature.inputs), len(signature.outputs)) <= MAX_TENSORS,
                 f"a function has at most {MAX_TENSORS} arguments, and as many results",
             )
+            weights_of(function)
             if function in imported:
                 verify_linalg.verify_function(function)
                 continue

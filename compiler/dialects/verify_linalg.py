@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from xdsl.dialects import builtin, func
+from xdsl.dialects import builtin, cf, func, tensor
 from xdsl.ir import Operation, SSAValue
 
 from . import graph, linalg
@@ -15,12 +15,22 @@ def verify_op(op: Operation) -> None:
     parent = op.parent_op()
     assert parent
     if isinstance(parent, func.FuncOp):
-        allowed = (linalg.StructuredOp, *linalg.Tensor.operations, func.ReturnOp)
+        allowed = (linalg.StructuredOp, *linalg.Tensor.operations, cf.AssertOp, func.ReturnOp)
         require(isinstance(op, allowed + linalg.SCALAR_OPS), "not supported beside linalg ops")
     else:
-        allowed = (linalg.IndexOp, linalg.YieldOp)
+        allowed = (
+            linalg.IndexOp,
+            linalg.YieldOp,
+            tensor.YieldOp,
+            tensor.ExtractOp,
+            tensor.DimOp,
+            cf.AssertOp,
+        )
         require(isinstance(op, allowed + linalg.SCALAR_OPS), f"not supported inside {parent.name}")
     require(all(len(each.blocks) == 1 for each in op.regions), "expected a body of one block")
+    if isinstance(op, tensor.ExtractOp):
+        is_whole = len(op.indices) == len(linalg.shape_of(op.tensor))
+        require(is_whole, "expected one position for each axis")
     for value in (*op.operands, *op.results):
         _verify_type(value)
     if isinstance(op, linalg.SCALAR_OPS):

@@ -41,6 +41,7 @@ from .strip_pairs import StripPairs
 from .tile import TilePass
 from .to_graph import to_graph
 from .tt import TT_PASSES
+from .upstream import UPSTREAM_PASSES
 
 Observer = Callable[[ModulePass, ModuleOp], None]
 
@@ -95,15 +96,18 @@ def for_c(bf16: bool) -> tuple[ModulePass, ...]:
 
 FINAL_FOR_C = (Bufferize(), PlanLoops(), Prefetch())
 _EVERY = (*lowering("numpy", [*for_c(False), SeparateHost()]), *FINAL_FOR_C, Gradient())
-PASSES: dict[str, type[ModulePass]] = {each.name: each for each in (*map(type, _EVERY), *TT_PASSES)}
+PASSES: dict[str, type[ModulePass]] = {
+    each.name: each for each in (*map(type, _EVERY), *TT_PASSES, *UPSTREAM_PASSES)
+}
 
 
 def run_passes(
     module: ModuleOp, passes: Sequence[ModulePass], observer: Observer | None = None
 ) -> None:
     function = next(filter(is_linalg, functions(module)), None)
-    if passes and function and not isinstance(passes[0], LinalgToGraph | Gradient):
-        raise Error(f"run linalg-to-graph before {passes[0].name}", locate(function))
+    first = next((each for each in passes if not isinstance(each, UPSTREAM_PASSES)), None)
+    if first and function and not isinstance(first, LinalgToGraph | Gradient):
+        raise Error(f"run linalg-to-graph before {first.name}", locate(function))
     context = new_context()
     for each in passes:
         each.apply(context, module)

@@ -15,7 +15,14 @@ from xdsl.dialects.func import FuncOp
 
 from ..api import ProgramLike, as_program
 from ..compiling.lowering import sole_function
-from ..compiling.programs import ModuleProgram, Program, read_input, refuse_clash, view_inputs
+from ..compiling.programs import (
+    ModuleProgram,
+    Program,
+    read_input,
+    refuse_clash,
+    view_inputs,
+    with_weights,
+)
 from ..dialects.graph import tensor_type
 from ..errors import BadTypeError, Error, counted
 from ..passes.ein_to_graph import EinToGraph
@@ -39,7 +46,7 @@ def _widened(function: FuncOp, views: Sequence[arrays.Array]) -> list[np.ndarray
 
 
 def _results(source: Program, inputs: Sequence[Any], chunk: int) -> list[np.ndarray]:
-    views = view_inputs(source, inputs)
+    views = view_inputs(source, with_weights(source, inputs))
     shapes = [view.shape for view in views]
     types = source.input_types(shapes, [None] * len(views))
     for number, (_, element) in enumerate(types):

@@ -28,12 +28,19 @@ class Writable(NamedTuple):
     strides: tuple[int | str | None, ...] | None
 
 
+class Weight(NamedTuple):
+    shape: tuple[int, ...]
+    data: bytes
+
+
 class Signature(NamedTuple):
     location: Location | None
     arguments: list[Declared]
     output_count: int
     parameters: list[Writable]
     unsigned: frozenset[str] = frozenset()
+    weights: tuple[Weight, ...] = ()
+    """The values of the last arguments."""
 
 
 class Printed(NamedTuple):

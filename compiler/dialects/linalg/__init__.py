@@ -4,13 +4,14 @@ xDSL's own `linalg` lacks `batch_matmul` and mixed precisions, and cannot read a
 prints.
 """
 
-from xdsl.dialects import arith, builtin, math, tensor
+from xdsl.dialects import affine, arith, builtin, math
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Dialect
 
 from ..graph.arithmetic import PURE_SCALAR_OPS
 from .attributes import IteratorTypeAttr, TypeFnAttr
 from .ops import (
+    NAMED_OPS,
     BatchMatmulOp,
     BroadcastOp,
     FillOp,
@@ -23,9 +24,12 @@ from .ops import (
     YieldOp,
 )
 from .structure import element_of, indexing_maps, shape_of
+from .tensor import Tensor
 
 __all__ = [
+    "NAMED_OPS",
     "SCALAR_OPS",
+    "Affine",
     "IndexOp",
     "Linalg",
     "StructuredOp",
@@ -41,16 +45,18 @@ Linalg = Dialect(
     "linalg",
     [
         *(GenericOp, MatmulOp, BatchMatmulOp, FillOp, TransposeOp, BroadcastOp, ReduceOp),
-        *(IndexOp, YieldOp),
+        *(IndexOp, YieldOp, *NAMED_OPS),
     ],
     [IteratorTypeAttr, TypeFnAttr],
 )
-Tensor = Dialect("tensor", [tensor.EmptyOp, tensor.DimOp, tensor.CastOp])
+Affine = Dialect("affine", [affine.ApplyOp])
 
 SCALAR_OPS = (
     *(op for op in PURE_SCALAR_OPS if not op.name.startswith("graph.")),
     *(arith.DivSIOp, arith.RemSIOp, arith.RemUIOp, arith.CeilDivSIOp, math.AbsIOp),
     *(math.RsqrtOp, math.FmaOp, math.FPowIOp, math.CeilOp, math.TanOp, math.Log2Op, math.Log10Op),
+    *(math.CopySignOp, math.TruncOp, math.RoundOp, math.RoundEvenOp, math.ExpM1Op),
+    *(math.SinhOp, math.CoshOp, math.AtanOp, math.AcosOp, math.AtanhOp, affine.ApplyOp),
 )
 """Those of `graph`, and some that `linalg-to-graph` spells with them."""
 

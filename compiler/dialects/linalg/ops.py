@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import (
     AffineMapAttr,
     ArrayAttr,
     DenseArrayBase,
+    DenseIntOrFPElementsAttr,
     DictionaryAttr,
     IndexType,
     IntegerAttr,
@@ -32,14 +33,16 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import IsTerminator
+from xdsl.traits import IsTerminator, Pure
 
 from ...errors import counted
 from ..assembly import parse_some, parse_values, print_parts, require
 from ..graph.formulas import converted
 from ..graph.scalar import attach
+from ..traits import ComputesInRegions
 from .attributes import IteratorTypeAttr, TypeFnAttr
-from .structure import element_of, indexing_maps, multiply_add, shape_of
+from .layouts import LAYOUTS
+from .structure import element_of, indexing_maps, multiply_add, pooled, shape_of
 
 _Values = Sequence[SSAValue]
 _ON_TENSORS = "each of the outs must be a tensor, with a result of its type"
@@ -51,7 +54,7 @@ class YieldOp(AbstractYieldOperation[Attribute]):
 
     name = "linalg.yield"
 
-    traits = traits_def(IsTerminator())
+    traits = traits_def(IsTerminator(), Pure())
 
 
 @irdl_op_definition
@@ -107,6 +110,8 @@ class StructuredOp(IRDLOperation, ABC):
     outputs = var_result_def()
     body = region_def("single_block")
     segments = opt_prop_def(DenseArrayBase, prop_name="operandSegmentSizes")
+
+    traits = traits_def(ComputesInRegions())
 
     @classmethod
     def of(cls, ins: _Values, outs: _Values, body: Region, given: dict[str, Attribute]) -> Any:
@@ -272,6 +277,39 @@ class BatchMatmulOp(_ProductOp):
     """A `linalg.matmul` for each position of a first axis."""
 
     name = "linalg.batch_matmul"
+
+
+class _NamedOp(StructuredOp, ABC):
+    """One of `LAYOUTS`: `{strides = ..., dilations = ...} ins(%x, %w : ...) outs(...) -> TYPE`."""
+
+    ARITY: ClassVar[int | None] = 2
+
+    strides = opt_prop_def(DenseIntOrFPElementsAttr)
+    dilations = opt_prop_def(DenseIntOrFPElementsAttr)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> _NamedOp:
+        given = parser.parse_optional_attr_dict()
+        ins, outs = _parse_ins_and_outs(parser)
+        cls.require_arity(ins, outs)
+        given |= parser.parse_optional_attr_dict()
+        _parse_results(parser, outs)
+
+        def formula(a: SSAValue, b: SSAValue, total: SSAValue) -> SSAValue:
+            if how := LAYOUTS[cls.name].pooling:
+                return pooled(how, converted(a, total.type, how.endswith("unsigned")), total)
+            return multiply_add(converted(a, total.type), converted(b, total.type), total)
+
+        return cls.of(ins, outs, _body([*ins, *outs], formula), given)
+
+    def print(self, printer: Printer) -> None:
+        steps = {"dilations": self.dilations, "strides": self.strides}
+        printer.print_op_attributes({name: x for name, x in steps.items() if x is not None})
+        self.print_operands(printer)
+        self.print_results(printer)
+
+
+NAMED_OPS = [irdl_op_definition(type(name, (_NamedOp,), {"name": name})) for name in LAYOUTS]
 
 
 @irdl_op_definition

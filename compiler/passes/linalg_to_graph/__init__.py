@@ -4,20 +4,39 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.dialects import arith, tensor
+from xdsl.dialects import arith, cf, tensor
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, SSAValue
 
+from ...dialects.assembly import require
 from ...dialects.graph import TensorType
-from ...dialects.graph.arithmetic import constant_value, extent_value
+from ...dialects.graph.arithmetic import extent_value
+from ...dialects.graph.formulas import affine_value, converted
 from ...dialects.linalg import element_of, is_linalg, shape_of
 from ..base import FunctionPass
 from ..cleanup import erase_repeats, erase_unused
+from .affine import expand_applies
 from .liveness import live_values
+from .movement import Movement
 from .scalars import evaluate, refusals_at
 from .sizes import Sizes
-from .structured import Structured, term_of
-from .terms import Term, TermBuilder
+from .structured import Structured
+from .terms import Term, TermBuilder, term_of
+
+
+def _is_only_a_shape(op: Operation, live: set[SSAValue]) -> bool:
+    return bool(shape_of(op.results[0])) and op.results[0] not in live
+
+
+def _scalar(builder: TermBuilder, op: Operation, sizes: Sizes, known: dict[SSAValue, Term]) -> Term:
+    size, kind = sizes.follow(op), op.results[0].type
+    if isinstance(op, tensor.DimOp):
+        return builder.scalar(extent_value(sizes.asked(op)))
+    if size and size.number is not None:
+        return builder.constant(size.number, kind)
+    if size:
+        return builder.scalar(converted(affine_value(size, extent_value), kind))
+    return evaluate(builder, op, [term_of(known, each) for each in op.operands])
 
 
 def _lower(
@@ -29,21 +48,26 @@ def _lower(
             if term.is_tensor and term.value.owner is not block:
                 term.value.name_hint = result.name_hint or term.value.name_hint
             known[result] = term
-    elif isinstance(op, tensor.DimOp):
-        axis = int(constant_value(op.index) or 0)
-        known[op.result] = builder.scalar(extent_value(sizes.extent(op.source, axis)))
-    elif isinstance(op, tensor.CastOp):
-        if op.source in known:
-            known[op.dest] = known[op.source]
+    elif isinstance(op, cf.AssertOp):
+        builder.check_all(term_of(known, op.arg), op.msg.data)
     elif isinstance(op, ReturnOp):
         results: list[SSAValue] = []
         for value in op.arguments:
+            require(
+                all(type(extent) is int or extent in sizes.given for extent in sizes.shape(value)),
+                "each size of a result must be a constant, or that of an argument's axis",
+            )
             term = builder.convert(arith.TruncFOp, term_of(known, value), element_of(value))
             results.append(builder.spread(term, dict(enumerate(sizes.shape(value)))).value)
         builder.add(ReturnOp(*results))
-    elif not isinstance(op, tensor.EmptyOp):
-        term = evaluate(builder, op, [term_of(known, each) for each in op.operands])
-        known[op.results[0]] = term
+    elif isinstance(op, tensor.FromElementsOp | arith.ConstantOp) and _is_only_a_shape(op, live):
+        pass
+    elif op.dialect_name() == "tensor" and not isinstance(op, tensor.DimOp | tensor.ExtractOp):
+        require(op.results, "not supported outside a body")
+        if term := Movement(builder, sizes, known).lower():
+            known[op.results[0]] = term
+    else:
+        known[op.results[0]] = _scalar(builder, op, sizes, known)
 
 
 @dataclass(frozen=True)
@@ -59,6 +83,7 @@ class LinalgToGraph(FunctionPass):
     def run(self, function: FuncOp) -> None:
         if not is_linalg(function):
             return
+        expand_applies(function)
         old, block, sizes = function.body.block, Block(), Sizes()
         for argument in old.args:
             sizes.declare(argument)

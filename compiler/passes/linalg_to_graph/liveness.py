@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from xdsl.dialects import tensor
+from xdsl.dialects import cf, tensor
 from xdsl.ir import Block, Operation, SSAValue
+
+from ...dialects.linalg.tensor import ReshapeOp
 
 
 def _needed_in_body(op: Operation, results: Iterable[SSAValue]) -> set[SSAValue]:
@@ -19,6 +21,7 @@ def _needed_in_body(op: Operation, results: Iterable[SSAValue]) -> set[SSAValue]
         follows[total].append(result)
     follows |= {result: list(inner.operands) for inner in body.ops for result in inner.results}
     needed, waiting = set[SSAValue](), list(results)
+    waiting += (inner.arg for inner in body.ops if isinstance(inner, cf.AssertOp))
     while waiting:
         if (value := waiting.pop()) not in needed:
             needed.add(value)
@@ -31,6 +34,8 @@ def live_values(block: Block) -> set[SSAValue]:
     for op in reversed(block.ops):
         if op.dialect_name() == "linalg":
             live |= _needed_in_body(op, live.intersection(op.results))
+        elif isinstance(op, ReshapeOp):
+            live.add(op.source)
         elif not isinstance(op, tensor.DimOp):
-            live.update(op.operands)
+            live.update(operand for each in op.walk() for operand in each.operands)
     return live

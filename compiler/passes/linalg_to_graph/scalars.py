@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from math import log
 from typing import Any
 
-from xdsl.dialects import arith, math
+from xdsl.dialects import arith, math, tensor
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, f32, f64, i1, i32
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
@@ -17,7 +17,9 @@ from ...dialects.graph.arithmetic import BINARY_INTEGER, PURE_SCALAR_OPS, consta
 from ...dialects.graph.formulas import remainder
 from ...dialects.graph.scalar import Formula
 from ...dialects.locations import locate
+from ...dialects.weights import is_uniform
 from ...errors import Error
+from .functions import FUNCTIONS
 from .terms import Term, TermBuilder, working_type
 
 _LEAST_NORMAL: dict[Attribute, float] = {f32: 2.0**-126, f64: 2.0**-1022}
@@ -91,6 +93,7 @@ _EXPANSIONS: dict[type[Operation], Formula] = {
     math.FPowIOp: _integer_power,
     math.CeilOp: lambda x: arith.NegfOp(math.FloorOp(arith.NegfOp(x))),
     math.TanOp: lambda x: arith.DivfOp(math.SinOp(x), math.CosOp(x)),
+    **FUNCTIONS,
     math.Log2Op: _logarithm(2, math.Exp2Op),
     math.Log10Op: _logarithm(10, lambda n: math.PowFOp(constant(10, n.type), n)),
 }
@@ -116,10 +119,8 @@ def _constant(builder: TermBuilder, op: arith.ConstantOp) -> Term:
     if not isinstance(value, DenseIntOrFPElementsAttr):
         number, element = constant_value(op.result), op.result.type
     else:
-        numbers, element = value.get_values() or [0], value.get_element_type()
-        is_uniform = len(set(map(repr, numbers))) == 1
-        require(is_uniform, "the elements differ: pass such a tensor as an argument")
-        number = numbers[0]
+        require(is_uniform(value), "the elements differ: pass such a tensor as an argument")
+        number, element = next(value.iter_values(), 0), value.get_element_type()
     if not isinstance(number, int | float):
         raise VerifyException("expected a number")
     return builder.constant(number, working_type(element))
@@ -140,6 +141,8 @@ def evaluate(builder: TermBuilder, op: Operation, operands: Sequence[Term]) -> T
     """f16 and bf16 are computed in f32, and rounded only where an op converts to them."""
     if isinstance(op, arith.ConstantOp):
         return _constant(builder, op)
+    if isinstance(op, tensor.ExtractOp):
+        return builder.read(operands[0], operands[1:])
     require(type(op) in (*PURE_SCALAR_OPS, *_EXPANSIONS), "not supported")
     declared = op.results[0].type
     element = working_type(declared)

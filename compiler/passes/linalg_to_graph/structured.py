@@ -8,12 +8,11 @@ from functools import partial, reduce
 from math import isnan
 from typing import Any
 
-from xdsl.dialects import arith, scf
+from xdsl.dialects import arith, cf, scf, tensor
 from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
-    AffineBinaryOpKind,
     AffineConstantExpr,
     AffineDimExpr,
     AffineExpr,
@@ -21,24 +20,17 @@ from xdsl.ir.affine import (
 
 from ...dialects import graph
 from ...dialects.assembly import require
-from ...dialects.graph.arithmetic import constant_value, extent_value
-from ...dialects.graph.formulas import remainder
-from ...dialects.graph.scalar import Formula
-from ...dialects.linalg import indexing_maps
+from ...dialects.graph.arithmetic import constant_value, extent_value, predicate_of
+from ...dialects.linalg import IndexOp, indexing_maps
+from .affine import formula_of, linear
 from .payloads import PayloadLowering
+from .polynomials import ONE
 from .reductions import Reduction, lower_reduction, match_reduction
-from .scalars import ceiling_division, evaluate, refusals_at
+from .scalars import evaluate, refusals_at
 from .selections import Payload, Selections
 from .sizes import Sizes
-from .terms import Term, TermBuilder
+from .terms import Term, TermBuilder, term_of
 
-_AFFINE: dict[AffineBinaryOpKind, Formula] = {
-    AffineBinaryOpKind.Add: arith.AddiOp,
-    AffineBinaryOpKind.Mul: arith.MuliOp,
-    AffineBinaryOpKind.FloorDiv: arith.FloorDivSIOp,
-    AffineBinaryOpKind.CeilDiv: ceiling_division,
-    AffineBinaryOpKind.Mod: remainder(arith.FloorDivSIOp),
-}
 _OF_POSITIONS = {
     "linalg.index",
     *(f"arith.{x}" for x in ("constant", "index_cast", "extsi", "trunci", "addi", "subi", "muli")),
@@ -46,11 +38,6 @@ _OF_POSITIONS = {
 """Ops that are safe at any position, even one past the end."""
 
 Loops = dict[int, graph.Extent]
-
-
-def term_of(known: Mapping[SSAValue, Term], value: SSAValue) -> Term:
-    require(value in known, "it reads the elements of a tensor.empty: linalg.fill it first")
-    return known[value]
 
 
 class Structured:
@@ -75,17 +62,70 @@ class Structured:
         self.counters: dict[int, Term] = {}
         """The loops that run one step at a time."""
         self.terms: dict[SSAValue, Term] = {}
+        self.parts: dict[int, list[int]] = {}
+        """The loops that stand in for one along merged axes."""
+        for loop, extents in self._merged_loops().items():
+            first = max(self.extents) + 1
+            self.parts[loop] = list(range(first, first + len(extents)))
+            self.extents |= dict(zip(self.parts[loop], extents, strict=True))
+            del self.extents[loop]
+
+    def _merged_loops(self) -> dict[int, list[graph.Extent]]:
+        """Exporters merge axes to fit a named op. If all operands agree, it runs on the parts."""
+        found: dict[int, list[graph.Extent]] = {}
+        for operand, element, each in zip(self.op.operands, self.body.args, self.maps, strict=True):
+            term = self.known.get(operand) if element.uses else None
+            for axis, extents in term.parts.items() if term else ():
+                if not isinstance(position := each.results[axis], AffineDimExpr):
+                    return {}
+                if found.setdefault(position.position, extents) != extents:
+                    return {}
+        merged = {loop: extents for loop, extents in found.items() if len(extents) > 1}
+        kept = self.maps[-len(self.op.results) :]
+        is_kept = all(merged.keys() <= each.used_dims() for each in kept)
+        is_plain = all(
+            each.is_projected_permutation(allow_zero_in_results=True) for each in self.maps
+        )
+        is_placed = any(op.name == "linalg.index" for op in self.body.ops)
+        return merged if is_kept and is_plain and not is_placed else {}
+
+    def _check(self, op: cf.AssertOp) -> None:
+        totals = self.body.args[-len(self.op.results) :]
+        with refusals_at(op):
+            is_free = self._needed([op.arg]).isdisjoint(totals)
+            require(is_free, "the condition must not depend on the outs")
+        (holds,) = self._evaluate([op.arg])
+        for loop, extent in self.extents.items():
+            if loop not in holds.loops and (isinstance(extent, str) or not extent):
+                is_empty = self.builder.scalar(
+                    arith.CmpiOp(extent_value(extent), extent_value(0), "eq")
+                )
+                holds = self.builder.apply("holds", arith.OrIOp, holds, is_empty)
+        TermBuilder(self.builder.block, op).check_all(holds, op.msg.data)
 
     def lower(self) -> dict[SSAValue, Term]:
+        for op in self.body.ops:
+            if isinstance(op, cf.AssertOp):
+                self._check(op)
         axes = [self._result_axes(total.index) for total in self.totals]
         reduced = [{n: size for n, size in self.extents.items() if n not in each} for each in axes]
         results = self._at_once(reduced)
         if results is None:
             results = self._step_by_step(reduced)
         return {
-            result: Term(term.value, tuple(each[loop] for loop in term.loops))
+            result: self._on_axes(term, each, self.sizes.shape(result))
             for result, term, each in zip(self.results, results, axes, strict=True)
         }
+
+    def _on_axes(self, term: Term, axes: dict[int, int], shape: Sequence[graph.Extent]) -> Term:
+        wanted = {axes[loop] for loop in term.loops}
+        if not any(axes[parts[0]] in wanted for parts in self.parts.values()):
+            return Term(term.value, tuple(axes[loop] for loop in term.loops))
+        extents = {loop: self.extents[loop] for loop, axis in axes.items() if axis in wanted}
+        finer = Term(
+            self.builder.spread(term, extents).value, tuple(map(axes.__getitem__, extents))
+        )
+        return self.builder.merged(finer, shape)
 
     def _result_axes(self, number: int) -> dict[int, int]:
         """The axis along which each loop runs."""
@@ -99,7 +139,7 @@ class Structured:
                     and self.sizes.extent(self.op.operands[number], axis) == 1,
                     f"each axis of a result needs a loop of its own, unlike in {self.maps[number]}",
                 )
-        return axes
+        return {part: axis for loop, axis in axes.items() for part in self.parts.get(loop, [loop])}
 
     def _position(self, expression: AffineExpr) -> Term:
         if isinstance(expression, AffineDimExpr):
@@ -109,16 +149,30 @@ class Structured:
             return self.builder.constant(expression.value, IndexType())
         assert isinstance(expression, AffineBinaryOpExpr)
         operands = map(self._position, (expression.lhs, expression.rhs))
-        return self.builder.apply("position", _AFFINE[expression.kind], *operands)
+        return self.builder.apply("position", formula_of(expression), *operands)
 
     def _operand(self, number: int) -> Term:
-        source = term_of(self.known, self.op.operands[number])
+        source = term_of(self.known, operand := self.op.operands[number])
+        if self.parts and source.finer:
+            along = [self.maps[number].results[axis] for axis in source.parts]
+            whole = (each.position for each in along if isinstance(each, AffineDimExpr))
+            return Term(source.finer.value, tuple(n for x in whole for n in self.parts.get(x, [x])))
+        for axis, position in enumerate(self.maps[number].results):
+            is_zero = position == AffineConstantExpr(0) and self.sizes.extent(operand, axis) == 1
+            if axis not in source.loops and not (is_zero or isinstance(position, AffineDimExpr)):
+                # A broadcast is read along all of such an axis, so that the bounds are checked.
+                axes = {n: self.sizes.extent(operand, n) for n in (*source.loops, axis)}
+                source = self.builder.spread(source, axes)
         positions = [self.maps[number].results[axis] for axis in source.loops]
         loops = tuple(each.position for each in positions if isinstance(each, AffineDimExpr))
         if len(set(loops) - set(self.counters)) == len(positions):
             return Term(source.value, loops)
-        indices = map(self._position, positions)
-        return self.builder.apply("gathered", lambda *at: graph.ReadOp(source.value, at), *indices)
+        subscripts = list(filter(None, map(linear, positions)))
+        named = [loop for each in subscripts for loop in each.variables]
+        if len(subscripts) == len(positions) and len(set(named) - set(self.counters)) == len(named):
+            return self.builder.window(source.value, subscripts, self.extents)
+        every = self.maps[number].results
+        return self.builder.read(source, list(map(self._position, every)))
 
     def _evaluate(self, wanted: Sequence[SSAValue]) -> list[Term]:
         """Only what is wanted, since the `outs` may have no elements yet."""
@@ -129,10 +183,33 @@ class Structured:
                 if op.name == "linalg.index":
                     loop: Any = op.properties["dim"]
                     term = self._position(AffineDimExpr(loop.value.data))
+                elif isinstance(op, tensor.ExtractOp) and (whole := self._read_whole(op)):
+                    term = whole
+                elif isinstance(op, tensor.DimOp):
+                    term = self.builder.scalar(extent_value(self.sizes.asked(op)))
                 else:
                     term = evaluate(self.builder, op, list(map(self._term, op.operands)))
             self.terms[op.results[0]] = term
         return list(map(self._term, wanted))
+
+    def _loop_of(self, position: SSAValue) -> int | None:
+        """The loop that it counts. Exporters broadcast a `?` by `size == 1 ? 0 : position`."""
+        op: Any = position.owner
+        if isinstance(op, arith.SelectOp) and constant_value(op.lhs) == 0:
+            loop, test = self._loop_of(op.rhs), op.cond.owner
+            if loop is not None and isinstance(test, arith.CmpiOp) and predicate_of(test) == "eq":
+                sides = {self.sizes.polynomial(each) for each in test.operands}
+                return loop if sides == {self.sizes.meaning(self.extents[loop]), ONE} else None
+        return op.dim.value.data if isinstance(op, IndexOp) else None
+
+    def _read_whole(self, op: tensor.ExtractOp) -> Term | None:
+        """A tensor that is read at the loops' own positions is one more operand."""
+        source, loops = term_of(self.known, op.tensor), list(map(self._loop_of, op.indices))
+        free = {loop: extent for loop, extent in self.extents.items() if loop not in self.counters}
+        if [free.get(loop) for loop in loops if loop is not None] != self.sizes.shape(op.tensor):
+            return None
+        along = tuple(loops[axis] or 0 for axis in source.loops)
+        return Term(source.value, along) if len(set(loops)) == len(loops) else None
 
     def _term(self, value: SSAValue) -> Term:
         return self.terms.get(value) or term_of(self.known, value)

@@ -7,16 +7,17 @@ a fill, a broadcast or a transpose needs no op at all.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from xdsl.dialects import arith
-from xdsl.dialects.builtin import IndexType, bf16, f16, f32
+from xdsl.dialects import arith, cf
+from xdsl.dialects.builtin import IndexType, bf16, f16, f32, i32
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import graph
-from ...dialects.graph import Access, Extent, Monoid
-from ...dialects.graph.arithmetic import constant, verify_scalar_types
+from ...dialects.assembly import require
+from ...dialects.graph import Access, Affine, Extent, Monoid
+from ...dialects.graph.arithmetic import constant, constant_value, verify_scalar_types
 from ...dialects.graph.scalar import Formula, attach
 
 _Op = TypeVar("_Op", bound=Operation)
@@ -27,6 +28,16 @@ class Term(NamedTuple):
 
     value: SSAValue
     loops: tuple[int, ...] = ()
+    finer: Term | None = None
+    """If it merges axes, the tensor before that. Its loops ascend, and repeat for each part."""
+
+    @property
+    def parts(self) -> dict[int, list[Extent]]:
+        """The extents that make up each axis."""
+        term, found = self.finer or self, dict[int, list[Extent]]()
+        for axis, loop in enumerate(term.loops):
+            found.setdefault(loop, []).append(graph.tensor_type(term.value).shape[axis])
+        return found
 
     @property
     def is_tensor(self) -> bool:
@@ -35,6 +46,11 @@ class Term(NamedTuple):
     @property
     def element(self) -> Attribute:
         return graph.tensor_type(self.value).element if self.is_tensor else self.value.type
+
+
+def term_of(known: Mapping[SSAValue, Term], value: SSAValue) -> Term:
+    require(value in known, "it reads the elements of a tensor.empty: linalg.fill it first")
+    return known[value]
 
 
 def working_type(element: Attribute) -> Attribute:
@@ -73,6 +89,37 @@ class TermBuilder:
 
     def constant(self, number: float, element: Attribute) -> Term:
         return self.scalar(constant(number, element))
+
+    def number(self, term: Term) -> SSAValue:
+        """A scalar that is an argument, or that follows from one, is a tensor with no axes."""
+        return self.scalar(graph.ReadOp(term.value)).value if term.is_tensor else term.value
+
+    def check(self, holds: SSAValue | Operation, problem: str) -> None:
+        if not constant_value(condition := self.scalar(holds).value):
+            self.add(cf.AssertOp(condition, problem))
+
+    def check_all(self, holds: Term, problem: str) -> None:
+        if holds.loops:
+            loops = dict(zip(holds.loops, graph.tensor_type(holds.value).shape, strict=True))
+            least = self.reduce(Monoid.MIN, self.convert(arith.ExtUIOp, holds, i32), loops)
+            holds = self.scalar(arith.CmpiOp(graph.ReadOp(least.value), constant(0, i32), "ne"))
+        self.check(self.number(holds), problem)
+
+    def read(self, source: Term, positions: Sequence[Term]) -> Term:
+        """The elements at these positions of all axes, which need not all be the term's."""
+        if not source.is_tensor:
+            return source
+        at = (positions[axis] for axis in source.loops)
+        return self.apply("gathered", lambda *at: graph.ReadOp(source.value, at), *at)
+
+    def window(self, source: SSAValue, at: Sequence[Affine], extents: Mapping[int, Extent]) -> Term:
+        """The variables of the subscripts are loops."""
+        loops = tuple(dict.fromkeys(loop for each in at for loop in each.variables))
+        names = dict(zip(loops, _names(loops, loops), strict=True))
+        access = Access(source, tuple(each.substituted(names.__getitem__).plain for each in at))
+        over = {name: extents[loop] for loop, name in names.items()}
+        copy = graph.MapOp([access], tuple(over), lambda x: x, over)
+        return Term(self.add(copy, source.name_hint).outputs[0], loops)
 
     def positions(self, loop: int, extent: Extent) -> Term:
         if extent == 1:
@@ -116,6 +163,16 @@ class TermBuilder:
         ]
         name = term.value.name_hint or "filled"
         return self._map(name, lambda x, *_: x, [term, *missing], tuple(extents))
+
+    def merged(self, finer: Term, shape: Sequence[Extent]) -> Term:
+        """One axis at a time, which leaves the others as they are. An unused one costs nothing."""
+        value, loops = finer.value, tuple(dict.fromkeys(finer.loops))
+        for axis, loop in enumerate(loops):
+            if (count := finer.loops.count(loop)) > 1:
+                old = graph.tensor_type(value).shape
+                new = (*old[:axis], shape[loop], *old[axis + count :])
+                value = self.add(graph.ReshapeOp(value, new), "merged").result
+        return Term(value, loops, finer if loops != finer.loops else None)
 
     def reduce(self, monoid: Monoid, term: Term, reduced: dict[int, Extent]) -> Term:
         own = graph.tensor_type(term.value).shape if term.is_tensor else ()

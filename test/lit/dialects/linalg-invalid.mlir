@@ -48,7 +48,7 @@ func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
   return %y : tensor<4xf32>
 }
 // -----
-// CHECK: linalg.fill: each size must be a constant, or that of an argument's axis
+// CHECK: func.return: each size of a result must be a constant, or that of an argument's axis
 func.func @f(%n: index, %a: f32) -> tensor<?xf32> {
   %empty = tensor.empty(%n) : tensor<?xf32>
   %y = linalg.fill ins(%a : f32) outs(%empty : tensor<?xf32>) -> tensor<?xf32>

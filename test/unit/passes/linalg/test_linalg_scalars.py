@@ -105,3 +105,32 @@ def test_a_rounding_mode_is_honoured_or_refused(body, result):
 def test_16_bit_arithmetic_takes_no_rounding_mode():
     with pytest.raises(kopt.Error, match="is done in f32"):
         kopt.compile(elementwise("%r = arith.addf %a, %a to_nearest_even : f16", "f16"))
+
+
+FUNCTIONS = {
+    "trunc": np.trunc,
+    "roundeven": np.round,
+    "expm1": np.expm1,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "atan": np.arctan,
+    "acos": np.arccos,
+    "atanh": np.arctanh,
+    "round": lambda x: np.trunc(x + np.copysign(0.5, x)),
+}
+
+
+@pytest.mark.parametrize("element", TYPES)
+@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.sampled
+def test_a_function_that_is_spelled_with_others_is_close(target, element, name):
+    info = np.finfo(dtype := TYPES[element])
+    edges = [0, 1e-20, 1 - info.epsneg, np.log(info.max) + 0.5, 1e30, np.inf, np.nan]
+    x = dtype(np.r_[edges, np.arange(9) / 2, np.geomspace(1e-4, 50, 999)])
+    x = np.r_[x, -x]
+    kernel = kopt.compile(elementwise(f"%r = math.{name} %a : {element}", element))
+    with np.errstate(all="ignore"):
+        expected = FUNCTIONS[name](x.astype(np.longdouble)).astype(dtype)
+    found = kernel(x, np.zeros(len(x), int))
+    np.testing.assert_allclose(found, expected, 6 * info.eps)
+    assert np.array_equal(np.signbit(found[expected == 0]), np.signbit(expected[expected == 0]))
