@@ -39,7 +39,7 @@ from .tt import Tt
 from .upstream import UpstreamParser, without_blobs
 from .weights import lift_weights
 
-DIALECTS = (Ein, Intent, Sparse, Lazy, Graph, Tile, Tt)
+DIALECTS = [Ein, Intent, Sparse, Lazy, Graph, Tile, Tt]
 _PLAINER_MESSAGES = {"Could not parse entire input!": "expected an op, such as func.func"}
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9A-Fa-f]{2})*(")?')
 

@@ -58,6 +58,8 @@ class Evaluator:
                 return self._element(op)
             case graph.CutOp():
                 return [self._view(op)]
+            case graph.Composite():
+                return [op.evaluate(*operands)]
             case graph.Movement():
                 shape = list(map(self.size, tensor_type(op.results[0]).shape))
                 return [moved(op, operands, shape)]

@@ -23,6 +23,7 @@ from .gather import GatherOp
 from .indexed import Access, IndexedOp
 from .memory import AllocOp, Cut, CutOp, ElementOp, ReadOp, Run, StoreOp, ViewOp, WriteOp, root_of
 from .movement import (
+    Composite,
     ConcatOp,
     Movement,
     PadOp,
@@ -46,6 +47,7 @@ __all__ = [
     "AtomicOp",
     "BindOp",
     "ChunkedOp",
+    "Composite",
     "ConcatOp",
     "ContractOp",
     "CumulativeOp",

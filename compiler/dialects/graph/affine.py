@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, NamedTuple
 
 from xdsl.parser import AttrParser
@@ -37,6 +38,11 @@ class Affine:
         if isinstance(extent, str):
             return Affine({Monomial(None, (extent,)): 1})
         return Affine.summing([(Monomial(None), extent)])
+
+    @staticmethod
+    def count(shape: Iterable[int | str]) -> Affine:
+        """How many elements it has."""
+        return reduce(Affine.__mul__, map(Affine.size, shape), Affine.size(1))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Affine) and self.terms == other.terms

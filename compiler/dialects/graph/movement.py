@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import ArrayAttr, IndexType, IntAttr
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.irdl import (
     BaseAttr,
     IRDLOperation,
@@ -50,6 +50,23 @@ class Movement(IRDLOperation):
 
     def pull_back(self, adjoint: Adjoint, cotangent: SSAValue) -> None:
         """Give the operands their cotangents."""
+        raise NotImplementedError
+
+
+class Composite(Movement):
+    """An op with one result that is a formula of others, which `fold-movement` puts in its place.
+
+    Its operands are tensors and scalars. With a `pull_back`, no pass or target has to know it.
+    """
+
+    traits = traits_def(Pure())
+
+    def formula(self) -> Operation | SSAValue:
+        """The last of some new `graph` ops, which are in no block."""
+        raise NotImplementedError
+
+    def evaluate(self, *operands: Any) -> Any:
+        """With NumPy, for the reference, and so without the formula."""
         raise NotImplementedError
 
 

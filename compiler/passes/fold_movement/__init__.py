@@ -15,7 +15,15 @@ from .cumulatives import LowerCumulative
 from .few_terms import UnrollFewTerms
 from .gathers import AbsorbPositions, GatherAsView
 from .in_place import fill_in_place
-from .lowering import AffineOperands, LowerConcat, LowerPad, LowerReshape, LowerSlice, moves
+from .lowering import (
+    AffineOperands,
+    LowerComposite,
+    LowerConcat,
+    LowerPad,
+    LowerReshape,
+    LowerSlice,
+    moves,
+)
 from .scatters import LowerScatter
 from .sinking import Sinker
 from .sorts import LowerArgsort
@@ -45,7 +53,7 @@ class FoldMovement(FunctionPass):
         rewrite(
             function,
             *(LowerSlice(), LowerPad(machine, symbols), LowerConcat(machine, sizes)),
-            *(AffineOperands(), LowerReshape(sizes, symbols)),
+            *(LowerComposite(), AffineOperands(), LowerReshape(sizes, symbols)),
             *(LowerScatter(machine, sizes, symbols), LowerCumulative(machine, symbols)),
             LowerArgsort(self.target),
         )

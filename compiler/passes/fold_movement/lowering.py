@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from math import copysign
 
 from xdsl.dialects import arith, cf
@@ -35,10 +34,6 @@ def _views_a_value(op: Operation) -> bool:
 def moves(op: Operation) -> bool:
     is_affine = isinstance(op, IndexedOp) and not op.is_plain
     return is_affine or isinstance(op, graph.Movement | graph.GatherOp) or _views_a_value(op)
-
-
-def _count(shape: Sequence[Extent]) -> Affine:
-    return reduce(Affine.__mul__, map(Affine.size, shape), Affine.size(1))
 
 
 class Replacement(WindowBuilder):
@@ -85,6 +80,13 @@ class Replacement(WindowBuilder):
         for new, old in zip(results, self.op.results, strict=True):
             new.name_hint = old.name_hint if new.owner in ops else new.name_hint
         self.rewriter.replace(self.op, ops, results)
+
+
+class LowerComposite(RewritePattern):
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: graph.Composite, rewriter: PatternRewriter, /) -> None:
+        new = Replacement(op, rewriter)
+        new.finish(new.add(op.formula()))
 
 
 class LowerSlice(RewritePattern):
@@ -207,7 +209,9 @@ class LowerReshape(RewritePattern):
         new = Replacement(op, rewriter)
         before, after = tensor_type(op.source).shape, op.result.type.shape
         first, last = op.unchanged_ends
-        new.require_equal(_count(before), _count(after), "the shapes differ in their elements")
+        new.require_equal(
+            Affine.count(before), Affine.count(after), "the shapes differ in their elements"
+        )
         source, middle = op.source, before[first : len(before) - last]
         window = self._flattening(op.result, first, last)
         flat, merged = window.subscripts[first], [extent for extent in middle if extent != 1]
@@ -225,7 +229,9 @@ class LowerReshape(RewritePattern):
         """The tensor, as a window of one in which all but its first and last axes are one."""
         names, shape = default_indices(tensor), tensor_type(tensor).shape
         stop = len(shape) - last
-        terms = (Affine.of(names[n]) * _count(shape[n + 1 : stop]) for n in range(first, stop))
+        terms = (
+            Affine.of(names[n]) * Affine.count(shape[n + 1 : stop]) for n in range(first, stop)
+        )
         subscripts = (*names[:first], sum(terms, Affine({})), *names[stop:])
         return Window(tuple(map(Affine.of, subscripts)), dict(zip(names, shape, strict=True)))
 
@@ -233,7 +239,7 @@ class LowerReshape(RewritePattern):
     def _digit(
         new: Replacement, window: Window, flat: Affine, shape: Sequence[Extent], axis: int
     ) -> Affine:
-        unit, modulo = new.scalar(_count(shape[axis + 1 :])), remainder(arith.FloorDivSIOp)
+        unit, modulo = new.scalar(Affine.count(shape[axis + 1 :])), remainder(arith.FloorDivSIOp)
         return Affine.of(
             new.at_positions(
                 window, [flat], lambda at: modulo(arith.FloorDivSIOp(at, unit), index(shape[axis]))
@@ -246,9 +252,10 @@ class LowerReshape(RewritePattern):
         shape, element = tensor_type(source).data
         stop = len(shape) - last
         middle = shape[first:stop]
-        total = new.bound("flat", _count(after[first : len(after) - last]), self.symbols)
+        total = new.bound("flat", Affine.count(after[first : len(after) - last]), self.symbols)
         steps = [
-            new.bound("step", _count(middle[n + 1 :]), self.symbols) for n in range(len(middle))
+            new.bound("step", Affine.count(middle[n + 1 :]), self.symbols)
+            for n in range(len(middle))
         ]
         buffer = new.add(
             graph.AllocOp(TensorType.of((*shape[:first], total, *shape[stop:]), element))
