@@ -196,14 +196,18 @@ class _Decoder:
             if is_dense and plain.fixed:  # It would gain too little to be built for each size.
                 raise Declined
             ways = self._ways(sides, plain, formula)
-        finally:
+        except Declined:
             plain.block.drop_all_references()
+            raise
+        if ways == 1:
+            return plain, ways, formula
+        plain.block.drop_all_references()
         elements = self._body(sides, ways)
         elements.fixed |= plain.fixed
         return elements, ways, formula
 
     def _depth(self, new: BlockBuilder, extents: Sequence[Extent]) -> Extent:
-        size = reduce(Affine.__mul__, map(Affine.size, extents))
+        size = Affine.count(extents)
         if size.extent is not None:
             return size.extent
         symbol = fresh_name("depth", self.symbols)

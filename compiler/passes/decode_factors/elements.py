@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from typing import Any
 
 from xdsl.dialects import arith
@@ -101,10 +100,7 @@ class Elements:
         before, after = tensor_type(op.source).shape, op.result.type.shape
         first, last = op.unchanged_ends
         old, new = (each[first : len(each) - last] for each in (before, after))
-        counts = (
-            reduce(Affine.__mul__, map(Affine.size, x), Affine.size(1)) for x in (before, after)
-        )
-        self.agreements.append((next(counts), next(counts)))
+        self.agreements.append((Affine.count(before), Affine.count(after)))
         own = at[first : len(at) - last]
         flat = own[0] if own else self.add(index(0))
         for position, extent in zip(own[1:], new[1:], strict=True):
