@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ..compiling.jobs import Job, Variants
 from ..compiling.options import Options
 from ..compiling.programs import InputType, ModuleProgram, derivation
+from ..dialects.float8s import ENCODINGS
 from ..errors import Error, counted
 from ..runtime import arrays
 from ..runtime.arrays import Array, Shape
@@ -123,14 +124,14 @@ class Procedure(Kernel):
 
     @cached_property
     def _gives_floats(self) -> bool:
-        floats = {*arrays.ELEMENTS, *arrays.ENCODINGS}
+        floats = {*arrays.ELEMENTS, *ENCODINGS}
         return any(self._slots[n].dtype in floats for n in self._written)
 
     def _run_with_gradients(self, values: tuple[Any, ...], split: int | None) -> Any:
         positions = self._arrange(values, split)
         given = {n: values[at] for n, at in enumerate(positions) if at is not None}
         for number, value in given.items():
-            if (slot := self._slots[number]).dtype in arrays.ENCODINGS:
+            if (slot := self._slots[number]).dtype in ENCODINGS:
                 refuse_gradient(slot.name, value, "which kopt gives to no 8-bit float")
         targets = {n: given[n] for n in self._written if n in given}
         if targets or self._is_constrained:

@@ -61,9 +61,6 @@ class Stages:
         tensors = (x for x in computing if any(map(_has_tensors, (x, *x.all_input_nodes))))
         return sorted({str(node.target) for node in tensors if not _only_checks(node)})
 
-    def _is_heavy(self, node: Node) -> bool:
-        return node in self.ours and not is_light(node)
-
     def _is_repeatable(self, node: Node) -> bool:
         """By torch. The size of a tensor inside a region is not worth storing that tensor for."""
         return node in self.ours and is_light(node) and not (is_size(node) and self.stage[node] % 2)

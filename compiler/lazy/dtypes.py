@@ -7,12 +7,13 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from ..dialects.float8s import FLOAT8S
 from ..errors import BadTypeError
 
 
 class dtypes:
-    float8_e4m3fn = np.dtype(ml_dtypes.float8_e4m3fn)
-    float8_e5m2 = np.dtype(ml_dtypes.float8_e5m2)
+    float8_e4m3fn = FLOAT8S["f8e4m3fn"]
+    float8_e5m2 = FLOAT8S["f8e5m2"]
     float16 = half = np.dtype(np.float16)
     bfloat16 = np.dtype(ml_dtypes.bfloat16)
     float32 = float = default_float = np.dtype(np.float32)
@@ -24,7 +25,7 @@ class dtypes:
 
 
 _ALL = {value for value in vars(dtypes).values() if isinstance(value, np.dtype)}
-_NOT_IN_NUMPY = (dtypes.bfloat16, dtypes.float8_e4m3fn, dtypes.float8_e5m2)
+_NOT_IN_NUMPY = (dtypes.bfloat16, *FLOAT8S.values())
 _LIMITS = {each: (np.iinfo(each).min, np.iinfo(each).max) for each in _ALL if each.kind in "iu"}
 
 

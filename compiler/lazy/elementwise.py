@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..dialects.float8s import FLOAT8S
 from ..errors import BadTypeError, Error
 from ..frontends.common.dtypes import COMPARISONS
 from ..frontends.common.shapes import broadcast
@@ -21,7 +22,7 @@ T = TypeVar("T", bound="Elementwise")
 _ON_BOOL = {"+": "|", "*": "&"}
 _ROUNDING = ("+", "-", "*", "/", "**")
 _MASKING = ("==", "!=", "maximum", "minimum")
-_NARROW = (dtypes.float16, dtypes.bfloat16, dtypes.float8_e4m3fn, dtypes.float8_e5m2)
+_NARROW = (dtypes.float16, dtypes.bfloat16, *FLOAT8S.values())
 
 
 def broadcast_shape(*shapes: Shape) -> Shape:

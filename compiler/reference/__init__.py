@@ -23,6 +23,7 @@ from ..compiling.programs import (
     view_inputs,
     with_weights,
 )
+from ..dialects.float8s import ENCODINGS
 from ..dialects.graph import tensor_type
 from ..errors import BadTypeError, Error, counted
 from ..passes.ein_to_graph import EinToGraph
@@ -61,7 +62,7 @@ def _results(source: Program, inputs: Sequence[Any], chunk: int) -> list[np.ndar
 
 
 def _as_declared(array: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    if dtype in arrays.ENCODINGS:
+    if dtype in ENCODINGS:
         return array.view(dtype).astype(np.float64)
     return array if dtype in arrays.ELEMENTS else array.view(dtype)
 

@@ -12,6 +12,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from ..dialects.float8s import ENCODINGS
 from ..dialects.frozen import is_frozen
 from ..errors import BadTypeError, BadValueError, Error
 from ..targets.addresses import address
@@ -38,9 +39,6 @@ DTYPES = {
     "i1": np.dtype(np.bool_),
 }
 ELEMENTS = {dtype: name for name, dtype in _FLOATS.items()}
-FLOAT8S = {"f8e4m3fn": np.dtype(ml_dtypes.float8_e4m3fn), "f8e5m2": np.dtype(ml_dtypes.float8_e5m2)}
-"""Generated code has only their codes."""
-ENCODINGS = {dtype: name for name, dtype in FLOAT8S.items()}
 _LARGEST_HALF = 65504
 _MOST_OVERLAP_WORK = 10**6
 _LINE_BYTES, _WORTH_ALIGNING = 64, 2**16

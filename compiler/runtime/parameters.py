@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..dialects.derived_extents import is_derived
+from ..dialects.float8s import FLOAT8S
 from ..errors import BadTypeError, BadValueError, Error, Location
 from . import arrays
 from .arrays import Shape
@@ -44,9 +45,9 @@ class Slot:
         self.is_alone, self.strides, self.location = declared.is_alone, declared.strides, location
         self.dtype = arrays.DTYPES[declared.element]
         if encoding := declared.encoding:
-            if encoding not in arrays.FLOAT8S or declared.element != "i8":
+            if encoding not in FLOAT8S or declared.element != "i8":
                 self.refuse(f"is {declared.element}, which has no encoding '{encoding}'")
-            self.dtype = arrays.FLOAT8S[encoding]
+            self.dtype = FLOAT8S[encoding]
         elif declared.is_unsigned and self.dtype.kind == "i":
             self.dtype = np.dtype(f"u{self.dtype.itemsize}")
         self.parameter = Parameter(self.name, self.role, self.dtype, self.shape)

@@ -11,6 +11,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from ..dialects.float8s import FLOAT8S
 from ..errors import BadTypeError, Error
 
 _REMEDY = "call an operator from Kernel.as_torch_op() instead"
@@ -26,7 +27,7 @@ class _Memory(ctypes.c_char * sys.maxsize):
 
 @cache
 def dtypes() -> dict[Any, np.dtype]:
-    narrow = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2
+    narrow = ml_dtypes.bfloat16, *FLOAT8S.values()
     known = [*(np.dtype(code) for code in "?bhilBHILefd"), *(np.dtype(each) for each in narrow)]
     return {getattr(sys.modules["torch"], dtype.name, None): dtype for dtype in known}
 

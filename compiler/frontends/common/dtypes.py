@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ...dialects.float8s import FLOAT8S
+
 Number = bool | int | float
 
 
@@ -42,7 +44,7 @@ DTYPES = {
         *(DType(f"u{bits}", "unsigned", bits) for bits in (8, 16, 32, 64)),
         *(DType(f"f{bits}", "float", bits) for bits in (16, 32, 64)),
         DType("bf16", "float", 16),
-        *(DType(name, "float", 8) for name in ("f8e4m3fn", "f8e5m2")),
+        *(DType(name, "float", 8) for name in FLOAT8S),
     )
 }
 BOOL, INDEX, I32, I64, U8, U32, U64, F32, F64 = (

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import StringAttr, f16, f32, i8, i16, i32
 from xdsl.ir import Operation, SSAValue
 
+from ...dialects.float8s import FLOAT8S
 from ...dialects.graph.arithmetic import constant
 from .dtypes import DType
 from .polynomials import wrapped
@@ -64,7 +64,6 @@ def from_e8m0(code: SSAValue) -> SSAValue:
 
 
 class _Format(NamedTuple):
-    host: type
     decoded: Callable[[SSAValue], SSAValue]
     fraction_bits: int
     bias: int
@@ -74,14 +73,14 @@ class _Format(NamedTuple):
 
 
 _FORMATS = {
-    "f8e4m3fn": _Format(ml_dtypes.float8_e4m3fn, from_e4m3, 3, 7, 0x7F, 0x7F),
-    "f8e5m2": _Format(ml_dtypes.float8_e5m2, from_e5m2, 2, 15, 0x7C, 0x7E),
+    "f8e4m3fn": _Format(from_e4m3, 3, 7, 0x7F, 0x7F),
+    "f8e5m2": _Format(from_e5m2, 2, 15, 0x7C, 0x7E),
 }
 
 
 def code_of(number: float, dtype: DType) -> SSAValue:
     with np.errstate(all="ignore"):
-        rounded = np.array(number, np.float32).astype(_FORMATS[dtype.name].host)
+        rounded = np.array(number, np.float32).astype(FLOAT8S[dtype.name])
     return constant(int(rounded.view(np.int8)), i8)
 
 

@@ -16,6 +16,7 @@ from xdsl.dialects import arith, math
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import graph, lazy
+from ...dialects.float8s import FLOAT8S
 from ...dialects.graph import Access, Affine, Cut, Indices, Monoid, Place, Schedule
 from ...dialects.graph.arithmetic import extent_value
 from ...dialects.graph.scalar import Formula, attach, identity
@@ -43,8 +44,7 @@ _UNARY: dict[str, Formula] = {
 _DTYPE_NAMES = {
     "bool": "bool",
     "bfloat16": "bf16",
-    "float8_e4m3fn": "f8e4m3fn",
-    "float8_e5m2": "f8e5m2",
+    **{dtype.name: name for name, dtype in FLOAT8S.items()},
 }
 _MONOIDS = {"sum": Monoid.ADD, "max": Monoid.MAX, "min": Monoid.MIN, "prod": Monoid.MUL}
 
