@@ -29,7 +29,7 @@ def _sole_consumer(op: tile.MapOp) -> tile.BodyOp | None:
         return None  # A gather's vectors run along its rows, which a reduction's may not.
     if uniform_value(op.body) is not None:  # A constant has no work to repeat.
         others = tile.all_axes([value for value in consumer.inputs if value is not op.result])
-        if consumer.reduced and set(consumer.reduced).issubset(others):
+        if consumer.reduced and {*consumer.spans, *consumer.reduced}.issubset(others):
             return consumer
     repeated = {*consumer.spans, *consumer.reduced}.difference(tile.all_axes(op.inputs))
     is_once = all(tile.span_of(span).size == 1 and span not in op.spans for span in repeated)

@@ -128,3 +128,14 @@ func.func @a_constant_if_the_reduced_span_stays(%x: !matrix) -> !matrix {
   }
   func.return %x : !matrix
 }
+
+// CHECK-LABEL: @not_a_constant_that_alone_has_a_kept_span(
+// CHECK:         tile.reduce add arith.mulf %t, %twos -> [%i]
+func.func @not_a_constant_that_alone_has_a_kept_span(%x: !matrix, %y: !graph.tensor<[n], f32>) -> !matrix {
+  tile.kernel %i in m by 8, %j in n by 16 {
+    %t = tile.load %y[%j]
+    %twos = tile.map -> [%i, %j] () { %two = arith.constant 2.0 : f32 graph.yield %two }
+    %sum = tile.reduce add arith.mulf %t, %twos -> [%i]
+  }
+  func.return %x : !matrix
+}
