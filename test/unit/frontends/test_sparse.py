@@ -1,4 +1,3 @@
-import random
 import re
 import subprocess
 import sys
@@ -15,9 +14,9 @@ SIZES = {"b": 2, "h": 3, "m": 24, "k": 40, "n": 70, "l": 10}
 BLOCKS = {"H": 1, "M": 8, "K": 5, "N": 14, "L": 2}
 
 
-def problem(expression, density=0.5, sizes=SIZES, blocks=BLOCKS, seed=0):
+def problem(expression, density=0.5, sizes=SIZES, blocks=BLOCKS):
     """The operands, the layouts, and what NumPy gives for the same dense arrays."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     *patterns, result = re.split(",|->", expression)
     layouts = {
         pattern: rng.random([sizes[x.lower()] // blocks[x] for x in pattern if x.isupper()])
@@ -61,24 +60,6 @@ def test_every_density_agrees_with_the_dense_product(expression, target):
     for density in (0, 0.1, 0.5, 1):
         operands, layouts, expected = problem(expression, density)
         assert_close(kopt.einsum(expression, *operands, layouts, BLOCKS, target=target), expected)
-
-
-@pytest.mark.parametrize("seed", range(60))
-@pytest.mark.sampled
-def test_random_expressions(seed):
-    rng = random.Random(seed)
-    blocks = {letter: rng.choice([1, 2, 3]) for letter in "ABCDE"}
-    sizes = {x.lower(): block * rng.choice([0, 1, 2, 2, 3, 3, 4]) for x, block in blocks.items()}
-
-    def pattern(letters, least):
-        chosen = rng.sample(letters, rng.randint(least, min(3, len(letters))))
-        return "".join(x.upper() if rng.random() < 0.4 else x for x in chosen)
-
-    patterns = [pattern("abcde", 1) for _ in range(rng.choice([1, 2, 2, 2, 3, 4]))]
-    expression = f"{','.join(patterns)}->{pattern(sorted(set(''.join(patterns).lower())), 0)}"
-    operands, layouts, expected = problem(expression, 0.6, sizes, blocks, seed)
-    target = "c" if seed % 6 == 0 else "numpy"
-    assert_close(kopt.einsum(expression, *operands, layouts, blocks, target=target), expected)
 
 
 @pytest.mark.parametrize(

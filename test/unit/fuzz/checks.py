@@ -5,6 +5,7 @@ import warnings
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from unittest.mock import patch
+from zlib import crc32
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from fuzz.generators import (
     random_products,
     random_programs,
     random_properties,
+    random_scalars,
     random_sparse,
     random_tensors,
 )
@@ -46,17 +48,19 @@ GENERATORS = {
     "movement": random_graphs.movement,
     "pairs": random_graphs.pairs,
     "streams": random_graphs.streams,
+    "scalars": random_scalars.case,
     "bits": random_properties.same_bits,
     "scales": random_properties.extreme_scales,
     "lengths": random_properties.long_axes,
     "narrow": random_properties.narrow_types,
 }
-_DERIVED = ("einsum", "tensors", "windows", "movement", "pairs", "streams")
+_DERIVED = ("einsum", "tensors", "windows", "movement", "pairs", "streams", "scalars")
 GENERATORS |= {f"d-{name}": random_derivatives.of(GENERATORS[name]) for name in _DERIVED}
 _TURNS = ("einsum", "tensors", "sparse", "einsum", "tensors", "lazy", "products") * 2
 _TURNS += ("windows", "attention", "attention", "bits", "bits", "scales", "lengths", "narrow")
 _TURNS += ("movement", "pairs", "streams") * 3
-_TURNS += ("gradients",) * 3 + ("decoded",) * 2
+_TURNS += ("gradients",) * 3 + ("decoded",) * 2 + ("scalars",) * 4
+_TURNS += tuple(f"d-{name}" for name in _DERIVED)
 _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
 """About how many points a program's loops may have."""
 _MOST_ACCESSES = 3000
@@ -81,7 +85,8 @@ STRICT = ("-Wall", "-Wextra", "-Werror")
 
 
 def generator_for(seed):
-    return _TURNS[seed % len(_TURNS)]
+    """By a hash, so that every Nth seed still meets every generator."""
+    return _TURNS[crc32(str(seed).encode()) % len(_TURNS)]
 
 
 def generate(generator, rng, target):
@@ -151,10 +156,11 @@ def _few_accesses():
 
 
 @contextmanager
-def _strict_c(threads):
+def _strict_c(threads, is_optimised):
     """A warning fails the build. With an odd thread count even small kernels start their team."""
     with ExitStack() as undo:
-        undo.enter_context(patch.object(toolchain, "FLAGS", (*toolchain.FLAGS, *STRICT)))
+        flags = *toolchain.FLAGS, *STRICT, *["-O0"] * (not is_optimised)
+        undo.enter_context(patch.object(toolchain, "FLAGS", flags))
         if threads % 2:
             undo.enter_context(patch.object(emitter, "effort", lambda *_: "__builtin_inf()"))
         yield
@@ -173,7 +179,7 @@ def _run(case, target):
         raise
 
 
-def check(case, threads, target, checks_ir=False, card=None):
+def check(case, threads, target, checks_ir=False, card=None, is_optimised=True):
     """Raises `Refused`, or anything else for a fault. With a card, Triton also compiles for it."""
     with ExitStack() as undo:
         undo.enter_context(patch.dict(os.environ, KOPT_THREADS=str(threads)))
@@ -182,7 +188,7 @@ def check(case, threads, target, checks_ir=False, card=None):
         undo.enter_context(np.errstate(all="ignore"))
         undo.enter_context(warnings.catch_warnings())
         warnings.simplefilter("ignore")
-        undo.enter_context(_strict_c(threads))
+        undo.enter_context(_strict_c(threads, is_optimised))
         for name, value in _THRESHOLDS.items() if threads > 2 and case.evaluate else ():
             undo.enter_context(patch(f"kopt.passes.{name}", value))
         if checks_ir:

@@ -11,6 +11,11 @@ from kopt.targets import Target
 from kopt.targets.interface import Source
 
 
+def chunk_for(sizes):
+    """The evaluator loops over a scan's chunks in Python, so they are few however long it is."""
+    return max(7, max(sizes, default=0) // 8)
+
+
 @dataclass(frozen=True)
 class Evaluated(Target):
     name = "numpy"  # Whose tile sizes `sparse-to-graph` takes.
@@ -25,6 +30,7 @@ class Evaluated(Target):
         body = sole_function(parse_module(source.text, "<evaluated>")).body
 
         def launch(threads, sizes, inputs, out):
-            Evaluator(dict(zip(interface.symbols, sizes, strict=True)), 7).region(body, *inputs)
+            named = dict(zip(interface.symbols, sizes, strict=True))
+            Evaluator(named, chunk_for(sizes)).region(body, *inputs)
 
         return launch

@@ -16,7 +16,14 @@ from kopt.targets import TARGETS
 from .arrays import Array, is_float
 from .cases import Case
 
-_DTYPES = {"i1": bool, "i8": np.int8, "i32": np.int32, "index": np.int64}
+_DTYPES = {
+    "i1": bool,
+    "i8": np.int8,
+    "i16": np.int16,
+    "i32": np.int32,
+    "i64": np.int64,
+    "index": np.int64,
+}
 _EXACT_BELOW = 2**22
 _UNARY = {"exp": np.exp, "exp2": np.exp2, "log": np.log, "tanh": np.tanh, "absf": np.abs}
 _BINARY = {

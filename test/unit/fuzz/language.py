@@ -90,6 +90,7 @@ def in_numpy(rounded):
         indices=lambda domain: np.arange(domain.start, domain.stop),
         gather=_gather,
         scatter_reduce=lambda memory, index, x, combine: combine.at(memory, index, rounded(x)),
+        atomic=SimpleNamespace(add=lambda memory, at, x, order: np.add.at(memory, at, rounded(x))),
         matmul=matmul,
         reduce=reduce,
         cumsum=lambda x, axis, acc_dtype=None: rounded(np.cumsum(rounded(x), axis, acc_dtype)),

@@ -2,24 +2,15 @@
 
 from functools import reduce
 from operator import rshift
-from random import Random
 
 import numpy as np
 import pytest
-from fuzz.generators import random_decoding
 from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
 from support import assert_close, normal
 
 import kopt
 from kopt import Tensor, intent
 from kopt.intent import language as I
-
-
-@pytest.mark.sampled
-@pytest.mark.parametrize("seed", range(40))
-def test_any_formula(seed):
-    random_decoding.case(Random(seed), room=400_000).run("c")
-
 
 X, Q, S = I.In[I.f32, ("K",)], I.In[I.u8, ("N", "H")], I.In[I.f32, ("N", "G")]
 Y = I.Out[I.f32, ("N",)]

@@ -2,33 +2,12 @@
 
 import numpy as np
 import pytest
-from fuzz.generators.random_kernels import RandomKernel, arguments
 from support import assert_close, normal
 from support.kernels import define
 
 import kopt
 
 SIZE = 70  # More than one tile along each axis.
-
-
-@pytest.mark.parametrize(
-    ("target", "seed"), [("c", n) for n in range(3)] + [("numpy", n) for n in range(3, 15)]
-)
-@pytest.mark.sampled
-def test_random_kernels_agree_with_numpy(target, seed):
-    generated, sharing = RandomKernel(seed), ["apart", "same", "shifted"][seed % 3]
-    actual, expected = arguments(SIZE, sharing), arguments(SIZE, sharing)
-    kopt.compile(generated.kernel, target)(*actual)
-    generated.run_in_numpy(*expected)
-    assert_close(actual, expected, 1e-9, 1e-9)
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_the_reference_agrees_with_numpy(seed):
-    generated, given = RandomKernel(seed), arguments(9, "apart")
-    actual = kopt.reference.evaluate(generated.kernel, *given)
-    generated.run_in_numpy(*given)
-    assert_close(actual, given[:2], 1e-9, 1e-9)
 
 
 def updating(*statements):

@@ -9,6 +9,7 @@ from xdsl.dialects import arith
 
 import kopt
 from fuzz.cases import Case, Refused
+from fuzz.evaluated import chunk_for
 from kopt.api import as_program
 from kopt.compiling.lowering import sole_function
 from kopt.dialects.function import Mark, has_mark
@@ -35,7 +36,7 @@ def _is_float(array):
 
 class _Rounding(Evaluator):
     def __init__(self, sizes, rounded):
-        super().__init__(sizes, 7)
+        super().__init__(sizes, chunk_for(sizes.values()))
         self.rounded = rounded
 
     def _op(self, op, operands):

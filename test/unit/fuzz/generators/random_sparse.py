@@ -1,4 +1,4 @@
-"""Random einsums of up to three operands, of which any, and the result, may be block-sparse."""
+"""Random einsums of up to four operands, of which any, and the result, may be block-sparse."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _MOST_BLOCKS = 4
 
 
 def case(rng, room):
-    letters, element = "mnkb"[: rng.randint(2, 4)], rng.choice(_ELEMENTS)
+    letters, element = "mnkbe"[: rng.randint(2, 5)], rng.choice(_ELEMENTS)
     blocked = [letter for letter in letters if rng.random() > 0.35]
 
     def pattern(among, least):
@@ -22,7 +22,7 @@ def case(rng, room):
             x.upper() if is_packed and x in blocked and rng.random() < 0.8 else x for x in chosen
         )
 
-    operands = [pattern(letters, 1) for _ in range(rng.choice((1, 2, 2, 2, 2, 3)))]
+    operands = [pattern(letters, 1) for _ in range(rng.choice((1, 2, 2, 2, 3, 4)))]
     result = pattern(sorted(set("".join(operands).lower())), 0)
     expression = f"{','.join(operands)}->{result}"
     sizes, blocks = random_sizes(rng, letters, room, may_be_long=False), {}

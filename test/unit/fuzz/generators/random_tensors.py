@@ -22,6 +22,9 @@ _ELEMENTS = ("f64", "f32", "f32", "f32", *HALVES, "i32", "i64", "i8", "u8", "u32
 _LONGEST_SQUARE = 1100
 """NumPy takes a scan's axis as one slice, of which a helper may build a square."""
 
+_LONGEST_LOOP = 300
+"""Of those that the evaluator runs one iteration at a time."""
+
 _AFFINE = """
 @intent.fn
 def compose(a, b):
@@ -107,7 +110,7 @@ class RandomTensors:
         steps = [self._unary, self._binary, self._reduce, self._product, self._mask, self._gather]
         steps += [self._cumulate, *[self._scan, self._fold] * 2, self._region_scan]
         steps += [self._repeat, self._branch, self._update, self._prefix, self._scatter]
-        steps += [self._reshape, *[self._softmax] * self.is_float]
+        steps += [self._tally, self._reshape, *[self._softmax] * self.is_float]
         for _ in range(rng.randint(1, 3)):
             rng.choice(steps)()
         for value in list(self.unread) or self.values[-1:]:
@@ -265,6 +268,25 @@ class RandomTensors:
         self.lines.append(f"{sums}[:] = {self._take(new).text}")
         self.lines.append(f"I.scatter_reduce({sums}, ({at.text},), {x.text}, I.add)")
         self._let(f"{sums}[:]", new)
+
+    def _tally(self):
+        """One element at a time, at a position that a loop finds."""
+        old, new = self.rng.sample(_AXES, 2)
+        if not self.sizes[new] or self.sizes[old] > _LONGEST_LOOP or "8" in self.element:
+            return
+        x, at, n = self._take(old), self._table(old, self.sizes[new]), len(self.lines)
+        self._input(new)
+        start = self._take(new).text
+        self.lines += [
+            f"sums{n} = I.buffer(({new},), T)",
+            f"sums{n}[:] = {start}",
+            f"for each{n} in I.parallel(I.domain(0, {old})):",
+            f"    at{n} = {at.text}[each{n}]",
+            f"    while at{n} > 9:",
+            f"        at{n} = at{n} // 2",
+            f"    I.atomic.add(sums{n}, (at{n},), {x.text}[each{n}], 'relaxed')",
+        ]
+        self._let(f"sums{n}[:]", new)
 
     def _reshape(self):
         x = self._take(least=1)

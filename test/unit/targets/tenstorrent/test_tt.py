@@ -4,7 +4,6 @@ import sys
 
 import numpy as np
 import pytest
-from fuzz.generators.random_programs import RandomProgram
 from support import ATTENTION, MATMUL, SOFTMAX, assert_close, normal
 from support.tt_cases import BF16, CASES, Bench, attention_reference, worst_error
 
@@ -34,15 +33,6 @@ def test_each_kind(name):
 @pytest.mark.parametrize("name", ["matmul", "layer_norm", "causal_attention", "sampled_product"])
 def test_bf16(name):
     assert worst_error(*CASES[name](Bench(is_small=True, dtype=BF16))) < 2**-8
-
-
-@pytest.mark.parametrize("is_scheduled", [False, True])
-@pytest.mark.parametrize("seed", range(6))
-@pytest.mark.sampled
-def test_random_programs(seed, is_scheduled):
-    program = RandomProgram(seed, is_scheduled=is_scheduled, element="f32")
-    inputs = program.inputs()
-    assert_close(kopt.compile(program.text)(*inputs), evaluate(program.text, *inputs))
 
 
 def test_with_no_device_it_warns_and_interprets(monkeypatch):
