@@ -1,7 +1,7 @@
 """kopt: write the mathematics of a tensor kernel once, and get fused, tiled code.
 
 The public surface is what `__all__` names here, and the modules `kopt.intent`, `kopt.ops`,
-`kopt.sparse`, `kopt.reference`, `kopt.transformers` and `kopt.compat`.
+`kopt.sparse`, `kopt.distributed`, `kopt.reference`, `kopt.transformers` and `kopt.compat`.
 """
 
 from importlib import import_module
@@ -46,6 +46,6 @@ def __getattr__(name: str) -> Any:
     """Importing xDSL is slow, so what needs it is imported on first use."""
     if name in _HOMES:
         return getattr(import_module(_HOMES[name], __name__), name)
-    if name in ("compat", "intent", "ops", "reference", "sparse", "transformers"):
+    if name in ("compat", "distributed", "intent", "ops", "reference", "sparse", "transformers"):
         return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

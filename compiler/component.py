@@ -59,6 +59,9 @@ class Tensor:
 
 
 def _float32(value: Any, role: str, keeps_gradient: bool) -> Any:
+    if keeps_gradient and arrays.is_distributed(value):
+        _float32(value.to_local(), role, keeps_gradient)
+        return value
     is_kept = keeps_gradient and arrays.is_torch(value) and arrays.needs_gradient(value)
     array = arrays.view(value.detach() if is_kept else value, role)
     if arrays.is_torch(value) and array.dtype != np.float32:

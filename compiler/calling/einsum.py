@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from ..compiling.cache import compiler
+from ..compiling.options import Options
+from ..compiling.programs import ModuleProgram
 from ..dialects.sparse_patterns import block_letters, stored_axes
 from ..errors import BadTypeError, Error, counted
 from ..frontends.sparse.layouts import Layout
@@ -19,7 +24,9 @@ from ..frontends.sparse.syntax import Einsum, parse_einsum
 from ..runtime import arrays
 from ..runtime.arrays import Array, Shape
 from ..runtime.settings import find_target
+from ..targets import Target
 from .einsum_steps import Steps
+from .functions import Function
 from .gradients import differentiated, needing_gradients
 
 
@@ -65,6 +72,21 @@ def _views(operands: Sequence[Any]) -> list[Array]:
     return [arrays.memory(value, f"operand {number}") for number, value in enumerate(operands)]
 
 
+def _outline(operand: Any) -> Array:
+    """An array with the whole shape and the dtype of a DTensor, and no memory."""
+    if not arrays.is_distributed(operand):
+        return arrays.memory(operand, "an operand")
+    dtype = arrays.memory(operand.to_local(), "an operand").dtype
+    return np.broadcast_to(np.zeros((), dtype), operand.shape)
+
+
+@lru_cache(256)
+def _as_one_function(target: Target, *program: Any) -> Function:
+    return Function(
+        ModuleProgram(lambda: compiler().to_dense(*program), repr(program)), Options(target)
+    )
+
+
 @dataclass
 class _Plan:
     """One call, and its `Rule`. The values that it goes through are numbered as in a `Step`."""
@@ -101,6 +123,26 @@ class _Plan:
             dtype = self.dtype if step is self.order[-1] else self._working
             values.append(self.steps.run(step.tensors, [values[n] for n in step.sources], dtype))
         return values[len(views) :]
+
+    def run_split(self, text: str, operands: Sequence[Any]) -> Any:
+        """Where a step makes pairs, only the step after it says what must travel."""
+        if self.dtype not in arrays.ELEMENTS:
+            raise BadTypeError(f"an einsum of DTensors takes floats, not {self.dtype}")
+        axes = tuple(
+            tuple(None if n in stretched else x for n, x in enumerate(tensor.pattern))
+            for tensor, stretched in zip(self.steps.checked.tensors, self.stretched, strict=False)
+        )
+        steps = tuple((step.sources, step.tensors[-1].pattern) for step in self.order)
+        kernel = _as_one_function(
+            self.steps.target, text, axes, steps, arrays.ELEMENTS[self._working]
+        )
+        working, dtype = (
+            getattr(sys.modules["torch"], x.name) for x in (self._working, self.dtype)
+        )
+        wide = (
+            x.to(working) if arrays.is_torch(x) else np.asarray(x, self._working) for x in operands
+        )
+        return kernel(*wide).to(dtype)
 
     def forward(self, inputs: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
         *early, last = (arrays.like(inputs, each) for each in self.results(_views(inputs)))
@@ -143,7 +185,10 @@ def run_einsum(
         at = einsum.operands[min(len(operands), count - 1)].at
         einsum.fail(at, f"the einsum takes {counted(count, 'operand')}, got {len(operands)}")
     order = read_order(optimize, count)
-    views = _views(operands)
+    is_split = any(map(arrays.is_distributed, operands))
+    if is_split and (layouts or blocks):
+        einsum.fail(0, "this split cannot be served: only a dense einsum takes DTensors")
+    views = list(map(_outline, operands)) if is_split else _views(operands)
     read = _layouts(einsum, layouts)
     checked = Checker(einsum, [view.shape for view in views], read, blocks)
     unstretched = [
@@ -157,6 +202,8 @@ def run_einsum(
         raise Error(f"out of memory for the layout of an intermediate of '{text}'") from None
     stretched, dtype = [axes for _, axes in unstretched], _result_dtype(operands, views)
     plan = _Plan(steps, Steps(checked, chosen, memo), stretched, dtype, needing_gradients(operands))
+    if is_split:
+        return plan.run_split(text, operands)
     if plan.wanted:
         return differentiated(plan, operands)[0]
     return arrays.like(operands, plan.results(views)[-1])

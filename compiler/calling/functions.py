@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache, partial
@@ -18,6 +19,7 @@ from ..runtime import arrays
 from ..runtime.arrays import Array, Shape
 from ..runtime.settings import target_for, thread_count
 from ..runtime.shortcuts import REMEMBERED_SHAPES, Passed, Route
+from ..runtime.signatures import Printed
 from ..runtime.variants import Sizes, Variant
 from ..targets import Target
 from ..tuning.trials import Tuning
@@ -30,7 +32,7 @@ from .gradients import (
     refuse_gradient,
     refuse_overlaps,
 )
-from .kernel import Kernel, enough_memory
+from .kernel import Kernel, Numbered, enough_memory
 from .procedures import DerivedProcedure
 
 
@@ -115,7 +117,30 @@ class Function(Kernel):
         derive = partial(derivation, self._program, types, target)
         roles = ["in"] * len(types) + ["out"] * self._program.output_count
         convert = partial(_converted, self._program, types)
-        return Derived(derive, partial(DerivedProcedure.of, self), roles, wanted, convert)
+        return Derived(derive, self._load, roles, wanted, convert)
+
+    def _load(self, function: Printed) -> Kernel:
+        return DerivedProcedure.of(self, function)
+
+    def _numbered(self, values: Sequence[Any], split: int | None) -> Numbered:
+        inputs, outputs = self._split(tuple(values), split)
+        types, count = self._input_types(inputs), self._program.output_count
+        names = [
+            *(f"input {n}" for n in range(len(inputs))),
+            *(f"output {n}" for n in range(count)),
+        ]
+        for name, output in zip(names[len(inputs) :], outputs, strict=False):
+            refuse_gradient(name, output, OVERWRITTEN)
+        return Numbered(types, dict(enumerate(values)), names, range(len(inputs), len(names)))
+
+    def _as_declared(self, types: Sequence[InputType], number: int, value: Any) -> Any:
+        if number >= len(types):
+            return value
+        if arrays.needs_gradient(value) and types[number].is_float:
+            return value.to(
+                getattr(sys.modules["torch"], arrays.DTYPES[types[number].element].name)
+            )
+        return _converted(self._program, types, number, value)
 
     def _split(
         self, values: tuple[Any, ...], split: int | None

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..compiling.cache import compiler
 from ..compiling.jobs import Job, Variants
@@ -22,6 +22,7 @@ from ..runtime.arrays import Deferred, Shape, needs_gradient
 from ..runtime.cache import slow_work
 from ..runtime.settings import target_for, thread_count
 from ..runtime.shortcuts import DECLINED, Passed, Route, Shortcuts
+from ..runtime.signatures import Printed
 from ..runtime.torch_tensors import untraced
 from ..runtime.variants import Plan, Sizes, Variant
 from ..targets.base import HostLaunch, Target
@@ -34,6 +35,7 @@ from .pullbacks import CUT, Pullback, holds_floats
 
 if TYPE_CHECKING:
     from ..explain.explanation import Explanation
+    from .distributed import Distributed
 
 
 @cache
@@ -63,6 +65,13 @@ def joined(arguments: tuple[Any, ...], out: Any) -> tuple[tuple[Any, ...], int |
     if out is None:
         return arguments, None
     return arguments + (tuple(out) if isinstance(out, (list, tuple)) else (out,)), len(arguments)
+
+
+class Numbered(NamedTuple):
+    types: tuple[InputType, ...]
+    given: dict[int, Any]
+    names: list[str]
+    returned: Sequence[int]
 
 
 class Kernel(ABC):
@@ -113,9 +122,19 @@ class Kernel(ABC):
         """What the compiler does for a call with these inputs, or with none for any call."""
         if not inputs:
             return explain(Job(self._program.module, None, self._options))
+        if any(map(arrays.is_distributed, inputs)):
+            return self._distributed.explain(*self._numbered(inputs, None)[:3])
+        return explain(self._job_for(inputs))
+
+    def _job_for(self, inputs: Sequence[Any]) -> Job:
         variant, shapes = self._choose(inputs)
-        call = variant.call(shapes, thread_count())
-        return explain(replace(self._jobs[variant], call=call))
+        return replace(self._jobs[variant], call=variant.call(shapes, thread_count()))
+
+    @cached_property
+    def _distributed(self) -> Distributed:
+        from .distributed import Distributed
+
+        return Distributed(self, self._load)
 
     def as_torch_op(self, name: str | None = None) -> Any:
         """Register `run` as the PyTorch operator "namespace::name"."""
@@ -172,6 +191,10 @@ class Kernel(ABC):
         return rule
 
     def _run_and_remember(self, values: tuple[Any, ...], split: int | None) -> Any:
+        if any(map(arrays.is_distributed, values)):
+            types, given, names, returned = self._numbered(values, split)
+            written = self._distributed.run(types, given, names)
+            return arrays.none_one_or_tuple([written[number] for number in returned])
         if any(map(needs_gradient, values)) and self._gives_floats:
             return self._run_with_gradients(values, split)
         result, route = self._run(values, split)
@@ -233,3 +256,15 @@ class Kernel(ABC):
     @abstractmethod
     def _choose(self, inputs: Sequence[Any]) -> tuple[Variant, Sequence[Shape]]:
         """The variant for these inputs, and the shapes of all its arguments."""
+
+    @abstractmethod
+    def _numbered(self, values: Sequence[Any], split: int | None) -> Numbered:
+        """A call's values, by parameter. Results count as parameters after the inputs."""
+
+    def _as_declared(self, types: Sequence[InputType], number: int, value: Any) -> Any:
+        """An argument with its parameter's dtype, if this kind of kernel converts it."""
+        return value
+
+    @abstractmethod
+    def _load(self, function: Printed) -> Kernel:
+        """A function that the compiler made of this one."""

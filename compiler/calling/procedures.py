@@ -32,7 +32,7 @@ from .gradients import (
     refuse_gradient,
     refuse_overlaps,
 )
-from .kernel import Kernel, enough_memory, joined
+from .kernel import Kernel, Numbered, enough_memory, joined
 
 _Positions = Sequence[int | None]
 """For each parameter, which of a call's values is its argument. None for an output left out."""
@@ -161,7 +161,19 @@ class Procedure(Kernel):
     ) -> Derived:
         derive = partial(derivation, self._program, types, target)
         roles = [slot.role for slot in self._slots]
-        return Derived(derive, partial(DerivedProcedure.of, self), roles, wanted)
+        return Derived(derive, self._load, roles, wanted)
+
+    def _load(self, function: Printed) -> Kernel:
+        return DerivedProcedure.of(self, function)
+
+    def _numbered(self, values: Sequence[Any], split: int | None) -> Numbered:
+        given = {
+            n: values[at] for n, at in enumerate(self._arrange(values, split)) if at is not None
+        }
+        for number in given.keys() & self._outputs:
+            refuse_gradient(self._slots[number].name, given[number], OVERWRITTEN)
+        names = [slot.name for slot in self._slots]
+        return Numbered(self._types, given, names, self._returned(values, split))
 
     def launch(self, *arguments: Any) -> None:
         """Run on every run-time parameter, outputs included."""
@@ -299,7 +311,7 @@ class DerivedProcedure(Procedure):
         procedure = cls(ModuleProgram.of_printed(printed), kernel._options, kernel._tuning)
         procedure._is_constrained = False  # Strides are asked of the user's arrays, not of copies.
         if kernel._program.output_count:  # Errors call the inputs what a plain call's do.
-            for number in range(kernel._program.arity):
+            for number in range(min(kernel._program.arity, len(procedure._slots))):
                 procedure._slots[number].name = f"input {number}"
         return procedure
 

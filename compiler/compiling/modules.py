@@ -31,10 +31,14 @@ from ..frontends.ilang.to_ein import to_ein
 from ..frontends.intent.definitions import KernelDefinition
 from ..frontends.intent.signature import trace_kernel
 from ..frontends.lazy.to_lazy import to_lazy
+from ..frontends.sparse.to_graph import to_dense
 from ..frontends.sparse.to_sparse import to_sparse
 from ..passes.cleanup import erase_unused
+from ..passes.distribute import Course, Distribute, make_pure
 from ..passes.gradient import Gradient
 from ..passes.gradient.activity import active_values
+from ..passes.gradient.parameters import write_results
+from ..runtime import rounds
 from ..runtime.signatures import Declared, Derivation, Printed, Signature, Weight, Writable
 from ..targets.base import Target
 from .lowering import lower, sole_function
@@ -43,6 +47,7 @@ __all__ = [
     "lower",
     "parse_module",
     "print_module",
+    "to_dense",
     "to_ein",
     "to_lazy",
     "to_sparse",
@@ -135,3 +140,41 @@ def derived(
         module, seeded
     )
     return Derivation(printed(ModuleOp([forward])), printed(ModuleOp([backward])), kept, saved)
+
+
+def _printed_course(course: Course) -> rounds.Course:
+    def text(function: FuncOp) -> Printed:
+        return printed(ModuleOp([function]))
+
+    steps = [
+        rounds.Round(kind, text(own), merge and text(merge), is_sum)
+        for kind, own, merge, is_sum in course.rounds
+    ]
+    return rounds.Course(steps, text(course.finish))
+
+
+def distributed(
+    module: ModuleOp,
+    target: Target,
+    axes: Sequence[tuple[int, int]],
+    wanted: Sequence[int],
+    given: Sequence[int],
+) -> rounds.Distribution:
+    """`axes` has pairs of a parameter and its split axis. The call has arrays for the `given`."""
+    numbers, along = tuple(n for n, _ in axes), tuple(axis for _, axis in axes)
+    (distribute := Distribute(numbers, along, tuple(wanted), target.name)).lower(module)
+    with distribute.refusing(function := sole_function(module)):
+        write_results(function)
+        _refuse_lost_gradients(function, wanted)
+        signature, count = signature_of(module), len(function.args)
+        extents = [list(tensor_type(each).shape) for each in function.args]
+        results = list(
+            map(
+                parameter_name,
+                make_pure(function, [n for n in given if has_mark(function.args[n], Mark.OUT)]),
+            )
+        )
+        names = list(map(parameter_name, function.args[:count]))
+        course, shortcut, *facts = distribute.plan(function)
+    courses = _printed_course(course), shortcut and _printed_course(shortcut)
+    return rounds.Distribution(signature, extents, names, results, *courses, *facts)

@@ -19,6 +19,7 @@ from ..runtime import arrays
 from ..runtime.arrays import Array, Shape
 from ..runtime.cache import slow_work
 from ..runtime.integers import fitted
+from ..runtime.rounds import Distribution
 from ..runtime.shapes import Clash
 from ..runtime.signatures import Derivation, Printed, Signature, Weight
 from ..targets import Target
@@ -227,6 +228,16 @@ def derivation(
 def with_weights(program: Program, inputs: Sequence[Any]) -> tuple[Any, ...]:
     check_arity(len(inputs), program.arity - len(program.weights), program.locate_input)
     return *inputs, *program.weights
+
+
+def distribution(
+    program: Program, types: Sequence[InputType], target: Target, *how: Any
+) -> Distribution:
+    known = program.key and Options(target).key
+    key = known and f"{known} {types} {how} {program.key}"
+    return cached(
+        key, Distribution, lambda: compiler().distributed(program.module(types), target, *how)
+    )
 
 
 def view_inputs(program: Program, inputs: Sequence[Any]) -> list[Any]:

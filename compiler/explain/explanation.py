@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from html import escape
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..compiling.jobs import Job
 from ..compiling.lowering import annotate, to_artifact, to_tiles
@@ -43,6 +43,22 @@ class Explanation:
         self.scratch_bytes = None if None in scratch else max(filter(None, scratch), default=0)
         self.flops = work.flops.number
         self.bytes_loaded, self.bytes_stored = work.loaded.number, work.stored.number
+        self.bytes_sent = self.bytes_sent_backward = 0
+
+    def add_messages(self, forward: Sequence[Any], backward: Sequence[Any]) -> None:
+        """Those that this rank sends in a call on DTensors, and in its backward."""
+        self.bytes_sent, self.bytes_sent_backward = (
+            sum(x.sent for x in each) for each in (forward, backward)
+        )
+        facts = [
+            (label, f"{pattern} of {', '.join(names)}: {sent:,} bytes in {counted(steps, 'step')}")
+            for label, messages in (("forward", forward), ("backward", backward))
+            for pattern, names, steps, sent in messages
+        ]
+        title = (
+            f"messages: this rank sends {self.bytes_sent:,} bytes" if facts else "messages: none"
+        )
+        self._reports.insert(0, Report(title, facts, [], [], ""))
 
     @property
     def text(self) -> str:

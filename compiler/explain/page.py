@@ -54,8 +54,11 @@ def _body(report: Report) -> list[str]:
         for number, kernel in enumerate(report.kernels)
     )
     lines = report.source.count("\n")
+    heading = f"<h1>{escape(report.title)}</h1>{_table(report.facts)}"
+    if not report.stages:
+        return [heading]
     return [
-        f"<h1>{escape(report.title)}</h1>{_table(report.facts)}",
+        heading,
         "<h2>Kernels</h2>",
         *kernels,
         "<h2>Passes</h2>",

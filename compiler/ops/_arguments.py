@@ -31,6 +31,8 @@ ABSENT = I.Constexpr[bool]
 
 def _described(value: Any, name: str) -> tuple[Shape, np.dtype, str | None]:
     """Its shape, its dtype and its `own_element`. Reading a lazy tensor would prevent a replay."""
+    if arrays.is_distributed(value):
+        return (tuple(value.shape), *_described(value.to_local(), name)[1:])
     if not isinstance(value, arrays.Deferred):
         array = arrays.memory(value, name)
         return array.shape, array.dtype, arrays.own_element(value, array)
@@ -67,6 +69,12 @@ def shape_and_dtype(value: Any, name: str, axes: str) -> tuple[Shape, Any]:
     if len(shape) != 4:
         raise Error(f"{name} must have the axes ({axes}), but has shape {shape}")
     return shape, dtype
+
+
+def is_split(value: Any, axis: int) -> bool:
+    """Whether it is a DTensor of which ranks hold parts of this axis."""
+    placements = value.placements if arrays.is_distributed(value) else ()
+    return any(getattr(each, "dim", None) == axis for each in placements)
 
 
 def mask_kind(mask: Any) -> tuple[Shape, Any]:
@@ -117,6 +125,7 @@ def factor_type(dtype: Any, beside: Any, target: str | None) -> Any:
     """
     if dtype not in (I.f16, I.bf16):
         return dtype
+    beside = beside.to_local() if arrays.is_distributed(beside) else beside
     is_on_host = isinstance(beside, arrays.Deferred) or getattr(beside, "is_cpu", False)
     device = [] if is_on_host else [arrays.memory(beside, "q")]
     is_faster = target_for(device, find_target(target)).multiplies(

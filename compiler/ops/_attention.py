@@ -17,6 +17,7 @@ from ._arguments import (
     compiled,
     factor_type,
     float_kind,
+    is_split,
     mask_kind,
     scalar_kind,
     shape_and_dtype,
@@ -106,8 +107,10 @@ def _types(form: Form) -> tuple[Any, ...]:
     )
 
 
-def _dense(form: Form, M: Any = None, has_heads: bool = False, rows: int | str = 1) -> Any:
-    """`M` is the dtype of the mask, if there is one."""
+def _dense(
+    form: Form, M: Any = None, has_heads: bool = False, rows: int | str = 1, has_batch: bool = False
+) -> Any:
+    """`M` is the dtype of the mask, if there is one. With `has_batch` it may be split by item."""
     Qs, Ks, Vs, Outs, Scale, Cap, Sinks, Seed, Threshold, Gain = _types(form)
     Masks = I.In[M, ("mask_batch", "heads" if has_heads else 1, rows, "keys")] if M else ABSENT
     (score, attend), A, group = formula(form), accumulator(form.T), form.group
@@ -134,7 +137,8 @@ def _dense(form: Form, M: Any = None, has_heads: bool = False, rows: int | str =
             heads = I.domain(h * group, (h + 1) * group)
             scores = score(q[b, heads], k[b, h], query_at, key_at, scale, window, softcap)
             if has_mask:
-                own = mask[b % mask.shape[0], heads if has_heads else I.domain(0, 1)]
+                item = b if has_batch else b % mask.shape[0]
+                own = mask[item, heads if has_heads else I.domain(0, 1)]
                 scores = I.select(own, scores, -I.inf) if is_boolean else scores + I.cast(own, A)
             pairs = _numbered(q, b, heads, I.domain(0, Q)), key_at
             out[b, heads] = attend(scores, v[b, h], sinks, heads, (seed, threshold, gain), pairs)
@@ -192,7 +196,7 @@ def _read_mask(mask: Any, shape: tuple[int, ...]) -> tuple[Any, Any, tuple[int, 
             f"mask has shape {given}, but needs (batch, heads, queries, keys) = {shape}, "
             "of which the first three may be 1 or left out"
         )
-    return mask if len(given) == 4 else mask.reshape(sizes), dtype, sizes
+    return mask if len(given) == 4 else mask[(None,) * (4 - len(given))], dtype, sizes
 
 
 def attention(
@@ -234,7 +238,8 @@ def attention(
     scale, Scale = (max(depth, 1) ** -0.5, None) if scale is None else scalar_kind(scale, "scale")
     reach = min(int(window or length + count), length + count)
     # A lone query comes last, so the causal mask hides nothing from it.
-    rows, is_causal = 1 if count == 1 else "queries", bool(causal) and count != 1
+    is_lone = count == 1 and not is_split(q, 2)
+    rows, is_causal = 1 if is_lone else "queries", bool(causal) and count != 1
     narrow = factor_type(dtype, q, target)
     given, Cap, Sink, noise = [q, k, v, scale, reach], None, None, read_dropout(dropout, seed, q)
     if softcap is not None:
@@ -253,9 +258,9 @@ def attention(
         if layout is not None or block is not None:
             raise Error("attention takes a mask or a layout, not both")
         mask, mask_type, sizes = _read_mask(mask, (batch, heads, count, length))
-        kernel = compiled(
-            _dense, form, mask_type, sizes[1] != 1, 1 if sizes[2] == 1 else rows, target=target
-        )
+        mask_rows = 1 if sizes[2] == 1 and not is_split(mask, 2) else rows
+        shape = sizes[1] != 1 or is_split(mask, 1), mask_rows, is_split(mask, 0)
+        kernel = compiled(_dense, form, mask_type, *shape, target=target)
         return kernel(*given, mask)
     if layout is None and block is None:
         return compiled(_dense, form, target=target)(*given)

@@ -9,11 +9,14 @@ from typing import Any
 from .. import intent
 from ..errors import BadTypeError, BadValueError
 from ..intent import language as I
+from ..runtime import arrays
 from ._arguments import accumulator, compiled, float_kind, integer_dtype, row_axes
 
 
-def _kernel(T: Any, N: Any, rank: int, reduction: str) -> Any:
+def _kernel(T: Any, N: Any, rank: int, reduction: str, is_flat: bool) -> Any:
+    """Axes that are split over ranks cannot be made one."""
     A, leading = accumulator(T), row_axes(rank)[:-1]
+    every = 0 if is_flat else tuple(range(rank - 1))
 
     @intent.kernel
     def linear_cross_entropy(
@@ -23,20 +26,22 @@ def _kernel(T: Any, N: Any, rank: int, reduction: str) -> Any:
         ignore_index: I.index,
         out: I.Out[A, leading if reduction == "none" else ()],
     ) -> None:
-        classes = I.reshape(I.cast(target, I.index), (...,))
-        rows = I.reshape(x, (classes.shape[0], weight.shape[1]))
+        classes, rows = I.cast(target, I.index), x
+        if is_flat:
+            classes = I.reshape(classes, (...,))
+            rows = I.reshape(x, (classes.shape[0], weight.shape[1]))
         is_counted = classes != ignore_index
         logits = I.matmul(rows, weight, transpose_rhs=True, acc_dtype=A)
         chosen = I.cast(rows, A) * I.cast(weight[I.select(is_counted, classes, 0)], A)
-        losses = I.logsumexp(logits, axis=1) - I.reduce.sum(chosen, axis=1)
+        losses = I.logsumexp(logits, axis=-1) - I.reduce.sum(chosen, axis=-1)
         losses = I.select(is_counted, losses, 0.0)
         if reduction == "none":
             out[...] = I.reshape(losses, target.shape)
         elif reduction == "sum":
-            out[...] = I.reduce.sum(losses, axis=0)
+            out[...] = I.reduce.sum(losses, axis=every)
         else:
-            count = I.reduce.sum(I.cast(is_counted, I.index), axis=0)
-            out[...] = I.reduce.sum(losses, axis=0) / I.cast(count, A)
+            count = I.reduce.sum(I.cast(is_counted, I.index), axis=every)
+            out[...] = I.reduce.sum(losses, axis=every) / I.cast(count, A)
 
     return linear_cross_entropy
 
@@ -62,7 +67,8 @@ def linear_cross_entropy(
     if not isinstance(ignore_index, Integral):
         raise BadTypeError(f"ignore_index must be an integer, not {ignore_index!r}")
     (rank, dtype), integer = float_kind(x, "x"), integer_dtype(classes, "target")
-    kernel = compiled(_kernel, dtype, integer, rank, reduction, target=target)
+    is_flat = rank < 3 or not any(map(arrays.is_distributed, (x, classes)))
+    kernel = compiled(_kernel, dtype, integer, rank, reduction, is_flat, target=target)
     return kernel(x, weight, classes, ignore_index)
 
 

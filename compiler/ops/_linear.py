@@ -12,7 +12,8 @@ from .. import intent
 from ..errors import BadValueError
 from ..intent import language as I
 from ..lazy.tensor import Tensor
-from ._arguments import ABSENT, accumulator, compiled, float_kind
+from ..runtime import arrays
+from ._arguments import ABSENT, accumulator, compiled, float_kind, row_axes
 from ._calling import public
 from ._formats import FORMATS
 from ._quantized import Quantized, decoder, field_types
@@ -23,16 +24,17 @@ def _as_it_is(weight: Any, _b: Any, _c: Any, _d: Any) -> Any:
     return weight
 
 
-def _kernel(T: Any, W: Any, Added: Any) -> Any:
+def _kernel(T: Any, W: Any, Added: Any, rank: int) -> Any:
     """`W` is a dtype, or a format's name."""
     is_dense, Wide, has_bias = not isinstance(W, str), accumulator(T), Added is not None
     A, B, C, D = [I.In[W, ("rows", "width")], *[ABSENT] * 3] if is_dense else field_types(W)
     width = "width" if is_dense else f"blocks * {FORMATS[W].weights}"
-    X, Bias = I.In[T, ("tokens", width)], I.In[Added, ("rows",)] if has_bias else ABSENT
+    tokens, Bias = (*row_axes(rank)[:-2], "tokens"), I.In[Added, ("rows",)] if has_bias else ABSENT
+    X, Y = I.In[T, (*tokens, width)], I.Out[T, (*tokens, "rows")]
     decoded = _as_it_is if is_dense else decoder(W)
 
     @intent.kernel
-    def linear(x: X, a: A, b: B, c: C, d: D, bias: Bias, out: I.Out[T, ("tokens", "rows")]) -> None:
+    def linear(x: X, a: A, b: B, c: C, d: D, bias: Bias, out: Y) -> None:
         weight = I.cast(decoded(a, b, c, d), Wide)
         total = I.matmul(I.cast(x, Wide), weight, transpose_rhs=True, acc_dtype=Wide)
         if has_bias:
@@ -45,7 +47,7 @@ def _kernel(T: Any, W: Any, Added: Any) -> Any:
 def _on_arrays(x: Any, format: str | None, fields: Any, bias: Any, target: str | None) -> Any:
     kind = format or float_kind(fields[0], "weight")[1]
     added = None if bias is None else float_kind(bias, "bias")[1]
-    kernel = compiled(_kernel, float_kind(x, "x")[1], kind, added, target=target)
+    kernel = compiled(_kernel, float_kind(x, "x")[1], kind, added, len(x.shape), target=target)
     return kernel(x, *fields, *[bias] * (bias is not None))
 
 
@@ -76,7 +78,7 @@ def linear(x: Any, weight: Any, bias: Any = None, *, target: str | None = None) 
         )
         total = x._as(wide) @ dense._as(wide).T
         return (total if bias is None else total + bias._as(wide))._as(x.dtype)
-    if rank == 2:
+    if rank == 2 or (rank > 2 and arrays.is_distributed(x)):  # To merge its axes may gather it.
         return _product(x, format, fields, bias, target)
     rows = x.reshape(prod(x.shape[:-1]), x.shape[-1])
     return _product(rows, format, fields, bias, target).reshape(*x.shape[:-1], weight.shape[0])

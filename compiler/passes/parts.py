@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import UnitAttr
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph
-from ..dialects.graph import Extent
+from ..dialects.graph import Access, Extent, Monoid
 from ..dialects.graph.arithmetic import extent_value as index
 from ..dialects.scope import binding_of
 from .builders import BufferBuilder, ceil_div
@@ -44,6 +45,26 @@ def counts_parts(extent: Extent, op: Operation) -> bool:
     """Whether an extent is that of an axis of parts."""
     bind = binding_of(extent, op) if isinstance(extent, str) else None
     return bool(bind and bind.parts)
+
+
+def combine_of(summary: Access, monoid: Monoid) -> Region:
+    """How two summaries of a plain reduction merge."""
+    block = Block(arg_types=[summary.value.type] * 2)
+    halves = [Access(half, summary.indices) for half in block.args]
+    total = graph.MapOp(halves, summary.indices, monoid.op(summary.element))
+    block.add_ops([total, graph.YieldOp(total.outputs[0])])
+    return Region(block)
+
+
+def inlined(block: Block, stage: Region, arguments: Sequence[SSAValue]) -> list[SSAValue]:
+    """Append a copy of a fold's or a scan's stage to a block, and give what it yields."""
+    body = stage.clone().block
+    assert body.last_op
+    given: dict[SSAValue, SSAValue] = dict(zip(body.args, arguments, strict=True))
+    results = [given.get(value, value) for value in body.last_op.operands]
+    Rewriter.erase_op(body.last_op)
+    Rewriter.inline_block(body, InsertPoint.at_end(block), arguments)
+    return results
 
 
 class Parts:

@@ -16,6 +16,7 @@ from .alias_analysis import AliasAnalysis
 from .c import Bufferize, PackOperands, PlanLoops, Prefetch, SelectMicrokernels
 from .chunk_scans import ChunkScans
 from .decode_factors import DecodeFactors
+from .distribute import Distribute
 from .expand_gathers import ExpandGathers
 from .fold_movement import FoldMovement
 from .form import Form
@@ -95,7 +96,12 @@ def for_c(bf16: bool) -> tuple[ModulePass, ...]:
 
 
 FINAL_FOR_C = (Bufferize(), PlanLoops(), Prefetch())
-_EVERY = (*lowering("numpy", [*for_c(False), SeparateHost()]), *FINAL_FOR_C, Gradient())
+_EVERY = (
+    *lowering("numpy", [*for_c(False), SeparateHost()]),
+    *FINAL_FOR_C,
+    Gradient(),
+    Distribute(),
+)
 PASSES: dict[str, type[ModulePass]] = {
     each.name: each for each in (*map(type, _EVERY), *TT_PASSES, *UPSTREAM_PASSES)
 }
@@ -106,7 +112,7 @@ def run_passes(
 ) -> None:
     function = next(filter(is_linalg, functions(module)), None)
     first = next((each for each in passes if not isinstance(each, UPSTREAM_PASSES)), None)
-    if first and function and not isinstance(first, LinalgToGraph | Gradient):
+    if first and function and not isinstance(first, LinalgToGraph | Gradient | Distribute):
         raise Error(f"run linalg-to-graph before {first.name}", locate(function))
     context = new_context()
     for each in passes:

@@ -13,7 +13,7 @@ from itertools import islice
 
 from xdsl.dialects import arith
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialects import graph
@@ -35,7 +35,7 @@ from .builders import BufferBuilder, ceil_div
 from .cleanup import erase_unused
 from .form import Form
 from .machines import Machine, machine_of
-from .parts import Parts, counts_parts, parallel_loops, wants_parts
+from .parts import Parts, combine_of, counts_parts, parallel_loops, wants_parts
 from .schedule import SchedulePass
 from .schedule.boundaries import Kernel, draw_boundaries
 from .sizes import ONE, Amount, Sizes
@@ -57,10 +57,7 @@ def _merge(op: IndexedOp, summaries: Sequence[SSAValue], taken: set[str]) -> Fol
         combine = op.combine.clone()
     else:
         assert isinstance(op, graph.ReduceOp | graph.ContractOp)
-        combine = Region(Block(arg_types=[*op.result_types] * 2))
-        halves = [Access(half, op.kept) for half in combine.block.args]
-        total = graph.MapOp(halves, op.kept, op.monoid.op(op.result.element))
-        combine.block.add_ops([total, graph.YieldOp(total.outputs[0])])
+        combine = combine_of(op.result, op.monoid)
     fold = element_fold(sources, part, one, identities_of(op), combine)
     fold.location = op.location
     place = Place.FUSED if op.schedule.place is Place.FUSED else Place.KERNEL

@@ -103,6 +103,11 @@ def is_torch(value: object) -> bool:
     return torch is not None and isinstance(value, torch.Tensor)
 
 
+def is_distributed(value: object) -> bool:
+    module = sys.modules.get("torch.distributed.tensor")
+    return module is not None and isinstance(value, module.DTensor)
+
+
 def is_tensor(value: object) -> bool:
     """Whether it is of a library that has gradients."""
     return is_torch(value) or isinstance(value, Deferred)

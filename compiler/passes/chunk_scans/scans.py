@@ -25,7 +25,7 @@ from ...dialects.graph.scalar import attach, yielded
 from ..base import users
 from ..builders import BufferBuilder, ceil_div, counting_loop
 from ..machines import Machine
-from ..parts import Parts, parallel_loops
+from ..parts import Parts, inlined, parallel_loops
 from ..windows import Slices
 from .running import RUN, InLevels, Merge, Running, Values
 from .tails import find_tail, is_sliceable
@@ -66,13 +66,7 @@ class _Chunker(BufferBuilder):
         """Buffers for the outputs, where they cannot go straight on."""
 
     def call(self, stage: int, *arguments: SSAValue) -> list[SSAValue]:
-        body = self.scan.stages[stage].clone().block
-        assert body.last_op
-        given: dict[SSAValue, SSAValue] = dict(zip(body.args, arguments, strict=True))
-        results = [given.get(value, value) for value in body.last_op.operands]
-        Rewriter.erase_op(body.last_op)
-        Rewriter.inline_block(body, InsertPoint.at_end(self.block), arguments)
-        return results
+        return inlined(self.block, self.scan.stages[stage], arguments)
 
     def advance(self, state: Values, summary: Values) -> list[SSAValue]:
         return (

@@ -49,7 +49,7 @@ def _unfold(function: FuncOp, sources: Sequence[SSAValue], machine: Machine) -> 
     erase_unused(function)
 
 
-def _written_once(output: SSAValue, parameters: Parameters) -> SSAValue:
+def written_once(output: SSAValue, parameters: Parameters) -> SSAValue:
     """An output that gets these final contents, and is neither read nor overwritten.
 
     The backward runs the forward's writes again, so any others go to a buffer of its own.
@@ -138,7 +138,7 @@ def backward_of(
     arguments, parameters = function.args, Parameters(function)
     inputs = [each for each in arguments if not has_mark(each, Mark.OUT)]
     _unfold(function, sources := [arguments[number] for number in wanted], machine)
-    finals = {each: _written_once(each, parameters) for each in arguments if is_output(each)}
+    finals = {each: written_once(each, parameters) for each in arguments if is_output(each)}
 
     def twin(argument: SSAValue, is_written: bool) -> SSAValue:
         return parameters.add(tensor_type(argument), f"d{argument.name_hint or ''}", is_written)

@@ -26,14 +26,17 @@ def statements(around: Operation) -> Iterator[Operation]:
         yield from statements(op) if isinstance(op, CONTROL) else ()
 
 
-def keep_only(function: FuncOp, results: Iterable[SSAValue]) -> None:
-    """Checks go too, for the forward has made them."""
+def keep_only(
+    function: FuncOp, results: Iterable[SSAValue], checks: Iterable[Operation] = ()
+) -> None:
+    """Other checks go too, for the forward has made them."""
     ops, writers = list(statements(function)), defaultdict[object, list[Operation]](list)
     bound = {op.symbol.data for op in ops if isinstance(op, graph.BindOp)}
     for op in ops:
         if isinstance(op, Writes):
             writers[graph.root_of(op.destination)].append(op)
     pending: list[Operation | None] = [op for each in results for op in writers.pop(each, ())]
+    pending += checks
     live: set[Operation | None] = {function, None}
     while pending:
         if (op := pending.pop()) in live or op is None:

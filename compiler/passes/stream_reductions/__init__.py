@@ -7,7 +7,7 @@ depends on, so the time is linear in the ops.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -222,13 +222,13 @@ class _Sweep:
         for value, indices in sources:
             self.readers[value].append((stream, indices))
 
-    def run(self, block: Block) -> Iterator[Stream]:
+    def run(self, block: Block, is_wanted: Callable[[IndexedOp], bool]) -> Iterator[Stream]:
         for op in block.ops:
             needs = reduce(or_, (self.needs.get(value, 0) for value in free_values(op)), 0)
             self.needs.update(dict.fromkeys(op.results, needs))
             for memory in memories_read(op) | memories_written(op) if self.stored else ():
                 self.pinned |= self.stored.pop(memory, 0)
-            if isinstance(op, Reduction) and op.is_plain:
+            if isinstance(op, Reduction) and op.is_plain and is_wanted(op):
                 self._reduction(op)
             elif needs and isinstance(op, StoreOp):
                 self.stored[memory_of(op.memory)] = needs
@@ -264,6 +264,29 @@ def _build(stream: Stream) -> Iterator[tuple[Operation, SSAValue]]:
         yield member.op, value
 
 
+def stream_reductions(
+    function: FuncOp, is_wanted: Callable[[IndexedOp], bool] = lambda _: True
+) -> None:
+    blocks = [
+        x for op in function.walk() if not isinstance(op, IndexedOp) for x in inner_blocks(op)
+    ]
+    sizes, chunk = Sizes(function), fresh_name("chunk", symbols_around(function))
+    is_changed = False
+    for block in blocks:
+        # Only once all are built, so that terms which name a member's result follow it too.
+        built = [
+            each for stream in _Sweep(sizes, chunk).run(block, is_wanted) for each in _build(stream)
+        ]
+        for op, value in built:
+            Rewriter.replace_op(op, [], [value])
+        if built:
+            sort_topologically(block)
+            is_changed = True
+    if is_changed:
+        erase_unused(function)
+        erase_repeats(function)
+
+
 @dataclass(frozen=True)
 class StreamReductions(FunctionPass):
     """Merge the reductions of one tensor into one fold, as in online softmax."""
@@ -273,19 +296,4 @@ class StreamReductions(FunctionPass):
     def run(self, function: FuncOp) -> None:
         if is_ein(function) or any(tile.kernels(function)):
             return
-        blocks = [
-            x for op in function.walk() if not isinstance(op, IndexedOp) for x in inner_blocks(op)
-        ]
-        sizes, chunk = Sizes(function), fresh_name("chunk", symbols_around(function))
-        is_changed = False
-        for block in blocks:
-            # Only once all are built, so that terms which name a member's result follow it too.
-            built = [each for stream in _Sweep(sizes, chunk).run(block) for each in _build(stream)]
-            for op, value in built:
-                Rewriter.replace_op(op, [], [value])
-            if built:
-                sort_topologically(block)
-                is_changed = True
-        if is_changed:
-            erase_unused(function)
-            erase_repeats(function)
+        stream_reductions(function)
