@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -40,6 +41,9 @@ if TYPE_CHECKING:
 
 @cache
 def _physical_memory() -> int:
+    """Windows promises no memory that it lacks, so there the allocation itself fails."""
+    if os.name == "nt":
+        return sys.maxsize
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 

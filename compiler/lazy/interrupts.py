@@ -5,6 +5,7 @@ from __future__ import annotations
 # The functions of `signal` convert to enums, which takes longer than a small kernel.
 import _signal  # pyright: ignore[reportMissingImports]
 import ctypes
+import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import compress
@@ -14,8 +15,9 @@ from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 _SIGNALS = sorted(_signal.valid_signals())
-_sigaction, _Action = ctypes.PyDLL(None).sigaction, ctypes.c_int64 * 32
-"""The second has room for any system's `struct sigaction`."""
+_sigaction = ctypes.PyDLL(None).sigaction if os.name == "posix" else lambda *_: None
+_Action = ctypes.c_int64 * 32
+"""It has room for any system's `struct sigaction`."""
 
 
 class Gate:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from multiprocessing import current_process, parent_process
 from numbers import Integral
 from typing import Any
@@ -11,6 +10,7 @@ import ml_dtypes
 import numpy as np
 
 from ..errors import Error
+from ..targets.cores import at_fork
 from .dtypes import kind_of
 
 
@@ -48,7 +48,7 @@ class _Stream:
 
 
 stream = _Stream()
-os.register_at_fork(before=stream.count_fork, after_in_child=stream.enter_child)
+at_fork(before=stream.count_fork, after_in_child=stream.enter_child)
 
 
 def uniform(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

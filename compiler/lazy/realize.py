@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
@@ -13,6 +12,7 @@ from ..frontends.lazy.plans import Plan
 from ..frontends.lazy.storage import Node, Storage
 from ..frontends.lazy.views import View
 from ..runtime.settings import find_target
+from ..targets.cores import at_fork
 from .interrupts import uninterrupted
 from .launches import Launch, RunError, allocate, job_for
 from .tracing import tracing
@@ -28,7 +28,7 @@ def _hold_lock() -> None:
 
 
 # A child has no other threads, so it must not inherit a write that one of them has half done.
-os.register_at_fork(before=_hold_lock, after_in_parent=lock.release, after_in_child=lock.release)
+at_fork(before=_hold_lock, after_in_parent=lock.release, after_in_child=lock.release)
 
 
 def _note_change() -> None:

@@ -23,9 +23,11 @@ import platformdirs
 
 from ..errors import Error, user_frame
 from ..targets.c.toolchain import BuildError
+from ..targets.cores import at_fork
 from .settings import cache_bytes
 
 _DRAFT, _STAMP = "draft-", "trimmed"
+_LIBRARY = ".dll" if os.name == "nt" else ".so"
 _TRIM_SECONDS = 60
 """How often the size is checked, and how long an entry that is about to be loaded is safe."""
 _ABANDONED_SECONDS = 3600
@@ -35,7 +37,7 @@ _stand_ins: dict[str, tuple[TemporaryDirectory[str], Path]] = {}
 slow_work = threading.RLock()
 """Held for all compiling. Threads then do none of it twice, and see no module half imported."""
 
-os.register_at_fork(
+at_fork(
     before=slow_work.acquire, after_in_parent=slow_work.release, after_in_child=slow_work.release
 )
 
@@ -50,13 +52,17 @@ def _root() -> Path:
 
 
 def _own_folder(*, create: bool = False) -> Path:
-    """The cache holds code, so each user has a folder that no other may write to."""
-    folder = _root() / f"user-{os.geteuid()}"
+    """The cache holds code, so each user has a folder that no other may write to.
+
+    Windows has no numbers for users. There, `mkdir` lets only the maker in.
+    """
+    is_posix = os.name == "posix"
+    folder = _root() / f"user-{os.geteuid() if is_posix else digest(os.fsencode(Path.home()))}"
     if create:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(mode=0o700, exist_ok=True)
     status = folder.lstat()
-    if status.st_uid != os.geteuid() or status.st_mode & 0o022:
+    if is_posix and (status.st_uid != os.geteuid() or status.st_mode & 0o022):
         raise PermissionError(f"other users may write to {folder}")
     return folder
 
@@ -115,14 +121,14 @@ def _trim(folder: Path) -> None:
 
 
 def _require_executable(folder: Path) -> None:
-    if os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0):
+    if hasattr(os, "ST_NOEXEC") and os.statvfs(folder).f_flag & os.ST_NOEXEC:
         raise PermissionError("its file system is mounted noexec")
 
 
 def _stand_in(key: str, write: Callable[[Path], object], suffix: str, reason: str) -> Path:
     problem = f"cannot use the kernel cache {_root()} ({reason})"
     try:
-        workspace = TemporaryDirectory(prefix="kopt-")
+        workspace = TemporaryDirectory(prefix="kopt-", ignore_cleanup_errors=True)
         _require_executable(Path(workspace.name))
         write(path := Path(workspace.name, f"kernel{suffix}"))
     except OSError as error:
@@ -134,7 +140,7 @@ def _stand_in(key: str, write: Callable[[Path], object], suffix: str, reason: st
     return path
 
 
-def cached_file(key: str, write: Callable[[Path], object], suffix: str = ".so") -> Path:
+def cached_file(key: str, write: Callable[[Path], object], suffix: str = _LIBRARY) -> Path:
     """The library for `key`, written first if need be, in a place from which it can be loaded."""
     if key in _stand_ins and _stand_ins[key][1].exists():
         return _stand_ins[key][1]

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 from ..errors import BadTypeError, Error, user_frame
 from ..targets import C, NumPy, Target, cores, parse_target
@@ -18,7 +18,10 @@ _CACHE_MEGABYTES = 512
 
 # `os.environ.get` takes longer than a small kernel, so a warm call reads the dictionary behind it.
 _variable = os.environ._data.get  # pyright: ignore[reportAttributeAccessIssue]
-_thread_counts: dict[bytes | int | None, int] = {}
+_THREADS, _TARGET, _COMPILER, _PATH = map(
+    os.environ.encodekey, ("KOPT_THREADS", "KOPT_TARGET", "CC", "PATH")
+)
+_thread_counts: dict[Hashable, int] = {}
 _is_worker = cores.was_forked() or "--multiprocessing-fork" in sys.orig_argv
 # A fork may have come before this import, and after another library had started OpenMP's threads.
 _is_forked = cores.was_forked() and bool(cores.openmp_libraries())
@@ -30,7 +33,7 @@ def _note_fork() -> None:
     _thread_counts.clear()
 
 
-os.register_at_fork(after_in_child=_note_fork)
+cores.at_fork(after_in_child=_note_fork)
 
 
 def _number(name: str, most: int) -> int | None:
@@ -56,7 +59,7 @@ def _count_threads(of_torch: int | None) -> int:
 
 
 def thread_count() -> int:
-    setting = _variable(b"KOPT_THREADS")
+    setting = _variable(_THREADS)
     if not setting and _is_worker and (torch := sys.modules.get("torch")):
         setting = torch.get_num_threads()  # A DataLoader sets it well after the worker's start.
     return _thread_counts.get(setting) or _thread_counts.setdefault(
@@ -68,9 +71,9 @@ def cache_bytes() -> int:
     return (_number("KOPT_CACHE_MB", 2**30) or _CACHE_MEGABYTES) * 2**20
 
 
-def target_settings() -> tuple[bytes | None, ...]:
+def target_settings() -> Hashable:
     """All that `find_target` depends on, cheaply."""
-    return _variable(b"KOPT_TARGET"), _variable(b"CC"), _variable(b"PATH")
+    return _variable(_TARGET), _variable(_COMPILER), _variable(_PATH)
 
 
 def find_target(name: str | None) -> Target:

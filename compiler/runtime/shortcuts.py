@@ -96,9 +96,8 @@ class Shortcuts:
     def open(self) -> None:
         """Load the native part, which is built once for all kernels."""
         if self._describe is None:
-            source = Path(__file__).with_suffix(".c").read_text()
+            source = Path(__file__).with_suffix(".c").read_text("utf-8")
             options = [f"-DOBJECT_HEAD={object.__basicsize__}"]
-            options += ["-undefined", "dynamic_lookup"] * (sys.platform == "darwin")
             with slow_work:
                 library = toolchain.load_library([Unit(source)], cache, ctypes.PyDLL, options)
             library.kopt_functions.restype = ctypes.py_object

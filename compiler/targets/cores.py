@@ -6,7 +6,7 @@ import ctypes
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +14,9 @@ _PROCESS = Path("/proc/self")
 _FORKED_WITH_NO_EXEC = 0x40
 """Linux's PF_FORKNOEXEC."""
 _BINDING_VARIABLES = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
+
+at_fork: Callable[..., None] = getattr(os, "register_at_fork", lambda **_: None)
+"""Windows has no fork."""
 
 
 def _read(path: Path) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 def processor() -> str:
     """Its model and features. Code that was built for one may not run on another."""
     info = Path("/proc/cpuinfo")
-    lines = info.read_text(errors="replace") if info.exists() else ""
+    lines = info.read_text("utf-8", "replace") if info.exists() else ""
     facts = re.findall(r"^(?:model name|flags|Features|CPU part)\b.*", lines, re.MULTILINE)
     return " ".join([platform.machine(), *sorted(set(facts))] if facts else platform.uname())
 

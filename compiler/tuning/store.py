@@ -107,7 +107,7 @@ def add_result(subject: Subject, result: Result) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".draft-", dir=path.parent) as workspace:
-            with (draft := Path(workspace, path.name)).open("w") as file:
+            with (draft := Path(workspace, path.name)).open("w", encoding="utf-8") as file:
                 print(json.dumps(stored, indent=2), file=file, flush=True)
                 os.fsync(file.fileno())
             draft.replace(path)

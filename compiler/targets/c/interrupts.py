@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ctypes
-import os
 import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+
+from ..cores import at_fork
 
 INTERRUPTED = -3
 """What a call returns when a signal's handler has raised."""
@@ -24,7 +25,7 @@ def _note_fork() -> None:
     _main_thread.value = threading.get_ident()
 
 
-os.register_at_fork(after_in_child=_note_fork)
+at_fork(after_in_child=_note_fork)
 
 
 @cache

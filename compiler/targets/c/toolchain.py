@@ -20,6 +20,7 @@ from ..base import Cache
 from ..cores import usable_cores
 from ..host import processor
 from ..interface import Unit
+from .systems import System, system_for
 
 _IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 FLAGS = (
@@ -30,11 +31,7 @@ FLAGS = (
     "-fno-trapping-math",
     "-fno-math-errno",
     "-fwrapv",
-    "-fopenmp",
-    "-fPIC",
 )
-# A library's calls stay within it, even in a process that loads libraries globally.
-_LINKING = ("-shared", *["-Wl,-Bsymbolic"] * (sys.platform == "linux"))
 _POLL_SECONDS = 0.001
 
 
@@ -47,11 +44,16 @@ def find_compiler() -> list[str] | None:
     return _search(os.environ.get("CC"), os.environ.get("PATH"))
 
 
+def _words(command: str) -> list[str]:
+    """A backslash in a path of Windows escapes nothing."""
+    return shlex.split(command.replace("\\", "/") if os.name == "nt" else command)
+
+
 @cache
 def _search(chosen: str | None, folders: str | None) -> list[str] | None:
     for command in [chosen] if chosen else ["cc", "gcc", "clang"]:
         try:
-            program, *options = shlex.split(command) or [""]
+            program, *options = _words(command) or [""]
         except ValueError:  # A lone quote can only be part of a file's name.
             program, options = command, []
         if path := shutil.which(program, path=folders):
@@ -82,10 +84,15 @@ def load_library(
     kind: type[ctypes.CDLL] = ctypes.CDLL,
     options: Sequence[str] = (),
 ) -> ctypes.CDLL:
-    compiler = [*require_compiler(), *options]
-    tools = fingerprint(compiler)
+    system = system_for(tuple(require_compiler()), sys.platform)
+    if kind is ctypes.PyDLL:
+        system = system._replace(linking=(*system.linking, *system.python))
+    compiler = [*require_compiler(), *options, *system.openmp, *system.compiling]
+    tools = f"{fingerprint(compiler)} {system.linking}"
     keyed = {f"{tools} {x.is_optimised}\n{x.key or x.text}": x for x in units}
-    path = files.cached_file(f"library {''.join(keyed)}", partial(_build, compiler, keyed, files))
+    path = files.cached_file(
+        f"library {''.join(keyed)}", partial(_build, compiler, system, keyed, files)
+    )
     try:
         return kind(str(path))
     except OSError as error:
@@ -131,7 +138,9 @@ def _run_all(commands: Sequence[tuple[list[str], Path]]) -> None:
             run.process.wait()
 
 
-def _build(compiler: list[str], units: Mapping[str, Unit], files: Cache, library: Path) -> None:
+def _build(
+    compiler: list[str], system: System, units: Mapping[str, Unit], files: Cache, library: Path
+) -> None:
     """`library` is in a folder of its own."""
     objects = {key: library.with_name(f"unit{number}.o") for number, key in enumerate(units)}
     commands: dict[str, tuple[list[str], Path]] = {}
@@ -143,7 +152,7 @@ def _build(compiler: list[str], units: Mapping[str, Unit], files: Cache, library
             flags = [*FLAGS, *["-O0"] * (not units[key].is_optimised)]
             commands[key] = [*compiler, *flags, "-c", str(path.with_suffix(".c"))], path
     _run_all(list(commands.values()))
-    _run_all([([*compiler, *FLAGS, *_LINKING, *map(str, objects.values()), "-lm"], library)])
+    _run_all([([*compiler, *FLAGS, *map(str, objects.values()), *system.linking], library)])
     for key in commands:
         with suppress(OSError):
             files.add(key, partial(shutil.copyfile, objects[key]), ".o")

@@ -26,8 +26,8 @@ def emit(function: FuncOp) -> Source:
             written[f"{role.value}{suffix}.cpp"] = print_kernel(program, role, title)
     host, package = HostPrinter(function, suffixes), Path(__file__).parent
     calls = host.source()
-    written["launcher.py"] = f"{(package / 'standalone.py').read_text()}\n\n{calls}"
-    written |= {name: (package / "runtime" / name).read_text() for name in _HEADERS}
+    written["launcher.py"] = f"{(package / 'standalone.py').read_text('utf-8')}\n\n{calls}"
+    written |= {name: (package / "runtime" / name).read_text("utf-8") for name in _HEADERS}
     return Source(
         "\n".join(f"// ===== {name} =====\n{text}" for name, text in written.items()),
         max((program.l1_bytes for program in programs), default=0),

@@ -96,7 +96,7 @@ class Call:
                 array[...] = to_host(tensor)
 
     def read(self, name: str) -> str:
-        return (Path(__file__).parent / name).read_text()
+        return (Path(__file__).parent / name).read_text("utf-8")
 
     def source(self, name: str) -> str:
         """ttnn takes a kernel as one text, so the headers beside it are pasted in."""

@@ -45,7 +45,7 @@ def assembly(compiler, processor, source):
     else:
         command = [compiler, "-mprefer-vector-width=512"]
     # These loops need no threads, and a cross compiler may have no omp.h.
-    flags = ["-fopenmp-simd" if flag == "-fopenmp" else flag for flag in PORTABLE_FLAGS]
+    flags = ["-fopenmp-simd", "-fPIC", *PORTABLE_FLAGS]
     command += [*flags, *PROCESSORS[processor], "-S", "-x", "c", "-", "-o", "-"]
     return subprocess.run(
         command, input=source, stdout=subprocess.PIPE, text=True, check=True

@@ -12,7 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 #ifdef _OPENMP
-#include <omp.h>
+/* Apple's clang has no omp.h. */
+int omp_get_thread_num(void), omp_get_num_threads(void), omp_get_max_threads(void);
 #else
 #pragma GCC diagnostic ignored "-Wunknown-pragmas"
 #define omp_get_thread_num() 0

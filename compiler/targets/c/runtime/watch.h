@@ -1,9 +1,26 @@
 /* Lets Python's signal handlers run during a long call, and end it by raising. launcher.py builds this
  * beside the kernels, and fills `kopt_python`. */
-#include <sched.h>
 #include <stdint.h>
+
+#ifdef _WIN32 /* windows.h takes longer to read than most kernels do to build. */
+unsigned long long GetTickCount64(void);
+void Sleep(unsigned long milliseconds);
+static double kopt_seconds(void) { return 1e-3 * (double)GetTickCount64(); }
+static void kopt_pause(int is_long) { Sleep(is_long); }
+#else
+#include <sched.h>
 #include <sys/mman.h>
 #include <time.h>
+static double kopt_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+static void kopt_pause(int is_long) {
+  if (is_long) nanosleep(&(struct timespec){0, 200000}, 0);
+  else sched_yield();
+}
+#endif
 
 struct {
   unsigned long *main_thread, (*this_thread)(void);
@@ -19,12 +36,6 @@ enum { KOPT_INTERRUPTED = -3 };
 static void *kopt_raised[3];
 
 void kopt_raise_again(void) { kopt_python.restore_error(kopt_raised[0], kopt_raised[1], kopt_raised[2]); }
-
-static double kopt_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static _Thread_local int kopt_is_deaf;
 
@@ -51,8 +62,7 @@ void kopt_watch_others(int64_t *finished, int others, int64_t *fault) {
   for (int64_t tries = 0; __atomic_load_n(finished, __ATOMIC_RELAXED) < others; tries++) {
     if (tries < 20000) continue;
     if (!since) since = kopt_seconds();
-    if (kopt_seconds() - since < 0.02) sched_yield();
-    else nanosleep(&(struct timespec){0, 200000}, 0);
+    kopt_pause(kopt_seconds() - since >= 0.02);
     kopt_watch(fault);
   }
 }
