@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from io import TextIOWrapper
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -313,6 +314,8 @@ def _report(error: Error) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, TextIOWrapper):  # On Windows a pipe would take only a code page.
+        sys.stdout.reconfigure(encoding="utf-8")
     options = _parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
         return _Driver(options).main()

@@ -14,7 +14,7 @@ def functions_called(code: str, sources: Mapping[str, str]) -> str:
     """Those of some Python functions that `code` needs. Each may use the ones after it."""
     text = ""
     for name, source in sources.items():
-        if re.search(rf"(?<![.\w]){name}[(),]", code + text):
+        if re.search(rf"(?<![.\w]){name}[(),]|@{name}\n", code + text):
             text = f"\n{source}{text}"
     return text
 

@@ -17,7 +17,7 @@ class Card(NamedTuple):
     shared_bytes: int
     """What a program's factors may take. The rest is for reductions and changes of layout."""
     least_shared_bytes: int
-    """The same on the smallest card."""
+    """The same on a card with 64 kB. Where one stage is more than this, a kernel has just one."""
     least_room: int
     """For an extent of a buffer that only its kernel can compute."""
 

@@ -98,7 +98,7 @@ def _warps(kernel: tile.KernelOp, blocks: Mapping[SSAValue, int]) -> int:
 
 
 def configs(kernel: tile.KernelOp) -> list[Config]:
-    """The first is the schedule's own. The last is small enough for any card."""
+    """The first is the schedule's own. The last is for cards with 64 kB of shared memory."""
     blocks = {span: block_size(span) for span in tunable_spans(kernel)}
     halved = dict(blocks)
     if blocks:

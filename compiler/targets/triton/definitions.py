@@ -37,6 +37,10 @@ class Parameter(NamedTuple):
 class Definition:
     lines: list[str]
     arguments: list[str]
+    options: list[str]
+    """What follows them in a launch, and may call them `arguments`."""
+    warps: int
+    """The most of any candidate."""
     blocks: dict[SSAValue, str]
     """The names under which the autotuner gives the sizes of some spans."""
 
@@ -47,18 +51,20 @@ def _passed_as(element: Attribute) -> Attribute:
     return i1 if element == i1 else i64
 
 
-def _take(value: SSAValue, memory: Memory, host: HostText) -> list[Parameter]:
+def _take(
+    value: SSAValue, memory: Memory, host: HostText, place: Callable[[SSAValue], str]
+) -> list[Parameter]:
     """The parameters that one value of the host's becomes."""
     names = memory.names
     if not isinstance(value.type, graph.TensorType):
         return [Parameter(names[value], dtype_of(value.type), host(value))]
     shape, element = value.type.data
     if is_number(value):
-        held = name = names[value]
-        if dtype_of(_passed_as(element)) != dtype_of(element):
-            held = memory.out.offer(names.fresh(name), f"{name}.to({dtype_of(element)})")
-        memory.tensors[value] = Variable(held)
-        return [Parameter(name, dtype_of(_passed_as(element)), host(value))]
+        given, at = (names.fresh(f"{names[value]}_{end}") for end in ("given", "ptr"))
+        either = f"({given} if {at} is None else tl.load({at})).to({dtype_of(element)})"
+        memory.tensors[value] = Variable(memory.out.offer(names[value], either))
+        number = Parameter(given, dtype_of(_passed_as(element)), host(value))
+        return [Parameter(at, None, place(value)), number]
     stem = names.stem(value.name_hint or "") or "buffer"
     parameters = [Parameter(names.fresh(f"{stem}_ptr"), None, host(value))]
     strides = row_major([names[extent] for extent in shape])
@@ -81,16 +87,20 @@ def define(
     kernel: tile.KernelOp,
     sites: Mapping[Operation, int],
     host: HostText,
+    place: Callable[[SSAValue], str],
     scratch: Callable[[graph.AllocOp], tuple[str, str]],
     *,
     stops: bool,
     tf32: bool,
 ) -> Definition:
-    """`scratch` has the host make a buffer for all programs, and gives it and each one's share."""
+    """`place` names a scalar argument's memory, which is None unless it is on the GPU.
+
+    `scratch` has the host make a buffer for all programs, and gives it and each one's share.
+    """
     memory = Memory(names := PythonNames(RESERVED), sites, stops)
     symbols = [Parameter(names[n], "tl.int64", host(n)) for n in free_symbols(kernel)]
     values = free_values(kernel)
-    parameters = [each for value in values for each in _take(value, memory, host)]
+    parameters = [each for value in values for each in _take(value, memory, host, place)]
     emitter = KernelEmitter(kernel, memory, tunable_spans(kernel), tf32)
     emitter.launch()
     for op, capacity in emitter.capacities.items():
@@ -115,10 +125,10 @@ def define(
     parameters = sorted((p for p in parameters if p.name in used), key=lambda p: bool(p.annotation))
     candidates = configs(kernel)
     options = [f"num_warps={candidates[0].warps}", f"num_stages={candidates[0].stages}"]
-    decorators = ["@triton.jit"]
+    decorators, last = ["@triton.jit"], list[Parameter]()
     if len(candidates) > 1:
-        lengths = f"({product(p.argument for p in symbols)}).bit_length()"
-        parameters.append(Parameter("magnitude", "tl.int64", lengths))
+        work = product(p.argument for p in symbols)
+        last.append(Parameter("call", "tl.int64", f"kind_of_call(device, {work}, arguments)"))
         changed = memories_written(kernel) & memories_read(kernel)
         restored = [
             f'"{memory.pointer(value).name}"'
@@ -127,12 +137,16 @@ def define(
         ]
         listed = (f"        {_config_text(each, emitter.blocks)}," for each in candidates)
         decorators = [
-            *("@triton.autotune(", "    configs=[", *listed, "    ],", '    key=["magnitude"],'),
+            *("@triton.autotune(", "    configs=[", *listed, "    ],", '    key=["call"],'),
             *[f"    restore_value=[{', '.join(restored)}],"] * bool(restored),
-            *(")", '@triton.jit(do_not_specialize=["magnitude"])'),
+            *(")", '@triton.jit(do_not_specialize=["call"])'),
         ]
         options = []
-    declared = [*map(str, parameters), *(f"{x}: tl.constexpr" for x in emitter.blocks.values())]
+    declared = [
+        *map(str, parameters + last),
+        *(f"{x}: tl.constexpr" for x in emitter.blocks.values()),
+    ]
     lines = [*decorators, *wrapped(f"def {name}(", declared, "):"), *(f"    {x}" for x in body)]
-    arguments = [*(p.argument for p in parameters), *options, "enable_fp_fusion=False"]
-    return Definition(lines, arguments, emitter.blocks)
+    options = [*(p.argument for p in last), *options, "enable_fp_fusion=False"]
+    warps = max(each.warps for each in candidates)
+    return Definition(lines, [p.argument for p in parameters], options, warps, emitter.blocks)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
@@ -80,8 +80,10 @@ STAND_INS = {
         **{name: name for name in _TYPES},
         empty=lambda shape, dtype, device: window(empty(shape, dtype)),
         zeros=lambda shape, dtype, device: window(np.zeros(shape, dtype)),
+        version=SimpleNamespace(hip=None),
         cuda=SimpleNamespace(
-            get_device_properties=lambda _: SimpleNamespace(multi_processor_count=_PROCESSORS)
+            device=nullcontext,
+            get_device_properties=lambda _: SimpleNamespace(multi_processor_count=_PROCESSORS),
         ),
     ),
     "triton.language.extra": SimpleNamespace(
@@ -149,7 +151,7 @@ def _call(function: Any, *arguments: Any, **keywords: Any) -> Any:
 
 
 def _argument(parameter: Any, value: Any) -> Any:
-    if parameter.is_constexpr:
+    if parameter.is_constexpr or value is None:
         return value
     if isinstance(value, Window):
         element = getattr(tl, "int1" if value.dtype == "bool" else value.dtype)

@@ -78,9 +78,11 @@ class _Launcher:
             self._interpreted(arrays)
 
     def _with_numbers(self, arrays: Sequence[Any]) -> list[Any]:
-        """A scalar that is only read is passed by value."""
+        """A scalar of the host's that is only read is passed by value."""
         return [
-            array if array.shape or self._is_written(number) else _number(array)
+            array.item()
+            if isinstance(array, np.ndarray) and not (array.shape or self._is_written(number))
+            else array
             for number, array in enumerate(arrays)
         ]
 
@@ -101,6 +103,8 @@ class _Launcher:
                     f"the triton target it has room for {extent - 1}"
                 ) from None
             raise self.interface.sites[site - 1].error(index, extent) from None
+        except getattr(self.module, "Waits", ()) as problem:
+            raise Error(str(problem)) from None
 
     def _interpreted(self, arrays: Sequence[Any]) -> None:
         from . import interpreter
@@ -138,27 +142,25 @@ class _Launcher:
         key, can_fail = self._check_key(sizes, arrays), hasattr(self.module, "INDEXING")
         try:
             with self.turn, torch.cuda.device(device):
-                windows = upload(on_host, device)
+                is_captured = torch.cuda.is_current_stream_capturing()
+                windows = upload(on_host, device, is_captured)
                 given = [windows.get(n, getattr(x, "tensor", x)) for n, x in enumerate(arrays)]
                 self._run(given, **{"check": key not in self.passed} if can_fail else {})
         except torch.cuda.OutOfMemoryError:
             raise MemoryError from None
         except OutOfResources as error:
+            smaller = "inputs" if error.name == "programs" else "tiles or chunks"
             raise Error(
                 f"a kernel needs more {error.name} than this GPU has, {error.required} against "
-                f"{error.limit}: give it smaller tiles or chunks"
+                f"{error.limit}: give it smaller {smaller}"
             ) from None
         download([(array, windows[n]) for n, array in on_host.items() if self._is_written(n)])
-        if can_fail and key is not None:
+        if can_fail and key is not None and not is_captured:
             if len(self.passed) >= _REMEMBERED_CALLS:
                 self.passed.clear()
             # Once a table is freed, another may get its id.
             forget = partial(self.passed.pop, key)
             self.passed[key] = [ref(x, forget) for x in on_host.values() if is_frozen(x)]
-
-
-def _number(array: Any) -> Any:
-    return (array.tensor if isinstance(array, TorchArray) else array).item()
 
 
 def load(source: str, interface: Interface) -> Launch:

@@ -27,10 +27,62 @@ def is_dense(tensor, axis):
 """,
     "raise_any": """
 def raise_any(fault):
+    if is_captured(fault):  # As in torch, a replay that fails a check ends the process's GPU work.
+        return torch._assert_async((fault[1:, 1] == 0).all())
     for site, (index, flag) in enumerate(fault.tolist()):
         if site and flag:
             raise Fault(site, index, flag - 1)
 """,
+    "read_back": """
+def read_back(value):
+    if is_captured(value):
+        raise Waits("the host needs a value from the GPU, so a CUDA graph cannot capture this call")
+    return value.item() if hasattr(value, "item") else value
+""",
+    "is_captured": """
+def is_captured(tensor):
+    return getattr(tensor, "is_cuda", False) and torch.cuda.is_current_stream_capturing()
+""",
+    "place_and_number": '''
+def place_and_number(value, kind, may_change):
+    """A scalar goes by value, unless it is on the GPU: to read it back would wait."""
+    if not getattr(value, "is_cuda", False):
+        return None, kind(value)
+    return value.clone() if may_change else value, kind(0)
+''',
+    "on_its_device": '''
+def on_its_device(run):
+    """Triton launches on the current device, wherever the tensors are."""
+
+    @functools.wraps(run)
+    def launch(*arguments, **keywords):
+        given = (*arguments, *keywords.values())
+        values = [x for item in given for x in (item if type(item) in (list, tuple) else [item])]
+        devices = {x.device for x in values if getattr(x, "is_cuda", False)}
+        assert len(devices) <= 1, f"the tensors are on {devices}"
+        with torch.cuda.device(devices.pop() if devices else -1):
+            return run(*arguments, **keywords)
+
+    return launch
+''',
+    "kind_of_call": '''
+def kind_of_call(device, work, arguments):
+    """Triton compiles anew for what 16 divides, and a winner may then need more shared memory."""
+    numbers = (x.data_ptr() if hasattr(x, "data_ptr") else x for x in arguments)
+    return hash((device, work.bit_length(), *(x % 16 == 0 for x in numbers if isinstance(x, int))))
+''',
+    "grid_of": '''
+def grid_of(programs, warps):
+    """HIP counts a grid's threads in 32 bits, and CUDA its programs in 31."""
+    most = (2**32 - 1) // (64 * warps) if torch.version.hip else 2**31 - 1
+    if programs > most:
+        raise triton.OutOfResources(programs, most, "programs")
+    return (programs,)
+''',
+    "Waits": '''
+class Waits(RuntimeError):
+    """A call that would wait for the GPU, where it may not."""
+''',
     "Fault": '''
 class Fault(IndexError):
     """A check failed. The arguments are its number, the index and the extent."""
@@ -135,9 +187,10 @@ def compare_and_swap(at, old, new, bits: tl.constexpr):
 """Each comes before those that it calls."""
 
 NAMES = tuple(_FUNCTIONS)
+_IMPORTS = "import functools\n\nimport torch\nimport triton\nimport triton.language as tl\n"
 
 
 def support_for(code: str) -> str:
     text = functions_called(code, _FUNCTIONS)
     libdevice = "from triton.language.extra import libdevice\n" * ("libdevice." in code)
-    return f"import torch\nimport triton\nimport triton.language as tl\n{libdevice}{text}"
+    return f"{_IMPORTS}{libdevice}{text}"

@@ -28,8 +28,9 @@ RESERVED = (
     *keyword.kwlist,
     *support.NAMES,
     *("torch", "triton", "tl", "libdevice", "run", "range", "min", "max", "int", "float", "bool"),
-    *("fault", "ok", "workers", "program", "programs", "magnitude", "EVEN", "INDEXING", "WRITTEN"),
-    *("device", "results", "check", "meta", "point", "longest"),
+    *("fault", "ok", "workers", "program", "programs", "call", "EVEN", "INDEXING", "WRITTEN"),
+    *("device", "results", "check", "meta", "point", "longest", "arguments", "functools"),
+    *("getattr", "hasattr", "isinstance", "hash", "len", "type", "list", "tuple"),
     # A launch takes these as its own keywords.
     *(
         "grid",

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from ...dialects.frozen import is_frozen
+from ...errors import Error
 from ..addresses import regions_of
 from .tensors import Window
 
@@ -24,8 +25,13 @@ def _bytes_at(low: int, high: int) -> Any:
     return torch.frombuffer((ctypes.c_char * (high - low)).from_address(low), dtype=torch.uint8)
 
 
-def upload(arrays: dict[int, np.ndarray], device: Any) -> dict[int, Window]:
+def upload(arrays: dict[int, np.ndarray], device: Any, is_captured: bool) -> dict[int, Window]:
     windows = {n: _constants.get((id(array), device)) for n, array in arrays.items()}
+    if is_captured and None in windows.values():
+        raise Error(
+            "a CUDA graph cannot capture a copy from the host: move the inputs to the GPU, and "
+            "make one call before the capture"
+        )
     for region in regions_of({n: array for n, array in arrays.items() if windows[n] is None}):
         shift = region.low % _ALIGNMENT
         memory = torch.empty(shift + region.high - region.low, dtype=torch.uint8, device=device)

@@ -58,6 +58,7 @@ def to_card(monkeypatch):
     monkeypatch.setattr(launcher, "load_module", lambda source: load(source, stand_ins))
     monkeypatch.setattr(interpreter, "_argument", pointer_or_number)
     monkeypatch.setattr(torch.cuda, "device", lambda _: contextlib.nullcontext())
+    monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: False)
     monkeypatch.setattr(torch.cuda, "get_device_properties", properties)
     with interpreter.interpreting():
         yield lambda array: torch.as_tensor(array).clone().as_subclass(OnCard)

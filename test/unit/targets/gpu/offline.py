@@ -14,8 +14,12 @@ from triton.backends.compiler import GPUTarget
 
 from kopt.targets.triton import interpreter, launcher
 
-CARDS = {"sm_90": GPUTarget("cuda", 90, 32), "gfx942": GPUTarget("hip", "gfx942", 64)}
-SHARED_BYTES = {"sm_90": 232_448, "gfx942": 65_536}
+CARDS = {
+    "sm_90": GPUTarget("cuda", 90, 32),
+    "sm_89": GPUTarget("cuda", 89, 32),
+    "gfx942": GPUTarget("hip", "gfx942", 64),
+}
+SHARED_BYTES = {"sm_90": 232_448, "sm_89": 101_376, "gfx942": 65_536}
 
 
 class Built(NamedTuple):
@@ -48,7 +52,7 @@ def compiling(card, candidates=slice(1)):
     def build(function, *arguments, grid, warmup, **options):
         kernel = run(function, *arguments, grid=grid, warmup=True, **options)
         text, binary = (
-            kernel.asm[x] for x in (("ptx", "cubin") if card == "sm_90" else ("amdgcn", "hsaco"))
+            kernel.asm[x] for x in (("ptx", "cubin") if card != "gfx942" else ("amdgcn", "hsaco"))
         )
         built.append(Built(kernel.name, options, kernel.metadata.shared, text, binary))
 

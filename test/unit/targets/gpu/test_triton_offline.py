@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
-from offline import CARDS, SHARED_BYTES, compiling
+from offline import SHARED_BYTES, compiling
 from support import FLASH, MATMUL
 
 import kopt
@@ -114,6 +114,16 @@ def test_the_last_candidate_fits_an_amd_card(name):
     assert built
 
 
+@pytest.mark.parametrize("card", ["sm_89", "gfx942"])
+@pytest.mark.slow
+def test_the_last_candidate_needs_at_most_64_kb(card):
+    with compiling(card, slice(-1, None)) as built:
+        attention_backward(128, causal=True)
+        attention_backward(256, causal=True)
+        matmul(2064)
+    assert 0 < max(kernel.shared_bytes for kernel in built) <= 2**16
+
+
 def examples():
     for name in ("programs.py", "kernels.py"):
         for key, value in runpy.run_path(str(EXAMPLES / name)).items():
@@ -123,7 +133,7 @@ def examples():
     yield from (pytest.param(path, id=path.name) for path in sorted(EXAMPLES.glob("*.mlir")))
 
 
-@pytest.mark.parametrize("card", CARDS)
+@pytest.mark.parametrize("card", ["sm_90", "gfx942"])
 @pytest.mark.parametrize("program", list(examples()))
 def test_every_example_compiles(program, card):
     kernel = kopt.compile(program)
