@@ -8,7 +8,7 @@ export PATH := $(BIN):$(PATH)
 # The tests start hundreds of processes, and each would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint imports lit unit fuzz fuzz-faults wheel installs docs bench figures bench-gpu linalg-inputs clean
+.PHONY: demo test test-all lint imports lit unit fuzz fuzz-faults wheel installs docs bench figures bench-gpu oldest-triton linalg-inputs clean
 
 demo: $(VENV)/.kopt
 	$(BIN)/python examples/demo.py
@@ -61,6 +61,11 @@ figures: $(VENV)/.dev
 	for part in $(PARTS); do \
 		$(BIN)/python -m kopt.tools.bench.page docs/reference/performance.md $$part $(ARGS) || exit; \
 	done
+
+# The oldest Triton that pyproject.toml allows.
+oldest-triton: $(VENV)/.dev
+	$(BIN)/python -m pip install -q --no-deps --upgrade --target build/oldest-triton triton==3.6.0
+	PYTHONPATH=$(abspath build/oldest-triton) $(BIN)/pytest -q -n auto --all test/unit/targets/gpu
 
 bench-gpu: $(VENV)/.dev
 	$(BIN)/python -m kopt.tools.bench.gpu $(ARGS)
