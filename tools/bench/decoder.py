@@ -32,7 +32,7 @@ Generate = Callable[[Sequence[Sequence[int]]], Iterator[Any]]
 Rates = dict[str, float]
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "llama.py"
-SHORT_PROMPT, SEQUENCES, PERPLEXITY_TOLERANCE = 16, 8, 0.01
+SHORT_PROMPT, SEQUENCES, TOLERANCE = 16, 8, 1e-3
 PEER = "llama-batched-bench"
 TASKS = "decoding", "prompt", f"{SEQUENCES} sequences"
 
@@ -65,21 +65,29 @@ def _with_same_weights(ours: Any, folder: Path) -> Any:
 
 
 @torch.inference_mode()
-def _perplexities(ours: Any, peer: Any, text: list[int]) -> list[float]:
-    """They must agree, as must the tokens that are decoded after the text's start."""
-    logits = torch.tensor(ours.logits(ours.begin(text)).numpy()), peer(torch.tensor([text])).logits
-    loss = partial(torch.nn.functional.cross_entropy, target=torch.tensor(text[1:]))
-    found, expected = (exp(loss(each.reshape(len(text), -1)[:-1])) for each in logits)
-    if not abs(found / expected - 1) <= PERPLEXITY_TOLERANCE:
-        raise SystemExit(f"error: the perplexity is {found}, and {expected} in transformers")
-    for count in (1, SEQUENCES):
-        prompts = [text[n : n + SHORT_PROMPT] for n in range(count)]
-        tokens = [
-            list(islice(x, 4)) for x in (ours.generate_all(prompts), _generate(peer, prompts))
-        ]
-        if tokens[0] != tokens[1]:
-            raise SystemExit(f"error: the tokens differ: {tokens}")
+def _checked_logits(ours: Any, peer: Any, text: list[int]) -> list[torch.Tensor]:
+    """Ours and the peer's. It has the same weights, so no format needs more room than f32."""
+    found = torch.tensor(ours.logits(ours.begin(text)).numpy())
+    expected = peer(torch.tensor([text])).logits[0]
+    if not (error := float((found - expected).abs().max())) <= TOLERANCE:
+        raise SystemExit(f"error: the logits differ from transformers' by {error}")
     return [found, expected]
+
+
+def _check(ours: Any, peer: Any, text: list[int], options: argparse.Namespace) -> None:
+    """What will be timed gives the peer's logits and tokens."""
+    _checked_logits(ours, peer, long := np.resize(text, options.prompt).tolist())
+    short, count = [text[n : n + SHORT_PROMPT] for n in range(SEQUENCES)], options.tokens + 1
+    for prompts, steps in (([long], 1), (short[:1], count), (short, count)):
+        runs = ours.generate_all(prompts), _generate(peer, prompts)
+        found, expected = (list(islice(run, steps)) for run in runs)
+        if found != expected:
+            raise SystemExit(f"error: the tokens are {found}, and {expected} in transformers")
+
+
+def _perplexities(ours: Any, peer: Any, text: list[int]) -> list[float]:
+    loss = partial(torch.nn.functional.cross_entropy, target=torch.tensor(text[1:]))
+    return [exp(loss(each[:-1])) for each in _checked_logits(ours, peer, text)]
 
 
 def _in_python(generate: Generate, text: list[int], options: argparse.Namespace) -> Rates:
@@ -129,10 +137,11 @@ def _bytes_per_token(model: Any) -> int:
 def _measure(example: dict[str, Any], weights: str, options: argparse.Namespace) -> dict[str, Any]:
     folder, is_file = example["find_model"](options.model), weights not in example["FORMATS"]
     text = example["read_tokenizer"](folder)[0].encode(public_text()).ids
-    context = max(options.prompt, len(text), SHORT_PROMPT + options.tokens + 4)
+    context = max(options.prompt + 1, len(text), SHORT_PROMPT + options.tokens + 4)
     path, format = Path(weights) if is_file else folder, example["FORMATS"].get(weights)
     ours = example["Llama"](path, context, format, SEQUENCES)
     same = _with_same_weights(ours, folder)
+    _check(ours, same, text, options)
     perplexity = _perplexities(ours, same, text)
     contestants = {"kopt": partial(_in_python, ours.generate_all, text, options)}
     if is_file:

@@ -85,15 +85,19 @@ def test_the_real_model(monkeypatch):
     assert_matches(folder, text.ids[:-6], monkeypatch)
 
 
-@pytest.mark.parametrize("format", [None, pytest.param("q4_0", marks=pytest.mark.slow)])
-def test_a_step_is_replayed_with_few_launches(folder, format, monkeypatch):
+@pytest.mark.parametrize(
+    ("format", "launches"),
+    [(None, 18 * LAYERS + 7), pytest.param("q4_0", 20 * LAYERS + 8, marks=pytest.mark.slow)],
+)
+def test_a_step_is_replayed_with_few_launches(folder, format, launches, monkeypatch):
+    monkeypatch.setenv("KOPT_THREADS", "2")
     model = Llama(folder, 20, format)
     tokens = model.generate([1, 2, 3])
     list(islice(tokens, 2))
     monkeypatch.setattr(jit, "_record", None)
     GlobalCounters.reset()
     assert len(list(tokens)) == 16
-    assert 0 < GlobalCounters.kernel_count <= 16 * (20 * LAYERS + 10)  # Besides those of the ops.
+    assert GlobalCounters.kernel_count == 16 * launches
 
 
 @pytest.mark.slow
@@ -209,3 +213,15 @@ def test_the_benchmark_runs(folder, tmp_path, monkeypatch):
     decoder.main(["q8_0", "--model", str(folder), *sizes, "--json", str(path)])
     rates = json.loads(path.read_text())["q8_0"]["tokens_per_second"]
     assert len(rates) == 2 and all(rate > 0 for row in rates.values() for rate in row.values())
+
+
+@pytest.mark.slow
+def test_the_benchmark_stops_at_logits_that_are_a_little_off(folder, monkeypatch):
+    def off(ours, folder, same=decoder._with_same_weights):
+        peer = same(ours, folder)
+        peer.lm_head.register_forward_hook(lambda _, __, logits: logits + 2e-3)
+        return peer
+
+    monkeypatch.setattr(decoder, "_with_same_weights", off)
+    with pytest.raises(SystemExit, match="the logits differ"):
+        decoder.main(["q8_0", "--model", str(folder), "--prompt", "20", "--tokens", "3"])
