@@ -14,7 +14,7 @@ from kopt.passes.sizes import set_typical_call
 from kopt.targets import TARGETS
 
 from .arrays import Array, is_float
-from .cases import Case
+from .cases import Case, Refused
 
 _DTYPES = {
     "i1": bool,
@@ -249,6 +249,8 @@ class Graph:
         self.rng, self.element = rng, rng.choice(("f32", "f32", "f64"))
         self.lines, self.steps, self.arguments, self.results = [], [], {}, []
         self.is_procedure, self.count = rng.random() > 0.6, 0
+        self.hiding = []
+        """Sums across the rows of a masked softmax. A hidden row's NaN need not reach them."""
 
     def _fresh(self, stem):
         self.count += 1
@@ -379,6 +381,8 @@ class Graph:
         for value, function, operands in self.steps:
             given = [known[x.name] if x.is_exact else rounded(known[x.name]) for x in operands]
             known[value.name] = np.asarray(function(*given))
+        if any(np.isnan(known[name]).any() for name in self.hiding):
+            raise Refused("a mask hides a NaN")
         written = [name for name, (_, _, mark) in self.arguments.items() if mark]
         return [known[name] for name in written + [each.name for each in self.results]]
 

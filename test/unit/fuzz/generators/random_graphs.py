@@ -108,7 +108,7 @@ def _weighted(weights, axes):
     return (weights * y).reduce("add", axes)
 
 
-def _exponentials(x, axes):
+def _exponentials(x, axes, is_masked=False):
     graph, rng = x.graph, x.graph.rng
     peak, rest = x.reduce("max", axes), x.without(axes)
 
@@ -138,6 +138,12 @@ def _exponentials(x, axes):
         )
     )()
     total = weights.reduce("add", axes)
+
+    def across_rows():
+        result = _weighted(weights / total, rest[:1] or axes)
+        graph.hiding += [result.name] * (is_masked and bool(rest))
+        return result
+
     return rng.choice(
         (
             lambda: [total.apply("log") + peak],
@@ -145,7 +151,7 @@ def _exponentials(x, axes):
             lambda: [_weighted(weights / total, axes), peak],
             lambda: [_weighted(weights * (1 / total), axes), total],
             lambda: [(weights * weights).reduce("add", axes) / total],
-            lambda: [_weighted(weights / total, rest[:1] or axes)],
+            lambda: [across_rows()],
             lambda: [(weights / total).reduce("max", axes)],
             lambda: [_given(graph, axes, "i1", "flags").where(weights, 0).reduce("add", axes)],
         )
@@ -272,7 +278,7 @@ def pairs(rng, room):
         if not own.axes or rng.random() > 0.85:
             results = [own]
         elif rng.random() > 0.8:
-            results = _exponentials(_masked(own, -np.inf), _some_axes(own)[:1])
+            results = _exponentials(_masked(own, -np.inf), _some_axes(own)[:1], is_masked=True)
         else:
             results = rng.choice((_plain,) * 5 + _STREAMED)(own, _some_axes(own))
         for result in results:
