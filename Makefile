@@ -13,13 +13,14 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(VENV)/.kopt
 	$(BIN)/python examples/demo.py
 
-# The first two use one core each, and the others all.
+# `lint` uses one core, so `lit` runs beside it.
 test: $(VENV)/.dev
-	$(MAKE) --no-print-directory -j2 lint wheel
-	$(MAKE) --no-print-directory lit unit
+	$(MAKE) --no-print-directory -j2 lint lit
+	$(MAKE) --no-print-directory unit
 
-test-all:
-	$(MAKE) --no-print-directory test PYTEST_ARGS=--all
+# All that `test` leaves out.
+test-all: $(VENV)/.dev
+	$(MAKE) --no-print-directory -j2 wheel unit PYTEST_ARGS=--rest
 
 lint: $(VENV)/.dev imports
 	$(BIN)/ruff check .
@@ -37,7 +38,7 @@ lit: $(VENV)/.dev
 	$(BIN)/lit -sv --no-progress-bar test/lit
 
 unit: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto $(PYTEST_ARGS)
+	$(BIN)/pytest -q -n auto --dist worksteal $(PYTEST_ARGS)
 
 fuzz: $(VENV)/.dev
 	cd test/unit && $(BIN)/python -m fuzz $(ARGS)

@@ -35,6 +35,7 @@ def pytest_collection_finish():
 def pytest_addoption(parser):
     parser.addoption("--targets", default="c,numpy", help="what the `target` fixture goes through")
     parser.addoption("--all", action="store_true", help="also slow tests, and all sampled cases")
+    parser.addoption("--rest", action="store_true", help="only what --all adds")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -47,6 +48,8 @@ def pytest_collection_modifyitems(config, items):
             cases[item.function].append(item)
     for each in cases.values():
         left_out.update(sorted(each, key=lambda x: crc32(x.name.encode()))[-(-len(each) // 4) :])
+    if config.getoption("--rest"):
+        left_out = set(items) - left_out
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
 

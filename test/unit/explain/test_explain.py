@@ -123,6 +123,7 @@ def test_users_text_stays_text():
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.slow
 def test_a_browser_reads_the_page(tmp_path):
     kopt.compile(HOSTILE).explain().save(tmp_path / "page.html")
     quiet = "background-networking component-update sync gpu quic".split()  # noqa: SIM905

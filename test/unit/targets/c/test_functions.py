@@ -222,7 +222,7 @@ SPELLINGS = {
 }
 
 
-@builds(quick=[("gcc", "haswell"), ("clang", "skylake-x")])
+@builds(quick=[("gcc", "haswell"), ("gcc", "skylake-x")])
 @pytest.mark.parametrize("element", DTYPES)
 def test_loops_are_vectorised_and_call_nothing(compiler, processor, element):
     loops = [Template(LOOP.replace("EXPRESSION", each)) for each in LOOPS]

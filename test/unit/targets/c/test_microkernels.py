@@ -8,6 +8,8 @@ from support.assembly import require
 
 from kopt.targets.c.support import support_for
 
+pytestmark = pytest.mark.slow
+
 MAIN = """
 static float *numbers(int64_t count) {
   float *all = aligned_alloc(64, kopt_aligned(4 * count + 1));
@@ -66,7 +68,6 @@ def test_this_processor_within_bounds(tmp_path):
     run(tmp_path, ["gcc", native, "-fsanitize=address"], support_for(MAIN) + MAIN)
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 compiler")
 def test_the_blocks_of_avx_512_in_plain_code(tmp_path):
     require("gcc")
@@ -76,7 +77,6 @@ def test_the_blocks_of_avx_512_in_plain_code(tmp_path):
     run(tmp_path, ["gcc", "-Wno-psabi", "-fsanitize=address"], source)
 
 
-@pytest.mark.slow
 def test_neon(tmp_path):
     require("aarch64-linux-gnu-gcc", "qemu-aarch64")
     compiler = ["aarch64-linux-gnu-gcc", "-static"]

@@ -13,7 +13,10 @@ import kopt
 from kopt import intent
 from kopt.intent import language as I
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="it builds for x86")
+pytestmark = [
+    pytest.mark.skipif(platform.machine() != "x86_64", reason="it builds for x86"),
+    pytest.mark.slow,
+]
 
 
 @intent.kernel
@@ -98,7 +101,6 @@ def test_each_build_computes_the_same(name, tmp_path):
     assert (np.frombuffer(out, "i4", offset=4 * floats.size) == integers.ravel()).all()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("processor", ["skylake-avx512", "icelake-server", "alderlake"])
 def test_it_builds_for_avx_512_and_vnni(compiler, processor, tmp_path):

@@ -25,6 +25,8 @@ from support.assembly import require
 import kopt
 from kopt.targets.c.support import support_for
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = ATTENTION & (SCORES >> (SOFTMAX & LOG_SUM_EXP))
 MAIN = """
 #include <stdio.h>

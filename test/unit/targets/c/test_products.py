@@ -128,7 +128,7 @@ def test_the_amx_route_with_its_instructions_in_software(tmp_path, monkeypatch):
 
 
 @is_x86
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     ("chip", "instruction"), [("sapphirerapids", "tdpbf16ps"), ("cooperlake", "vdpbf16ps")]
 )

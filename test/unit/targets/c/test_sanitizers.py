@@ -22,6 +22,8 @@ from kopt import Component as i
 from kopt.passes.c.microkernels import MICROKERNELS
 from kopt.targets.c import interrupts, support
 
+pytestmark = pytest.mark.slow
+
 UNIT = Path(__file__).parents[2]
 BEYOND = 2**31
 
@@ -54,12 +56,10 @@ def run_sanitized(folder, text):
     return subprocess.run(command, env=settings, capture_output=True, text=True)
 
 
-@pytest.mark.slow
 def test_random_programs_run_clean(sanitizing, compiler):
     fuzz("c=9", "--sanitize", f"--seed={8 * (compiler == 'clang')}")
 
 
-@pytest.mark.slow
 def test_extreme_values_run_clean_and_an_overrun_is_caught(sanitizing, tmp_path):
     done = run_sanitized(
         tmp_path,
@@ -80,7 +80,6 @@ run(i("+i~."), np.lib.stride_tricks.as_strided(x, (x.size + 1,), (4,)))
 
 
 @pytest.mark.parametrize("compiler", ["clang"], indirect=True)
-@pytest.mark.slow
 def test_optimised_builds_draw_no_warning(compiler, monkeypatch):
     """test_fuzz.py has the default compiler."""
     monkeypatch.setenv("CC", compiler)

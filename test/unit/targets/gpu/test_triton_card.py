@@ -48,6 +48,7 @@ def test_the_last_candidate_covers_a_grid_with_buffers(monkeypatch):
 
 
 @pytest.mark.parametrize("element", ["f16", "f32"])
+@pytest.mark.slow
 def test_a_programs_threads_agree_on_what_others_may_write(element):
     """Else some would leave the loop while the rest wait at its barrier."""
     kernel = define(f"""

@@ -16,6 +16,8 @@ import kopt
 from kopt import intent, ops
 from kopt.compiling.jobs import Job
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[4] / "examples"
 SPILLED_BYTES = 128 if triton.__version__.startswith("3.6.") else 0
 """The oldest Triton spills a little in linear attention, and in causal attention's backward."""
@@ -85,7 +87,6 @@ def test_16_bit_products_are_pipelined_on_tensor_cores(name):
 @pytest.mark.parametrize("causal", [True, False])
 @pytest.mark.parametrize("depth", [64, 128])
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
-@pytest.mark.slow
 def test_attention_s_backward_does_not_spill(depth, causal, dtype):
     with compiling("sm_90") as built:
         attention_backward(depth, causal, dtype)
@@ -118,7 +119,6 @@ def test_the_last_candidate_fits_an_amd_card(name):
 
 
 @pytest.mark.parametrize("card", ["sm_89", "gfx942"])
-@pytest.mark.slow
 def test_the_last_candidate_needs_at_most_64_kb(card):
     with compiling(card, slice(-1, None)) as built:
         attention_backward(128, causal=True)

@@ -36,6 +36,7 @@ def keys_of(*calls):
     return keys
 
 
+@pytest.mark.slow
 def test_calls_that_triton_compiles_apart_are_tuned_apart():
     memory = np.zeros(2200**2, np.float16)
     memory = memory[-memory.ctypes.data % 16 // 2 :]
