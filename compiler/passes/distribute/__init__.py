@@ -33,7 +33,7 @@ from ..rounds import BEFORE, SIZE, Kind, Pace, Part
 from ..simplify import Simplify
 from ..stream_reductions import stream_reductions
 from ..to_graph import to_graph
-from .axes import refusal
+from .axes import extent_of, refusal
 from .parts import Parts
 from .preparing import make_pure, needing_cotangents, one_axis_at_a_time, split_axes
 from .summaries import TWO_AXES, Cutter, Summary, reduced_parts, write_out
@@ -67,7 +67,7 @@ class Plan(NamedTuple):
     symbols: dict[str, Part]
     paces: list[Pace]
     in_order: list[tuple[Extent, Location | None]]
-    """The extents whose parts merge only in order, and the op that needs that."""
+    """The extents of which each part must be one run, and the op that needs that."""
     active: list[str]
     """The names of the tensors that need a cotangent."""
 
@@ -109,7 +109,7 @@ class _Planner:
         keep_only(function, own, checks)
         erase_repeats(function)
         _refuse_lone_blocks(function, self.parts)
-        parts = Parts(function, self.parts.symbols)
+        parts = Parts(function, self.parts)
         inputs = [x for x in function.args if x.uses and not has_mark(x, Mark.OUT)]
         needed = [n for op in function.body.block.ops for n in free_symbols(op)]
         needed += [n for each in own for n in tensor_type(each).shape if isinstance(n, str)]
@@ -151,10 +151,11 @@ def _stream(parts: Parts) -> None:
     def is_split(op: IndexedOp) -> bool:
         return len(op.reduced) == 1 and bool(reduced_parts(op, parts))
 
+    earlier = set(parts.function.walk())
     stream_reductions(parts.function, is_split)
     for op in parts.function.walk():  # A sum is empty only if all its parts are.
-        if isinstance(op, graph.ExtentOp) and (part := parts.symbols.get(op.symbol.data)):
-            whole = graph.arithmetic.extent_value(part.extent).owner
+        if isinstance(op, graph.ExtentOp) and op not in earlier and parts.is_own(op.symbol.data):
+            whole = graph.arithmetic.extent_value(parts.whole[op.symbol.data]).owner
             assert isinstance(whole, Operation)
             Rewriter.replace_op(op, whole)
 
@@ -233,20 +234,19 @@ class Distribute(FunctionPass):
         self._check(function)
         names = set(map(parameter_name, function.args))
         axes = split_axes(function, list(zip(self.arguments, self.axes, strict=True)), self.target)
-        paces = [
-            Pace(x.loop.extent, tensor_type(x.axis[0]).shape[x.axis[1]], x.step, x.per)
-            for x in axes.links
-        ]
+        paces = [Pace(x.loop.extent, extent_of(x.axis), x.step, x.per) for x in axes.links]
+        in_order = [(extent_of(window.source), locate(window.op)) for window in axes.windows]
         (parts := Parts(function)).narrow(axes)
         one_axis_at_a_time(parts)
         erase_unused(function)
         if any(reduced_parts(op, parts) for op in function.walk()):
             for op in tensor_ops(function):
                 op.set_schedule(graph.Schedule())  # Those were written for whole axes.
-        in_order = [
-            (parts.symbols[str(extent)].extent, locate(op))
-            for op in function.walk()
-            for extent in (reduced_parts(op, parts) if _needs_order(op) else ())
+        in_order += [
+            (parts.whole[extent], locate(op))
+            for op in filter(_needs_order, function.walk())
+            for extent in reduced_parts(op, parts)
+            if extent in parts.symbols
         ]
         wanted = [function.args[number] for number in self.wrt]
         changed = active_values(wanted)
@@ -268,6 +268,6 @@ class Distribute(FunctionPass):
             )
         ):
             merged = {copies[x.op.results[0]]: x.names[0] for x in cutter.summaries}
-            shortcut = _shortcut(Parts(copy, parts.symbols), merged, names)
+            shortcut = _shortcut(Parts(copy, parts), merged, names)
             shortcut = shortcut if len(shortcut.rounds) < len(course.rounds) else None
         return Plan(course, shortcut, parts.symbols, paces, in_order, active + cutter.active)

@@ -46,6 +46,29 @@ class Link(NamedTuple):
     start: SSAValue
 
 
+class Window(NamedTuple):
+    """A run of an axis. Of a split one, each rank takes what lies in its own part."""
+
+    source: Axis
+    result: Axis
+    op: Operation
+    start: SSAValue
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for those of which each rank has the same positions."""
+        number = constant_value(self.start)
+        return (
+            self.start if number is None else number,
+            extent_of(self.source),
+            extent_of(self.result),
+        )
+
+
+def extent_of(axis: Axis) -> graph.Extent:
+    return tensor_type(axis[0]).shape[axis[1]]
+
+
 def _pace(start: SSAValue, length: int) -> tuple[graph.ParallelOp, int, int] | None:
     """Of `i`, `i // per`, or a window within `i * step +: step`."""
     op = start.owner
@@ -74,7 +97,7 @@ class Axes:
     def __init__(self, function: FuncOp, split: Iterable[Axis]) -> None:
         self._sets, self._known = DisjointSet[Hashable](), set[Hashable]()
         self._needed_whole: list[tuple[Hashable, Operation, str]] = []
-        self._links: list[Link] = []
+        self._links, self._windows, self._function = list[Link](), list[Window](), function
         for op in function.body.walk():
             self._relate(op)
         self._split = set(map(self._find, split))
@@ -95,16 +118,37 @@ class Axes:
         """Those along split axes."""
         return [link for link in self._links if self.is_split(link.axis)]
 
+    @property
+    def windows(self) -> list[Window]:
+        """Those of split axes."""
+        return [window for window in self._windows if self.is_split(window.source)]
+
+    def window_of(self, member: Hashable) -> Window | None:
+        return next((x for x in self._windows if self._find(x.result) == self._find(member)), None)
+
     def _implied(self) -> Iterator[Hashable]:
         """A split loop reads whole values where they are, but writes only its own part."""
         for link in self._links:
             if self.is_split(link.axis) or (self.is_split(link.loop) and is_writable(link.axis[0])):
                 yield from map(self._find, (link.axis, link.loop))
+        for window in self._windows:
+            if self.is_split(window.source) or self.is_split(window.result):
+                yield from map(self._find, (window.source, window.result))
 
     def refuse_what_needs_whole_axes(self) -> None:
         for member, op, deed in self._needed_whole:
             if self.is_split(member):
                 raise refusal(op, f"this {deed} a split axis")
+        arguments = (axis for each in self._function.args for axis in _axes(each))
+        cut = (
+            *(x.source for x in self._windows),
+            *(x for link in self.links for x in (link.axis, link.loop)),
+        )
+        counted_from_zero = set(map(self._find, (*arguments, *cut)))
+        for window in self.windows:
+            first = self.window_of(window.result) or window
+            if first.key != window.key or self._find(window.result) in counted_from_zero:
+                raise refusal(window.op, "this moves elements along a split axis")
 
     def _join(self, ours: Iterable[Hashable], theirs: Iterable[Hashable]) -> None:
         for a, b in zip(ours, theirs, strict=True):
@@ -228,5 +272,9 @@ class Axes:
             pace = _pace(cut.start, int(length)) if is_plain else None
             if pace:
                 self._links.append(Link(*pace, axis, op, cut.start))
-            deed = "takes a window of" if own else "picks single positions of"
-            self._pin(own if pace else [axis, *own], op, deed)
+                self._pin(own, op, "takes a block from")
+            elif len(cut.runs) == 1 and step == 1:
+                self._windows.append(Window(axis, own[0], op, cut.start))
+            else:
+                deed = "takes strided windows of" if own else "picks single positions of"
+                self._pin([axis, *own], op, deed)

@@ -5,8 +5,10 @@ Each split extent gets two symbols: one for the rank's own part, and one for a v
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
 
+from xdsl.dialects import arith, cf
 from xdsl.dialects.builtin import IndexType, StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
@@ -15,15 +17,17 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialects import graph
 from ...dialects.function import NAME
 from ...dialects.graph import Access, Extent, TensorType, tensor_type
-from ...dialects.graph.arithmetic import constant
+from ...dialects.graph.arithmetic import constant, constant_value
+from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.attributes import extent_attr
 from ...dialects.graph.indexed import default_extents
 from ...dialects.nesting import inner_blocks
+from ...dialects.scope import binding_of
 from ..base import fresh_name, symbols_around
 from ..builders import BlockBuilder
 from ..gradient.parameters import Parameters
 from ..rounds import POSITIONS, Part
-from .axes import Axes
+from .axes import Axes, Window, extent_of
 
 
 def with_extent(kind: TensorType, axis: int, extent: Extent) -> TensorType:
@@ -44,20 +48,33 @@ def loops_around(op: Operation) -> Iterator[Operation]:
 
 
 class Parts:
-    def __init__(self, function: FuncOp, symbols: Mapping[str, Part] | None = None) -> None:
+    def __init__(self, function: FuncOp, like: Parts | None = None) -> None:
+        """`like` is that of a function of which this one is a copy."""
         self.function, self.parameters = function, Parameters(function)
-        self.symbols: dict[str, Part] = dict(symbols or {})
-        self._taken = symbols_around(function)
+        self.symbols: dict[str, Part] = dict(like.symbols if like else {})
+        self.whole: dict[Extent, Extent] = dict(like.whole if like else {})
+        """What each own extent is a part of. That of a window is in no argument."""
+        self._visiting: dict[Extent, str] = dict(like._visiting if like else {})
+        self._taken = symbols_around(function) | set(self.symbols)
+        self._windows: dict[Hashable, str] = {}
+        self._in_windows: dict[str, SSAValue] = {}
 
-    def symbol(self, extent: Extent, is_visiting: bool = False) -> str:
-        part = Part(extent, is_visiting)
-        if part not in self.symbols.values():
-            stem = f"{'visiting' if is_visiting else 'own'}_{extent}"
-            self.symbols[fresh_name(stem, self._taken)] = part
+    def _pair(self, extent: Extent) -> tuple[str, str]:
+        own, visiting = (fresh_name(f"{x}_{extent}", self._taken) for x in ("own", "visiting"))
+        self.whole[own], self._visiting[own] = extent, visiting
+        return own, visiting
+
+    def symbol(self, extent: Extent) -> str:
+        """For the own part of an argument's extent."""
+        if (part := Part(extent, False)) not in self.symbols.values():
+            self.symbols.update(zip(self._pair(extent), (part, Part(extent, True)), strict=True))
         return next(symbol for symbol, each in self.symbols.items() if each == part)
 
+    def visiting(self, own: Extent) -> str:
+        return self._visiting[own]
+
     def is_own(self, extent: Extent) -> bool:
-        return extent in self.symbols and not self.symbols[extent].is_visiting
+        return extent in self.whole
 
     def own_axes(self, value: SSAValue) -> list[int]:
         shape = value.type.shape if isinstance(value.type, TensorType) else ()
@@ -82,8 +99,10 @@ class Parts:
         found = (x for x in self.function.args if x.type == kind and self.name_of(x) == name)
         return next(found, None) or self.argument(kind, name)
 
-    def positions(self, symbol: str) -> BlockArgument:
-        return self.read(TensorType.of([symbol], IndexType()), POSITIONS)
+    def positions(self, symbol: str) -> SSAValue:
+        return self._in_windows.get(symbol) or self.read(
+            TensorType.of([symbol], IndexType()), POSITIONS
+        )
 
     def retype(self, value: SSAValue, kind: TensorType) -> SSAValue:
         hint, new = value.name_hint, Rewriter.replace_value_with_new_type(value, kind)
@@ -95,8 +114,17 @@ class Parts:
     def narrow(self, axes: Axes) -> None:
         """Give each split axis the extent of the own part."""
         ops = list(self.function.walk())
+        for window in axes.windows:
+            self._narrow_window(window, ops)
+
+        def narrowed(member: Hashable, extent: Extent) -> Extent:
+            if not axes.is_split(member):
+                return extent
+            return symbols[x] if (x := axes.window_of(member)) else self.symbol(extent)
+
+        symbols = {window: self._windows[window.key] for window in axes.windows}
         gathers = {
-            op: {i: self.symbol(n) for i, n in op.extents.items() if axes.is_split((op, i))}
+            op: {i: str(x) for i, n in op.extents.items() if (x := narrowed((op, i), n)) != n}
             for op in ops
             if isinstance(op, graph.GatherOp)
         }
@@ -110,7 +138,7 @@ class Parts:
         ]
         for value in (each for each in values if isinstance(each.type, TensorType)):
             shape, element = tensor_type(value).data
-            own = [self.symbol(n) if axes.is_split((value, i)) else n for i, n in enumerate(shape)]
+            own = [narrowed((value, axis), extent) for axis, extent in enumerate(shape)]
             if tuple(own) != shape:
                 self.retype(value, TensorType.of(own, element))
         for op in ops:
@@ -119,6 +147,32 @@ class Parts:
             elif isinstance(op, graph.GatherOp) and gathers[op]:
                 self._narrow_gather(op, gathers[op])
         self.parameters.commit()
+
+    def _narrow_window(self, window: Window, ops: list[Operation]) -> None:
+        if window.key not in self._windows:
+            self._windows[window.key] = self._bind(window, new := BlockBuilder())
+            for op in new.block.walk():
+                op.location = window.op.location
+            Rewriter.inline_block(new.block, _where_known(window, ops))
+        place = place_of(window.op, window.source[1])
+        window.op.operands[place] = start_of(self._windows[window.key], window.op)
+
+    def _bind(self, window: Window, new: BlockBuilder) -> str:
+        """Its length within the own part, whose symbol this gives, and within a visiting one."""
+        length, extent = extent_of(window.result), extent_of(window.source)
+        number = constant_value(window.start)
+        start = window.start if number is None else new.add(index(int(number)))
+        stop = new.add(arith.AddiOp(start, index(length)))
+        ends = arith.CmpiOp(start, index(0), "sge"), arith.CmpiOp(stop, index(extent), "sle")
+        holds = new.add(arith.OrIOp(arith.AndIOp(*ends), arith.CmpiOp(start, stop, "eq")))
+        new.block.add_op(cf.AssertOp(holds, "a window is out of range"))
+        (own, visiting), part = self._pair(length), self.symbol(extent)
+        _clip(new, visiting, self.positions(self.visiting(part)), start, stop)
+        cut = graph.Cut.of(_clip(new, own, self.positions(part), start, stop), own)
+        seen = Access(new.add(graph.ViewOp(self.positions(part), [cut])), ("i",))
+        counted = graph.MapOp([seen], ("i",), lambda position: arith.SubiOp(position, start))
+        self._in_windows[own] = new.add(counted, "positions")
+        return own
 
     def _narrow_loop(self, loop: graph.ParallelOp, axes: Axes) -> None:
         """Only the subscripts of split axes count from the part's start."""
@@ -134,7 +188,7 @@ class Parts:
             return new.results[0]
 
         for link in (each for each in axes.links if each.loop is loop):
-            place = _place_of(link.op, link.axis[1])
+            place = place_of(link.op, link.axis[1])
             link.op.operands[place] = again(link.start, link.op)
             local.add((link.op, place))
         for use in uses:
@@ -144,31 +198,59 @@ class Parts:
         position.result.name_hint = "position"
 
     def _narrow_gather(self, op: graph.GatherOp, own: Mapping[str, str]) -> None:
-        def placed(variable: object) -> object:
-            is_own = isinstance(variable, str) and variable in own
-            return Access(self.positions(own[variable]), (variable,)) if is_own else variable
+        def placed(x: Any) -> Any:
+            return Access(self.positions(own[x]), (x,)) if x in own else x
 
         local = self.own_axes(op.source)
         subscripts = [
             x if n in local else x.substituted(placed) for n, x in enumerate(op.subscripts)
         ]
-        Rewriter.replace_op(
-            op, regathered(op, op.source, subscripts, op.guard, op.result.value.type)
-        )
+        Rewriter.replace_op(op, regathered(op, op.source, subscripts, op.guard, op.outputs[0].type))
+
+
+def _where_known(window: Window, ops: list[Operation]) -> InsertPoint:
+    """The first place that has its start and its length. `ops` are the function's, in order."""
+    length, owners = extent_of(window.result), list[Any](ops[0].regions[0].blocks)
+    owners += [window.start.owner] * (constant_value(window.start) is None)
+    owners += filter(None, [isinstance(length, str) and binding_of(length, window.op)])
+    last = max(owners, key=lambda x: ops.index(x if isinstance(x, Operation) else x.parent_op()))
+    return InsertPoint.after(last) if isinstance(last, Operation) else InsertPoint.at_start(last)
+
+
+def _clip(
+    new: BlockBuilder, symbol: str, positions: SSAValue, start: SSAValue, stop: SSAValue
+) -> SSAValue:
+    """Bind how much of a window lies in a part that is one run, and give its start there."""
+    size, zero = new.add(index(tensor_type(positions).shape[0])), new.add(index(0))
+    first = graph.ReadOp(positions, [zero], arith.CmpiOp(size, zero, "sgt").result, zero)
+    ends = (arith.MaxSIOp(arith.SubiOp(each, first), zero) for each in (start, stop))
+    low, high = (new.add(arith.MinSIOp(each, size)) for each in ends)
+    new.block.add_op(graph.BindOp(symbol, new.add(arith.SubiOp(high, low))))
+    return low
+
+
+def start_of(symbol: str, op: Operation) -> SSAValue:
+    """Of the window that `_clip` bound to this extent."""
+    bind = binding_of(symbol, op)
+    assert bind and isinstance(bind.size.owner, arith.SubiOp)
+    return bind.size.owner.rhs
 
 
 def regathered(
-    op: graph.GatherOp, source: SSAValue, subscripts: Sequence, guard: Access | None, kind: object
+    op: graph.GatherOp,
+    source: SSAValue,
+    subscripts: Sequence[Any],
+    guard: Access | None,
+    kind: TensorType,
 ) -> graph.GatherOp:
     """A gather like this one, whose result has that type."""
-    assert isinstance(kind, TensorType)
     extents = dict(zip(op.kept, kind.shape, strict=True))
     new = graph.GatherOp(source, subscripts, op.kept, extents, guard, bool(op.padded))
     new.location = op.location
     return new
 
 
-def _place_of(op: Operation, axis: int) -> int:
+def place_of(op: Operation, axis: int) -> int:
     """Which operand says where a window starts on an axis of its tensor."""
     cut = op.cuts[:axis] if isinstance(op, graph.CutOp) else [op] * axis
     return 1 + sum(each is not None for each in cut)

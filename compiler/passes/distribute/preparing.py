@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from xdsl.dialects import scf
 from xdsl.dialects.builtin import StringAttr, UnitAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
@@ -12,6 +13,8 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph
 from ...dialects.function import NAME, Mark, has_mark, memories_written, parameter_name
+from ...dialects.graph.arithmetic import constant_value
+from ...dialects.graph.memory import Writes
 from ...dialects.graph.scalar import uniform_value
 from ...dialects.nesting import inner_blocks
 from ..base import fresh_name, rewrite, symbols_around, users
@@ -27,8 +30,8 @@ from ..gradient.saving import Windows
 from ..gradient.symmetries import Symmetries
 from ..gradient.unfolding import split_steps
 from ..machines import machine_of
-from ..reaches import is_read
-from ..windows import rebuilt
+from ..reaches import are_apart, is_from, is_read, touches
+from ..windows import rebuilt, size_of
 from .axes import Axes
 from .parts import Parts
 from .selections import select_by_a_fold
@@ -65,11 +68,27 @@ def _is_shape(op: Operation) -> bool:
     return is_fill or isinstance(op, graph.IotaOp)
 
 
+def _as_parallel(loop: scf.ForOp) -> None:
+    """If it counts to an extent, and its iterations meet in no memory."""
+    size = size_of(loop.ub)
+    if constant_value(loop.lb) != 0 or size is None or size.extent is None:
+        return
+    written = {graph.root_of(op.destination) for op in loop.walk() if isinstance(op, Writes)}
+    if all(is_from(root, loop) or are_apart(touches(root, loop), loop) for root in written):
+        assert loop.body.block.last_op
+        Rewriter.erase_op(loop.body.block.last_op)
+        body = Rewriter.move_region_contents_to_new_regions(loop.body)
+        (parallel := graph.ParallelOp(size.extent, body)).location = loop.location
+        Rewriter.replace_op(loop, parallel)
+
+
 def split_axes(function: FuncOp, split: Sequence[tuple[int, int]], target: str) -> Axes:
     """Those that follow from some axes of arguments. What needs one of them whole is refused."""
     rewrite(function, LowerComposite(), AffineOperands())
     rewrite(function, AbsorbPositions())
     erase_unused(function)
+    for loop in [op for op in statements(function) if isinstance(op, scf.ForOp)]:
+        _as_parallel(loop)
     # Two axes are not one for having the same fill, or for both being counted.
     for op in filter(_is_shape, list(function.walk(reverse=True))):
         for use in list(op.results[0].uses)[1:]:
@@ -77,9 +96,8 @@ def split_axes(function: FuncOp, split: Sequence[tuple[int, int]], target: str) 
             use.operation.operands[use.index] = copy.results[0]
     seeds = [(function.args[number], axis) for number, axis in split]
     axes, symbols = Axes(function, seeds), symbols_around(function)
-    for op in list(function.walk()):
-        is_ordered = isinstance(op, graph.CumulativeOp | graph.ArgsortOp)
-        if not is_ordered or not axes.is_split((op.source, op.axis.data)):
+    for op in [x for x in function.walk() if isinstance(x, graph.CumulativeOp | graph.ArgsortOp)]:
+        if not axes.is_split((op.source, op.axis.data)):
             continue
         if isinstance(op, graph.CumulativeOp):
             LowerCumulative(machine_of(target), symbols).match_and_rewrite(op, PatternRewriter(op))

@@ -42,7 +42,9 @@ class _Selection(BlockBuilder):
     def _joined(self, first: Sequence[SSAValue], second: Sequence[SSAValue]) -> list[SSAValue]:
         lengths = [tensor_type(each[0]).shape[self.axis] for each in (first, second)]
         total: Extent = fresh_name("candidates", self.symbols)
-        self.block.add_op(graph.BindOp(total, self.add(arith.AddiOp(*map(index, lengths)))))
+        self.block.add_op(
+            graph.BindOp(total, self.add(arith.AddiOp(index(lengths[0]), index(lengths[1]))))
+        )
         pairs = zip(first, second, strict=True)
         return [self.add(graph.ConcatOp(pair, self.axis, total)) for pair in pairs]
 

@@ -28,8 +28,8 @@ from ..gradient.activity import is_float
 from ..parts import combine_of, inlined
 from ..rounds import BEFORE, EARLIER, LATER, Kind
 from ..windows import rebuilt
-from .axes import refusal
-from .parts import Parts, filled, loops_around, regathered, with_extent
+from .axes import extent_of, refusal
+from .parts import Parts, filled, loops_around, place_of, regathered, start_of, with_extent
 
 TWO_AXES = "a value here would be split along two axes, and no reduction takes one of them"
 
@@ -74,7 +74,9 @@ class _Site(BufferBuilder):
         known = {n for each in self.parts.function.args for n in tensor_type(each).shape}
         known |= {part.extent for part in self.parts.symbols.values()}
         if any(isinstance(n, str) and n not in known for n in kind.shape):
-            raise refusal(self.op, "a message from here has a size that no argument's shape gives")
+            raise refusal(
+                self.op, "a message from here would have a size that no argument's shape gives"
+            )
         argument = self.parts.argument(kind, name, is_written)
         cuts = [*(Cut(loop.body.block.args[0]) for loop in self.loops), *[None] * len(shape)]
         return self.add(graph.ViewOp(argument, cuts), like.name_hint) if self.loops else argument
@@ -97,6 +99,10 @@ class _Site(BufferBuilder):
         Rewriter.inline_block(self.block, point)
 
 
+def _is_window(op: graph.CutOp, axis: int) -> bool:
+    return extent_of((op.result, axis)) != extent_of((op.source, op.kept_axes[axis][0]))
+
+
 def write_out(parts: Parts, value: SSAValue, name: str) -> list[SSAValue]:
     """Store a value to a new output."""
     op = value.owner
@@ -113,8 +119,10 @@ def _counting_ties(monoid: Monoid, summary: Sequence[SSAValue]) -> Region:
 
     def count(a: SSAValue, m: SSAValue, b: SSAValue, n: SSAValue) -> Operation:
         peak, none = extreme(a, b).results[0], constant(0, i64)
-        own = (arith.SelectOp(compare(x, peak, "ueq"), k, none) for x, k in ((a, m), (b, n)))
-        return arith.AddiOp(*own)
+        m, n = (
+            arith.SelectOp(compare(x, peak, "ueq"), k, none).result for x, k in ((a, m), (b, n))
+        )
+        return arith.AddiOp(m, n)
 
     def value(a: SSAValue, m: SSAValue, b: SSAValue, n: SSAValue) -> Operation:
         gap, total = arith.SubfOp(b, a), arith.MaxSIOp(arith.AddiOp(m, n), constant(1, i64))
@@ -142,19 +150,16 @@ class Cutter:
         return summary
 
     def cut(self, op: Operation) -> None:
-        (extent, *others), site = reduced_parts(op, self.parts), _Site(self.parts, op)
+        (_, *others), site = reduced_parts(op, self.parts), _Site(self.parts, op)
         if others:
             raise refusal(op, TWO_AXES)
         is_scan = isinstance(op, graph.ScanOp) and bool(op.initial)
         kept = op.identity if isinstance(op, graph.ScanOp) else op.results
-        has_rows = any(map(self.parts.own_axes, kept)) or self.parts.own_loops(op)
+        has_rows = any(map(self.parts.own_axes, kept)) or bool(self.parts.own_loops(op))
         if has_rows and (is_scan or isinstance(op, graph.ScatterAddOp)):
             raise refusal(op, "this has another split axis, besides the one that it goes along")
-        visiting = (
-            self.parts.symbol(self.parts.symbols[str(extent)].extent, True) if has_rows else None
-        )
         is_active = not self._active.isdisjoint(op.results)
-        own, combine, is_sum = self._summarized(site, op, visiting, is_active)
+        own, combine, is_sum = self._summarized(site, op, has_rows, is_active)
         summary = self._begin(
             "ring" if has_rows else "scan" if is_scan else "gather", op, own, is_active
         )
@@ -177,11 +182,11 @@ class Cutter:
             old.replace_all_uses_with(new)
 
     def _summarized(
-        self, site: _Site, op: Operation, visiting: str | None, is_active: bool
+        self, site: _Site, op: Operation, visits: bool, is_active: bool
     ) -> tuple[list[SSAValue], Region, bool]:
         """A part's summary, how two merge, and whether that is by a sum."""
         if isinstance(op, graph.ScanOp):
-            cut = [(self._visitor(x, n, visiting) if visiting else x, n) for x, n in op.cut_sources]
+            cut = [(self._visitor(x, n) if visits else x, n) for x, n in op.cut_sources]
             stages = [stage.clone() for stage in op.stages[:2]]
             site.block.add_op(fold := graph.ScanOp(cut, op.chunk.data, op.identity, (), stages))
             fold.widened = op.widened
@@ -194,7 +199,7 @@ class Cutter:
             return [total], combine_of(by_default(total), Monoid.ADD), True
         assert isinstance(op, IndexedOp)
         (index,) = (i for i in op.reduced if self.parts.is_own(op.extents[i]))
-        accesses = self._visitors_of(op, index, visiting) if visiting else op.accesses
+        accesses = self._visitors_of(op, index) if visits else op.accesses
         site.block.add_op(new := rebuilt(op, accesses, op.output_indices.data))
         for ours, theirs in zip(new.outputs, op.outputs, strict=True):
             ours.name_hint = theirs.name_hint
@@ -212,20 +217,20 @@ class Cutter:
         count = site.add(graph.ReduceOp(Monoid.ADD, Access(ties, indices), new.kept), "ties")
         return [new.outputs[0], count], _counting_ties(new.monoid, [new.outputs[0], count]), False
 
-    def _visitors_of(self, op: IndexedOp, index: str, symbol: str) -> list[Access]:
-        return [self._under(each, index, symbol) for each in op.accesses]
+    def _visitors_of(self, op: IndexedOp, index: str) -> list[Access]:
+        return [self._under(each, index) for each in op.accesses]
 
-    def _under(self, access: Access, index: str, symbol: str) -> Access:
+    def _under(self, access: Access, index: str) -> Access:
         value, indices = access
         is_along = index in indices
-        return Access(
-            self._visitor(value, indices.index(index), symbol) if is_along else value, indices
-        )
+        return Access(self._visitor(value, indices.index(index)) if is_along else value, indices)
 
-    def _visitor(self, value: SSAValue, axis: int, symbol: str) -> SSAValue:
+    def _visitor(self, value: SSAValue, axis: int) -> SSAValue:
         """A value with the visiting part of an axis: what it comes of travels, if it can."""
         if (value, axis) not in self._visitors:
-            kind = with_extent(tensor_type(value), axis, symbol)
+            kind = with_extent(
+                tensor_type(value), axis, self.parts.visiting(extent_of((value, axis)))
+            )
             if isinstance(value, BlockArgument):
                 new = self.parts.read(kind, self.parts.name_of(value))
             else:
@@ -234,38 +239,42 @@ class Cutter:
         return self._visitors[value, axis]
 
     def _again(self, value: SSAValue, axis: int, kind: TensorType) -> SSAValue:
-        op, symbol, parts = definer(value), str(kind.shape[axis]), self.parts
+        op, parts = definer(value), self.parts
         assert op
         if not is_pure(op):
-            return self._stored(op, value, axis, symbol)
+            return self._stored(op, value, axis)
         number = op.results.index(value)  # pyright: ignore[reportArgumentType]
         if isinstance(op, graph.GatherOp):
             index = op.kept[axis]
             along = [n for n in parts.own_axes(op.source) if op.subscripts[n].plain == index]
-            source = self._visitor(op.source, along[0], symbol) if along else op.source
-            moved = {each: self._under(each, index, symbol) for each in op.accesses}
+            source = self._visitor(op.source, along[0]) if along else op.source
+            moved = {each: self._under(each, index) for each in op.accesses}
             subscripts = [each.substituted(lambda x: moved.get(x, x)) for each in op.subscripts]
             new = regathered(op, source, subscripts, op.guard and moved[op.guard], kind)
         elif isinstance(op, IndexedOp):
             index = op.output_indices.data[number][axis]
-            new = rebuilt(op, self._visitors_of(op, index, symbol), op.output_indices.data)
+            new = rebuilt(op, self._visitors_of(op, index), op.output_indices.data)
         else:
             if isinstance(op, graph.CutOp):
-                moved = {op.source: self._visitor(op.source, op.kept_axes[axis][0], symbol)}
+                moved = {op.source: self._visitor(op.source, op.kept_axes[axis][0])}
             else:  # Movement keeps the order of the axes that it leaves alone.
                 nth = parts.own_axes(value).index(axis)
                 split = (x for x in op.operands if parts.own_axes(x))
-                moved = {x: self._visitor(x, parts.own_axes(x)[nth], symbol) for x in split}
+                moved = {x: self._visitor(x, parts.own_axes(x)[nth]) for x in split}
             parts.retype((new := op.clone(moved)).results[0], kind)
+            if isinstance(op, graph.CutOp) and _is_window(op, axis):
+                new.operands[place_of(op, op.kept_axes[axis][0])] = start_of(
+                    str(kind.shape[axis]), op
+                )
         Rewriter.insert_op(new, InsertPoint.after(op))
         new.results[number].name_hint = value.name_hint
         return new.results[number]
 
-    def _stored(self, op: Operation, value: SSAValue, axis: int, symbol: str) -> SSAValue:
+    def _stored(self, op: Operation, value: SSAValue, axis: int) -> SSAValue:
         """What a visitor's rank alone can compute, it computes first."""
         site = _Site(self.parts, op)
         summary = self._begin("own", op, [value], value in self._active)
         summary.written = write_out(self.parts, value, summary.names[0])
         (own,) = site.rows_for([value], summary.names)
         site.place(InsertPoint.after(op))
-        return self._visitor(own, axis, symbol)
+        return self._visitor(own, axis)

@@ -103,7 +103,9 @@ class Spread:
             )
         for extent, location in plan.in_order:
             if layouts[extent].stripes > 1:
-                problem = "this merges its parts in order, so it needs Shard, and not stripes"
+                problem = (
+                    "this takes the positions in their order, so it needs Shard, and not stripes"
+                )
                 raise Error(f"{_UNSERVED}: {problem}", location or where)
         for loop, axis, step, per in plan.paces:
             if any(
@@ -137,7 +139,7 @@ class Spread:
         others = {self._plan.names[n]: each.splits for n, each in self._given.items()}
         given: dict[int, Placed] = {}
         for number, each in enumerate(stage.inputs):
-            splits = list(others.get(each.name, [None] * self._mesh.ndim))
+            splits = list[Split | None](others.get(each.name) or [None] * self._mesh.ndim)
             splits[self._dimension] = None
             if any(split and each.shape[split.axis] in geometry.symbols for split in splits):
                 problem = f"an axis of {each.name} is split along two dimensions of the mesh"

@@ -122,7 +122,7 @@ class Stage:
 
     def forward(self, arguments: Sequence[Any]) -> tuple[Tensors, list[torch.Tensor]]:
         """Also gives what the backward reads."""
-        rule = self.wanted and self.kernel._rule(arguments, self.wanted)
+        rule = self.kernel._rule(arguments, self.wanted) if self.wanted else None
         if not rule or not rule.needs_forward:
             return self.run(arguments), []
         outputs, saved = rule.forward(arguments)

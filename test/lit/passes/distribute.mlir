@@ -100,3 +100,26 @@ func.func @softmax(%x: !graph.tensor<[n], f32>) -> !graph.tensor<[n], f32> {
   %y = graph.map arith.divf %weights[i], %mass[] -> [i]
   func.return %y : !graph.tensor<[n], f32>
 }
+
+// -----
+
+// A loop whose iterations do not meet may stand around a message. A window is clipped to the part.
+// CHECK:      func.func @prefixes_summarize0(
+// CHECK:        graph.parallel %b in m {
+// CHECK:          graph.bind own_length =
+// CHECK:          graph.view %x[%{{[0-9]+}} +: own_length, %b]
+// CHECK:      func.func @prefixes_finish(
+// CHECK:        cf.assert %{{.*}}, "a window is out of range"
+func.func @prefixes(%x: !graph.tensor<[n, m], f32>, %y: !graph.tensor<[m], f32> {kopt.out}) {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %m = graph.extent m
+  scf.for %b = %zero to %m step %one {
+    graph.bind length = %b
+    %prefix = graph.view %x[%zero +: length, %b]
+    %sum = graph.reduce add %prefix[i] -> []
+    %place = graph.view %y[%b]
+    graph.store %sum, %place
+  }
+  func.return
+}

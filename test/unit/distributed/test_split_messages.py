@@ -185,7 +185,7 @@ def _refusals(mesh):
     terms = DTensor.from_local(normal((7,), 0), mesh, [Partial()])
     counts = DTensor.from_local(torch.zeros(2, dtype=torch.int32), mesh, [Replicate()])
     calls = {
-        "takes a window of a split axis": lambda: kopt.compile(_differences)(line),
+        "moves elements along a split axis": lambda: kopt.compile(_differences)(line),
         "sorts along a split axis": lambda: kopt.compile(_sorted)(line),
         "picks single positions of a split axis": lambda: kopt.compile(_logistic)(line),
         "only parallel loops may stand around": lambda: kopt.compile(_iterated)(line),

@@ -75,7 +75,9 @@ def test_other_programs(ranks, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("tokens", [1, 5])
-@pytest.mark.parametrize("name", [*_NAMED, "nearest three", "last hit", "forces", "layer norm"])
+@pytest.mark.parametrize(
+    "name", [*_NAMED, "nearest three", "last hit", "forces", "layer norm", "attention by row"]
+)
 def test_empty_parts(ranks, name, tokens):
     compare(ranks, 4, name, tokens)
 

@@ -141,6 +141,77 @@ def standardize(x: I.InOut[F, ("N", "D")], spread: I.Out[F, ("D",)]):
     x[:] = centred / spread[:]
 
 
+@intent.kernel
+def attention_by_row(q: Keys, k: Keys, v: Values, out: I.Out[F, ("N", "E")]):
+    """Sequential loops, and a window of the keys for each query."""
+    for n in range(q.shape[0]):
+        seen = I.domain(I.maximum(n - 4, 0), n + 1)
+        logits = I.matvec(k[seen], q[n], acc_dtype=F) + 0.1 * I.cast(I.indices(seen) - n, F)
+        weights = I.exp(logits - I.reduce.max(logits, axis=0))
+        out[n] = I.vecmat(weights, v[seen], acc_dtype=F) / I.reduce.sum(weights, axis=0)
+
+
+@intent.kernel
+def cached_decoding(
+    q: I.In[F, ("B", "D")],
+    k: I.In[F, ("B", "N", "D")],
+    v: I.In[F, ("B", "N", "E")],
+    lengths: I.In[I.index, ("B",)],
+    out: I.Out[F, ("B", "E")],
+):
+    for b in range(q.shape[0]):
+        logits = I.matvec(k[b, : lengths[b]], q[b], acc_dtype=F)
+        weights = I.exp(logits - I.logsumexp(logits, axis=0))
+        out[b] = I.vecmat(weights, v[b, : lengths[b]], acc_dtype=F)
+
+
+@intent.kernel
+def blocks_of_rows(x: Keys, w: I.In[F, ("D", "E")], out: I.Out[F, ("N", "E")]):
+    for block in I.parallel(I.domain(0, (x.shape[0] + 3) // 4)):
+        rows = I.domain(4 * block, I.minimum(4 * block + 4, x.shape[0]))
+        out[rows] = I.matmul(x[rows], w, acc_dtype=F) * I.cast(I.indices(rows), F)[:, None]
+
+
+@intent.fn
+def _rotated(x, at):
+    angles = I.cast(at, F)[:, None] * I.exp(-I.cast(I.indices(I.domain(0, 2)), F))
+    first, second, cos, sin = x[:, :2], x[:, 2:], I.cos(angles), I.sin(angles)
+    return I.reshape(
+        I.join(first * cos - second * sin, first * sin + second * cos), (x.shape[0], 4)
+    )
+
+
+@intent.kernel
+def rotary_documents(
+    x: I.In[F, ("N", "D")],
+    w: I.In[F, (3, "D", 4)],
+    ids: I.In[I.i64, ("N",)],
+    out: I.Out[F, ("N", 4)],
+):
+    """Projections, rotary positions and a mask of data, all inside the kernel."""
+    at = I.indices(I.domain(0, x.shape[0]))
+    q = _rotated(I.matmul(x, w[0], acc_dtype=F), at)
+    k = _rotated(I.matmul(x, w[1], acc_dtype=F), at)
+    logits = I.select(
+        ids[:, None] == ids[:], I.matmul(q, k, transpose_rhs=True, acc_dtype=F), -I.inf
+    )
+    weights = I.exp(logits - I.logsumexp(logits, axis=1)[:, None])
+    out[:] = I.matmul(weights, I.matmul(x, w[2], acc_dtype=F), acc_dtype=F)
+
+
+@intent.kernel
+def sinkhorn_step(x: Rows, y: Keys, out: I.Out[F, ("M", "D")]):
+    plan = I.exp(I.matmul(x, y, transpose_rhs=True, acc_dtype=F))
+    plan = plan / I.reduce.sum(plan, axis=0)
+    out[:] = I.matmul(plan / I.reduce.sum(plan, axis=1)[:, None], y, acc_dtype=F)
+
+
+@intent.kernel
+def covariance(x: Keys, out: I.Out[F, ("D", "D")]):
+    centred = x[:] - I.reduce.sum(x[:], axis=0) / I.cast(x.shape[0], F)
+    out[:] = I.matmul(centred, centred, transpose_lhs=True, acc_dtype=F)
+
+
 _compiled = cache(kopt.compile)
 
 
@@ -215,6 +286,36 @@ def cases(n):
         "last hit": (_kernel(last_hit), [rows, keys]),
         "cluster sums": (_kernel(cluster_sums), [rows, ((4, 3), None)]),
         "contrastive": (_kernel(contrastive), [keys, keys]),
+        "attention by row": (_kernel(attention_by_row), [keys, keys, values]),
+        "cached decoding": (
+            lambda *qkv: _compiled(cached_decoding)(*qkv, torch.tensor([n, 2])),
+            [((2, 3), None), ((2, n, 3), 1), ((2, n, 5), 1)],
+        ),
+        "blocks of rows": (_kernel(blocks_of_rows), [keys, ((3, 5), None)]),
+        "rotary documents": (
+            lambda x, w, ids: _compiled(rotary_documents)(x, w, (ids > 0).long()),
+            [keys, ((3, 3, 4), None), ((n,), 0)],
+        ),
+        "sinkhorn step": (_kernel(sinkhorn_step), [rows, keys]),
+        "einsum sinkhorn": (
+            _kernel(
+                scores
+                >> "^ij~ij"
+                >> (kopt.I & "+ij~j")
+                >> "ij/j~ij"
+                >> (kopt.I & "+ij~i")
+                >> "ij/i~ij"
+                >> "ij*je~ije"
+                >> "+ije~ie"
+            ),
+            [rows, keys, values],
+        ),
+        "covariance": (_kernel(covariance), [keys]),
+        "einsum covariance": (lambda x: kopt.einsum("ni,nj->ij", x, x), [keys]),
+        "einsum contrastive": (
+            _kernel(scores >> "^ij~ij" >> "+ij~j" >> "$j~j" >> "+j~."),
+            [keys, keys],
+        ),
         "in place": (_standardized, [keys]),
         "softmax": (partial(ops.softmax, axis=0), [values]),
         "layer norm": (ops.layer_norm, [((3, n), 1), ((n,), 0), ((n,), None)]),
