@@ -32,6 +32,11 @@ def pytest_collection_finish():
     gc.set_threshold(20_000)
 
 
+def pytest_unconfigure():
+    """Or Triton's bindings would list the frozen objects as leaks."""
+    gc.unfreeze()
+
+
 def pytest_addoption(parser):
     parser.addoption("--targets", default="c,numpy", help="what the `target` fixture goes through")
     parser.addoption("--all", action="store_true", help="also slow tests, and all sampled cases")
