@@ -18,6 +18,7 @@ from .chunk_scans import ChunkScans
 from .decode_factors import DecodeFactors
 from .distribute import Distribute
 from .expand_gathers import ExpandGathers
+from .find_recurrences import FindRecurrences
 from .fold_movement import FoldMovement
 from .form import Form
 from .fuse import Fuse
@@ -66,6 +67,7 @@ def lowering(
         Simplify(target),
         FoldMovement(target),
         Specialize(target=target),
+        FindRecurrences(target, form, chunk),
         FoldMovement(target, unroll=True),
         *before_scans,
         ChunkScans(chunk, form, target),

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from xdsl.dialects import scf
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntAttr, IntegerAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
@@ -22,6 +23,7 @@ from ..dialects.nesting import function_around, inner_blocks
 from ..dialects.scope import largest_extent
 from ..errors import Error
 from .base import FunctionPass
+from .find_recurrences import carried_shapes
 from .fold_movement.few_terms import MANY_RESULTS, has_few_terms
 from .machines import FEW_ROWS, Machine, machine_of
 from .sizes import ONE, ZERO, Amount, Sizes
@@ -74,6 +76,10 @@ def compile_in(function: FuncOp, sizes: Mapping[Any, int]) -> None:
     function.update_function_type()
 
 
+def _is_head(size: Amount) -> Amount:
+    return (size.apply("%", _HEAD_STEP) <= 0) & (size <= _LARGEST_HEAD)
+
+
 def _chosen(
     function: FuncOp, machine: Machine, known: set[graph.Extent]
 ) -> tuple[dict[graph.Extent, int], dict[graph.Extent, int]]:
@@ -97,11 +103,16 @@ def _chosen(
             is_many = typical.product((op.extents[index] for index in op.kept), op) >= MANY_RESULTS
             for index in op.reduced:
                 fix(op.extents[index], lambda n, many=is_many: many & (n <= _SHORT_SUM))
+    widths = {shape[-1] for shape in inputs if shape}
+    for loop in function.walk() if machine.specializes else ():
+        states = carried_shapes(loop) if isinstance(loop, scf.ForOp) else ()
+        for extent in (n for shape in states if shape[1:] for n in shape[-2:] if n in widths):
+            fix(extent, _is_head)
     products = [op for op in ops if isinstance(op, graph.ContractOp) and op.is_matrix_product]
     for op in products if machine.specializes else ():
         rows, columns, depth = (op.extents[x[-1]] for x in (*op.free, op.reduced))
         for extent in [n for n in (rows, columns, depth) if n in last] if products[1:] else ():
-            fix(extent, lambda n: (n.apply("%", _HEAD_STEP) <= 0) & (n <= _LARGEST_HEAD))
+            fix(extent, _is_head)
         is_open = typical.of(depth, op) >= _DEEP if typical.is_known(depth, op) else ZERO
         for side in (side for side in (rows, columns) if typical.is_known(side, op)):
             is_few = (typical.of(side, op) >= 1) & (typical.of(side, op) <= FEW_ROWS)

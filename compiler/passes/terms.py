@@ -108,6 +108,10 @@ class Terms:
             self._opened[term] = term if body is None else self.opened(body)
         return self._opened[term]
 
+    def forget_maps(self) -> None:
+        """After some have got other operands."""
+        self._opened.clear()
+
     def _body(self, term: Term) -> Term | None:
         op = fusable_map(term.head.value) if isinstance(term.head, Access) else None
         if not op or not is_pure(op) or len(op.body.block.ops) > _LONGEST_BODY:

@@ -62,8 +62,13 @@ class Window(NamedTuple):
         return tuple(self.extents)
 
     @property
+    def used(self) -> Indices:
+        """Those of its indices that some subscript has."""
+        return tuple(index for index in self.extents if index in _indices_in(self.subscripts))
+
+    @property
     def broadcasts(self) -> bool:
-        return len(_indices_in(self.subscripts)) < len(self.extents)
+        return len(self.used) < len(self.extents)
 
     def renamed(self, names: Mapping[str, str]) -> Window:
         def meaning(x: Any) -> Hashable:
@@ -154,7 +159,7 @@ def rebuilt(op: IndexedOp, accesses: Sequence[Access], outputs: Sequence[Indices
     return new
 
 
-def _held(tensor: Access) -> SSAValue | None:
+def held_by(tensor: Access) -> SSAValue | None:
     """The scalar that a tensor of rank 0 merely wraps."""
     if tensor.indices or not (wrapper := fusable_map(tensor.value)):
         return None
@@ -190,7 +195,7 @@ class WindowBuilder(BlockBuilder):
     ) -> Access:
         """A map of the values that some subscripts take."""
         variables = list(dict.fromkeys(x for each in subscripts for x in each.variables))
-        scalars = {x: held for x in variables if isinstance(x, Access) and (held := _held(x))}
+        scalars = {x: held for x in variables if isinstance(x, Access) and (held := held_by(x))}
         variables = [x for x in variables if x not in scalars]
         operands = [
             x if isinstance(x, Access) else Access(self.add(graph.IotaOp(window.extents[x])), (x,))
@@ -263,7 +268,7 @@ class WindowBuilder(BlockBuilder):
     def scalar(self, subscript: Affine) -> SSAValue:
         """The part of a subscript that is the same all over its window."""
         fixed = subscript.substituted(lambda x: x if isinstance(x, Access) else Affine({}))
-        return self.add(affine_value(fixed, lambda x: _held(x) or graph.ReadOp(x.value).result))
+        return self.add(affine_value(fixed, lambda x: held_by(x) or graph.ReadOp(x.value).result))
 
     def view(self, source: SSAValue, window: Window) -> Access | None:
         """The window without a copy, if each of its axes goes evenly along one of the source's."""
@@ -300,14 +305,39 @@ class WindowBuilder(BlockBuilder):
         return self.add(arith.CmpiOp(least, index(0), "eq"))
 
 
-class Slices(WindowBuilder):
-    """One slice of an axis, of any tensor. What may be repeated is computed for the slice alone."""
+class Windows(WindowBuilder):
+    """Even windows of any tensor. What may be repeated is computed for the window alone."""
+
+    def __init__(self, block: Block, repeats: Callable[[IndexedOp], bool]) -> None:
+        self.block, self.repeats, self.built = block, repeats, dict[Hashable, SSAValue]()
+
+    def know(self, tensor: SSAValue, window: Window, part: SSAValue) -> None:
+        self.built[tensor, window.key] = part
+
+    def read(self, tensor: SSAValue, window: Window) -> SSAValue:
+        if (key := (tensor, window.key)) not in self.built:
+            self.built[key] = self._build(tensor, window)
+        return self.built[key]
+
+    def _build(self, tensor: SSAValue, window: Window) -> SSAValue:
+        op = tensor.owner
+        if isinstance(op, IndexedOp) and not isinstance(op, graph.FoldOp) and self.repeats(op):
+            if isinstance(op, graph.LoadOp):
+                return self.add(graph.LoadOp(self._build(op.inputs[0], window)), tensor.name_hint)
+            return self.through(op, window, self.read)
+        view = self.view(tensor, window)
+        assert view
+        return view.value
+
+
+class Slices(Windows):
+    """One slice of an axis."""
 
     def __init__(
         self, block: Block, start: SSAValue, extent: Extent, repeats: Callable[[IndexedOp], bool]
     ) -> None:
-        self.block, self.cut, self.repeats = block, Cut.of(start, extent), repeats
-        self.start, self.built = self.term(start), dict[Hashable, SSAValue]()
+        super().__init__(block, repeats)
+        self.cut, self.start = Cut.of(start, extent), self.term(start)
 
     def _window(self, tensor: SSAValue, axis: int) -> Window:
         extents = dict(
@@ -318,10 +348,10 @@ class Slices(WindowBuilder):
         return Window(tuple(subscripts), extents | {names[axis]: self.cut.runs[0].extent})
 
     def give(self, tensor: SSAValue, axis: int, part: SSAValue) -> None:
-        self.built[tensor, self._window(tensor, axis).key] = part
+        self.know(tensor, self._window(tensor, axis), part)
 
     def of(self, tensor: SSAValue, axis: int) -> SSAValue:
-        return self._read(tensor, self._window(tensor, axis))
+        return self.read(tensor, self._window(tensor, axis))
 
     def of_operands(self, op: IndexedOp, name: str) -> IndexedOp:
         """An op on slices of its operands along one of its indices."""
@@ -331,18 +361,3 @@ class Slices(WindowBuilder):
         ]
         self.block.add_op(new := rebuilt(op, accesses, op.output_indices.data))
         return new
-
-    def _read(self, tensor: SSAValue, window: Window) -> SSAValue:
-        if (key := (tensor, window.key)) not in self.built:
-            self.built[key] = self._build(tensor, window)
-        return self.built[key]
-
-    def _build(self, tensor: SSAValue, window: Window) -> SSAValue:
-        op = tensor.owner
-        if isinstance(op, IndexedOp) and not isinstance(op, graph.FoldOp) and self.repeats(op):
-            if isinstance(op, graph.LoadOp):
-                return self.add(graph.LoadOp(self._build(op.inputs[0], window)), tensor.name_hint)
-            return self.through(op, window, self._read)
-        view = self.view(tensor, window)
-        assert view
-        return view.value

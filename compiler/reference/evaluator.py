@@ -202,9 +202,10 @@ class Evaluator:
             np.zeros(list(map(self.size, output.type.shape)), dtype_of(output.type.element))
             for output in op.outputs[: op.emitted_count]
         ]
-        for first in range(0, length, self.chunk):
-            self.sizes[symbol] = min(self.chunk, length - first)
-            taken = slice(first, first + self.chunk)
+        chunk = min(self.chunk, op.limit.data) if op.limit else self.chunk
+        for first in range(0, length, chunk):
+            self.sizes[symbol] = min(chunk, length - first)
+            taken = slice(first, first + chunk)
             parts = [self.values[x][(*[slice(None)] * axis, taken)] for x, axis in op.cut_sources]
             if scanning:
                 apply, emit = scanning

@@ -51,8 +51,10 @@ class ChunkedOp(IRDLOperation):
     more, and gives the summary of everything. A scan has a state too: `apply` takes a summary and
     a state, and `emit` the slices and the state that reaches them. It gives the outputs of all
     slices, joined, then the last state. Where the slice's summary comes for free, `emit` may yield
-    it after its outputs, and is then followed by `summarizes`. A last word `widened` says that its
-    f64 is only for accuracy, so that a target with none may use f32.
+    it after its outputs, and is then followed by `summarizes`. Where the next state costs less than
+    the summary, it may yield that instead, and is followed by `advances`. A last word `widened`
+    says that its f64 is only for accuracy, so that a target with none may use f32. With
+    `as chunk max 16`, no slice is longer than that.
     """
 
     STAGE_COUNTS: ClassVar[tuple[int, ...]] = (2, 4)
@@ -63,7 +65,9 @@ class ChunkedOp(IRDLOperation):
     axes = prop_def(ArrayAttr[IntAttr])
     chunk = prop_def(StringAttr)
     summarizes = opt_prop_def(UnitAttr)
+    advances = opt_prop_def(UnitAttr)
     widened = opt_prop_def(UnitAttr)
+    limit = opt_prop_def(IntAttr)
     outputs = var_result_def(TensorType)
     stages = var_region_def("single_block")
 
@@ -126,8 +130,12 @@ class ChunkedOp(IRDLOperation):
         for name, got, wanted in zip(_STAGES, gives, (summary, summary, state), strict=False):
             require(got == wanted, f"{name} must yield the types of the identity or the state")
         beyond_outputs = gives[3][self.emitted_count :] if self.initial else []
+        require(not self.advances or self.initial, "only a scan advances a state")
+        require(not (self.advances and self.summarizes), "emit summarizes or advances, not both")
+        require(not self.advances or beyond_outputs == state, "emit must yield the next state last")
+        require(not self.limit or self.limit.data > 0, "a slice has at least one element")
         require(
-            beyond_outputs == (summary if self.summarizes else []),
+            self.advances or beyond_outputs == (summary if self.summarizes else []),
             f"emit must yield tensors with one axis of extent {chunk}, and any summary after them",
         )
         require(
@@ -150,6 +158,7 @@ class ChunkedOp(IRDLOperation):
         sources = parse_some(parser, parse_source)
         parser.parse_keyword("as")
         chunk = parser.parse_identifier()
+        limit = IntAttr(parse_size(parser)) if parser.parse_optional_keyword("max") else None
         parser.parse_keyword("identity")
         identity = parse_list()
         initial = parse_list() if parser.parse_optional_keyword("initial") else []
@@ -160,10 +169,13 @@ class ChunkedOp(IRDLOperation):
             stages.append(parse_region(parser, arguments))
         summarizes = bool(parser.parse_optional_keyword("summarizes"))
         op = cls(sources, chunk, identity, initial, stages, summarizes)
+        op.limit = limit
+        op.advances = UnitAttr() if parser.parse_optional_keyword("advances") else None
         op.widened = UnitAttr() if parser.parse_optional_keyword("widened") else None
         # Stored files may yield the next state as well, which follows from the other regions.
         end, count = stages[-1].block.last_op, op.emitted_count
-        if end and initial and not summarizes and end.operand_types[count:] == op.initial.types:
+        is_plain = initial and not summarizes and not op.advances
+        if end and is_plain and end.operand_types[count:] == op.initial.types:
             end.operands = end.operands[:count]
         return op
 
@@ -171,15 +183,15 @@ class ChunkedOp(IRDLOperation):
         printer.print_list(
             self.cut_sources, lambda cut: print_parts(printer, " ", cut[0], f" axis {cut[1]}"), ","
         )
-        print_parts(printer, f" as {self.chunk.data} identity(", self.identity, ")")
+        limit = f" max {self.limit.data}" if self.limit else ""
+        print_parts(printer, f" as {self.chunk.data}{limit} identity(", self.identity, ")")
         if self.initial:
             print_parts(printer, " initial(", self.initial, ")")
         for name, stage in zip(_STAGES, self.stages, strict=False):
             printer.print_string(f" {name}")
             print_region(printer, stage)
-        printer.print_string(
-            " summarizes" * bool(self.summarizes) + " widened" * bool(self.widened)
-        )
+        for word in ("summarizes", "advances", "widened"):
+            printer.print_string(f" {word}" * (word in self.properties))
 
 
 def _argument_types(

@@ -32,8 +32,10 @@ _STEPPED_CHUNK, _ROWS_CHUNK, _ELEMENTS_CHUNK = 128, 256, 4096
 _ROWS_PER_WORKER = 64
 
 
-def pick_chunk(scan: graph.ScanOp, machine: Machine) -> int:
+def pick_chunk(scan: graph.ScanOp, machine: Machine, asked: int | None = None) -> int:
     """As long as keeps what is computed from one slice in the cache."""
+    if chosen := [n for n in (asked, scan.limit and scan.limit.data) if n]:
+        return min(chosen)
     values = [value for op in scan.walk() for value in op.operands]
     shapes = [value.type.shape for value in values if isinstance(value.type, graph.TensorType)]
     sliced = [shape for shape in shapes if scan.chunk.data in shape]
@@ -85,7 +87,7 @@ class ChunkScans(FunctionPass):
         while scans := outermost_scans(function):
             shared = self._shared(scans, Sizes(function)) if is_outermost else []
             for scan in scans:
-                chunk = self.chunk or pick_chunk(scan, machine)
+                chunk = pick_chunk(scan, machine, self.chunk)
                 chunk_scan(scan, chunk, scan in shared, machine)
             erase_unused(function)
             is_outermost = False  # The scans that are left run inside a worker.

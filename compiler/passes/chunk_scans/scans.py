@@ -100,7 +100,8 @@ class _Chunker(BufferBuilder):
 
     def walk(self, first: SSAValue, stop: SSAValue, state: Values) -> None:
         """Emit the outputs from `first` to `stop`, and leave the state that follows in `state`."""
-        running = self.running(state, self.advance)
+        takes_state = Running(self, state, lambda _, following: following)
+        running = takes_state if self.scan.advances else self.running(state, self.advance)
         with self.chunks(first, stop) as (number, slices, parts):
             emitted = self.call(3, *parts, *running.state()) if self.scan.initial else []
             outputs, summary = emitted[: len(self.emitted)], emitted[len(self.emitted) :]

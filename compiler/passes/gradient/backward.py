@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import StringAttr
@@ -20,6 +21,7 @@ from ...dialects.graph.partials import cotangent_type
 from ..base import tensor_ops
 from ..builders import BufferBuilder
 from ..cleanup import erase_repeats, erase_unused
+from ..find_recurrences import find_recurrences
 from ..machines import Machine
 from ..reaches import is_read, is_written_once
 from .activity import active_values
@@ -41,6 +43,8 @@ class Backward(NamedTuple):
 
 
 def _unfold(function: FuncOp, sources: Sequence[SSAValue], machine: Machine) -> None:
+    if machine.recurrences:  # Steps would keep a state for each token of a chunk.
+        find_recurrences(function, replace(machine.recurrences, prefers_products=True))
     for op in tensor_ops(function):
         op.set_schedule(graph.Schedule())  # Those were written for the forward.
     unfold_chunks(function, active_values(sources), machine)

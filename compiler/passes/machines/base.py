@@ -18,6 +18,23 @@ class ProductTile(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Recurrences:
+    """How a loop that updates a state linearly is run."""
+
+    prefers_products: bool
+    product_chunk: int
+    step_chunk: int
+    strip_bytes: int | None = None
+    """Of one row of the part of a state that goes through all tokens at a time."""
+    strips_in_a_row: int = 4
+    """A state of one row has strips so much wider."""
+    shares_strips: bool = False
+    """Whether workers share them even where the loops around would occupy all."""
+    narrows_factors: bool = False
+    """Whether products are so much faster in 16 bits that such inputs get those."""
+
+
+@dataclass(frozen=True)
 class Machine:
     """Preferred tile edges, in elements. Tiles hold at most this much."""
 
@@ -108,6 +125,8 @@ class Machine:
     """Whether it has a micro-kernel for 8-bit integers."""
     is_padded: bool = False
     """Whether a tile's edges are rounded up to powers of two, and it costs all that it holds."""
+    recurrences: Recurrences | None = None
+    """With None, loops stay as they are written."""
     by_factor_bytes: Mapping[int, Machine] = field(default_factory=dict)
     """Other sizes, for a kernel whose widest factors have this many bytes."""
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .base import Machine, ProductTile
+from .base import Machine, ProductTile, Recurrences
 
 SHORT_EDGES = ProductTile(rows=24, lanes=128, depth=32)
 """Fewer rows, columns or terms than these leave a micro-kernel idle, so it takes axes together."""
@@ -37,6 +37,7 @@ _FLOATS = Machine(
     stores_padding=True,
     widest=2048,
     shares=16,
+    recurrences=Recurrences(False, product_chunk=16, step_chunk=128, strip_bytes=256),
     has_doubles=True,
 )
 
@@ -57,6 +58,7 @@ NUMPY = Machine(
     share=256,
     tile_elements=2**18,
     shares=1,
+    recurrences=Recurrences(True, product_chunk=64, step_chunk=256),
     has_doubles=True,
 )
 """Larger tiles, since each op on one is a call from Python."""

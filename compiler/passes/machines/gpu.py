@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from .base import Machine, ProductTile
+from .base import Machine, ProductTile, Recurrences
 
 
 class Card(NamedTuple):
@@ -53,6 +53,14 @@ _EXACT = Machine(
     parts=1024,
     rounds_cotangents=True,
     is_padded=True,
+    recurrences=Recurrences(
+        prefers_products=True,
+        product_chunk=16,
+        step_chunk=64,
+        strip_bytes=256,
+        shares_strips=True,
+        narrows_factors=True,
+    ),
 )
 """Products that no tensor core does keep their factors in registers, so their depth is small."""
 

@@ -1,0 +1,147 @@
+"""A recurrence as scans of strips of its columns, each between its sources and its stores."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import UnitAttr
+from xdsl.ir import SSAValue
+
+from ...dialects import graph
+from ...dialects.graph import Access, Affine, Extent, Indices, tensor_type
+from ...dialects.graph.arithmetic import extent_value as index
+from ...dialects.graph.indexed import by_default, default_extents
+from ..base import fresh_name
+from ..builders import ceil_div
+from ..chunk_scans.tails import is_sliceable
+from ..terms import Term
+from ..windows import Window, Windows
+from .drafts import Draft
+from .ends import Ends
+from .stages import Form, Stages, extents_of
+from .tokens import TOKEN, Output
+
+
+class Width(NamedTuple):
+    columns: int | None
+    is_shared: bool
+    """Whether workers should share the strips, since the loops around would leave some idle."""
+
+
+class Strips:
+    def __init__(self, draft: Draft, form: Form, width: Width, symbols: set[str]) -> None:
+        self.new, self.draft, self.form, self.symbols = form.new, draft, form, symbols
+        recurrence, self.extents = form.recurrence, default_extents(form.recurrence.state.memory)
+        whole, self.columns = self.extents.get(recurrence.columns or "", 0), recurrence.columns
+        is_narrow = isinstance(whole, int) and whole <= (width.columns or 0)
+        self.width = width._replace(columns=None) if is_narrow else width
+        self.apart = [axis for axis in self.extents if axis not in form.axes]
+        self.reads: dict[SSAValue, Indices] = {}
+        for read, value in recurrence.outputs.items():
+            summed = None if read.weights is None else recurrence.rows
+            self.reads[value] = (TOKEN, *(axis for axis in self.extents if axis != summed))
+        self.cuts: dict[str, tuple[Affine, Extent | None]] = {}
+        """Where a strip starts along each axis, and its length unless it is one position."""
+
+    def _open_loops(self, loops: ExitStack) -> None:
+        new, (width, is_shared), count = self.new, self.width, ""
+        if width and self.columns:
+            strips = new.add(ceil_div(index(self.extents[self.columns]), index(width)))
+            new.block.add_op(
+                bind := graph.BindOp(count := fresh_name("strips", self.symbols), strips)
+            )
+            bind.parts = UnitAttr() if is_shared else None
+        for axis in self.apart:
+            position = loops.enter_context(new.parallel(self.extents[axis], axis))
+            self.cuts[axis] = new.term(position), None
+        if width and self.columns:
+            strip, whole = (
+                loops.enter_context(new.parallel(count, "strip")),
+                self.extents[self.columns],
+            )
+            start, length = new.add(arith.MuliOp(strip, index(width)), "column"), width
+            if isinstance(whole, str) or whole % width:
+                rest = new.add(arith.SubiOp(index(whole), start))
+                new.block.add_op(
+                    graph.BindOp(length := fresh_name("columns", self.symbols), rest, width)
+                )
+            self.cuts[self.columns] = new.term(start), length
+
+    def _window(self, tensor: Access) -> Window:
+        subscripts, extents = list[Affine](), dict[str, Extent]()
+        for axis, whole in enumerate(tensor_type(tensor.value).shape):
+            start, length = self.cuts.get(tensor.indices[axis], (Affine({}), whole))
+            subscripts.append(start if length is None else start + Affine.of(f"i{axis}"))
+            extents |= {} if length is None else {f"i{axis}": length}
+        return Window(tuple(subscripts), extents)
+
+    def _part(self, tensor: Access) -> Access:
+        if self.cuts.keys().isdisjoint(tensor.indices):
+            return tensor
+        kept = tuple(index for index in tensor.indices if index not in self.apart)
+        return Access(self.windows.read(tensor.value, self._window(tensor)), kept)
+
+    def _turned(self, tensor: Access, order: Indices) -> Access:
+        extents = extents_of(tensor)
+        return self.form.whole(tensor, {x: extents[x] for x in order if x in extents})
+
+    def stored_in_strips(self, outputs: Sequence[Output]) -> dict[Output, Indices]:
+        """Those that come of the reads, if each strip gives a part of each, with their axes."""
+        cut = {*self.apart, *[self.columns] * bool(self.width.columns)}
+        found = dict(self.reads)
+        for op in self.draft.behind(each.value for each in outputs):
+            if not isinstance(op, graph.IndexedOp) or found.keys().isdisjoint(op.operands):
+                continue
+            pairs = (
+                zip(indices, found.get(value, ()), strict=False) for value, indices in op.accesses
+            )
+            named = {pair for each in pairs for pair in each if pair[1] in cut}
+            names = {own: name for own, name in named if own in op.kept}
+            if isinstance(op, graph.GatherOp) or not len(named) == len(names) == len(cut):
+                return {}
+            found[op.outputs[0]] = tuple(names.get(index, "") for index in op.kept)
+        return {each: found[each.value] for each in outputs if each.value in found}
+
+    def build(
+        self,
+        sources: Mapping[Term, Access | Term],
+        ends: Ends,
+        stored: Mapping[Output, Indices],
+        guard: SSAValue | None,
+    ) -> None:
+        """With no outputs to be `stored`, the reads go to memory."""
+        new = self.new
+        for value in () if stored else self.reads:
+            self.draft.share(value.owner.operands[0], new.block)  # pyright: ignore[reportAttributeAccessIssue]
+        with ExitStack() as loops:
+            self._open_loops(loops)
+            if guard:
+                loops.enter_context(new.only_if(guard))
+            self.windows = Windows(new.block, lambda op: op in self.draft or is_sliceable(op))
+            self.draft.fetch(new.block, self._scan(sources, ends, stored))
+
+    def _scan(
+        self, sources: Mapping[Term, Access | Term], ends: Ends, stored: Mapping[Output, Indices]
+    ) -> dict[SSAValue, SSAValue]:
+        """Gives what takes the place of the draft's reads, where a strip is all of them."""
+        new, axes, given = self.new, self.form.axes, dict[SSAValue, SSAValue]()
+        parts = {x: self._part(y) if isinstance(y, Access) else y for x, y in sources.items()}
+        first = self._turned(self._part(by_default(ends.first)), axes)
+        new.block.add_op(scan := Stages(self.form, parts, first).scan())
+        *emitted, final = scan.outputs
+        for (value, indices), part in zip(self.reads.items(), emitted, strict=True):
+            own = Access(part, (TOKEN, *(axis for axis in axes if axis in indices)))
+            given[value] = self._turned(own, indices).value
+            self.windows.know(value, self._window(Access(value, indices)), given[value])
+            if not stored:
+                memory = Access(value.owner.operands[0], indices)  # pyright: ignore[reportAttributeAccessIssue]
+                new.store([given[value]], [self._part(memory).value])
+        for output, indices in stored.items():
+            new.store(*([self._part(Access(each, indices)).value] for each in output))
+        if ends.last:
+            last = self._part(by_default(ends.last))
+            new.store([self._turned(Access(final, axes), last.indices).value], [last.value])
+        return {} if self.cuts else given
