@@ -111,6 +111,9 @@ class Recorder:
             self.origins.append(Origin([*ops], reasons))
 
     def _observe(self, name: str, module: ModuleOp) -> None:
+        causes = {op: noted(op, FALLBACK) for op in module.walk() if FALLBACK in op.attributes}
+        for op in causes:
+            del op.attributes[FALLBACK]
         printer = _LinePrinter()
         printer.print_op(module)
         self._text, self._starts = printer.text.getvalue() + "\n", printer.starts
@@ -118,9 +121,7 @@ class Recorder:
         for op in module.walk():
             if isinstance(op, graph.AllocOp) and not noted(op):
                 note(op, _BUFFERED_BY.get(name, f"{name} made it"))
-            if cause := noted(op, FALLBACK):
-                self.fallbacks[f"{cause}: {self._line(op)}"] = None
-                del op.attributes[FALLBACK]
+        self.fallbacks |= {f"{cause}: {self._line(op)}": None for op, cause in causes.items()}
         if not self._contents:
             for op in tensor_ops(module):
                 if op.schedule.place is Place.KERNEL:

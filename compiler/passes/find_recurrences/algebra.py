@@ -115,11 +115,11 @@ def guarded(new: Expressions, term: Term, factors: Sequence[Term]) -> Term:
     return term
 
 
-def dependents(value: SSAValue, crosses_sums: bool = True) -> set[SSAValue]:
+def _dependents(value: SSAValue, least_rank: int = 0) -> set[SSAValue]:
     found = [value]
     for each in found:
-        ops = (x for x in users(each) if crosses_sums or not getattr(x, "reduced", None))
-        found += [x for op in ops for x in op.results if x not in found]
+        results = (x for op in users(each) for x in op.results if x not in found)
+        found += [x for x in results if len(tensor_type(x).shape) >= least_rank]
     return set(found)
 
 
@@ -133,7 +133,8 @@ class Algebra:
             reads_after,
         )
         self.element, self.axes = tensor_type(state.memory).element, default_extents(state.memory)
-        self.changed, self.whole = dependents(state.before), dependents(state.before, False)
+        self.changed = _dependents(state.before)
+        self.whole = _dependents(state.before, least_rank=len(self.axes) + 1)
         self.found, self.summed_axes = Recurrence(state), set[int]()
         self._is_output, self._names = False, {TOKEN, *self.axes}
         self._sums: dict[tuple[Term, bool], list[Product]] = {}

@@ -182,10 +182,10 @@ class _Chunk:
         """Each token's products since its block's start, until its end, and over all of it."""
         form, new = self.form, self.new
 
-        def first_of_other(position: SSAValue) -> Operation:
+        def first_of_other(position: SSAValue, level: SSAValue) -> Operation:
             return arith.ShLIOp(arith.XOrIOp(arith.ShRSIOp(position, level), index(1)), level)
 
-        other = new.tensor(new.apply(first_of_other, at))
+        other = new.tensor(new.apply(first_of_other, at, level))
         exists = new.tensor(new.apply(lambda x: arith.CmpiOp(x, index(form.symbol), "slt"), other))
         is_right = new.apply(lambda a, b: arith.CmpiOp(a, b, "sgt"), at, other)
         own = new.tensor(new.apply(arith.SelectOp, exists, other, at))
@@ -227,11 +227,11 @@ class _Chunk:
         }
         with new.counting(index((form.chunk - 1).bit_length()), "level") as level:
 
-            def part_here(t: SSAValue, s: SSAValue) -> Operation:
+            def part_here(t: SSAValue, s: SSAValue, level: SSAValue) -> Operation:
                 gap = arith.ShRSIOp(arith.XOrIOp(t, s), level)
                 return arith.AndIOp(arith.CmpiOp(gap, index(1), "eq"), arith.CmpiOp(t, s, "sgt"))
 
-            parts = new.apply(part_here, at, earlier)
+            parts = new.apply(part_here, at, earlier, level)
             since, until = map(form.load, gates[:2]) if gates else (None, None)
             decay = None
             if self.is_per_row:
@@ -268,6 +268,12 @@ class _Chunk:
         weights, inverse, gates = self._levels()
         since, until, over = gates or (None, None, None)
         before, after = (since, None) if self.is_per_row else (None, since)
+        parts = [new.term_of(state)]
+        if over:
+            (first,) = new.rows([over.value], new.add(index(0)))
+            parts = [self._times(state, Access(first, over.indices[1:]))]
+        if self.columns not in self.extents:  # Only the gates' product is wanted.
+            return [], form.whole(parts[0], self.extents)
         extents = self.tokens | {self.columns: self.extents[self.columns]}
 
         def read_with(read: Read, rows: dict[Factors, Access]) -> Term:
@@ -289,10 +295,6 @@ class _Chunk:
         }
         rows = self._rows(solved)
         outputs = [solved.get(x) or form.whole(read_with(x, rows), extents) for x in self.wanted]
-        parts = [new.term_of(state)]
-        if over:
-            (first,) = new.rows([over.value], new.add(index(0)))
-            parts = [self._times(state, Access(first, over.indices[1:]))]
         scales = (until, None) if self.is_per_row else (None, until)
         for along, row in rows.items():
             factors = map(self._times, (self.writes[along], row), scales)
