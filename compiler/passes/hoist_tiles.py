@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from xdsl.dialects.builtin import TensorType
 from xdsl.dialects.func import FuncOp
@@ -15,7 +17,7 @@ from ..dialects.function import memories_written
 from ..dialects.graph.arithmetic import SCALAR_OPS
 from ..dialects.graph.scalar import has_reads, is_copy, uniform_value
 from ..dialects.scope import free_values
-from .base import FunctionPass
+from .base import FunctionPass, users
 from .cleanup import erase_repeats, erase_unused
 
 _IN_LOOPS = (*SCALAR_OPS, tile.TileOp, tile.StoreOp, tile.BoundOp)
@@ -112,6 +114,30 @@ def _hoist(loop: tile.ForOp) -> None:
             Rewriter.insert_op(op, InsertPoint.before(loop))
 
 
+def _raise_to_sibling(op: tile.ReduceOp) -> None:
+    """Next to an earlier reduction of the same computed tile, it can share a pass over that."""
+    assert op.parent
+    computed = [x for x in op.inputs if isinstance(x.owner, tile.MapOp) and x.owner.inputs]
+    readers = (x for each in computed for x in users(each) if x.parent is op.parent)
+    siblings = [x for x in readers if isinstance(x, tile.ReduceOp) and x.is_before_in_block(op)]
+    if not (last := max(siblings, key=op.parent.get_operation_index, default=None)):
+        return
+    between = list(takewhile(lambda x: x is not op, _following(last)))
+    moved = [x for x in between if x.results and x.results[0] in free_values(op)] + [op]
+    written = {memory for each in between for memory in memories_written(each)}
+    needed = {x.owner for each in moved for x in free_values(each)}.intersection(between)
+    is_free = all(isinstance(x, tile.LoadOp) for x in moved[:-1]) and needed <= set(moved)
+    if is_free and all(written.isdisjoint(memories_read(each)) for each in moved):
+        for each in moved:
+            each.detach()
+        Rewriter.insert_op(moved, InsertPoint.after(last))
+
+
+def _following(op: Operation) -> Iterator[Operation]:
+    while following := op.next_op:
+        yield (op := following)
+
+
 @dataclass(frozen=True)
 class HoistTiles(FunctionPass):
     """Move loops of one trip outwards, and then the tiles that no iteration changes."""
@@ -127,6 +153,8 @@ class HoistTiles(FunctionPass):
                 _drop_zero_addend(op)
             elif isinstance(op, tile.MapOp) and is_copy(op.body):
                 _drop_copy(op)
+            elif isinstance(op, tile.ReduceOp):
+                _raise_to_sibling(op)
             elif isinstance(op, tile.ForOp) and tile.span_of(op.span).extent != 1:
                 _hoist(op)
                 _sink_fills(op)

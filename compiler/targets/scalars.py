@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import ClassVar, TypeGuard
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import i1
@@ -71,6 +71,10 @@ class ScalarPrinter(ABC):
     @abstractmethod
     def define(self, name: str, of: Attribute, expression: str) -> None: ...
 
+    def is_fused(self, op: object) -> TypeGuard[Operation]:
+        """Whether it is a product whose factors `infix` gets, before the other term of its sum."""
+        return False
+
     def infix(self, op: Operation, operator: str, operands: Sequence[str]) -> str:
         return f" {operator} ".join(map(grouped, operands))
 
@@ -97,9 +101,10 @@ class ScalarPrinter(ABC):
 
     def write(self, ops: Sequence[Operation], known: dict[SSAValue, str], keep: SSAValue) -> None:
         """Add the text of these ops to `known`. However long that of `keep` is, it gets no name."""
-        for op in (op for op in ops if op.operands):
-            (value,) = op.results
-            known[value] = self.expression(op, [known.get(x) or self.text(x) for x in op.operands])
+        for op in (op for op in ops if op.operands and not self.is_fused(op)):
+            (value,), first = op.results, op.operands[0].owner
+            operands = [*first.operands, op.operands[1]] if self.is_fused(first) else op.operands
+            known[value] = self.expression(op, [known.get(x) or self.text(x) for x in operands])
             is_long = len(known[value]) > _MAX_INLINE and value is not keep
             is_checked = isinstance(value.get_user_of_unique_use(), ReadOp)
             if value.has_more_than_one_use() or is_long or is_checked:

@@ -79,6 +79,11 @@ class _Snapshot:
             return is_elementwise and user.memory is self.load.operands[0]
         if not isinstance(user, IndexedOp):
             return not self.is_late(user)
+        if user.schedule.place is Place.JOINED and user.reduced:
+            root = group_of(user)[-1]
+            own = {indices for each, indices in user.accesses if each is value}
+            if is_elementwise and value in root.inputs and own == {root.kept}:
+                return True  # It sums the very tile that the root takes.
         is_elementwise &= isinstance(user, graph.MapOp) and user.keeps_positions_of(value)
         if is_stored_whole(user):
             for store in (store for each in group_of(user) for store in direct_stores(each)):

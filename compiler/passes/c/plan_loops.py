@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
 from xdsl.dialects.math import Math
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ...dialects import tile
+from ...dialects.effects import memories_read
 from ...dialects.function import memory_of
 from ...dialects.graph.scalar import has_reads
 from ...dialects.layout import alike_spans, has_windows, only_moves
 from ...dialects.nesting import inner_blocks
 from ...dialects.tile.choices import IN_MEMORY, Choice, forget, homes_of
-from ..base import FunctionPass
+from ..base import FunctionPass, users
 from .decoding import decoded_factor
 from .lanes import vector_span
 from .products import Product, long_spans, size_of
 
 _MOST_MAPS = 8
 """More would run out of registers, and of the streams that a processor prefetches."""
-_MOST_STEPS = 12
+_MOST_STEPS, _MOST_SUMS = 12, 3
 _LARGE_TILE = 2**14
 _MOST_SLID = 15
 """So many terms are written out for each row of a block."""
@@ -67,37 +69,64 @@ def _are_compatible(maps: list[tile.MapOp]) -> bool:
 
 
 def _can_take_in(op: tile.ReduceOp, maps: list[tile.MapOp]) -> bool:
-    """A reduction's loop is printed several times, so only plain arithmetic may join it."""
+    """A reduction's loop is printed several times, so mostly only plain arithmetic may join it."""
     lanes, steps = vector_span(op), [each for x in maps for each in x.body.ops]
     is_light = len(steps) <= _MOST_STEPS and all(x.dialect_name() != Math.name for x in steps)
     is_alike = set(long_spans(maps[0].spans)) == set(long_spans((*op.spans, *op.reduced)))
-    has_vectors = lanes in long_spans(op.reduced) or Choice.IN_STRIPS.holds(op)
     is_plain = not has_reads(op.body) and not any(map(has_windows, op.inputs))
-    in_scratch = not any(map(_is_in_memory, maps)) and vector_span(maps[0]) is lanes
+    is_plain &= not decoded_factor(op) and vector_span(maps[0]) is lanes
     # With narrower elements in its loop, a compiler would halve the vectors.
-    tiles = (value for x in maps for value in (*x.inputs, x.result))
+    tiles = (x for each in maps for x in (*each.inputs, each.result) if lanes in tile.axes(x))
     is_alike &= all(tile.element(value) == tile.element(op.result) for value in tiles)
-    return is_light and is_alike and has_vectors and is_plain and in_scratch
+    if stores := [store for store in map(_own_store, maps) if store]:
+        # Apart, it would be a second pass over memory.
+        is_apart = all(memories_read(x.owner).isdisjoint(map(_memory, stores)) for x in _tiles(op))
+        return is_alike and is_plain and is_apart and Choice.IN_STRIPS.holds(op)
+    has_vectors = lanes in long_spans(op.reduced) or Choice.IN_STRIPS.holds(op)
+    return is_light and is_alike and has_vectors and is_plain and not any(map(_is_in_memory, maps))
+
+
+def _memory(store: tile.StoreOp) -> object:
+    return memory_of(store.buffer)
+
+
+def _tiles(op: tile.ReduceOp) -> list[OpResult]:
+    return [value for value in op.inputs if isinstance(value, OpResult) and _is_in_memory(value.op)]
+
+
+def _can_follow(op: tile.ReduceOp, sums: list[tile.ReduceOp]) -> bool:
+    """Reductions in strips share a loop, as far as their totals fit in registers."""
+    is_alike = (op.spans, set(op.reduced)) == (sums[0].spans, set(sums[0].reduced))
+    is_free = not any(each.result in op.inputs for each in sums) and len(sums) < _MOST_SUMS
+    return is_alike and is_free and all(map(Choice.IN_STRIPS.holds, (op, sums[0])))
+
+
+def _loops_in(block: Block) -> Iterator[list[tile.BodyOp]]:
+    """The maps that can share each loop, so that their streams overlap, and then its reductions."""
+    maps, sums = list[tile.MapOp](), list[tile.ReduceOp]()
+    for op in (op for op in block.ops if not _has_no_loop(op)):
+        is_shared = isinstance(op, tile.MapOp) and _can_share(op)
+        if isinstance(op, tile.ReduceOp) and maps and _can_take_in(op, maps):
+            if not sums or _can_follow(op, sums):
+                sums.append(op)
+                continue
+        elif isinstance(op, tile.MapOp) and is_shared and not sums and 0 < len(maps) < _MOST_MAPS:
+            if _are_compatible([*maps, op]):
+                maps.append(op)
+                continue
+        yield [*maps, *sums]
+        maps, sums = [op] if isinstance(op, tile.MapOp) and is_shared else [], []
+    yield [*maps, *sums]
 
 
 def _share_loops(block: Block) -> None:
-    """So that the maps' streams through memory overlap."""
-    run: list[tile.MapOp] = []
-    for op in (op for op in block.ops if not _has_no_loop(op)):
-        if (
-            isinstance(op, tile.ReduceOp)
-            and not decoded_factor(op)
-            and run
-            and _can_take_in(op, run)
-        ):
+    for ops in _loops_in(block):
+        for op in ops[1:]:
             Choice.SHARES_LOOP.set(op)
-        if not isinstance(op, tile.MapOp) or not _can_share(op):
-            run = []
-        elif 0 < len(run) < _MOST_MAPS and _are_compatible([*run, op]):
-            Choice.SHARES_LOOP.set(op)
-            run.append(op)
-        else:
-            run = [op]
+        for op in ops[:-1]:
+            is_plain = isinstance(op, tile.MapOp) and not only_moves(op) and not _is_in_memory(op)
+            if is_plain and not Choice.NARROW.holds(op) and users(op.result) <= set(ops):
+                Choice.UNSTORED.set(op)
 
 
 def _is_far(value: SSAValue, lanes: SSAValue) -> bool:
@@ -142,7 +171,7 @@ class PlanLoops(FunctionPass):
 
     def run(self, function: FuncOp) -> None:
         forget(function, Choice.SHARES_LOOP, Choice.LANES, Choice.IN_STRIPS)
-        forget(function, Choice.SLIDES, Choice.EVEN)
+        forget(function, Choice.SLIDES, Choice.EVEN, Choice.UNSTORED)
         for kernel in tile.kernels(function):
             _even_out(kernel)
             for op in kernel.walk(region_first=True):

@@ -21,7 +21,7 @@ from ...passes.c.sums import Sum, sum_from
 from ..writer import Names, Writer
 from .decoding import DecodedFactors
 from .statements import Resources
-from .storage import Positions, View, times
+from .storage import Held, Positions, View, times
 from .support import STORED_TYPES
 from .tensors import strides_of
 
@@ -319,7 +319,10 @@ class KernelEmitter(DecodedFactors):
 
     def _map(self, op: tile.MapOp) -> None:
         is_narrow = Choice.NARROW.holds(op)
-        if not _is_in_memory(op):
+        if Choice.UNSTORED.holds(op):
+            name, strides = self.names.fresh(op.result.name_hint), dict.fromkeys(op.spans, 0)
+            result = self.views[op.result] = Held(name, tile.element(op.result), strides)
+        elif not _is_in_memory(op):
             result = self._result(op, narrow_type(op.result) if is_narrow else None)
         elif is_narrow:
             self.views[op.result] = self.views[op.inputs[0]]

@@ -17,7 +17,7 @@ from ...passes.c.products import long_spans
 from ..writer import Names, Writer
 from .scalars import merge_function
 from .statements import CStatements, Resources
-from .storage import Positions, View, times
+from .storage import Held, Positions, View, times
 from .support import C_TYPES
 from .tensors import strides_of
 
@@ -34,6 +34,8 @@ class ElementLoops(CStatements):
         super().__init__(resources, names, out)
         self.root, self.run = root, Maps()
         """The maps of one loop that are not printed yet, each with where its result goes."""
+        self.sums: list[tile.ReduceOp] = []
+        """The reductions in strips that follow them in that loop."""
         self.streams = {n: op for op in root.walk() for n in Choice.STREAM.numbers(op)}
         self.views: dict[SSAValue, View] = {}
 
@@ -117,7 +119,10 @@ class ElementLoops(CStatements):
     def _assign(self, op: tile.MapOp, result: View, at: Indices, known: list[str]) -> None:
         is_narrow = result.element != tile.element(op.result)
         text = (self.scalars.narrow_body if is_narrow else self.scalars.body)(op.body, known)
-        self.out.line(f"{result.at(at)} = {text};")
+        if isinstance(result, Held):
+            self.scalars.define(result.pointer, result.element, text)
+        else:
+            self.out.line(f"{result.at(at)} = {text};")
 
     def _put_off(self, op: tile.MapOp, result: View) -> None:
         """The next map may share this one's loop."""
@@ -136,11 +141,14 @@ class ElementLoops(CStatements):
         return joined
 
     def _catch_up(self) -> None:
-        maps, self.run = self.run, []
-        if not maps:
+        maps, sums, self.run, self.sums = self.run, self.sums, [], []
+        if sums:
+            self._reduce_down(sums, maps)
+        if sums or not maps:
             return
         vector = next(reversed(maps[0][0].spans), None)
-        views = [x for op, result in maps for x in (result, *map(self.views.get, op.inputs)) if x]
+        views = [x for op, result in maps for x in (result, *map(self.views.get, op.inputs))]
+        views = [each for each in views if each and not isinstance(each, Held)]
         joined = self._joined(maps[0][0].spans, views)
         with self._rows(maps[0][0], vector, *joined) as at:
             at = {span: index for span, index in at.items() if span not in joined}
@@ -155,13 +163,12 @@ class ElementLoops(CStatements):
             self._assign(op, result, at, self._elements(op, at, None))
 
     def _reduce(self, op: tile.ReduceOp) -> None:
-        result, maps, self.run = self.views[op.result], self.run, []
-        start = self.scalars.literal(op.monoid.identity(result.element), result.element)
-        merge = merge_function(op.monoid, result.element)
-        vector = (*op.spans, *op.reduced)[Choice.LANES.numbers(op)[0]]
         if Choice.IN_STRIPS.holds(op):
-            self._reduce_down(op, vector, start, maps)
+            self.sums.append(op)
             return
+        result, maps, self.run = self.views[op.result], self.run, []
+        start, merge = self._start(op), merge_function(op.monoid, result.element)
+        vector = (*op.spans, *op.reduced)[Choice.LANES.numbers(op)[0]]
         if is_several := bool(long_spans(op.reduced)):
             with self._loops(op.spans, result.adjacent) as at:
                 self.out.line(f"{result.at(at)} = {start};")
@@ -180,25 +187,33 @@ class ElementLoops(CStatements):
                 so_far = total if is_several else start
                 self.out.line(f"{total} = {self.scalars.merged(op, so_far, elements)};")
 
-    def _reduce_down(self, op: tile.ReduceOp, vector: SSAValue, start: str, maps: Maps) -> None:
+    def _reduce_down(self, sums: list[tile.ReduceOp], maps: Maps) -> None:
+        op, vector, results = sums[0], sums[0].spans[-1], [self.views[x.result] for x in sums]
         slides = [(*op.spans, *op.reduced)[number] for number in Choice.SLIDES.numbers(op)]
-        result, down = (
-            self.views[op.result],
-            sorted(long_spans(op.reduced), key=slides.__contains__),
-        )
+        down = sorted(long_spans(op.reduced), key=slides.__contains__)
         with self._rows(op, *down, *slides[:1], vector) as at, ExitStack() as otherwise:
             if slides:
-                self._reduce_sliding(op, at, start, *slides)
+                self._reduce_sliding(op, at, self._start(op), *slides)
                 otherwise.enter_context(self._loops(slides[:1]))
-            row = result.address({span: index for span, index in at.items() if span is not vector})
-            along = f"{at[vector]}, {self._length(vector)}, {int(not maps)}, {self._each(down)}"
-            with self.out.block(
-                f"KOPT_REDUCE_DOWN({C_TYPES[result.element]}, {row}, {start}, {along},"
-            ):
+            rows = {span: index for span, index in at.items() if span is not vector}
+            arguments = [
+                C_TYPES[results[0].element],
+                f"({', '.join(each.address(rows) for each in results)})",
+                f"({', '.join(map(self._start, sums))})",
+                *(at[vector], self._length(vector), str(int(not maps)), self._each(down)),
+            ]
+            with self.out.block(f"KOPT_REDUCE_DOWN({', '.join(arguments)},", ");"):
+                known = {x: self._elements(x, at, vector) for x in (*(x for x, _ in maps), *sums)}
+                self.out.line(",")
                 for each, its in maps:
-                    self._assign(each, its, at, [self.views[x].at(at) for x in each.inputs])
-                elements = [self.views[value].at(at) for value in op.inputs]
-                self.out.line(f"{self.scalars.merged(op, 'so_far_', elements)});")
+                    self._assign(each, its, at, known[each])
+                for number, each in enumerate(sums):
+                    total = f"KOPT_TOTAL({number})"
+                    self.out.line(f"{total} = {self.scalars.merged(each, total, known[each])};")
+
+    def _start(self, op: tile.ReduceOp) -> str:
+        element = tile.element(op.result)
+        return self.scalars.literal(op.monoid.identity(element), element)
 
     def _each(self, spans: Iterable[SSAValue]) -> str:
         return " ".join(f"KOPT_EACH({self.names[span]}, {self._length(span)})" for span in spans)

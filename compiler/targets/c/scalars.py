@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import isinf, isnan
+from typing import TypeGuard
 
 import numpy as np
 from xdsl.dialects import arith, math
@@ -70,7 +71,15 @@ class CScalars(ScalarPrinter):
             return f"{'-' if value < 0 else ''}__builtin_inf{suffix}()"
         return f"{np.float32(value)!s}f" if of == f32 else repr(float(value))
 
+    def is_fused(self, op: object) -> TypeGuard[Operation]:
+        if not isinstance(op, arith.MulfOp) or FastMathFlag.ALLOW_CONTRACT not in op.fastmath.data:
+            return False
+        total, is_in_body = op.result.get_user_of_unique_use(), isinstance(op.parent_op(), tile.BodyOp)
+        return is_in_body and isinstance(total, arith.AddfOp) and total.lhs is op.result
+
     def infix(self, op: Operation, operator: str, operands: Sequence[str]) -> str:
+        if operands[2:]:
+            return f"KOPT_FMA_{op.results[0].type}({', '.join(operands)})"
         text, result = super().infix(op, operator, operands), op.results[0].type
         is_promoted = ELEMENT_BYTES[result] < 4 and result != i1
         return f"({C_TYPES[result]})({text})" if is_promoted else text

@@ -47,3 +47,11 @@ class Positions(View):
 
     def at(self, indices: Mapping[SSAValue, str]) -> str:
         return f"{self.pointer} + {self.offset(indices)}"
+
+
+@dataclass(frozen=True)
+class Held(View):
+    """A tile of which only the current element exists, in the variable `pointer`."""
+
+    def at(self, indices: Mapping[SSAValue, str]) -> str:
+        return self.pointer

@@ -41,36 +41,44 @@
     lanes[l_] = ({ __VA_ARGS__; });                                                               \
   }
 
-/* The same for each i below n, over some `loops`. The totals of a strip stay in registers.
- * If the terms may be computed `again`, a last vector ends at n. */
-#define KOPT_REDUCE_DOWN(type, result, identity, i, n, again, loops, ...)                         \
+/* Several such for each i below n, over some `loops`. The totals of a strip stay in registers, as
+ * KOPT_TOTAL(0) and so on, and `scalars` are defined once for all of it. `results` and `identities`
+ * are lists in parentheses. If the terms may be computed `again`, a last vector ends at n. */
+#define KOPT_REDUCE_DOWN(type, results, identities, i, n, again, ...)                             \
   do {                                                                                            \
-    enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type) };                                            \
+    type *const results_[] = {KOPT_LIST results};                                                 \
+    const type starts_[] = {KOPT_LIST identities};                                                \
+    enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type), COUNT = sizeof starts_ / sizeof(type) };     \
     const int64_t n_ = (n), end_ = again && n_ >= WIDTH ? n_ : n_ - n_ % WIDTH;                   \
     int64_t first_ = 0;                                                                           \
     for (; first_ + (again ? 2 : 3) * WIDTH < end_; first_ += 4 * WIDTH)                          \
-      KOPT_STRIP(4, type, result, identity, i, loops, __VA_ARGS__);                               \
-    for (; first_ < end_; first_ += WIDTH)                                                        \
-      KOPT_STRIP(1, type, result, identity, i, loops, __VA_ARGS__);                               \
-    if (end_ == n_) break;                                                                        \
-    for (int64_t i = end_; i < n_; i++) (result)[i] = (identity);                                 \
-    loops KOPT_SIMD for (int64_t i = end_; i < n_; i++) {                                         \
-      const type so_far_ = (result)[i];                                                           \
-      (result)[i] = ({ __VA_ARGS__; });                                                           \
-    }                                                                                             \
+      KOPT_STRIP(4, WIDTH, type, i, __VA_ARGS__);                                                 \
+    for (; first_ < end_; first_ += WIDTH) KOPT_STRIP(1, WIDTH, type, i, __VA_ARGS__);            \
+    if (end_ < n_) KOPT_STRIP(1, (n_ % WIDTH), type, i, __VA_ARGS__);                             \
   } while (0)
-#define KOPT_STRIP(vectors, type, result, identity, i, loops, ...)                                \
+#define KOPT_STRIP(vectors, width, type, i, loops, scalars, ...)                                  \
   do {                                                                                            \
-    type lanes_[vectors][WIDTH];                                                                  \
-    KOPT_UNROLL for (int v_ = 0; v_ < vectors; v_++)                                              \
-      KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++) lanes_[v_][l_] = (identity);                   \
-    loops KOPT_UNROLL for (int v_ = 0; v_ < vectors; v_++) {                                      \
-      const int64_t at_ = kopt_min(first_ + v_ * WIDTH, n_ - WIDTH);                              \
-      KOPT_STEP(lanes_[v_], i, __VA_ARGS__);                                                      \
+    type lanes_[COUNT][vectors][WIDTH];                                                           \
+    KOPT_UNROLL for (int c_ = 0; c_ < COUNT; c_++)                                                \
+      KOPT_UNROLL for (int v_ = 0; v_ < vectors; v_++)                                            \
+        KOPT_SIMD for (int l_ = 0; l_ < WIDTH; l_++) lanes_[c_][v_][l_] = starts_[c_];            \
+    loops {                                                                                       \
+      scalars;                                                                                    \
+      KOPT_UNROLL for (int v_ = 0; v_ < vectors; v_++) {                                          \
+        const int64_t at_ = kopt_min(first_ + v_ * WIDTH, n_ - width);                            \
+        KOPT_SIMD for (int64_t l_ = 0; l_ < width; l_++) {                                        \
+          const int64_t i = at_ + l_;                                                             \
+          __VA_ARGS__;                                                                            \
+        }                                                                                         \
+      }                                                                                           \
     }                                                                                             \
-    KOPT_UNROLL for (int v_ = 0; v_ < vectors; v_++)                                              \
-      memcpy((result) + kopt_min(first_ + v_ * WIDTH, n_ - WIDTH), lanes_[v_], sizeof *lanes_);   \
+    KOPT_UNROLL for (int c_ = 0; c_ < COUNT; c_++)                                                \
+      KOPT_UNROLL for (int v_ = 0; v_ < vectors; v_++)                                            \
+        memcpy(results_[c_] + kopt_min(first_ + v_ * WIDTH, n_ - width), lanes_[c_][v_],          \
+               width * sizeof(type));                                                             \
   } while (0)
+#define KOPT_TOTAL(number) lanes_[number][v_][l_]
+#define KOPT_LIST(...) __VA_ARGS__
 
 /* The same for `m` rows, where the term j of the row r lies as the term j - 1 of the next row does.
  * A block of rows shares those loads. `row` is an lvalue of r and i, and j has few and known values. */
