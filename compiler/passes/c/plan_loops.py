@@ -94,8 +94,10 @@ def _tiles(op: tile.ReduceOp) -> list[OpResult]:
     return [value for value in op.inputs if isinstance(value, OpResult) and _is_in_memory(value.op)]
 
 
-def _can_follow(op: tile.ReduceOp, sums: list[tile.ReduceOp]) -> bool:
+def _can_follow(op: tile.ReduceOp, maps: list[tile.MapOp], sums: list[tile.ReduceOp]) -> bool:
     """Reductions in strips share a loop, as far as their totals fit in registers."""
+    if not (is_taken := _can_take_in(op, maps)) or not sums:
+        return is_taken
     is_alike = (op.spans, set(op.reduced)) == (sums[0].spans, set(sums[0].reduced))
     is_free = not any(each.result in op.inputs for each in sums) and len(sums) < _MOST_SUMS
     return is_alike and is_free and all(map(Choice.IN_STRIPS.holds, (op, sums[0])))
@@ -105,17 +107,14 @@ def _loops_in(block: Block) -> Iterator[list[tile.BodyOp]]:
     """The maps that can share each loop, so that their streams overlap, and then its reductions."""
     maps, sums = list[tile.MapOp](), list[tile.ReduceOp]()
     for op in (op for op in block.ops if not _has_no_loop(op)):
-        is_shared = isinstance(op, tile.MapOp) and _can_share(op)
-        if isinstance(op, tile.ReduceOp) and maps and _can_take_in(op, maps):
-            if not sums or _can_follow(op, sums):
-                sums.append(op)
-                continue
-        elif isinstance(op, tile.MapOp) and is_shared and not sums and 0 < len(maps) < _MOST_MAPS:
-            if _are_compatible([*maps, op]):
-                maps.append(op)
-                continue
-        yield [*maps, *sums]
-        maps, sums = [op] if isinstance(op, tile.MapOp) and is_shared else [], []
+        own = [op] if isinstance(op, tile.MapOp) and _can_share(op) else []
+        if own and not sums and 0 < len(maps) < _MOST_MAPS and _are_compatible(maps + own):
+            maps += own
+        elif isinstance(op, tile.ReduceOp) and maps and _can_follow(op, maps, sums):
+            sums.append(op)
+        else:
+            yield [*maps, *sums]
+            maps, sums = own, []
     yield [*maps, *sums]
 
 

@@ -74,7 +74,10 @@ class CScalars(ScalarPrinter):
     def is_fused(self, op: object) -> TypeGuard[Operation]:
         if not isinstance(op, arith.MulfOp) or FastMathFlag.ALLOW_CONTRACT not in op.fastmath.data:
             return False
-        total, is_in_body = op.result.get_user_of_unique_use(), isinstance(op.parent_op(), tile.BodyOp)
+        total, is_in_body = (
+            op.result.get_user_of_unique_use(),
+            isinstance(op.parent_op(), tile.BodyOp),
+        )
         return is_in_body and isinstance(total, arith.AddfOp) and total.lhs is op.result
 
     def infix(self, op: Operation, operator: str, operands: Sequence[str]) -> str:

@@ -90,7 +90,7 @@ func.func @carried(%x: !matrix, %state: !row {kopt.inout}) {
   scf.for %t = %zero to %m step %one {
     %row = graph.view %x[%t, :]
     %old = graph.load %state
-    %new = graph.map arith.mulf %old[j], %row[j] -> [j]
+    %new = graph.map math.powf %old[j], %row[j] -> [j]
     graph.store %new, %state
   }
   func.return

@@ -41,7 +41,7 @@ func.func @maps_that_meet_across_elements_do_not(
 // CHECK-LABEL: static void kernel_0(
 // CHECK-NOT:     KOPT_REDUCE_DOWN
 // CHECK:         kopt_exp(
-// CHECK:         KOPT_REDUCE_DOWN(float, {{\w+}},
+// CHECK:         KOPT_REDUCE_DOWN(float, ({{\w+}}),
 func.func @reductions_across_rows(
     %x: !graph.tensor<[16, n], f32> {kopt.inout}, %y: !graph.tensor<[n], f32> {kopt.out},
     %z: !graph.tensor<[n], f32> {kopt.out}) {
