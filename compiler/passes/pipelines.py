@@ -30,6 +30,7 @@ from .linalg_to_graph import LinalgToGraph
 from .machines import machine_of
 from .merge_grids import MergeGrids
 from .merge_maps import MergeMaps
+from .narrow_buffers import NarrowBuffers
 from .plan_buffers import PlanBuffers
 from .schedule import SchedulePass
 from .separate_host import SeparateHost
@@ -99,7 +100,7 @@ def for_c(bf16: bool) -> tuple[ModulePass, ...]:
 
 FINAL_FOR_C = (Bufferize(), PlanLoops(), Prefetch())
 _EVERY = (
-    *lowering("numpy", [*for_c(False), SeparateHost()]),
+    *lowering("numpy", [*for_c(False), SeparateHost()], after_fusion=[NarrowBuffers()]),
     *FINAL_FOR_C,
     Gradient(),
     Distribute(),

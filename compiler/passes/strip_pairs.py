@@ -31,6 +31,7 @@ from ..dialects.graph.arithmetic import constant
 from ..dialects.graph.arithmetic import extent_value as index
 from ..dialects.graph.indexed import default_extents
 from ..dialects.graph.scalar import is_copy
+from ..dialects.narrow import narrow_type
 from ..dialects.scope import free_values
 from .base import FunctionPass, fresh_name, note, symbols_around, tensor_ops
 from .builders import BufferBuilder, ceil_div
@@ -131,7 +132,13 @@ def _in_strips(pairs: _Pairs, last: Operation, symbol: str, step: int) -> None:
         start = new.add(arith.MuliOp(strip, length), "start")
         rest = new.add(arith.SubiOp(index(shape[axis]), start), "rest")
         new.block.add_op(graph.BindOp(symbol, rest, step))
-        slices = Slices(new.block, start, symbol, lambda op: op.outputs[0] in pairs.axes)
+        # A factor is widened slice by slice, or its product would not know it for narrow.
+        slices = Slices(
+            new.block,
+            start,
+            symbol,
+            lambda op: op.outputs[0] in pairs.axes or bool(narrow_type(op.outputs[0])),
+        )
         for op, name in pairs.readers.items():
             part, home = slices.of_operands(op, name).result, homes[op]
             if name in op.reduced:

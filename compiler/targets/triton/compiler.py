@@ -9,6 +9,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
 from ...passes.hoist_tiles import HoistTiles
+from ...passes.narrow_buffers import NarrowBuffers
 from ...passes.pipelines import lowering
 from ...passes.separate_host import SeparateHost
 from ..base import Form
@@ -17,7 +18,9 @@ from . import emitter
 
 
 def passes(target: Any, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
-    return lowering("triton", [HoistTiles(), SeparateHost()], chunk, form)
+    return lowering(
+        "triton", [HoistTiles(), SeparateHost()], chunk, form, after_fusion=[NarrowBuffers()]
+    )
 
 
 def emit(target: Any, function: FuncOp) -> Source:

@@ -121,3 +121,26 @@ def test_no_literal_makes_f32_arithmetic_f64():
     source = kopt.compile(ATTENTION, "triton").source
     literals = map(float, re.findall(r"\d\.\d+e\+\d+", source))
     assert max(literals) == float(np.finfo(np.float32).max)
+
+
+def test_a_rounded_factor_is_stored_in_16_bits():
+    kernel = kopt.compile("""
+    func.func @f(%x: !graph.tensor<[m, 3, 8], f32>, %w: !graph.tensor<[24, n], f16>)
+        -> !graph.tensor<[m, n], f32> {
+      %rounded = graph.map %x[i, j, k] -> [i, j, k] schedule<kernel> (%a) {
+        %half = arith.truncf %a : f32 to f16
+        %wide = arith.extf %half : f16 to f32
+        graph.yield %wide
+      }
+      %flat = graph.reshape %rounded to [m, 24]
+      %widened = graph.map %w[k, j] -> [k, j] (%a) {
+        %wide = arith.extf %a : f16 to f32
+        graph.yield %wide
+      }
+      %y = graph.contract %flat[i, k], %widened[k, j] -> [i, j]
+      func.return %y : !graph.tensor<[m, n], f32>
+    }""")
+    x, w = normal((37, 3, 8), (24, 21))
+    exact = [np.float16(each).astype(float) for each in (x.reshape(37, 24), w)]
+    assert_close(kernel(x, np.float16(w)), exact[0] @ exact[1])
+    assert "dtype=torch.float16" in kernel.source and "ieee" not in kernel.source

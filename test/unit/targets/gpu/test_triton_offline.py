@@ -15,6 +15,7 @@ from support import FLASH, MATMUL
 import kopt
 from kopt import intent, ops
 from kopt.compiling.jobs import Job
+from kopt.tools.bench import gpu_rows
 
 pytestmark = pytest.mark.slow
 
@@ -125,6 +126,17 @@ def test_the_last_candidate_needs_at_most_64_kb(card):
         attention_backward(256, causal=True)
         matmul(2064)
     assert 0 < max(kernel.shared_bytes for kernel in built) <= 2**16
+
+
+@pytest.mark.slow
+def test_the_strips_of_a_cross_entropy_s_backward_stay_on_tensor_cores():
+    row = gpu_rows.rows("cpu", length=1024, heads=5)[
+        "train linear cross-entropy: 1024, 320, 8192"
+    ]()
+    with compiling("sm_90") as built:
+        row.kopt()
+    products = {each.name for each in built if "wgmma" in each.assembly}
+    assert len([name for name in products if "backward" in name]) == 3
 
 
 def examples():
