@@ -1,6 +1,7 @@
 """Show that the search finds faults: plant each in a copy of the compiler, and see it caught."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -82,24 +83,34 @@ FAULTS = {
 }
 
 
-def first_failure(fault, arguments):
+def _first_failure(arguments, **settings):
+    """The arguments that repeat it."""
+    done = subprocess.run(
+        [sys.executable, "-m", "fuzz", "--stop=1", "--shrink=0", *arguments],
+        cwd=Path(__file__).parents[1],
+        env={**os.environ, **settings},
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    found = re.search(r"(?m)^FAILED: (.*)", done.stdout)
+    return found and found[1]
+
+
+def caught_by(fault, arguments):
+    """A program that fails with the fault, and not without it."""
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copytree(Path(kopt.__file__).parent, Path(folder, "kopt"))
         (copy / fault.path).write_text(fault.planted())
-        done = subprocess.run(
-            [sys.executable, "-m", "fuzz", "--stop=1", "--shrink=0", *arguments],
-            cwd=Path(__file__).parents[1],
-            env={**os.environ, "PYTHONPATH": folder},
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-    return next((line for line in done.stdout.splitlines() if line.startswith("FAILED")), None)
+        failure = _first_failure(arguments, PYTHONPATH=folder)
+    if failure and _first_failure(failure.split()):
+        sys.exit(f"{failure} also fails with no fault planted")
+    return failure
 
 
 def main():
     missed = 0
     for name, fault in FAULTS.items():
-        failure = first_failure(fault, sys.argv[1:] or fault.search.split())
+        failure = caught_by(fault, sys.argv[1:] or fault.search.split())
         print(f"{name}: {failure or 'MISSED'}", flush=True)
         missed += failure is None
     sys.exit(missed)
