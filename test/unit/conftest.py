@@ -52,7 +52,7 @@ def pytest_collection_modifyitems(config, items):
         if item.get_closest_marker("sampled"):
             cases[item.function].append(item)
     for each in cases.values():
-        left_out.update(sorted(each, key=lambda x: crc32(x.name.encode()))[-(-len(each) // 4) :])
+        left_out.update(sorted(each, key=lambda x: crc32(x.name.encode()))[-(-len(each) // 8) :])
     if config.getoption("--rest"):
         left_out = set(items) - left_out
     config.hook.pytest_deselected(items=list(left_out))

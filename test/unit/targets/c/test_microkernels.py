@@ -54,10 +54,12 @@ int main(void) {
 }
 """
 WIDEST = "#if defined(__AVX512F__)\n#define KOPT_VECTOR_BYTES"
+SANITIZED = "-fsanitize=address", "-O0"
+"""Unoptimised, no access is removed before it is checked, and a build is far quicker."""
 
 
 def run(folder, compiler, source, emulator=()):
-    command = [*compiler, "-O1", "-x", "c", "-", "-o", folder / "main"]
+    command = [*compiler, "-x", "c", "-", "-o", folder / "main"]
     subprocess.run(command, input=source, text=True, check=True)
     subprocess.run([*emulator, folder / "main"], check=True)
 
@@ -65,7 +67,7 @@ def run(folder, compiler, source, emulator=()):
 def test_this_processor_within_bounds(tmp_path):
     require("gcc")
     native = "-march=native" if platform.machine() == "x86_64" else "-mcpu=native"
-    run(tmp_path, ["gcc", native, "-fsanitize=address"], support_for(MAIN) + MAIN)
+    run(tmp_path, ["gcc", native, *SANITIZED], support_for(MAIN) + MAIN)
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 compiler")
@@ -74,10 +76,10 @@ def test_the_blocks_of_avx_512_in_plain_code(tmp_path):
     source = support_for(MAIN) + MAIN
     assert WIDEST in source
     source = source.replace(WIDEST, "#if 1\n#define KOPT_VECTOR_BYTES")
-    run(tmp_path, ["gcc", "-Wno-psabi", "-fsanitize=address"], source)
+    run(tmp_path, ["gcc", "-Wno-psabi", *SANITIZED], source)
 
 
 def test_neon(tmp_path):
     require("aarch64-linux-gnu-gcc", "qemu-aarch64")
-    compiler = ["aarch64-linux-gnu-gcc", "-static"]
+    compiler = ["aarch64-linux-gnu-gcc", "-O1", "-static"]
     run(tmp_path, compiler, support_for(MAIN) + MAIN, ["qemu-aarch64"])
