@@ -180,6 +180,50 @@ def _model(device: str, batch: int, length: int, width: int) -> Row:
     )
 
 
+def _recurrence(
+    ours: Callable[..., Any], loop: Callable[..., Any], inputs: list[torch.Tensor]
+) -> Row:
+    """Torch has no kernel for these, so the peer is the loop in f32."""
+    in_turn = partial(loop, *(each.float() for each in inputs))
+    return Row(None, in_turn, partial(ours, *inputs, target="triton"), {"a loop in torch": in_turn})
+
+
+def _gated_loop(
+    q: Any, k: Any, v: Any, log_gate: Any, beta: Any = None
+) -> tuple[torch.Tensor, torch.Tensor]:
+    state, outputs = q.new_zeros(*q.shape[:2], q.shape[3], v.shape[3]), []
+    for t in range(q.shape[2]):
+        state, new = state * log_gate[:, :, t, None, None].exp(), v[:, :, t, None]
+        if beta is not None:
+            new = beta[:, :, t, None, None] * (new - k[:, :, t, None] @ state)
+        state = state + k[:, :, t, :, None] * new
+        outputs.append(q[:, :, t, None] @ state)
+    return torch.cat(outputs, 2), state
+
+
+def _gated(device: str, shape: tuple[int, int, int, int], is_delta: bool) -> Row:
+    q, k, v, gate, beta = _normal(device, shape, shape, shape, shape[:3], shape[:3])
+    inputs = [q, functional.normalize(k, dim=3), v, functional.logsigmoid(gate + 3)]
+    ours = ops.gated_delta_rule if is_delta else ops.gated_linear_attention
+    return _recurrence(ours, _gated_loop, inputs + [beta.sigmoid()] * is_delta)
+
+
+def _selective_loop(u: Any, delta: Any, A: Any, B: Any, C: Any) -> torch.Tensor:
+    state, outputs = u.new_zeros(len(u), *A.shape), []
+    for t in range(u.shape[2]):
+        step = delta[:, :, t, None]
+        state = (step * A).exp() * state + step * u[:, :, t, None] * B[:, None, :, t]
+        outputs.append(state @ C[:, :, t, None])
+    return torch.cat(outputs, 2)
+
+
+def _selective_scan(device: str, batch: int, width: int, length: int) -> Row:
+    series, projections = (batch, width, length), (batch, 16, length)
+    u, delta, A, B, C = _normal(device, series, series, (width, 16), projections, projections)
+    inputs = [u, functional.softplus(delta - 3), -A.float().exp(), B, C]
+    return _recurrence(ops.selective_scan, _selective_loop, inputs)
+
+
 def rows(
     device: str, length: int = 4096, batch: int = 4, heads: int = 32
 ) -> dict[str, Callable[[], Row]]:
@@ -189,9 +233,12 @@ def rows(
         "causal attention": (_attention, wide, True),
         "train causal attention": (_attention, wide, True, True),
         "train linear cross-entropy": (_cross_entropy, length, width, 8 * length),
+        "gated delta rule": (_gated, wide, True),
         "paged attention": (_paged_attention, 8 * batch, heads, length),
         "transformer block by torch.compile": (_model, batch, length // 4, width),
         "q4_0 linear, decoding": (_quantized, "q4_0", 1, length),
+        "selective scan": (_selective_scan, batch, width, length),
+        "gated linear attention": (_gated, wide, False),
         "matmul": (_matmul, length),
         "q8_0 linear": (_quantized, "q8_0", length // 8, length),
         "block-sparse matmul": (_block_sparse, length, 64, 0.25),

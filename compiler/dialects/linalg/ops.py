@@ -84,11 +84,13 @@ def _parse_operands(parser: Parser, keyword: str) -> _Values:
 
 def _parse_ins_and_outs(parser: Parser) -> tuple[_Values, _Values]:
     ins, outs = _parse_operands(parser, "ins"), _parse_operands(parser, "outs")
-    require(outs and all(isinstance(each.type, TensorType) for each in outs), _ON_TENSORS)
+    require(all(isinstance(each.type, TensorType) for each in outs), _ON_TENSORS)
     return ins, outs
 
 
 def _parse_results(parser: Parser, outs: _Values) -> None:
+    if not outs:  # All that such an op can do is to assert.
+        return
     parser.parse_punctuation("->")
     types = parser.parse_optional_comma_separated_list(parser.Delimiter.PAREN, parser.parse_type)
     types = parse_some(parser, parser.parse_type) if types is None else types
@@ -132,15 +134,15 @@ class StructuredOp(IRDLOperation, ABC):
 
     @property
     def ins(self) -> _Values:
-        return self.arguments[: -len(self.outputs)]
+        return self.arguments[: len(self.arguments) - len(self.outputs)]
 
     @property
     def outs(self) -> _Values:
-        return self.arguments[-len(self.outputs) :]
+        return self.arguments[len(self.ins) :]
 
     def verify_(self) -> None:
         types = [each.type for each in self.outputs]
-        require(types and types == [each.type for each in self.outs], _ON_TENSORS)
+        require(self.arguments and types == [each.type for each in self.outs], _ON_TENSORS)
         require(all(isinstance(each, TensorType) for each in types), _ON_TENSORS)
         self.require_arity(self.ins, self.outs)
         maps, block = indexing_maps(self), self.body.block
@@ -168,7 +170,8 @@ class StructuredOp(IRDLOperation, ABC):
 
     def print_results(self, printer: Printer) -> None:
         types = ", ".join(str(value.type) for value in self.outputs)
-        printer.print_string(f" -> ({types})" if len(self.outputs) > 1 else f" -> {types}")
+        if types:
+            printer.print_string(f" -> ({types})" if len(self.outputs) > 1 else f" -> {types}")
 
 
 @irdl_op_definition

@@ -84,6 +84,7 @@ def indexing_maps(op: Operation) -> list[AffineMap]:
             return _maps(last, _without(last, properties["dimensions"].get_values()), range(last))
         case _:
             require(op.name == "linalg.reduce", "not supported")
+            require(op.results, "expected an output")
             kept, count = _without(first, properties["dimensions"].get_values()), len(op.results)
             return _maps(first, *[range(first)] * count, *[kept] * count)
 

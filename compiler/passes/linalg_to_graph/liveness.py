@@ -14,7 +14,7 @@ def _needed_in_body(op: Operation, results: Iterable[SSAValue]) -> set[SSAValue]
     """A total that the body reads needs its own update, and so its result is live too."""
     body = op.regions[0].block
     assert body.last_op
-    totals = body.args[-len(op.results) :]
+    totals = body.args[len(body.args) - len(op.results) :]
     follows: dict[SSAValue, list[SSAValue]] = {x: [op.operands[x.index]] for x in body.args}
     for result, total, new in zip(op.results, totals, body.last_op.operands, strict=True):
         follows[result] = [new, total]

@@ -81,7 +81,7 @@ class Structured:
                 if found.setdefault(position.position, extents) != extents:
                     return {}
         merged = {loop: extents for loop, extents in found.items() if len(extents) > 1}
-        kept = self.maps[-len(self.op.results) :]
+        kept = self.maps[len(self.maps) - len(self.op.results) :]
         is_kept = all(merged.keys() <= each.used_dims() for each in kept)
         is_plain = all(
             each.is_projected_permutation(allow_zero_in_results=True) for each in self.maps
@@ -90,7 +90,7 @@ class Structured:
         return merged if is_kept and is_plain and not is_placed else {}
 
     def _check(self, op: cf.AssertOp) -> None:
-        totals = self.body.args[-len(self.op.results) :]
+        totals = self.body.args[len(self.body.args) - len(self.op.results) :]
         with refusals_at(op):
             is_free = self._needed([op.arg]).isdisjoint(totals)
             require(is_free, "the condition must not depend on the outs")

@@ -172,3 +172,20 @@ def test_sizes_and_fills_may_be_arguments(target):
     assert kernel(np.float32([1, 2, 3]), 2, 7.0).tolist() == [1, 2, 3, 7, 7]
     with pytest.raises(kopt.Error, match="too far"):
         kernel(np.float32([1, 2, 3]), 9, 7.0)
+
+
+def test_a_loop_may_do_nothing_but_assert():
+    text = function(f"""
+      linalg.generic {{indexing_maps = [affine_map<(i, j) -> (i, j)>],
+          iterator_types = ["parallel", "parallel"]}} ins(%x : {X}) {{
+      ^bb0(%a: f16):
+        %is_number = arith.cmpf oeq, %a, %a : f16
+        cf.assert %is_number, "no NaN, please"
+        linalg.yield
+      }}
+      %y = tensor.cast %x : {X} to {X}""")
+    kernel, x = kopt.compile(kopt.compile(text).mlir, "numpy"), np.ones((2, 6), np.float16)
+    assert np.array_equal(kernel(x), x) and kernel(x[:0]).shape == (0, 6)
+    x[1, 4] = np.nan
+    with pytest.raises(kopt.Error, match="no NaN, please"):
+        kernel(x)
