@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import count, islice
 
 from xdsl.context import Context
+from xdsl.dialects import scf
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
@@ -149,6 +150,25 @@ def symbols_around(op: Operation) -> set[str]:
         elif isinstance(each, FoldOp | ChunkedOp):
             symbols.add(each.chunk.data)
     return symbols
+
+
+def is_over_chunks(op: Operation) -> bool:
+    """Whether it is the loop that a scan has become."""
+    ops = op.body.block.ops if isinstance(op, scf.ForOp) else ()
+    return any(isinstance(each, BindOp) and each.limit for each in ops)
+
+
+def chunk_loops_near(op: Operation) -> list[Operation]:
+    """The innermost loop over chunks around an op, or else those beside it in another loop."""
+    while (parent := op.parent_op()) and op.parent and not isinstance(parent, FuncOp):
+        if (
+            loops := [parent]
+            if is_over_chunks(parent)
+            else [*filter(is_over_chunks, op.parent.ops)]
+        ):
+            return loops
+        op = parent
+    return []
 
 
 def users(value: SSAValue) -> set[Operation]:

@@ -58,6 +58,7 @@ def lowering(
     before_scans: Sequence[ModulePass] = (),
     after_fusion: Sequence[ModulePass] = (),
     cache: int | None = None,
+    tf32: bool = False,
 ) -> tuple[ModulePass, ...]:
     """From any stage to `tile`, with a target's own passes near the end."""
     return (
@@ -77,7 +78,7 @@ def lowering(
         StreamReductions(),
         JoinResults(target),
         AliasAnalysis(),
-        SchedulePass(target, cache),
+        SchedulePass(target, cache, tf32),
         SplitFolds(form, target),
         TilePass(),
         Fuse(),

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Generator
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 from xdsl.dialects import arith, cf, scf
 from xdsl.dialects.builtin import IndexType, i1
@@ -20,13 +20,15 @@ from ..dialects.effects import is_pure
 from ..dialects.function import is_writable
 from ..dialects.graph.arithmetic import FOLD_NAMES, predicate_of
 from ..dialects.graph.attributes import INTEGER_TYPES
-from ..dialects.nesting import inner_blocks
+from ..dialects.nesting import inner_blocks, inner_ops
 from ..dialects.recursion import recursively
 from ..dialects.scope import free_values
 from .base import FunctionPass, tensor_ops, users
 from .cleanup import erase_unused
+from .sizes import ONE, Amount, Sizes
 
 _CONTROL = (scf.ForOp, scf.IfOp, scf.WhileOp)
+_SMALL_STEP = 2**17
 _COUNTING = (
     *FOLD_NAMES,
     *(arith.SelectOp, arith.CmpiOp, arith.IndexCastOp),
@@ -153,6 +155,27 @@ class _Separator:
                 op.operands = [given.get(value, value) for value in op.operands]
 
 
+def _largest_step(op: Operation, sizes: Sizes) -> Amount:
+    """The most positions that the loops over spans in an op go through."""
+    inner = [_largest_step(each, sizes) for each in inner_ops(op) if each.regions]
+    most = reduce(lambda a, b: a.apply("max", b), dict.fromkeys(inner), ONE)
+    spans = op.grid if isinstance(op, tile.KernelOp) else ()
+    spans = [op.span] if isinstance(op, tile.ForOp) and not op.within else spans
+    return most * sizes.product((tile.span_of(span).extent for span in spans), op)
+
+
+def _enclose_small_loops(block: Block, sizes: Sizes) -> None:
+    """Where launching a step's kernels would take longer than they run, one program does all."""
+    for op in [op for op in block.ops if isinstance(op, _CONTROL) and _launches(op)]:
+        if isinstance(op, scf.IfOp) or not _largest_step(op, sizes) <= _SMALL_STEP:
+            for inner in inner_blocks(op):
+                _enclose_small_loops(inner, sizes)
+        else:
+            Rewriter.insert_op(kernel := tile.KernelOp(Region(Block())), InsertPoint.before(op))
+            op.detach()
+            kernel.body.block.add_op(op)
+
+
 def _keep_scalars_inside(kernel: tile.KernelOp) -> None:
     """A scalar buffer that only one single program uses needs no memory."""
     for value in free_values(kernel):
@@ -175,6 +198,7 @@ class SeparateHost(FunctionPass):
             isinstance(op, graph.ParallelOp | graph.ChunkedOp) for op in function.walk()
         ):
             return
+        _enclose_small_loops(function.body.block, Sizes(function))
         separator = _Separator()
         separator.gather_effects(function.body.block)
         for kernel in list(tile.kernels(function)):

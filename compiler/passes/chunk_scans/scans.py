@@ -83,12 +83,14 @@ class _Chunker(BufferBuilder):
         with self.counting(count, "number") as number:
             start = self.add(arith.AddiOp(first, arith.MuliOp(number, index(self.chunk))), "start")
             rest = self.add(arith.SubiOp(stop, start), "rest")
+            if self.machine.held_elements:  # Registers are dear across a test for an empty chunk.
+                rest = self.add(arith.MaxSIOp(rest, index(1)), "rest")
             self.block.add_op(graph.BindOp(self.symbol, rest, self.chunk))
             slices = Slices(self.block, start, self.symbol, is_sliceable)
             parts = [slices.of(*source) for source in self.scan.cut_sources]
             yield _Chunk(number, slices, parts)
-            for part in parts:
-                # Several ops read it, and a chunk of it stays in the cache.
+            for part in () if self.scan.advances and self.machine.held_elements else parts:
+                # Several ops read it, and a chunk of it stays in the cache. Registers are too few.
                 if isinstance(op := part.owner, graph.MapOp) and len(users(part)) > 1:
                     op.set_schedule(Schedule(Place.KERNEL if len(op.kept) > 1 else None))
 

@@ -16,7 +16,7 @@ from ...dialects import graph, tile
 from ...dialects.function import memories_written, memory_of
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.limits import MAX_EXTENT
-from ..base import FALLBACK, FunctionPass, note, symbols_around
+from ..base import FALLBACK, FunctionPass, is_over_chunks, note, symbols_around
 from ..cleanup import erase_repeats, erase_unused
 from ..form import Form
 from ..machines import Recurrences, machine_of
@@ -31,11 +31,10 @@ def _goes_through_tokens(loop: scf.ForOp) -> bool:
     """A loop over chunks, or within one, is what a scan has become."""
     counts = [n.number for n in most_trips(loop)]
     is_bounded = any(n is not None and (n <= _FEW_TOKENS or counts[0] is None) for n in counts)
-    is_chunked = any(isinstance(op, graph.BindOp) and op.limit for op in loop.body.block.ops)
     around: Operation | None = loop
     while around and not isinstance(around, graph.ChunkedOp):
         around = around.parent_op()
-    return not (is_bounded or is_chunked or around)
+    return not (is_bounded or is_over_chunks(loop) or around)
 
 
 def carried_shapes(loop: scf.ForOp) -> list[tuple[graph.Extent, ...]]:
@@ -46,7 +45,7 @@ def carried_shapes(loop: scf.ForOp) -> list[tuple[graph.Extent, ...]]:
     )
     kinds = [
         graph.tensor_type(each)
-        for each in whole
+        for each in dict.fromkeys(whole)
         if memory_of(each) in written and not is_from(graph.root_of(each), loop)
     ]
     return [kind.shape for kind in kinds if kind.element in FLOAT_TYPES]

@@ -13,44 +13,39 @@ inverse is put together from those of the halves at the same levels.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import product
+from typing import cast
 
 import numpy as np
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import bf16, f32
+from xdsl.dialects.builtin import f16, f32, i32
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects import graph
 from ...dialects.graph import Access, Indices
+from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.formulas import converted
 from ...dialects.graph.partials import choose, minus, plus, times
-from ..expressions import Expressions
 from ..terms import Term
-from .algebra import Factors, Read, Recurrence
+from .algebra import Factors, Read
 from .stages import Form, Given, extents_of
 from .tokens import TOKEN
 
 EARLIER, _BETWEEN = "earlier", "between"
 _PAIR = (TOKEN, EARLIER)
+_UNIT_BITS = 2**23
+"""The lowest bit of an f32's exponent."""
+_INVERSE_BITS = 254 * _UNIT_BITS
 
 Pair = tuple[Read, Factors]
 """A read, and the vector of a write."""
 
 
 class Products(Form):
-    def __init__(
-        self,
-        new: Expressions,
-        recurrence: Recurrence,
-        symbol: str,
-        chunk: int,
-        factors: tuple[Attribute, int] | None,
-    ) -> None:
-        """`factors` has a narrower type for those of the products, and how many of it make one."""
-        super().__init__(new, recurrence, symbol, chunk)
-        self.factors = factors
+    narrow: Attribute | None = None
+    """The type that factors are rounded to, for tensor cores."""
 
     @cached_property
     def values(self) -> dict[tuple[Factors, Read | None], Term]:
@@ -66,19 +61,33 @@ class Products(Form):
         terms = [self.gate(), *map(self.product, vectors), *self.values.values()]
         return list(dict.fromkeys(terms))
 
-    def _pieces(self, factor: Term | Access) -> list[Term | Access]:
-        if not self.factors:
-            return [factor]
-        (narrow, count), pieces, apply = self.factors, list[Term | Access](), self.new.apply
-        for _ in range(count):
-            pieces.append(apply(lambda x: converted(converted(x, narrow), f32), factor))
-            factor = apply(minus, factor, pieces[-1])
-        return pieces
+    def _rounded(self, factor: Term | Access) -> Term:
+        return self.new.apply(lambda x: converted(converted(x, self.narrow), f32), factor)
+
+    def _in_range(self, factor: Term | Access, kept: Indices) -> tuple[Term, Term]:
+        """Scaled to what f16 holds, and the power of two that undoes that."""
+        new, own = self.new, tuple(index for index in kept if index in factor.indices)
+        exponents = new.tensor(new.apply(_exponent_bits, factor))
+        largest = Access(new.add(graph.ReduceOp(graph.Monoid.MAX, exponents, own)), own)
+        inverse = new.apply(lambda x: arith.SubiOp(constant(_INVERSE_BITS, i32), x), largest)
+        down, up = (new.apply(lambda x: arith.BitcastOp(x, f32), x) for x in (inverse, largest))
+        return new.apply(times, factor, down), up
 
     def multiply(self, left: Term | Access, right: Term | Access, kept: Indices) -> Term:
-        firsts, seconds = self._pieces(left), self._pieces(right)
-        pairs = ((a, b) for n, a in enumerate(firsts) for b in seconds[: len(seconds) - n])
-        return self.new.total(self.contract(a, b, kept) for a, b in pairs)
+        """Only the vectors of reads and writes are known to be in the inputs' range."""
+        if not self.narrow:
+            return self.new.term_of(self.contract(left, right, kept))
+        factors, scales = list[Term](), list[Term]()
+        for factor in (left, right):
+            is_vectors = self.recurrence.rows in factor.indices and len(
+                {*factor.indices} & {*_PAIR}
+            )
+            if self.narrow == f16 and not is_vectors:
+                factor, scale = self._in_range(factor, kept)
+                scales.append(scale)
+            factors.append(self._rounded(factor))
+        total = self.new.term_of(self.contract(factors[0], factors[1], kept))
+        return reduce(lambda a, b: self.new.apply(times, a, b), scales, total)
 
     def advance(
         self, given: Given, state: Access, reads: Sequence[Read], has_values: bool
@@ -86,9 +95,12 @@ class Products(Form):
         return _Chunk(self, given, state, reads, has_values).run()
 
 
-def narrow_factors_for(elements: Sequence[Attribute]) -> tuple[Attribute, int]:
-    """A state may outgrow f16, and must not be rounded by more than its inputs and outputs are."""
-    return bf16, 1 if all(each == bf16 for each in elements) else 2
+def _exponent_bits(x: SSAValue) -> Operation:
+    """Those of a power of two whose inverse is normal too."""
+    bits = arith.AndIOp(arith.BitcastOp(x, i32), constant(255 * _UNIT_BITS, i32))
+    return arith.MinSIOp(
+        arith.MaxSIOp(bits, constant(_UNIT_BITS, i32)), constant(253 * _UNIT_BITS, i32)
+    )
 
 
 def _flushed(x: SSAValue) -> SSAValue:
@@ -104,7 +116,7 @@ class _Chunk:
     ) -> None:
         self.form, self.new, self.state, self.wanted = form, form.new, state, wanted
         recurrence, self.extents = form.recurrence, extents_of(state)
-        self.rows, self.columns = form.axes
+        self.rows, self.columns = cast(Indices, (recurrence.rows, recurrence.columns))
         self.values = {x: given(term) for x, term in form.values.items() if x[1] or has_values}
         self.feedback = recurrence.feedback
         self.tokens, self.square = {TOKEN: form.symbol}, dict.fromkeys(_PAIR, form.symbol)
@@ -208,7 +220,10 @@ class _Chunk:
         form, new = self.form, self.new
         at, earlier = (form.positions(name, form.symbol) for name in _PAIR)
         is_causal = new.apply(lambda t, s: arith.CmpiOp(t, s, "sgt"), at, earlier)
-        plain = {} if self.is_per_row else self._inner_products(None, None)
+        # Stored, all of these are done before the state's products need the registers.
+        inner = {} if self.is_per_row else self._inner_products(None, None)
+        kept = {x: form.buffer("inner", form.whole(y, self.square)) for x, y in inner.items()}
+        plain = {pair: form.load(memory) for pair, memory in kept.items()}
         if not self.gate and not self.feedback:
             return {pair: self._where(is_causal, x) for pair, x in plain.items()}, {}, []
         zeros, gates = form.whole(form.total([]), self.square), list[Access]()

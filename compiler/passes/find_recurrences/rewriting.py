@@ -27,7 +27,7 @@ from ..terms import Term
 from .algebra import Algebra, Recurrence
 from .drafts import Draft
 from .ends import ends_of
-from .products import Products, narrow_factors_for
+from .products import Products
 from .stages import Form
 from .steps import Steps
 from .strips import Strips, Width
@@ -91,24 +91,26 @@ class Rewriting:
                 return found, True
         return Algebra(self.tokens, state, reads_after=True).recurrence(wanted), False
 
-    def _narrow_factors(self, recurrence: Recurrence) -> tuple[Attribute, int] | None:
-        """Tensor cores take them, if all reads have weights of 16 bits."""
+    def _narrow_factors(self, recurrence: Recurrence) -> Attribute | None:
+        """The 16-bit type of all reads' weights, if the outputs are rounded to that anyway."""
         kinds: list[Attribute | None] = []
         for read in recurrence.reads:
             ops = self.draft.behind(_values_in(read.weights or ()))
             tensors = (tensor_type(op.source) for op in ops if isinstance(op, graph.GatherOp))
             kinds.append(next((x.element for x in tensors if x.element in (f16, bf16)), None))
-        is_single = tensor_type(recurrence.state.memory).element == f32
-        if not (self.choices.narrows_factors and is_single and kinds and all(kinds)):
-            return None
-        stored = (tensor_type(each.value).element for each in self.tokens.outputs.values())
-        return narrow_factors_for([*filter(None, kinds), *stored])
+        kinds += [tensor_type(each.value).element for each in self.tokens.outputs.values()]
+        is_narrow = len(set(kinds)) == 1 and self.tokens.outputs and recurrence.reads
+        return (
+            kinds[0] if is_narrow and tensor_type(recurrence.state.memory).element == f32 else None
+        )
 
     def _plan(self, recurrence: Recurrence, is_of_products: bool) -> _Plan:
         new, symbol, choices = self.tokens, fresh_name("chunk", self.symbols), self.choices
         if is_of_products:
-            factors = self._narrow_factors(recurrence)
-            form = Products(new, recurrence, symbol, choices.product_chunk, factors)
+            form = Products(new, recurrence, symbol, choices.product_chunk)
+            if choices.has_tensor_cores:
+                # A warp then keeps its own columns, and multiplies them where they are.
+                form.axes, form.narrow = form.axes[::-1], self._narrow_factors(recurrence)
         else:
             form = Steps(new, recurrence, symbol, choices.step_chunk)
         sources: dict[Term, Access | Term] = {
@@ -143,7 +145,7 @@ class Rewriting:
         recurrence, extents = form.recurrence, default_extents(form.recurrence.state.memory)
         choices, sizes, tokens = self.choices, self.sizes, self.tokens.count
         if not recurrence.columns or not choices.strip_bytes:
-            return Width(None, False)
+            return Width(None, choices.shares_strips)
         apart = sizes.product((n for x, n in extents.items() if x not in form.axes), self.loop)
         width = choices.strip_bytes // graph.ELEMENT_BYTES[form.element]
         width *= 1 if recurrence.rows else choices.strips_in_a_row
@@ -205,7 +207,7 @@ class Rewriting:
         if new.needs_tokens:
             guard = new.add(arith.CmpiOp(index(new.count), index(0), "sgt"), "has_tokens")
         for (form, sources), own in zip(plans, ends, strict=True):
-            strips = Strips(draft, form, self._width(form), self.symbols)
+            strips = Strips(loop, draft, form, self._width(form), self.symbols)
             stored = strips.stored_in_strips(outputs) if form is plans[-1].form else {}
             strips.build(sources, own, stored, guard)
             outputs = [each for each in outputs if each not in stored]

@@ -101,7 +101,8 @@ class Stages:
         self.is_matrix = bool(recurrence.feedback)
         self.identity = [form.whole(form.total([]), extents)]
         if self.is_matrix and (rows := recurrence.rows):
-            self.identity.append(form.identity(rows, recurrence.columns or _UNIT, extents[rows]))
+            first, second = form.axes if recurrence.columns else (rows, _UNIT)
+            self.identity.append(form.identity(first, second, extents[rows]))
         elif recurrence.gates != [()]:
             gated = {x: n for x, n in extents.items() if recurrence.varies(recurrence.gates, x)}
             self.identity.append(form.whole(form.product([]), gated))
@@ -130,9 +131,10 @@ class Stages:
         """`M S`"""
         if not self.is_matrix:
             return reduce(lambda a, b: self.new.apply(times, b, a), summary[1:], state)
-        (matrix, (rows, _)), (value, (_, *rest)) = summary[1], state
-        factors = Access(matrix, (rows, _INNER)), Access(value, (_INNER, *rest))
-        return self.form.contract(*factors, state.indices)
+        rows, (matrix, own) = self.form.recurrence.rows, summary[1]
+        left = Access(matrix, tuple(x if x == rows else _INNER for x in own))
+        right = Access(state.value, tuple(_INNER if x == rows else x for x in state.indices))
+        return self.form.contract(left, right, state.indices)
 
     def _applied(self, summary: Sequence[Access], state: Access) -> Access:
         total = self.new.apply(arith.AddfOp, self._carried(summary, state), summary[0])

@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import UnitAttr
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph
 from ...dialects.graph import Access, Affine, Extent, Indices, tensor_type
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.indexed import by_default, default_extents
+from ...dialects.scope import binding_of
 from ..base import fresh_name
-from ..builders import ceil_div
+from ..builders import BlockBuilder, ceil_div
 from ..chunk_scans.tails import is_sliceable
+from ..sizes import parallel_extents
 from ..terms import Term
 from ..windows import Window, Windows
 from .drafts import Draft
@@ -32,7 +35,10 @@ class Width(NamedTuple):
 
 
 class Strips:
-    def __init__(self, draft: Draft, form: Form, width: Width, symbols: set[str]) -> None:
+    def __init__(
+        self, loop: Operation, draft: Draft, form: Form, width: Width, symbols: set[str]
+    ) -> None:
+        self.loop = loop
         self.new, self.draft, self.form, self.symbols = form.new, draft, form, symbols
         recurrence, self.extents = form.recurrence, default_extents(form.recurrence.state.memory)
         whole, self.columns = self.extents.get(recurrence.columns or "", 0), recurrence.columns
@@ -46,14 +52,23 @@ class Strips:
         self.cuts: dict[str, tuple[Affine, Extent | None]] = {}
         """Where a strip starts along each axis, and its length unless it is one position."""
 
+    def _count(self, columns: Extent, width: int) -> str:
+        """Bound outside the parallel loops if it can be, so that it can join their grid."""
+        counting, outermost = BlockBuilder(), self.loop
+        strips = counting.add(ceil_div(index(columns), index(width)))
+        counting.block.add_op(bind := graph.BindOp(fresh_name("strips", self.symbols), strips))
+        bind.parts = UnitAttr() if self.width.is_shared else None
+        is_given = isinstance(columns, int) or not binding_of(columns, self.loop)
+        while is_given and isinstance(around := outermost.parent_op(), graph.ParallelOp):
+            outermost = around
+        Rewriter.inline_block(counting.block, InsertPoint.before(outermost))
+        return bind.symbol.data
+
     def _open_loops(self, loops: ExitStack) -> None:
-        new, (width, is_shared), count = self.new, self.width, ""
-        if width and self.columns:
-            strips = new.add(ceil_div(index(self.extents[self.columns]), index(width)))
-            new.block.add_op(
-                bind := graph.BindOp(count := fresh_name("strips", self.symbols), strips)
-            )
-            bind.parts = UnitAttr() if is_shared else None
+        new, width = self.new, self.width.columns
+        count = self._count(self.extents[self.columns], width) if width and self.columns else ""
+        if self.width.is_shared and not count and not parallel_extents(self.loop):
+            loops.enter_context(new.parallel(1, "strip"))  # So that it is one kernel.
         for axis in self.apart:
             position = loops.enter_context(new.parallel(self.extents[axis], axis))
             self.cuts[axis] = new.term(position), None

@@ -20,6 +20,7 @@ from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.formulas import affine_value
 from ...dialects.graph.memory import Writes
+from ..base import is_over_chunks
 from ..builders import BufferBuilder, ceil_div
 from ..expressions import stamp
 from ..reaches import Box, Touch, box_of, is_from, most_trips, touch
@@ -165,9 +166,8 @@ def wants_stretches(loop: scf.ForOp) -> bool:
     """A loop that may be long, and keeps a matrix for each step. One over chunks keeps few."""
     trips, boxes = (n.number for n in most_trips(loop)), carried(loop)
     is_short = any(n is not None and n <= 4 * _BETWEEN_CHECKPOINTS for n in trips)
-    is_chunked = any(isinstance(op, graph.BindOp) and op.limit for op in loop.body.block.ops)
     is_large = any(len(box.shape) > 1 for box in boxes)
-    return is_large and not (is_short or is_chunked or any(box.moves for box in boxes))
+    return is_large and not (is_short or is_over_chunks(loop) or any(box.moves for box in boxes))
 
 
 def carried(loop: scf.ForOp) -> list[Box]:

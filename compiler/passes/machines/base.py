@@ -30,8 +30,8 @@ class Recurrences:
     """A state of one row has strips so much wider."""
     shares_strips: bool = False
     """Whether workers share them even where the loops around would occupy all."""
-    narrows_factors: bool = False
-    """Whether products are so much faster in 16 bits that such inputs get those."""
+    has_tensor_cores: bool = False
+    """Then 16-bit inputs get products of such factors."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +125,8 @@ class Machine:
     """Whether it has a micro-kernel for 8-bit integers."""
     is_padded: bool = False
     """Whether a tile's edges are rounded up to powers of two, and it costs all that it holds."""
+    held_elements: int = 0
+    """What a loop carries stays in registers up to this size, if each kernel takes it whole."""
     recurrences: Recurrences | None = None
     """With None, loops stay as they are written."""
     by_factor_bytes: Mapping[int, Machine] = field(default_factory=dict)

@@ -53,13 +53,14 @@ _EXACT = Machine(
     parts=1024,
     rounds_cotangents=True,
     is_padded=True,
+    held_elements=2**14,
     recurrences=Recurrences(
         prefers_products=True,
         product_chunk=16,
         step_chunk=64,
         strip_bytes=256,
         shares_strips=True,
-        narrows_factors=True,
+        has_tensor_cores=True,
     ),
 )
 """Products that no tensor core does keep their factors in registers, so their depth is small."""

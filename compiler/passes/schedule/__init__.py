@@ -11,6 +11,7 @@ from ..sizes import Sizes
 from .boundaries import draw_boundaries
 from .loops import arrange_loops
 from .overrides import apply_tile_sizes
+from .registers import Registers
 from .sizes import choose_tiles
 
 
@@ -23,13 +24,19 @@ class SchedulePass(FunctionPass):
     target: str = "c"
     cache: int | None = None
     """The bytes of the cache that a product's second factor stays in while its first passes."""
+    tf32: bool = False
+    """Whether tensor cores take products of f32 too."""
 
     def run(self, function: FuncOp) -> None:
         if is_ein(function):
             return
         machine, sizes = machine_of(self.target), Sizes(function)
+        registers = Registers(machine, self.tf32)
         give_stores_kernels(function)
         for kernel in draw_boundaries(function):
             if kernel.root.schedule.grid is None:
-                arrange_loops(kernel, choose_tiles(kernel, machine, sizes, self.cache), machine)
+                tiles = registers.whole_tiles(kernel) or choose_tiles(
+                    kernel, machine, sizes, self.cache
+                )
+                arrange_loops(kernel, tiles, machine)
         apply_tile_sizes(function)

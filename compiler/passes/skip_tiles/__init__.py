@@ -17,7 +17,8 @@ from ...dialects import graph, tile
 from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.scalar import attach, sole_function
 from ...dialects.layout import widened_load
-from ..base import FunctionPass, symbols_around, users
+from ...dialects.scope import largest_extent
+from ..base import FunctionPass, chunk_loops_near, symbols_around, users
 from ..fuse import Fuse
 from ..machines import Machine, machine_of
 from ..schedule import SchedulePass
@@ -135,6 +136,13 @@ class _Skipper:
         Rewriter.inline_block(self.header, InsertPoint.at_start(block))
 
 
+def _is_all_of_a_chunk(fold: tile.FoldOp) -> bool:
+    """Its one tile holds the diagonal of any mask of positions, so tests would only cost."""
+    extent, size, _ = tile.span_of(fold.span)
+    is_single = isinstance(extent, str) and (largest_extent(extent, fold) or inf) <= size
+    return is_single and bool(chunk_loops_near(fold))
+
+
 def _is_data(value: SSAValue) -> bool:
     return isinstance(value.owner, tile.LoadOp) or widened_load(value) is not None
 
@@ -154,7 +162,7 @@ class SkipTiles(FunctionPass):
         machine, passes = machine_of(self.target), dict[tile.KernelOp, DataBounds]()
         symbols = symbols_around(function)
         for fold in [op for op in function.walk() if isinstance(op, tile.FoldOp)]:
-            kernel = tile.enclosing_kernel(fold)
+            kernel = None if _is_all_of_a_chunk(fold) else tile.enclosing_kernel(fold)
             if kernel and not any(isinstance(op, tile.SkipOp) for op in fold.summarize.block.ops):
                 if kernel not in passes:
                     passes[kernel] = DataBounds(kernel, machine.masks_loads, symbols)

@@ -19,7 +19,12 @@ from . import emitter
 
 def passes(target: Any, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
     return lowering(
-        "triton", [HoistTiles(), SeparateHost()], chunk, form, after_fusion=[NarrowBuffers()]
+        "triton",
+        [HoistTiles(), SeparateHost()],
+        chunk,
+        form,
+        after_fusion=[NarrowBuffers()],
+        tf32=target.tf32,
     )
 
 

@@ -11,13 +11,15 @@ from xdsl.dialects import arith
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from ...dialects import graph, tile
-from ...dialects.scope import largest_extent
+from ...dialects.graph.arithmetic import constant_value
+from ...dialects.scope import binding_of, largest_extent
 from ..scalars import grouped
 from .levels import Levels
 from .memory import Memory
 from .ranges import Range, is_invariant, live_range, sum_text
+from .registers import is_variable
 from .spans import Span, Spans, block_size, is_axis
-from .statements import TritonStatements, is_variable
+from .statements import TritonStatements
 from .text import product, total
 from .tiles import Tile, TilePrinter, product_sides
 
@@ -31,6 +33,13 @@ def _is_single(span: SSAValue, within: SSAValue | None, at: Operation) -> bool:
     extent, size, _ = tile.span_of(span)
     largest = tile.span_of(within).size if within else largest_extent(extent, at)
     return largest is not None and largest <= size
+
+
+def _may_be_empty(extent: graph.Extent, at: Operation) -> bool:
+    if isinstance(extent, int):
+        return not extent
+    size = (bind := binding_of(extent, at)) and bind.size.owner
+    return not (isinstance(size, arith.MaxSIOp) and (constant_value(size.rhs) or 0) > 0)
 
 
 def _is_last_reader(op: Operation | Block, carried: BlockArgument) -> bool:
@@ -178,7 +187,7 @@ class KernelEmitter(TritonStatements):
         start, stop = self._bounds(span, within, live)
         with ExitStack() as inside:
             if _is_single(span, within, op) and live == Range():
-                if not within and (isinstance(extent, str) or extent == 0):
+                if not within and _may_be_empty(extent, op):
                     inside.enter_context(self.out.block(f"if {stop} > 0:"))
             else:
                 steps = self.range(op, start, stop, self.step(span))

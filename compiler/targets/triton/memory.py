@@ -38,7 +38,7 @@ class Pointer:
 
 @dataclass(frozen=True)
 class Variable:
-    """A tensor of rank 0 that lives in a register."""
+    """A tensor that lives in registers."""
 
     name: str
 

@@ -7,13 +7,15 @@ from xdsl.dialects.builtin import f32, f64, i1, i32, i64
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import graph, tile
-from ...dialects.graph import tensor_type
 from ...dialects.graph.scalar import yielded
+from ...passes.base import is_over_chunks
 from ...passes.separate_host import is_number
+from ..python import as_tuple
 from ..scalars import grouped
 from ..statements import StatementEmitter, has_else, loop_condition
 from .barriers import Barriers
 from .memory import Memory, Pointer, Variable, row_major
+from .registers import is_variable, variable_shape
 from .scalars import TritonScalars, typed, unsigned_dtype
 from .sizes import has_bound
 from .text import PythonWriter, dtype_of, product
@@ -26,12 +28,6 @@ _ATOMICS = {
     arith.OrIOp: "or",
     arith.XOrIOp: "xor",
 }
-
-
-def is_variable(tensor: SSAValue) -> bool:
-    op = tensor.owner
-    is_local = isinstance(op, graph.AllocOp) and tile.enclosing_kernel(op) is not None
-    return is_number(tensor) or (is_local and not tensor_type(tensor).shape)
 
 
 def _as_instruction(op: graph.AtomicOp) -> tuple[str, SSAValue] | None:
@@ -69,16 +65,18 @@ class TritonStatements(StatementEmitter):
 
     def range(self, loop: Operation, *bounds: str) -> str:
         """Triton would load ahead of the stores that the loads must see."""
-        if self.barriers.are_inside(loop):
-            return f"tl.range({', '.join(bounds)}, num_stages=1)"
-        return f"range({', '.join(bounds)})"
+        options = ["num_stages=1"] * self.barriers.are_inside(loop)
+        # Addresses and masks that it hoisted would take the registers of the state.
+        options += ["disable_licm=True"] * is_over_chunks(loop)
+        return f"{'tl.' * bool(options)}range({', '.join([*bounds, *options])})"
 
     def alloc(self, op: graph.AllocOp) -> None:
         shape, element = op.buffer.type.data
         name = self.names[op.buffer]
-        if is_variable(op.buffer):
+        if (blocks := variable_shape(op.buffer)) is not None:
             self.memory.tensors[op.buffer] = Variable(name)
-            self.out.line(f"{name} = {typed(0, element)}")
+            zeros = f"tl.zeros({as_tuple(blocks)}, {dtype_of(element)})"
+            self.out.line(f"{name} = {zeros if blocks else typed(0, element)}")
             return
         extents = [self.names[extent] for extent in shape]
         self.capacities[op] = capacity = self.names.fresh(f"{name}_capacity")

@@ -18,6 +18,7 @@ from ...dialects.graph.scalar import yielded
 from ...dialects.locations import locate
 from ...dialects.narrow import narrow_factors, narrow_type
 from ...errors import Error
+from ...passes.machines.gpu import CARD
 from ..python import as_tuple
 from ..scalars import grouped
 from .memory import Variable, load
@@ -87,7 +88,7 @@ class TilePrinter:
     def load(self, op: tile.LoadOp) -> None:
         axes = tuple(filter(is_axis, op.spans))
         if isinstance(variable := self.memory.tensors[op.source], Variable):
-            self._define(op.result, variable.name, ())
+            self._define(op.result, variable.name, axes)
             return
         op.result.name_hint = op.result.name_hint or graph.root_of(op.source).name_hint
         held = self._define(op.result, load(*self._window(op.source, op.spans, axes)), axes)
@@ -96,7 +97,8 @@ class TilePrinter:
     def store(self, op: tile.StoreOp) -> None:
         axes = self.tiles[op.tile].axes
         if isinstance(variable := self.memory.tensors[op.buffer], Variable):
-            self.out.line(f"{variable.name} = {self.aligned(op.tile, ())}")
+            own = tuple(filter(is_axis, op.spans))
+            self.out.line(f"{variable.name} = {self.aligned(op.tile, own)}")
         else:
             address, mask = self._window(op.buffer, op.spans, axes)
             self.memory.store(address, self.aligned(op.tile, axes), mask)
@@ -207,7 +209,11 @@ class TilePrinter:
         if self.tf32 and element == f32 and not narrow_factors(op):
             operands = [f"round_to_tf32({factor})" for factor in operands]
         axes = (*batch, *rows, *columns)
-        if op.addend:
+        if shares := _shares_of_depth(axes, depth):
+            (m, n), k = (self.spans[span].block for span in axes), block_size(depth[0]) // shares
+            operands[0] = f"tl.permute(tl.reshape({operands[0]}, ({m}, {shares}, {k})), (1, 0, 2))"
+            operands[1] = f"tl.reshape({operands[1]}, ({shares}, {k}, {n}))"
+        elif op.addend:
             addend = Tile(self.aligned(op.addend, axes), axes)
             operands.append(self._matrix(addend, [*groups, rows, columns]))
         if element == f32 and not narrow_factors(op):
@@ -215,6 +221,10 @@ class TilePrinter:
         elif element == f64:
             operands.append("out_dtype=tl.float64")
         text = f"tl.dot({', '.join(operands)})"
+        if shares:
+            text = f"tl.sum({text}, axis=0)" + (
+                f" + {self.aligned(op.addend, axes)}" if op.addend else ""
+            )
         if len(axes) > len(groups) + 2:
             text = f"tl.reshape({text}, {self.spans.shape(axes)})"
         self._define(op.result, text, axes)
@@ -232,7 +242,15 @@ class TilePrinter:
         self._define(op.result, f"{addend}{grouped(text) if addend else text}", kept)
 
 
-_WARP_GROUP_ROWS = 64
+_WARP_GROUP_ROWS, _WARP_EDGE = 64, 16
+
+
+def _shares_of_depth(axes: tile.Spans, depth: tile.Spans) -> int:
+    """Each warp would do all of a product with so few results, so they share its depth."""
+    if list(map(block_size, axes)) != [_WARP_EDGE] * 2 or depth[1:]:
+        return 0
+    shares = min(CARD.warps, block_size(depth[0]) // _WARP_EDGE)
+    return shares if shares > 2 else 0
 
 
 def product_sides(op: tile.DotOp, axes: tile.Spans) -> tuple[tile.Spans, tile.Spans]:
