@@ -42,6 +42,7 @@ def test_attention_over_merged_heads_is_one_kernel():
     assert kopt.compile(FOLDER / "attention.mlir", "c").plan(samples("attention", 3)).kernels == 1
 
 
+@pytest.mark.slow
 def test_the_weights_go_wherever_the_program_goes(tmp_path, capsys):
     kernel = kopt.compile(MLP, "numpy")
     assert main([str(MLP), "-p", "cse,canonicalize,linalg-to-graph,simplify"]) == 0
@@ -62,6 +63,7 @@ def test_the_weights_go_wherever_the_program_goes(tmp_path, capsys):
         kernel(x, x, x)
 
 
+@pytest.mark.slow
 def test_gradients_reach_the_input():
     kernel, x = kopt.compile(MLP, "numpy"), samples("mlp", 3).requires_grad_()
     (expected,) = torch.autograd.grad(model("mlp")(x).sum(), x)
@@ -71,6 +73,7 @@ def test_gradients_reach_the_input():
     assert_close(pullback(np.ones((3, 3), np.float32)), (expected.numpy(),))
 
 
+@pytest.mark.slow
 def test_an_assertion_in_a_body_fails_with_its_own_words():
     kernel = kopt.compile(FOLDER / "block.mlir", "numpy")
     with pytest.raises(kopt.Error, match=r"(?s)index must be smaller than dim size.*cf\.assert"):
@@ -91,6 +94,7 @@ def test_damaged_weights_are_refused(old, new, cause):
         kopt.compile(re.sub(old, new, MLP.read_text()))
 
 
+@pytest.mark.slow
 def test_weights_do_not_count_towards_the_length_of_a_program():
     weights = np.arange(2**21 + 1, dtype=np.float32)
     kind = f"tensor<{weights.size}xf32>"
