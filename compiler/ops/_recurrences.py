@@ -98,11 +98,20 @@ def gated_shapes(q: Any, k: Any, v: Any, *_: Any, **__: Any) -> list[tuple[Any, 
     return [v.shape, (*q.shape[:2], q.shape[3], v.shape[3])]
 
 
-_CHANNELS, _SERIES = ("groups", "channels"), ("batch", "groups", "channels", "tokens")
-_MATRIX, _PROJECTIONS = (*_CHANNELS, "states"), ("batch", "groups", "states", "tokens")
+_SERIES, _MATRIX = ("batch", "dim", "tokens"), ("dim", "states")
+_PROJECTIONS = {
+    2: _MATRIX,
+    3: ("batch", "states", "tokens"),
+    4: ("batch", "groups", "states", "tokens"),
+}
 
 
-def _selective(kinds: tuple[Any, ...], b_varies: bool, c_varies: bool, softplus: bool) -> Any:
+@intent.fn
+def _projection(x: Any, rank: int, b: Any, group: Any, own: Any, t: Any) -> Any:
+    return x[own] if rank == 2 else x[b, :, t] if rank == 3 else x[b, group, :, t]
+
+
+def _selective(kinds: tuple[Any, ...], b_rank: int, c_rank: int, softplus: bool) -> Any:
     T, Delta, Rates, Into, From, Skip, Gate, Bias, First = kinds
     F, (has_skip, has_gate, has_bias, has_state) = accumulator(T), map(bool, kinds[5:])
 
@@ -111,62 +120,49 @@ def _selective(kinds: tuple[Any, ...], b_varies: bool, c_varies: bool, softplus:
         u: I.In[T, _SERIES],
         delta: I.In[Delta, _SERIES],
         A: I.In[Rates, _MATRIX],
-        B: I.In[Into, _PROJECTIONS if b_varies else _MATRIX],
-        C: I.In[From, _PROJECTIONS if c_varies else _MATRIX],
-        D: I.In[Skip, _CHANNELS] if Skip else ABSENT,
+        B: I.In[Into, _PROJECTIONS[b_rank]],
+        C: I.In[From, _PROJECTIONS[c_rank]],
+        D: I.In[Skip, ("dim",)] if Skip else ABSENT,
         z: I.In[Gate, _SERIES] if Gate else ABSENT,
-        delta_bias: I.In[Bias, _CHANNELS] if Bias else ABSENT,
+        delta_bias: I.In[Bias, ("dim",)] if Bias else ABSENT,
         state: I.In[First, ("batch", *_MATRIX)] if First else ABSENT,
         out: I.Out[T, _SERIES],
         last: I.Out[F, ("batch", *_MATRIX)],
     ) -> None:
-        batch, groups, channels, states = last.shape
+        batch, dim, states = last.shape
+        groups = B.shape[1] if b_rank == 4 else C.shape[1] if c_rank == 4 else 1
+        channels = dim // groups if b_rank == 4 or c_rank == 4 else dim
         for b, g in I.parallel((I.domain(0, batch), I.domain(0, groups))):
-            h = I.cast(state[b, g], F) if has_state else I.zeros((channels, states), F)
-            for t in range(u.shape[3]):
-                x, step = I.cast(u[b, g, :, t], F), I.cast(delta[b, g, :, t], F)
+            first = g * channels if b_rank == 4 or c_rank == 4 else 0
+            own = I.domain(first, first + channels)
+            h = I.cast(state[b, own], F) if has_state else I.zeros((channels, states), F)
+            for t in range(u.shape[2]):
+                x, step = I.cast(u[b, own, t], F), I.cast(delta[b, own, t], F)
                 if has_bias:
-                    step = step + I.cast(delta_bias[g], F)
+                    step = step + I.cast(delta_bias[own], F)
                 if softplus:
                     step = I.softplus(step)
-                written = (step * x)[:, None] * I.cast(B[b, g, :, t] if b_varies else B[g], F)
-                h = I.exp(step[:, None] * I.cast(A[g], F)) * h + written
-                y = I.reduce.sum(h * I.cast(C[b, g, :, t] if c_varies else C[g], F), axis=1)
+                written = (step * x)[:, None] * I.cast(_projection(B, b_rank, b, g, own, t), F)
+                h = I.exp(step[:, None] * I.cast(A[own], F)) * h + written
+                y = I.reduce.sum(h * I.cast(_projection(C, c_rank, b, g, own, t), F), axis=1)
                 if has_skip:
-                    y = y + x * I.cast(D[g], F)
+                    y = y + x * I.cast(D[own], F)
                 if has_gate:
-                    gate = I.cast(z[b, g, :, t], F)
+                    gate = I.cast(z[b, own, t], F)
                     y = y * (gate * I.sigmoid(gate))
-                out[b, g, :, t] = I.cast(y, T)
-            last[b, g] = h
+                out[b, own, t] = I.cast(y, T)
+            last[b, own] = h
 
     return selective_scan
 
 
-def _check_selective(given: dict[str, Any]) -> int:
-    """Gives the number of groups. The kernel would name the axes that it has, not the user's."""
-    if (ranks := (given["u"].ndim, given["A"].ndim)) != (3, 2):
-        raise BadValueError(
-            f"u and A must be (batch, dim, tokens) and (dim, states), but have ranks {ranks}"
-        )
-    (batch, dim, tokens), states = given["u"].shape, given["A"].shape[1]
-    groups = max(given[x].shape[1] if given[x].ndim == 4 else 1 for x in "BC")
-    if not groups or dim % groups:
-        raise BadValueError(f"{groups} groups of B and C do not divide the {dim} channels of u")
-    projections = [(batch, states, tokens)] * (groups == 1)
-    wanted = {
-        **{name: [(batch, dim, tokens)] for name in ("u", "delta", "z")},
-        **{name: [*projections, (batch, groups, states, tokens), (dim, states)] for name in "BC"},
-        "A": [(dim, states)],
-        "D": [(dim,)],
-        "delta_bias": [(dim,)],
-        "state": [(batch, dim, states)],
-    }
-    for name, value in given.items():
-        if (shape := tuple(value.shape)) not in wanted[name]:
-            allowed = " or ".join(map(str, wanted[name]))
-            raise BadValueError(f"{name} must have the shape {allowed}, but has {shape}")
-    return groups
+def _projection_rank(value: Any, name: str, u: Any) -> int:
+    if (rank := float_kind(value, name)[0]) not in _PROJECTIONS:
+        shapes = " or ".join(f"({', '.join(axes)})" for axes in _PROJECTIONS.values())
+        raise BadValueError(f"{name} must be {shapes}, but has shape {tuple(value.shape)}")
+    if rank == 4 and u.ndim == 3 and (not (groups := value.shape[1]) or u.shape[1] % groups):
+        raise BadValueError(f"the {groups} groups of {name} do not divide {u.shape[1]} channels")
+    return rank
 
 
 def selective_scan(
@@ -194,18 +190,7 @@ def selective_scan(
     optional = {"D": D, "z": z, "delta_bias": delta_bias, "state": state}
     kinds = [float_kind(value, name)[1] for name, value in required.items()]
     kinds += [_dtype(value, name) for name, value in optional.items()]
-    given = required | {name: value for name, value in optional.items() if value is not None}
-    groups = _check_selective(given)
-    (batch, dim, tokens), states = u.shape, A.shape[1]
-
-    def in_groups(name: str, value: Any) -> Any:
-        if name in ("B", "C") and value.ndim > 2:
-            return value.reshape(batch, groups, states, tokens)
-        before = (batch,) * (value.ndim == 3)
-        return value.reshape(*before, groups, dim // groups, *value.shape[len(before) + 1 :])
-
-    flags = B.ndim > 2, C.ndim > 2, bool(delta_softplus)
-    kernel = compiled(_selective, tuple(kinds), *flags, target=target)
-    out, last = kernel.run(*map(in_groups, given, given.values()))
-    out = out.reshape(batch, dim, tokens)
-    return (out, last.reshape(batch, dim, states)) if return_last_state else out
+    ranks = _projection_rank(B, "B", u), _projection_rank(C, "C", u)
+    kernel = compiled(_selective, tuple(kinds), *ranks, bool(delta_softplus), target=target)
+    out, last = kernel.run(*required.values(), *_given(*optional.values()))
+    return (out, last) if return_last_state else out

@@ -32,6 +32,7 @@ from . import (
     norms,
     pairs,
     products,
+    recurrences,
     sequences,
     sparsity,
     training,
@@ -42,6 +43,7 @@ from .workload import Function, Workload, as_tuple
 
 _GROUPS = (
     products,
+    recurrences,
     windows,
     attention,
     pairs,

@@ -13,11 +13,9 @@ import torch
 from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.masking_utils import sdpa_mask
 
-from . import ops
-from .errors import Error
-from .torch.operators import define_operator
-
-__all__ = ["register"]
+from .. import ops
+from ..errors import Error
+from ..torch.operators import define_operator
 
 _REFUSED = {
     "indices": "keys chosen by index",
