@@ -11,7 +11,7 @@ from xdsl.ir import Block, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import tile
-from ...dialects.graph import AllocOp, Monoid
+from ...dialects.graph import AllocOp, BindOp, Monoid
 from ...dialects.locations import locate
 from ...dialects.narrow import narrow_factors
 from ...dialects.tile.choices import Choice, forget
@@ -63,8 +63,12 @@ def _can_keep(product: Product) -> bool:
     source = load.source.owner
     is_given = isinstance(source, Block) or not tile.enclosing_kernel(source)
     kernel = tile.enclosing_kernel(load)
-    is_outermost = kernel is not None and not tile.enclosing_kernel(kernel)
-    return is_given and is_outermost and not isinstance(source, AllocOp)
+    if kernel is None or tile.enclosing_kernel(kernel):
+        return False
+    # The copy is looked up by the product's sizes as the kernel starts.
+    bound = {op.symbol.data for op in kernel.walk() if isinstance(op, BindOp)}
+    edges = {tile.span_of(x).extent for x in (product.rows, product.columns, product.depth)}
+    return is_given and not edges & bound and not isinstance(source, AllocOp)
 
 
 @dataclass(frozen=True)

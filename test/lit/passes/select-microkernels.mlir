@@ -136,3 +136,20 @@ func.func @not_beside_another_product(%a: !left {kopt.inout}, %b: !graph.tensor<
   }
   func.return
 }
+
+// CHECK-LABEL: @no_copy_is_kept_for_rows_that_the_kernel_counts(
+// CHECK:         tile.dot {{.*}} {microkernel = "panels"}
+func.func @no_copy_is_kept_for_rows_that_the_kernel_counts(%a: !left {kopt.inout}, %b: !right) {
+  tile.kernel %l in p by 256, %k in n by 96 {
+    %zero = arith.constant 0 : index
+    %all = graph.extent m
+    graph.bind length = %all
+    %some = graph.view %a[%zero +: length, :]
+    tile.for %i in length by 48 {
+      %rows = tile.load %some[%i, %k]
+      %columns = tile.load %b[%k, %l]
+      %product = tile.dot %rows, %columns -> [%i, %l]
+    }
+  }
+  func.return
+}
