@@ -22,6 +22,7 @@ from torch.multiprocessing.spawn import spawn
 
 from kopt import ops
 from kopt.distributed import striped
+from kopt.runtime import recycling
 
 from .memory import bytes_beyond_results
 
@@ -80,6 +81,7 @@ def _memory(mesh: Any, options: argparse.Namespace) -> None:
     inputs, peaks = _split(_whole(options), mesh, striped(2)), list[int]()
     for trains in (False, True):
         (step := partial(_step, inputs, True, trains))()
+        recycling._blocks.clear()  # Or the outputs of that call would serve this one.
         peaks.append(bytes_beyond_results(lambda step=step: step() and []))
     held = sum(each.to_local().nbytes for each in inputs)
     dist.all_reduce(most := torch.tensor([held, *peaks]), dist.ReduceOp.MAX)
