@@ -7,7 +7,7 @@ axes, and one that merges two summaries. A last function finishes the outputs.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from xdsl.context import Context
@@ -28,6 +28,7 @@ from ..base import FunctionPass, tensor_ops
 from ..cleanup import erase_repeats, erase_unused
 from ..gradient.activity import active_values
 from ..gradient.liveness import keep_only, statements
+from ..machines import Machine, machine_of
 from ..reaches import is_from
 from ..rounds import BEFORE, SIZE, Kind, Pace, Part
 from ..simplify import Simplify
@@ -215,6 +216,14 @@ class Distribute(FunctionPass):
         quick = plan.shortcut.functions if plan.shortcut else []
         Rewriter.replace_op(function, [*plan.course.functions, *quick])
 
+    @property
+    def _machine(self) -> Machine:
+        """For a gradient, a recurrence goes by products, as it does in one process."""
+        machine = machine_of(self.target)
+        if not self.wrt or not machine.recurrences:
+            return machine
+        return replace(machine, recurrences=replace(machine.recurrences, prefers_products=True))
+
     def _check(self, function: FuncOp) -> None:
         if kernel := next(iter(tile.kernels(function)), None):
             raise Error("distribute must run before tile", locate(kernel))
@@ -233,7 +242,9 @@ class Distribute(FunctionPass):
         """Of a function that `make_pure` has seen to. It is used up."""
         self._check(function)
         names = set(map(parameter_name, function.args))
-        axes = split_axes(function, list(zip(self.arguments, self.axes, strict=True)), self.target)
+        axes = split_axes(
+            function, list(zip(self.arguments, self.axes, strict=True)), self._machine
+        )
         paces = [Pace(x.loop.extent, extent_of(x.axis), x.step, x.per) for x in axes.links]
         in_order = [(extent_of(window.source), locate(window.op)) for window in axes.windows]
         (parts := Parts(function)).narrow(axes)

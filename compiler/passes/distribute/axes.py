@@ -135,6 +135,10 @@ class Axes:
             if self.is_split(window.source) or self.is_split(window.result):
                 yield from map(self._find, (window.source, window.result))
 
+    def is_stepped_through(self, loop: Operation) -> bool:
+        """Whether something in a loop needs a split axis whole."""
+        return any(loop.is_ancestor(op) and self.is_split(x) for x, op, _ in self._needed_whole)
+
     def refuse_what_needs_whole_axes(self) -> None:
         for member, op, deed in self._needed_whole:
             if self.is_split(member):
@@ -256,8 +260,8 @@ class Axes:
             axis = tensor_type(part).shape.index(op.chunk.data)
             self._join_but(output, part, [axis])
             self._join([op], [(output, axis)])
-        if op.summarizes:
-            self._join_values(op.identity, parts[emitted:])
+        if op.summarizes or op.advances:
+            self._join_values(op.initial if op.advances else op.identity, parts[emitted:])
 
     def _of_cuts(
         self, op: Operation, source: SSAValue, cuts: Sequence[Cut | None], result: list[Axis]

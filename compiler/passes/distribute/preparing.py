@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import StringAttr, UnitAttr
@@ -19,6 +20,7 @@ from ...dialects.graph.scalar import uniform_value
 from ...dialects.nesting import inner_blocks
 from ..base import fresh_name, rewrite, symbols_around, users
 from ..cleanup import erase_repeats, erase_unused
+from ..find_recurrences import find_recurrences
 from ..fold_movement.cumulatives import LowerCumulative
 from ..fold_movement.gathers import AbsorbPositions
 from ..fold_movement.lowering import AffineOperands, LowerComposite
@@ -29,7 +31,7 @@ from ..gradient.parameters import Parameters, is_output, write_results
 from ..gradient.saving import Windows
 from ..gradient.symmetries import Symmetries
 from ..gradient.unfolding import split_steps
-from ..machines import machine_of
+from ..machines import Machine
 from ..reaches import are_apart, is_from, is_read, touches
 from ..windows import rebuilt, size_of
 from .axes import Axes
@@ -68,6 +70,10 @@ def _is_shape(op: Operation) -> bool:
     return is_fill or isinstance(op, graph.IotaOp)
 
 
+def _sequential_loops(function: FuncOp) -> list[scf.ForOp]:
+    return [op for op in statements(function) if isinstance(op, scf.ForOp)]
+
+
 def _as_parallel(loop: scf.ForOp) -> None:
     """If it counts to an extent, and its iterations meet in no memory."""
     size = size_of(loop.ub)
@@ -82,25 +88,30 @@ def _as_parallel(loop: scf.ForOp) -> None:
         Rewriter.replace_op(loop, parallel)
 
 
-def split_axes(function: FuncOp, split: Sequence[tuple[int, int]], target: str) -> Axes:
+def split_axes(function: FuncOp, split: Sequence[tuple[int, int]], machine: Machine) -> Axes:
     """Those that follow from some axes of arguments. What needs one of them whole is refused."""
     rewrite(function, LowerComposite(), AffineOperands())
+    for loop in _sequential_loops(function):
+        _as_parallel(loop)
+    seeds = [(function.args[number], axis) for number, axis in split]
+    is_stepped = any(map(Axes(function, seeds).is_stepped_through, _sequential_loops(function)))
+    if is_stepped and machine.recurrences:
+        # Strips would each have a summary, and their number is in no argument's shape.
+        choices = replace(machine.recurrences, strip_bytes=None, takes_sums=True)
+        find_recurrences(function, choices, is_forced=True)
     rewrite(function, AbsorbPositions())
     erase_unused(function)
-    for loop in [op for op in statements(function) if isinstance(op, scf.ForOp)]:
-        _as_parallel(loop)
     # Two axes are not one for having the same fill, or for both being counted.
     for op in filter(_is_shape, list(function.walk(reverse=True))):
         for use in list(op.results[0].uses)[1:]:
             Rewriter.insert_op(copy := op.clone(), InsertPoint.after(op))
             use.operation.operands[use.index] = copy.results[0]
-    seeds = [(function.args[number], axis) for number, axis in split]
     axes, symbols = Axes(function, seeds), symbols_around(function)
     for op in [x for x in function.walk() if isinstance(x, graph.CumulativeOp | graph.ArgsortOp)]:
         if not axes.is_split((op.source, op.axis.data)):
             continue
         if isinstance(op, graph.CumulativeOp):
-            LowerCumulative(machine_of(target), symbols).match_and_rewrite(op, PatternRewriter(op))
+            LowerCumulative(machine, symbols).match_and_rewrite(op, PatternRewriter(op))
         elif op.count != graph.tensor_type(op.source).shape[op.axis.data]:
             select_by_a_fold(op, symbols)
     (axes := Axes(function, seeds)).refuse_what_needs_whole_axes()

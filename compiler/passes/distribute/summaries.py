@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from xdsl.dialects import arith
+from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -63,6 +63,8 @@ class _Site(BufferBuilder):
         super().__init__()
         self.parts, self.op, self.loops = parts, op, list[graph.ParallelOp]()
         for loop in loops_around(op):
+            if isinstance(loop, scf.IfOp):  # Where it is not taken, nothing reads the summary.
+                continue
             if not isinstance(loop, graph.ParallelOp):
                 problem = f"this needs other ranks' parts inside a {loop.name}"
                 raise refusal(op, f"{problem}, but only parallel loops may stand around a message")
@@ -153,7 +155,9 @@ class Cutter:
         (_, *others), site = reduced_parts(op, self.parts), _Site(self.parts, op)
         if others:
             raise refusal(op, TWO_AXES)
-        is_scan = isinstance(op, graph.ScanOp) and bool(op.initial)
+        is_scan = isinstance(op, graph.ScanOp) and any(
+            x.uses for x in op.outputs[: op.emitted_count]
+        )
         kept = op.identity if isinstance(op, graph.ScanOp) else op.results
         has_rows = any(map(self.parts.own_axes, kept)) or bool(self.parts.own_loops(op))
         if has_rows and (is_scan or isinstance(op, graph.ScatterAddOp)):
@@ -167,18 +171,20 @@ class Cutter:
         summary.written = site.write(own, names)
         halves = [*site.rows_for(own, names, EARLIER), *site.rows_for(own, names, LATER)]
         summary.merged = site.write(inlined(site.block, combine, halves), names)
-        results = site.rows_for(own, names)[: None if is_scan else len(op.results)]
+        results = site.rows_for(own, names)
+        if isinstance(op, graph.ScanOp) and op.initial:
+            results = inlined(site.block, op.stages[2], [*results, *op.initial])
         if isinstance(op, graph.ScanOp) and is_scan:
             summary.written += site.write(op.identity, names, BEFORE)
             self.active += [name + BEFORE for name in names if name in self.active]
-            results = inlined(site.block, op.stages[2], [*results, *op.initial])
             before = site.rows_for(own, names, BEFORE)
             incoming = inlined(site.block, op.stages[2], [*before, *op.initial])
             op.operands = [*op.sources, *op.identity, *incoming]
         elif isinstance(op, graph.ScatterAddOp):
             results = inlined(site.block, combine, [op.base, *results])
         site.place(InsertPoint.before(op))
-        for old, new in zip(op.results[len(op.results) - len(results) :], results, strict=True):
+        emitted = op.emitted_count if isinstance(op, graph.ScanOp) else 0
+        for old, new in zip(op.results[emitted:], results, strict=False):
             old.replace_all_uses_with(new)
 
     def _summarized(
@@ -189,7 +195,7 @@ class Cutter:
             cut = [(self._visitor(x, n) if visits else x, n) for x, n in op.cut_sources]
             stages = [stage.clone() for stage in op.stages[:2]]
             site.block.add_op(fold := graph.ScanOp(cut, op.chunk.data, op.identity, (), stages))
-            fold.widened = op.widened
+            fold.widened, fold.limit = op.widened, op.limit
             for output, like in zip(fold.outputs, op.identity, strict=True):
                 output.name_hint = like.name_hint
             return list(fold.outputs), op.stages[1], False

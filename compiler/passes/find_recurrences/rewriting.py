@@ -165,6 +165,8 @@ class Rewriting:
 
     def _is_worth_it(self, recurrences: list[Recurrence], is_forced: bool) -> bool:
         """A loop that only adds up is a reduction, and its chunks would gain nothing."""
+        if self.choices.takes_sums:
+            return True
         if any(x.columns or x.rows for x in recurrences):
             return any(x.reads or x.gates not in ([], [()]) for x in recurrences)
         is_long = is_forced or (self.sizes.of(self.tokens.count, self.loop) >= _MANY_TOKENS).decide(

@@ -32,6 +32,8 @@ class Recurrences:
     """Whether workers share them even where the loops around would occupy all."""
     has_tensor_cores: bool = False
     """Then 16-bit inputs get products of such factors."""
+    takes_sums: bool = False
+    """Whether a loop that only adds up is rewritten too, as ranks need to share it."""
 
 
 @dataclass(frozen=True)

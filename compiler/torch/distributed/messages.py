@@ -13,16 +13,9 @@ _ALIGNMENT = 8
 
 
 def _bytes(tensor: torch.Tensor) -> torch.Tensor:
-    """No back end takes every dtype."""
-    dense = (
-        tensor.detach().clone(memory_format=torch.contiguous_format) if _is_odd(tensor) else tensor
-    )
-    return dense.detach().view(-1).view(torch.uint8)
-
-
-def _is_odd(tensor: torch.Tensor) -> bool:
-    """An axis of one element may have any stride, which a view as bytes refuses."""
-    return not tensor.is_contiguous() or tensor.numel() <= 1 or tensor.is_neg()
+    """No back end takes every dtype. For a dense tensor it is a view."""
+    dense = tensor.detach().resolve_neg().contiguous()
+    return dense.as_strided([dense.numel()], [1]).view(torch.uint8)
 
 
 def padded(size: int) -> int:
@@ -44,20 +37,12 @@ class Ranks(NamedTuple):
         if self.size == 1:
             return lambda: blocks
         new = {name: block.new_empty(shapes[name]) for name, block in blocks.items()}
+        last, following = (self.rank - 1) % self.size, (self.rank + 1) % self.size
         transfers = [
-            dist.P2POp(
-                move,
-                _bytes(x) if move is dist.isend else x.view(-1).view(torch.uint8),
-                None,
-                self.group,
-                group_peer=peer % self.size,
-            )
-            for move, tensors, peer in (
-                (dist.isend, blocks, self.rank + 1),
-                (dist.irecv, new, self.rank - 1),
-            )
-            for x in tensors.values()
-            if x.numel()
+            dist.P2POp(move, _bytes(tensor), group=self.group, group_peer=peer)
+            for move, tensors, peer in ((dist.isend, blocks, following), (dist.irecv, new, last))
+            for tensor in tensors.values()
+            if tensor.numel()
         ]
         requests = dist.batch_isend_irecv(transfers) if transfers else []
 
@@ -65,7 +50,7 @@ class Ranks(NamedTuple):
             while requests:
                 requests.pop(0).wait()
             transfers.clear()
-            return new
+            return {name: new.pop(name) for name in list(new)}
 
         return wait
 

@@ -67,8 +67,9 @@ def widened(cotangent: torch.Tensor) -> torch.Tensor:
 
 
 def add_to(totals: Tensors, terms: Mapping[str, torch.Tensor]) -> None:
+    """In place, so nothing else may hold either."""
     for name, term in terms.items():
-        totals[name] = widened(totals[name]) + term if name in totals else term
+        totals[name] = widened(totals[name]).add_(term) if name in totals else term
 
 
 class Stage:

@@ -212,6 +212,30 @@ def covariance(x: Keys, out: I.Out[F, ("D", "D")]):
     out[:] = I.matmul(centred, centred, transpose_lhs=True, acc_dtype=F)
 
 
+@intent.kernel
+def forces_by_loops(x: I.In[F, ("N", 3)], mass: I.In[F, ("N",)], out: I.Out[F, ("N", 3)]):
+    for n in range(x.shape[0]):
+        total = I.zeros((3,), F)
+        for m in range(x.shape[0]):
+            gap = x[m] - x[n]
+            total = total + gap * mass[m] / (I.reduce.sum(gap * gap, axis=0) + 0.1)
+        out[n] = total
+
+
+@intent.kernel
+def moving_average_by_token(x: Keys, rate: I.In[F, ("D",)], out: I.Out[F, ("N", "D")]):
+    average = I.zeros(rate.shape, F)
+    for t in range(x.shape[0]):
+        average = I.sigmoid(rate) * average + x[t]
+        out[t] = average
+
+
+def _selective_scan(u, delta, rates, into, out_of, skip):
+    return ops.selective_scan(
+        u, delta, -rates.abs(), into, out_of, skip, delta_softplus=True, return_last_state=True
+    )
+
+
 _compiled = cache(kopt.compile)
 
 
@@ -315,6 +339,16 @@ def cases(n):
         "einsum contrastive": (
             _kernel(scores >> "^ij~ij" >> "+ij~j" >> "$j~j" >> "+j~."),
             [keys, keys],
+        ),
+        "forces by loops": (_kernel(forces_by_loops), [keys, ((n,), 0)]),
+        "moving average by token": (_kernel(moving_average_by_token), [keys, ((3,), None)]),
+        "gated linear attention": (
+            lambda q, k, v, gate: ops.gated_linear_attention(q, k, v, -gate.abs()),
+            [k, k, v, k],
+        ),
+        "selective scan": (
+            _selective_scan,
+            [*[((2, 4, n), 2)] * 2, ((4, 3), None), *[((2, 3, n), 2)] * 2, ((4,), None)],
         ),
         "in place": (_standardized, [keys]),
         "softmax": (partial(ops.softmax, axis=0), [values]),
