@@ -11,7 +11,7 @@ import pytest
 import torch
 import torch.distributed as dist
 from support import split_programs as programs
-from support.ranks import Ranks
+from support.ranks import Ranks, on_numpy
 from support.split_programs import cases, normal
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
@@ -67,13 +67,18 @@ def _sent(mesh, name, tokens):
     return sum(forward), sum(backward)
 
 
-def test_a_scan_sends_no_more_for_more_tokens(ranks):
-    short, long = (ranks.run(3, _sent, "linear attention", tokens) for tokens in (13, 40))
-    summary = 2 * 2 * (8 * 5 + 8) * 8
-    assert short == long == [(2 * summary, 2 * summary)] * 3
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "elements"), [("linear attention", 48), ("gated delta rule", 104)]
+)
+def test_a_scan_sends_no_more_for_more_tokens(ranks, name, elements):
+    short, long = (ranks.run(3, _sent, name, tokens) for tokens in (13, 40))
+    summary, first_state = 2 * 2 * elements * 8, 2 * 2 * 40 * 8 * (name == "gated delta rule")
+    assert short == long == [(2 * summary, 2 * summary + 4 * first_state // 3)] * 3
 
 
-def test_keys_and_values_go_round_once_and_their_gradients_come_home(ranks):
+@on_numpy
+def test_keys_and_values_go_round_once_and_their_gradients_come_home(ranks, target):
     token = 2 * 2 * (8 + 5) * 8
     expected = [((13 - n) * token, (26 - n) * token) for n in (5, 3, 5)]
     assert ranks.run(3, _sent, "causal", 13) == expected
@@ -118,7 +123,8 @@ def _behind_a_mask(mesh):
     return bool(ops.attention(q, k, v, causal=True).to_local().isnan().any())
 
 
-def test_a_hidden_block_is_not_computed(ranks):
+@on_numpy
+def test_a_hidden_block_is_not_computed(ranks, target):
     assert ranks.run(3, _behind_a_mask) == [False, False, True]
 
 

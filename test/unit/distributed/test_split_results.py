@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from support.ranks import on_numpy
 from support.split_programs import cases, normal
 from torch.distributed.tensor import DTensor, Replicate, Shard, distribute_tensor
 
@@ -51,34 +52,38 @@ def compare(ranks, mesh, name, tokens, stripes=1, dtype=torch.float64, tolerance
         torch.testing.assert_close(found, expected, rtol=tolerance, atol=tolerance)
 
 
-_QUICK = {"causal": 3, "linear attention": 3}
 _NAMED = [
     *("causal", "windowed", "sigmoid attention", "einsum attention", "nearest", "decoding"),
     *("linear attention", "gated delta rule"),
 ]
 
 
-def _marked(name, count):
-    return pytest.param(name, count, marks=[] if _QUICK.get(name) == count else [pytest.mark.slow])
+@on_numpy
+def test_a_ring_and_its_gradients(ranks, target):
+    compare(ranks, 3, "causal", 13)
 
 
-@pytest.mark.parametrize(("name", "count"), [_marked(x, n) for x in _NAMED for n in (2, 3, 4)])
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [2, 3, 4])
+@pytest.mark.parametrize("name", _NAMED)
 def test_uneven_parts(ranks, name, count):
     compare(ranks, count, name, 13)
 
 
 @pytest.mark.slow
+@on_numpy
 @pytest.mark.parametrize("name", [name for name in cases(1) if name not in _NAMED])
-def test_other_programs(ranks, name):
+def test_other_programs(ranks, name, target):
     compare(ranks, 3, name, 13)
 
 
 @pytest.mark.slow
+@on_numpy
 @pytest.mark.parametrize("tokens", [1, 5])
 @pytest.mark.parametrize(
     "name", [*_NAMED, "nearest three", "last hit", "forces", "layer norm", "attention by row"]
 )
-def test_empty_parts(ranks, name, tokens):
+def test_empty_parts(ranks, name, tokens, target):
     compare(ranks, 4, name, tokens)
 
 

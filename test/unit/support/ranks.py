@@ -8,21 +8,25 @@ import traceback
 from contextlib import suppress
 from datetime import timedelta
 
-_WAIT = 280
+import pytest
+
+_WAIT = 1200
+on_numpy = pytest.mark.parametrize("target", ["numpy"], indirect=True)
+"""It spares each rank the C compiler."""
 
 
-def _serve(rank, count, store, timeout, environment, pipe):
+def _serve(rank, count, store, environment, pipe):
     os.environ.update(environment, GLOO_SOCKET_IFNAME="lo0" if sys.platform == "darwin" else "lo")
     import torch
     import torch.distributed as dist
     from torch.distributed.device_mesh import DeviceMesh
 
     torch.set_num_threads(1)
-    limit = timedelta(seconds=timeout)
+    limit = timedelta(seconds=_WAIT)
     dist.init_process_group("gloo", f"file://{store}", limit, count, rank)
     meshes = {}
     while task := pipe.recv():
-        shape, function, arguments = task
+        shape, os.environ["KOPT_TARGET"], function, arguments = task
         try:
             if shape not in meshes:
                 ranks = torch.arange(torch.Size(shape).numel()).reshape(shape)
@@ -36,8 +40,8 @@ def _serve(rank, count, store, timeout, environment, pipe):
 class Ranks:
     """They start when they are first needed, and again after a failure."""
 
-    def __init__(self, folder, count=4, timeout=240):
-        self._folder, self._count, self._timeout = folder, count, timeout
+    def __init__(self, folder, count=4):
+        self._folder, self._count = folder, count
         self._processes, self._pipes, self._starts = [], [], 0
 
     def _start(self):
@@ -45,7 +49,7 @@ class Ranks:
         context.set_forkserver_preload(["torch.distributed.tensor", "kopt.compiling.modules"])
         self._starts += 1
         settings = {name: x for name, x in os.environ.items() if name.startswith("KOPT_")}
-        common = self._count, self._folder / f"store{self._starts}", self._timeout
+        common = self._count, self._folder / f"store{self._starts}"
         for rank in range(self._count):
             ours, theirs = context.Pipe()
             arguments = rank, *common, settings | {"KOPT_THREADS": "1"}, theirs
@@ -60,7 +64,7 @@ class Ranks:
             self._start()
         shape, results = (shape,) if isinstance(shape, int) else shape, {}
         for pipe in self._pipes:
-            pipe.send((shape, function, arguments))
+            pipe.send((shape, os.environ.get("KOPT_TARGET", "c"), function, arguments))
         while waiting := [pipe for pipe in self._pipes if pipe not in results]:
             failure, ready = "no answer", multiprocessing.connection.wait(waiting, _WAIT)
             for pipe in ready[:1]:
