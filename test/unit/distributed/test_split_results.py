@@ -88,7 +88,7 @@ def test_empty_parts(ranks, name, tokens, target):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["causal", "sigmoid attention", "linear attention"])
+@pytest.mark.parametrize("name", ["causal", "sigmoid attention", *_NAMED[-2:]])
 def test_parts_of_many_tiles(ranks, name):
     compare(ranks, 2, name, 1100)
 
