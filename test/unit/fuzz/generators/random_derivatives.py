@@ -91,7 +91,7 @@ class Derivative:
         try:
             Gradient().apply(Context(), backward)
         except kopt.Error as error:
-            if "cannot differentiate an atomic" in str(error):
+            if any(f"cannot differentiate {what}" in str(error) for what in ("an atomic", "i0")):
                 raise Refused(str(error)) from None
             raise
         verify_module(backward)
