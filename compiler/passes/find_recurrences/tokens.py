@@ -124,7 +124,7 @@ class Tokens(Expressions):
                 last.location = op.location
 
     def _varies(self, value: SSAValue) -> bool:
-        return value in self._each or value in self._views
+        return value in self._each
 
     def _lift(self, op: Operation) -> None:
         touches_written = not memories_read(op).isdisjoint(self._written)
@@ -173,9 +173,7 @@ class Tokens(Expressions):
 
     def _for_each(self, value: SSAValue) -> SSAValue:
         """With an axis of tokens, whether or not it varies."""
-        if value in self._views and value not in self._each:
-            self._each[value] = self._picked(*self._views[value])
-        if value in self._each:
+        if self._varies(value):
             return self._each[value]
         extents = default_extents(value) if isinstance(value.type, TensorType) else {}
         return self.spread(self._part(value, tuple(extents)), {TOKEN: self.count, **extents})
@@ -273,7 +271,8 @@ class Tokens(Expressions):
 
     def _settle(self, op: Operation, window: tuple[SSAValue, Window], varies: bool) -> None:
         if varies or (self._guard and self._unproved(*window)):
-            self._views[op.results[0]] = window
+            self._each[op.results[0]] = self._picked(*window)
+            self._views |= {op.result: window} if isinstance(op, graph.ViewOp) else {}
         else:
             self._note_checks(*window)
             self._copy(op)
@@ -287,8 +286,6 @@ class Tokens(Expressions):
             self._each[op.result] = self.tensor(chosen).value
             return
         self._settle(op, window, varies)
-        if op.result in self._views:
-            self._each[op.result] = self._picked(*self._views.pop(op.result))
 
     def _gather(self, op: graph.GatherOp) -> None:
         names = {index: f"i{number}" for number, index in enumerate(op.kept)}
@@ -298,9 +295,8 @@ class Tokens(Expressions):
                 return names[x]
             return self._part(x.value, tuple(map(names.__getitem__, x.indices)))
 
-        if op.padded and op.source in self._views:
-            self._for_each(op.source)
-            del self._views[op.source]  # What lies beyond the view is no padding.
+        if op.padded:  # What lies beyond a view is no padding.
+            self._views.pop(op.source, None)
         subscripts = [each.substituted(meaning) for each in op.subscripts]
         extents = {names[index]: op.extents[index] for index in op.kept}
         source, window = self._window(op.source, subscripts, extents)

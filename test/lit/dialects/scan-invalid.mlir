@@ -233,3 +233,44 @@ func.func @f(
   }) : (!graph.tensor<[n], f32>, !graph.tensor<[], f32>) -> !graph.tensor<[n], f32>
   func.return
 }
+
+// -----
+// CHECK: error: {{.*}} graph.scan: only a scan advances a state
+func.func @f(%x: !graph.tensor<[n], f32>, %s: !graph.tensor<[], f32>) -> !graph.tensor<[], f32> {
+  %last = graph.scan %x axis 0 as chunk identity(%s) summarize(%part) {
+    graph.yield %s
+  } combine(%p, %q) {
+    graph.yield %p
+  } advances
+  func.return %last : !graph.tensor<[], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} graph.scan: emit must yield the next state last
+func.func @f(%x: !graph.tensor<[n], f32>, %s: !graph.tensor<[], f32>) -> !graph.tensor<[], f32> {
+  %all, %last = graph.scan %x axis 0 as chunk identity(%s) initial(%s) summarize(%part) {
+    graph.yield %s
+  } combine(%p, %q) {
+    graph.yield %p
+  } apply(%summary, %before) {
+    graph.yield %before
+  } emit(%piece, %state) {
+    graph.yield %piece
+  } advances
+  func.return %last : !graph.tensor<[], f32>
+}
+
+// -----
+// CHECK: error: {{.*}} graph.scan: emit summarizes or advances, not both
+func.func @f(%x: !graph.tensor<[n], f32>, %s: !graph.tensor<[], f32>) -> !graph.tensor<[], f32> {
+  %all, %last = graph.scan %x axis 0 as chunk identity(%s) initial(%s) summarize(%part) {
+    graph.yield %s
+  } combine(%p, %q) {
+    graph.yield %p
+  } apply(%summary, %before) {
+    graph.yield %before
+  } emit(%piece, %state) {
+    graph.yield %piece, %state
+  } summarizes advances
+  func.return %last : !graph.tensor<[], f32>
+}

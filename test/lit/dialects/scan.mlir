@@ -59,3 +59,21 @@ func.func @region_scan(%v: !row, %zero: !scalar) -> (!row, !scalar) {
   }
   func.return %all, %last : !row, !scalar
 }
+
+// CHECK-LABEL: @advancing(
+// CHECK-NEXT:    graph.scan %v axis 0 as chunk max 16 identity(%zero) initial(%zero)
+// CHECK:           graph.yield %piece, %state
+// CHECK-NEXT:    } advances
+func.func @advancing(%v: !row, %zero: !scalar) -> (!row, !scalar) {
+  %all, %last = graph.scan %v axis 0 as chunk max 16 identity(%zero) initial(%zero)
+      summarize(%part) {
+    graph.yield %zero
+  } combine(%earlier, %later) {
+    graph.yield %later
+  } apply(%summary, %before) {
+    graph.yield %before
+  } emit(%piece, %state) {
+    graph.yield %piece, %state
+  } advances
+  func.return %all, %last : !row, !scalar
+}

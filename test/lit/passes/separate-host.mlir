@@ -52,3 +52,32 @@ func.func @loop_over_sizes_stays_on_the_host(%y: !row {kopt.inout}) {
   }
   func.return
 }
+
+// CHECK-LABEL: @small_steps_are_one_kernel(
+// CHECK:         tile.kernel {
+// CHECK:           scf.for
+// CHECK-NEXT:        tile.kernel %i in 64
+// CHECK-NOT:     tile.kernel
+// CHECK:         scf.for
+// CHECK-NEXT:      tile.kernel %j in 1000000
+func.func @small_steps_are_one_kernel(
+    %y: !graph.tensor<[64], f32> {kopt.inout}, %z: !graph.tensor<[1000000], f32> {kopt.inout}) {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %many = arith.constant 100 : index
+  scf.for %t = %zero to %many step %one {
+    tile.kernel %i in 64 by 64 {
+      %old = tile.load %y[%i]
+      %new = tile.map math.tanh %old -> [%i]
+      tile.store %new, %y[%i]
+    }
+  }
+  scf.for %u = %zero to %many step %one {
+    tile.kernel %j in 1000000 by 1024 {
+      %before = tile.load %z[%j]
+      %after = tile.map math.tanh %before -> [%j]
+      tile.store %after, %z[%j]
+    }
+  }
+  func.return
+}

@@ -21,6 +21,7 @@ from fuzz.generators import (
     random_products,
     random_programs,
     random_properties,
+    random_recurrences,
     random_scalars,
     random_sparse,
     random_tensors,
@@ -49,17 +50,19 @@ GENERATORS = {
     "pairs": random_graphs.pairs,
     "streams": random_graphs.streams,
     "scalars": random_scalars.case,
+    "recurrences": random_recurrences.case,
     "bits": random_properties.same_bits,
     "scales": random_properties.extreme_scales,
     "lengths": random_properties.long_axes,
     "narrow": random_properties.narrow_types,
 }
 _DERIVED = ("einsum", "tensors", "windows", "movement", "pairs", "streams", "scalars")
+_DERIVED += ("recurrences",)
 GENERATORS |= {f"d-{name}": random_derivatives.of(GENERATORS[name]) for name in _DERIVED}
 _TURNS = ("einsum", "tensors", "sparse", "einsum", "tensors", "lazy", "products") * 2
 _TURNS += ("windows", "attention", "attention", "bits", "bits", "scales", "lengths", "narrow")
 _TURNS += ("movement", "pairs", "streams") * 3
-_TURNS += ("gradients",) * 3 + ("decoded",) * 2 + ("scalars",) * 4
+_TURNS += ("gradients",) * 3 + ("decoded",) * 2 + ("scalars",) * 4 + ("recurrences",) * 2
 _TURNS += tuple(f"d-{name}" for name in _DERIVED)
 _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
 """About how many points a program's loops may have."""

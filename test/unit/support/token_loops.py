@@ -155,8 +155,8 @@ PUBLISHED = {
             f"S = g * S\nS = S + I.outer(k, beta * (v - I.vecmat(k, S, acc_dtype=T)))\n{_READ}"
         ),
         spelled(
-            "S = I.matmul(S, g * (eye - I.outer(beta * k, k)), acc_dtype=T) + I.outer(v, beta * k)\n"
-            + _TURNED,
+            "S = I.matmul(S, g * (eye - I.outer(beta * k, k)), acc_dtype=T)\n"
+            f"S += I.outer(v, beta * k)\n{_TURNED}",
             _EYE,
             is_turned=True,
         ),

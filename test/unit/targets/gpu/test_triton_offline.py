@@ -162,3 +162,20 @@ def test_every_example_compiles(program, card):
         variant.launch(1, list(sizes.values()), inputs, outputs)
     assert built
     assert all(each.shared_bytes <= SHARED_BYTES[card] for each in built)
+
+
+def recurrence(op, dtype, depth, gates=(), **options):
+    q, gate = zeros(4, 32, 1024, depth, dtype=dtype), zeros(4, 32, 1024, *gates, dtype=np.float32)
+    return op(q, q, q, gate, *[q[..., 0].copy()] * (op is ops.gated_delta_rule), **options)
+
+
+@pytest.mark.parametrize("is_per_row", [False, True])
+@pytest.mark.parametrize("depth", [64, 128])
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32])
+@pytest.mark.parametrize("op", [ops.gated_delta_rule, ops.gated_linear_attention])
+def test_a_token_loop_is_one_kernel_on_tensor_cores(op, dtype, depth, is_per_row):
+    target = "triton{tf32=true}" if dtype == np.float32 else "triton"
+    with compiling("sm_90") as built:
+        recurrence(op, dtype, depth, (depth,) * is_per_row, target=target)
+    assert_fits(built)
+    assert ["wgmma" in kernel.assembly for kernel in built] == [True]
