@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -19,10 +18,6 @@ from .workload import Function, Workload, normal, on_one_thread
 _STRETCH = 64
 _STEP_OPERATIONS, _EXP_OPERATIONS = 4, 12
 """For each element of the state. An exponential is its range reduction, polynomial and scaling."""
-
-
-def _theirs(model: str, name: str) -> Function:
-    return getattr(import_module(f"transformers.models.{model}.modeling_{model}"), name).__wrapped__
 
 
 def _token_by_token(step: Function, state: Tensor, *sequences: Tensor) -> Tensor:
@@ -55,8 +50,10 @@ def _delta_rule_exactly(*inputs: Any) -> Tensor:
 
 def _delta_rule_in_chunks(q: Tensor, *others: Tensor) -> Tensor:
     """It scales the queries, and has the tokens before the heads."""
+    from transformers.models.qwen3_next.modeling_qwen3_next import torch_chunk_gated_delta_rule
+
     tensors = (each.transpose(1, 2) for each in (q * q.shape[3] ** 0.5, *others))
-    return _theirs("qwen3_next", "torch_chunk_gated_delta_rule")(*tensors)[0].transpose(1, 2)
+    return torch_chunk_gated_delta_rule(*tensors)[0].transpose(1, 2)
 
 
 def _delta_rule(heads: int, length: int, width: int) -> Workload:
@@ -95,6 +92,12 @@ def _selective_exactly(*inputs: Any) -> Tensor:
     return (y + u * D[:, None]) * functional.silu(z)
 
 
+def _selective_in_torch(*tensors: Tensor) -> Any:
+    from transformers.models.mamba.modeling_mamba import mamba_selective_scan
+
+    return mamba_selective_scan(*tensors, delta_softplus=True)
+
+
 def _selective(channels: int, length: int, states: int) -> Workload:
     def inputs() -> list[np.ndarray]:
         series, projections = (1, channels, length), (1, states, length)
@@ -110,7 +113,7 @@ def _selective(channels: int, length: int, states: int) -> Workload:
         inputs,
         lambda *arrays: ops.selective_scan(*arrays, delta_softplus=True, target="c"),
         _selective_exactly,
-        torch=[lambda *given: _theirs("mamba", "mamba_selective_scan")(*given, True)],
+        torch=[_selective_in_torch],
         flops=2 * (_STEP_OPERATIONS + _EXP_OPERATIONS) * channels * length * states,
     )
 

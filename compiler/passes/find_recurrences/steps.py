@@ -43,7 +43,15 @@ class Steps(Form):
     def _is_source(self, term: Term) -> bool:
         """What has columns is computed token by token, unless that would read across memory."""
         is_row = TOKEN in term.indices and self.recurrence.columns in term.indices
-        return not is_row or not self.new.terms.opened(term).operands
+        if not is_row or not self.new.terms.opened(term).operands:
+            return True
+        return not set(self.axes) <= set(term.indices) and self._comes_across_memory(term)
+
+    def _comes_across_memory(self, term: Term) -> bool:
+        found = [self.new.terms.opened(term)]
+        for each in found:
+            found += [x for x in map(self.new.terms.opened, each.operands) if x not in found]
+        return any(map(_lies_along_tokens, found))
 
     def _opened(self, term: Term) -> Term:
         def step(part: Term) -> Term | None:

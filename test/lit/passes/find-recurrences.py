@@ -79,7 +79,7 @@ def in_a_branch(v: Values, gate: Gates, out: Outputs):
 # CHECK-LABEL: @squashed(
 # CHECK-NOT:     graph.scan
 # WHY:           slower {{.*}} is no scan, since it is not linear in the state: {{.*}}math.tanh
-# WHY-SAME:      find-recurrences.py:[[#@LINE+5]]
+# WHY-SAME:      find-recurrences.py:87
 @intent.kernel
 def squashed(v: Values, out: Outputs):
     h = I.zeros((v.shape[1],), I.f32)
