@@ -58,6 +58,7 @@ def lowering(
     before_scans: Sequence[ModulePass] = (),
     after_fusion: Sequence[ModulePass] = (),
     cache: int | None = None,
+    strip: int | None = None,
     tf32: bool = False,
 ) -> tuple[ModulePass, ...]:
     """From any stage to `tile`, with a target's own passes near the end."""
@@ -69,7 +70,7 @@ def lowering(
         Simplify(target),
         FoldMovement(target),
         Specialize(target=target),
-        FindRecurrences(target, form, chunk),
+        FindRecurrences(target, form, chunk, strip=strip),
         FoldMovement(target, unroll=True),
         *before_scans,
         ChunkScans(chunk, form, target),

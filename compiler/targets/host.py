@@ -24,6 +24,11 @@ def second_cache_bytes() -> int:
     return 2**20
 
 
+def widest_vector_bytes() -> int:
+    """Narrower ones than AVX's count as those."""
+    return 64 if "avx512f" in processor().split() else 32
+
+
 def has_bf16_products() -> bool:
     """Every processor with AMX has these instructions too."""
     return "avx512_bf16" in processor().split()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import torch
@@ -34,12 +35,9 @@ _delta_rule = define_operator(
 )
 _scan = define_operator(
     "kopt::selective_scan",
-    [
-        *_tensors("u", "delta", "A", "B", "C", optional=("D", "z", "delta_bias", "state")),
-        ("bool", "delta_softplus"),
-    ],
+    [*_tensors("u", "delta", "A", "B", "C", optional=("D", "z", "bias")), ("bool", "softplus")],
     2,
-    lambda *given: ops.selective_scan(*given[:-2], given[-1], True, given[-2]),
+    partial(ops.selective_scan, return_last_state=True),
     lambda u, _, A, *__: _with_state(u, *u.shape[:2], A.shape[1]),
 )
 
@@ -91,7 +89,7 @@ def _selective_scan(
     **options: Any,
 ) -> Any:
     _refuse_packing(options)
-    out, state = _scan(u, delta, A, B, C, D, z, delta_bias, None, delta_softplus)
+    out, state = _scan(u, delta, A, B, C, D, z, delta_bias, delta_softplus)
     return (out, state) if return_last_state else out
 
 

@@ -34,7 +34,7 @@ _ROWS_PER_WORKER = 64
 
 def pick_chunk(scan: graph.ScanOp, machine: Machine, asked: int | None = None) -> int:
     """As long as keeps what is computed from one slice in the cache."""
-    if chosen := [n for n in (asked, scan.limit and scan.limit.data) if n]:
+    if chosen := [n for n in (asked, scan.limit.data if scan.limit else None) if n]:
         return min(chosen)
     values = [value for op in scan.walk() for value in op.operands]
     shapes = [value.type.shape for value in values if isinstance(value.type, graph.TensorType)]

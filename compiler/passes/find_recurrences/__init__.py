@@ -24,7 +24,7 @@ from ..reaches import is_from, most_trips
 from .rewriting import Rewriting
 from .tokens import Outside
 
-_FEW_TOKENS = 8
+_FEW_TOKENS, _LEAST_STRIP, _WIDEST_STRIP = 8, 8, 2**12
 
 
 def _goes_through_tokens(loop: scf.ForOp) -> bool:
@@ -82,6 +82,8 @@ class FindRecurrences(FunctionPass):
     chunk: int | None = None
     products: bool | None = None
     """Whether a chunk is matrix products where it can be. By default the target decides."""
+    strip: int | None = None
+    """The bytes of one row of a strip of the state."""
 
     def run(self, function: FuncOp) -> None:
         choices = machine_of(self.target).recurrences
@@ -89,6 +91,10 @@ class FindRecurrences(FunctionPass):
             return
         if self.products is not None:
             choices = replace(choices, prefers_products=self.products)
+        if self.strip is not None:
+            choices = replace(
+                choices, strip_bytes=min(max(self.strip, _LEAST_STRIP), _WIDEST_STRIP)
+            )
         if self.chunk and 0 < self.chunk <= MAX_EXTENT:
             choices = replace(choices, product_chunk=self.chunk, step_chunk=self.chunk)
         find_recurrences(function, choices, is_forced=self.form == "parallel")

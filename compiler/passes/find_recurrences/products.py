@@ -23,7 +23,7 @@ from xdsl.dialects.builtin import f16, f32, i32
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects import graph
-from ...dialects.graph import Access, Indices
+from ...dialects.graph import Access, Extent, Indices
 from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.formulas import converted
@@ -119,7 +119,8 @@ class _Chunk:
         self.rows, self.columns = cast(Indices, (recurrence.rows, recurrence.columns))
         self.values = {x: given(term) for x, term in form.values.items() if x[1] or has_values}
         self.feedback = recurrence.feedback
-        self.tokens, self.square = {TOKEN: form.symbol}, dict.fromkeys(_PAIR, form.symbol)
+        self.tokens: dict[str, Extent] = {TOKEN: form.symbol}
+        self.square = self.tokens | {EARLIER: form.symbol}
         self.outputs = (TOKEN, self.columns)
 
         def vectors(factors: Factors) -> Access:
@@ -312,6 +313,6 @@ class _Chunk:
         outputs = [solved.get(x) or form.whole(read_with(x, rows), extents) for x in self.wanted]
         scales = (until, None) if self.is_per_row else (None, until)
         for along, row in rows.items():
-            factors = map(self._times, (self.writes[along], row), scales)
-            parts.append(form.multiply(*factors, state.indices))
+            left, right = map(self._times, (self.writes[along], row), scales)
+            parts.append(form.multiply(left, right, state.indices))
         return outputs, form.whole(new.total(parts), self.extents)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import reduce
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IntAttr, UnitAttr
@@ -130,7 +129,7 @@ class Stages:
     def _carried(self, summary: Sequence[Access], state: Access) -> Term | Access:
         """`M S`"""
         if not self.is_matrix:
-            return reduce(lambda a, b: self.new.apply(times, b, a), summary[1:], state)
+            return self.new.apply(times, summary[1], state) if summary[1:] else state
         rows, (matrix, own) = self.form.recurrence.rows, summary[1]
         left = Access(matrix, tuple(x if x == rows else _INNER for x in own))
         right = Access(state.value, tuple(_INNER if x == rows else x for x in state.indices))

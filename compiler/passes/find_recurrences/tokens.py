@@ -69,7 +69,7 @@ def _is_inside(window: Window, subscript: Affine, extent: Extent) -> bool:
     if isinstance(variable := subscript.plain, Access) and (position := held_by(variable)):
         loop = position.owner.parent_op() if isinstance(position, BlockArgument) else None
         return isinstance(loop, graph.ParallelOp) and loop.extent == extent
-    return window.extents.get(variable) == extent
+    return isinstance(variable, str) and window.extents[variable] == extent
 
 
 def _is_only_bind(op: graph.BindOp) -> bool:

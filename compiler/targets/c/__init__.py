@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..base import Cache, Launch, Target
-from ..host import has_bf16_products, second_cache_bytes
+from ..host import has_bf16_products, second_cache_bytes, widest_vector_bytes
 from ..interface import Interface, Source
 from .launcher import load
 
@@ -21,6 +21,8 @@ class C(Target):
     """Multiply bf16 factors as they are. By default, if the processor has instructions for that."""
     second_cache: int = second_cache_bytes()
     """The bytes that a product's tiles are sized for. By default, those of this processor."""
+    vector_bytes: int = widest_vector_bytes()
+    """A recurrence's state goes through the tokens in strips of four vectors of this size."""
 
     def final_passes(self) -> Sequence[Any]:
         return self._compiler.final_passes()

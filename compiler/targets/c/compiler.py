@@ -15,9 +15,12 @@ from ..interface import Source
 from . import emitter
 from .standalone import standalone_files
 
+_STRIP_VECTORS = 4
+
 
 def passes(target: Any, chunk: int | None, form: Form | None) -> Sequence[ModulePass]:
-    return lowering("c", for_c(target.bf16), chunk, form, cache=target.second_cache)
+    sizes = {"cache": target.second_cache, "strip": _STRIP_VECTORS * target.vector_bytes}
+    return lowering("c", for_c(target.bf16), chunk, form, **sizes)
 
 
 def final_passes() -> Sequence[ModulePass]:

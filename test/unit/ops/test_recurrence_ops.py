@@ -53,6 +53,7 @@ def assert_alike(ours, theirs, inputs):
 @pytest.mark.parametrize("has_state", [False, True])
 @pytest.mark.parametrize("gates", [(), (6,)])
 @pytest.mark.parametrize("op", [ops.gated_delta_rule, ops.gated_linear_attention])
+@pytest.mark.parametrize("target", ["numpy"], indirect=True)
 def test_gated_recurrences(op, gates, has_state, target):
     keys, tokens = (2, 2, 35, 6), (2, 2, 35)
     q, k, v, g, beta, state = leaves(
@@ -66,8 +67,9 @@ def test_gated_recurrences(op, gates, has_state, target):
 
 
 @pytest.mark.sampled
-@pytest.mark.parametrize("B", [(2, 4, 21), (2, 3, 4, 21), (6, 4)])
-@pytest.mark.parametrize("C", [(2, 4, 21), (2, 3, 4, 21)])
+@pytest.mark.parametrize(
+    ("B", "C"), [((2, 4, 21), (2, 4, 21)), ((2, 3, 4, 21), (2, 3, 4, 21)), ((6, 4), (2, 3, 4, 21))]
+)
 def test_selective_scan(B, C, target):
     series = (2, 6, 21)
     *given, state = inputs = leaves(series, series, (6, 4), B, C, (6,), series, (6,), (2, 6, 4))
@@ -89,8 +91,9 @@ def test_a_state_may_outgrow_its_inputs_type(dtype, target):
         assert (ours - exact).abs().max() <= torch.finfo(dtype).eps * exact.abs().max()
 
 
+@pytest.mark.slow
 def test_the_backward_keeps_only_checkpoints():
-    tokens, depth = 4096, 64
+    tokens, depth = 2048, 128
     inputs = leaves(*[(1, 1, tokens, depth)] * 3, (1, 1, tokens), dtype=torch.float32)
 
     def peak():

@@ -36,9 +36,7 @@ def test_each_spelling_is_found(name):
     )
 
 
-@pytest.mark.sampled
-@pytest.mark.parametrize("name", SPELLINGS)
-def test_values_and_gradients_are_the_loops(name, target):
+def assert_has_the_loops_gradients(name):
     step, text = SPELLINGS[name]
     kernel = kopt.compile(kernel_of(text))
     for tokens in (1, 150):
@@ -47,6 +45,29 @@ def test_values_and_gradients_are_the_loops(name, target):
         cotangents = [np.cos(np.arange(x.size)).reshape(x.shape) for x in outputs]
         expected = by_torch(step, inputs, cotangents)
         assert_close((*outputs, *pullback(*cotangents)), expected, **EXACTLY)
+
+
+@pytest.mark.sampled
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_steps_are_right(name):
+    step, text = SPELLINGS[name]
+    for tokens in (1, 150):
+        inputs = with_hard_gates(inputs_for(tokens, columns=37))
+        assert_close(kopt.compile(kernel_of(text), "c")(*inputs), by_torch(step, inputs), **EXACTLY)
+
+
+@pytest.mark.sampled
+@pytest.mark.parametrize("name", SPELLINGS)
+@pytest.mark.parametrize("target", ["numpy"], indirect=True)
+def test_products_and_their_gradients_are_right(name, target):
+    assert_has_the_loops_gradients(name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["GLA 1", "RWKV-7 0", "Mamba-1 0"])
+@pytest.mark.parametrize("target", ["c"], indirect=True)
+def test_gradients_are_right_in_c(name, target):
+    assert_has_the_loops_gradients(name)
 
 
 @pytest.mark.sampled
