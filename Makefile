@@ -30,8 +30,8 @@ lint: $(VENV)/.dev imports
 
 # The linter reads one folder as the package, so it gets the two as they are installed.
 imports: $(VENV)/.dev
-	rm -rf build/imports && mkdir -p build/imports
-	cp -R compiler build/imports/kopt && cp -R tools build/imports/kopt/tools
+	rm -rf build/imports && mkdir -p build/imports/kopt
+	tar -c --exclude __pycache__ tools -C compiler . | tar -x -C build/imports/kopt
 	PYTHONPATH=build/imports $(BIN)/lint-imports --no-cache
 
 lit: $(VENV)/.dev

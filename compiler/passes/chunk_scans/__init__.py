@@ -24,7 +24,7 @@ from ..cleanup import erase_unused
 from ..form import Form
 from ..machines import Machine, machine_of
 from ..parts import wants_parts
-from ..sizes import ONE, Amount, Sizes
+from ..sizes import ONE, ZERO, Amount, Sizes
 from .folds import chunk_fold
 from .scans import chunk_scan
 
@@ -53,6 +53,12 @@ def _wants_parts(scan: graph.ScanOp, sizes: Sizes) -> Amount:
         sizes.of(n, scan) for n in shapes[0] if all(n in x for x in shapes) and not scan.initial
     ]
     points = reduce(lambda a, b: a.apply("min", b), rows).tiles(_ROWS_PER_WORKER) if rows else ONE
+    if scan.advances:  # Its summaries are extra work, which only many idle workers make up for.
+        elements = [
+            sum((sizes.product(graph.tensor_type(x).shape, scan) for x in each), ZERO)
+            for each in (scan.identity, scan.initial)
+        ]
+        points = elements[0].apply("//", elements[1].apply("max", 1))
     sources = (graph.tensor_type(source).shape for source in scan.sources)
     return wants_parts(scan, points, scan.extent, sources, sizes)
 

@@ -51,9 +51,8 @@
     enum { WIDTH = KOPT_VECTOR_BYTES / sizeof(type), COUNT = sizeof starts_ / sizeof(type) };     \
     const int64_t n_ = (n), end_ = again && n_ >= WIDTH ? n_ : n_ - n_ % WIDTH;                   \
     int64_t first_ = 0;                                                                           \
-    enum { MOST = COUNT > 1 ? KOPT_BLOCK : 4 }; /* What the registers hold. */                    \
-    for (; first_ + (MOST - 1 - again) * WIDTH < end_; first_ += MOST * WIDTH)                    \
-      KOPT_STRIP(MOST, WIDTH, type, i, __VA_ARGS__);                                              \
+    for (; first_ + (again ? 2 : 3) * WIDTH < end_; first_ += 4 * WIDTH)                          \
+      KOPT_STRIP(4, WIDTH, type, i, __VA_ARGS__);                                                 \
     if (__builtin_constant_p(n_) && first_ + 2 * WIDTH == end_)                                   \
       KOPT_STRIP(2, WIDTH, type, i, __VA_ARGS__);                                                 \
     else for (; first_ < end_; first_ += WIDTH) KOPT_STRIP(1, WIDTH, type, i, __VA_ARGS__);       \
@@ -76,9 +75,13 @@
       }                                                                                           \
     }                                                                                             \
     KOPT_UNROLL for (int c_ = 0; c_ < COUNT; c_++)                                                \
-      KOPT_UNROLL for (int v_ = 0; v_ < vectors; v_++)                                            \
-        KOPT_SIMD for (int64_t l_ = 0; l_ < width; l_++) /* A memcpy would keep them in memory. */\
-          results_[c_][kopt_min(first_ + v_ * WIDTH, n_ - width) + l_] = lanes_[c_][v_][l_];      \
+      KOPT_UNROLL for (int v_ = 0; v_ < vectors; v_++) {                                          \
+        /* gcc splits a memcpy of 32 bytes, and then keeps the totals in memory. */               \
+        typedef type all_ __attribute__((vector_size(KOPT_VECTOR_BYTES), aligned(1), may_alias)); \
+        type *const to_ = results_[c_] + kopt_min(first_ + v_ * WIDTH, n_ - width);               \
+        if (width == WIDTH) *(all_ *)to_ = *(all_ *)lanes_[c_][v_];                               \
+        else memcpy(to_, lanes_[c_][v_], width * sizeof(type));                                   \
+      }                                                                                           \
   } while (0)
 #define KOPT_TOTAL(number) lanes_[number][v_][l_]
 #define KOPT_LIST(...) __VA_ARGS__
