@@ -18,7 +18,7 @@ test: $(VENV)/.dev
 	$(MAKE) --no-print-directory -j2 lint lit
 	$(MAKE) --no-print-directory unit
 
-# All that `test` leaves out.
+# The slow tests, and more of the sampled cases.
 test-all: $(VENV)/.dev
 	$(MAKE) --no-print-directory -j2 wheel unit PYTEST_ARGS=--rest
 

@@ -40,21 +40,25 @@ def pytest_unconfigure():
 def pytest_addoption(parser):
     parser.addoption("--targets", default="c,numpy", help="what the `target` fixture goes through")
     parser.addoption("--all", action="store_true", help="also slow tests, and all sampled cases")
-    parser.addoption("--rest", action="store_true", help="only what --all adds")
+    parser.addoption("--rest", action="store_true", help="slow tests, and a second sample")
 
 
 def pytest_collection_modifyitems(config, items):
     """A sample is the same in every run, and does not follow the order of the parameters."""
     if config.getoption("--all"):
         return
-    left_out, cases = {x for x in items if x.get_closest_marker("slow")}, defaultdict(list)
+    cases = defaultdict(list)
     for item in items:
         if item.get_closest_marker("sampled"):
             cases[item.function].append(item)
-    for each in cases.values():
-        left_out.update(sorted(each, key=lambda x: crc32(x.name.encode()))[-(-len(each) // 8) :])
+
+    def beyond(one_in):
+        ordered = (sorted(each, key=lambda x: crc32(x.name.encode())) for each in cases.values())
+        return {x for each in ordered for x in each[-(-len(each) // one_in) :]}
+
+    left_out = {x for x in items if x.get_closest_marker("slow")} | beyond(8)
     if config.getoption("--rest"):
-        left_out = set(items) - left_out
+        left_out = (set(items) - left_out) | beyond(4)
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
 

@@ -64,6 +64,7 @@ def test_a_ring_and_its_gradients(ranks, target):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled
 @pytest.mark.parametrize("count", [2, 3, 4])
 @pytest.mark.parametrize("name", _NAMED)
 def test_uneven_parts(ranks, name, count):
@@ -71,6 +72,7 @@ def test_uneven_parts(ranks, name, count):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled
 @on_numpy
 @pytest.mark.parametrize("name", [name for name in cases(1) if name not in _NAMED])
 def test_other_programs(ranks, name, target):
@@ -78,6 +80,7 @@ def test_other_programs(ranks, name, target):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled
 @on_numpy
 @pytest.mark.parametrize("tokens", [1, 5])
 @pytest.mark.parametrize(
@@ -88,24 +91,28 @@ def test_empty_parts(ranks, name, tokens, target):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", ["causal", "sigmoid attention", *_NAMED[-2:]])
 def test_parts_of_many_tiles(ranks, name):
     compare(ranks, 2, name, 1100)
 
 
 @pytest.mark.slow
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", ["causal", "bias and sinks", "whole keys", "decoding", "nearest"])
 def test_stripes(ranks, name):
     compare(ranks, 3, name, 29, stripes=4)
 
 
 @pytest.mark.slow
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", ["causal", "decoding", "linear attention"])
 def test_batch_and_tokens_on_a_mesh_of_two_dimensions(ranks, name):
     compare(ranks, (2, 2), name, 13)
 
 
 @pytest.mark.slow
+@pytest.mark.sampled
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 4e-2)])
 def test_narrow_floats(ranks, dtype, tolerance):
     compare(ranks, 3, "causal", 13, dtype=dtype, tolerance=tolerance)

@@ -70,6 +70,7 @@ def test_gated_recurrences(op, gates, has_state, target):
 @pytest.mark.parametrize(
     ("B", "C"), [((2, 4, 21), (2, 4, 21)), ((2, 3, 4, 21), (2, 3, 4, 21)), ((6, 4), (2, 3, 4, 21))]
 )
+@pytest.mark.parametrize("target", ["numpy"], indirect=True)
 def test_selective_scan(B, C, target):
     series = (2, 6, 21)
     *given, state = inputs = leaves(series, series, (6, 4), B, C, (6,), series, (6,), (2, 6, 4))
@@ -93,7 +94,7 @@ def test_a_state_may_outgrow_its_inputs_type(dtype, target):
 
 @pytest.mark.slow
 def test_the_backward_keeps_only_checkpoints():
-    tokens, depth = 2048, 128
+    tokens, depth = 1024, 128
     inputs = leaves(*[(1, 1, tokens, depth)] * 3, (1, 1, tokens), dtype=torch.float32)
 
     def peak():

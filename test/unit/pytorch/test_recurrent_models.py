@@ -41,6 +41,7 @@ def logits_and_gradients(model):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled
 @pytest.mark.parametrize("is_compiled", [False, True])
 @pytest.mark.parametrize("kind", CONFIGS)
 def test_training_is_as_in_torch(kind, is_compiled):

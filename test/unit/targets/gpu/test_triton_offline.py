@@ -173,6 +173,7 @@ def recurrence(op, dtype, depth, gates=(), **options):
 @pytest.mark.parametrize("depth", [64, 128])
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32])
 @pytest.mark.parametrize("op", [ops.gated_delta_rule, ops.gated_linear_attention])
+@pytest.mark.sampled
 def test_a_token_loop_is_one_kernel_on_tensor_cores(op, dtype, depth, is_per_row):
     target = "triton{tf32=true}" if dtype == np.float32 else "triton"
     with compiling("sm_90") as built:
