@@ -55,6 +55,8 @@ def _through_step(
     """A scalar op, alone or as a map. The results of `ops` are at hand."""
     step, extents = (step_of(op), op.extents) if isinstance(op, graph.MapOp) else (op, {})
     operands = operands_of(op, step) if isinstance(op, graph.MapOp) else list(op.operands)
+    if isinstance(step, arith.ConstantOp):  # Its operands only give it a shape.
+        return
     if step is None:
         new.give(operands[0], cotangent, extents)
     elif isinstance(step, math.ExpOp):

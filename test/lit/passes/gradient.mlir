@@ -112,3 +112,15 @@ func.func @summed(%x: !matrix, %state: !row {kopt.inout}) {
   }
   func.return
 }
+
+// The fill's operand only gives it a shape.
+// CHECK-LABEL: @filled_backward(
+// CHECK:         graph.store %{{\w+}}, %dx
+func.func @filled(%x: !row) -> !row {
+  %twos = graph.map %x[j] -> [j] (%element) {
+    %two = arith.constant 2.0 : f32
+    graph.yield %two
+  }
+  %y = graph.map arith.mulf %twos[j], %x[j] -> [j]
+  func.return %y : !row
+}
