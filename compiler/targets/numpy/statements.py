@@ -42,7 +42,7 @@ class NumpyStatements(StatementEmitter):
             site, start = self.scalars.sites[op], f"int({self.text(cut.start)})"
             runs = [", ".join(self.names[n] for n in run) for run in cut.runs]
             axis = ", ".join([str(site), self.names[extent], start, *runs])
-            if runs[1:]:
+            if runs[1:] or any(isinstance(x.step, str) for x in cut.runs):  # A size may be 0.
                 source = f"spread({source}, {number}, {axis})"
                 terms[:0] = ":" * len(runs)
             else:
