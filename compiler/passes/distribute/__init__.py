@@ -242,9 +242,8 @@ class Distribute(FunctionPass):
         """Of a function that `make_pure` has seen to. It is used up."""
         self._check(function)
         names = set(map(parameter_name, function.args))
-        axes = split_axes(
-            function, list(zip(self.arguments, self.axes, strict=True)), self._machine
-        )
+        split = list(zip(self.arguments, self.axes, strict=True))
+        axes = split_axes(function, split, self._machine, self.wrt)
         paces = [Pace(x.loop.extent, extent_of(x.axis), x.step, x.per) for x in axes.links]
         in_order = [(extent_of(window.source), locate(window.op)) for window in axes.windows]
         (parts := Parts(function)).narrow(axes)

@@ -20,7 +20,7 @@ from ...dialects.graph.scalar import uniform_value
 from ...dialects.nesting import inner_blocks
 from ..base import fresh_name, rewrite, symbols_around, users
 from ..cleanup import erase_repeats, erase_unused
-from ..find_recurrences import find_recurrences
+from ..find_recurrences import active_in_a_branch, find_recurrences
 from ..fold_movement.cumulatives import LowerCumulative
 from ..fold_movement.gathers import AbsorbPositions
 from ..fold_movement.lowering import AffineOperands, LowerComposite
@@ -34,7 +34,7 @@ from ..gradient.unfolding import split_steps
 from ..machines import Machine
 from ..reaches import are_apart, is_from, is_read, touches
 from ..windows import rebuilt, size_of
-from .axes import Axes
+from .axes import Axes, refusal
 from .parts import Parts
 from .selections import select_by_a_fold
 from .summaries import reduced_parts
@@ -88,17 +88,22 @@ def _as_parallel(loop: scf.ForOp) -> None:
         Rewriter.replace_op(loop, parallel)
 
 
-def split_axes(function: FuncOp, split: Sequence[tuple[int, int]], machine: Machine) -> Axes:
+def split_axes(
+    function: FuncOp, split: Sequence[tuple[int, int]], machine: Machine, wrt: Sequence[int]
+) -> Axes:
     """Those that follow from some axes of arguments. What needs one of them whole is refused."""
     rewrite(function, LowerComposite(), AffineOperands())
     for loop in _sequential_loops(function):
         _as_parallel(loop)
     seeds = [(function.args[number], axis) for number, axis in split]
-    is_stepped = any(map(Axes(function, seeds).is_stepped_through, _sequential_loops(function)))
-    if is_stepped and machine.recurrences:
+    stepped = list(filter(Axes(function, seeds).is_stepped_through, _sequential_loops(function)))
+    if stepped and machine.recurrences:
+        active = active_values(function.args[number] for number in wrt)
+        for op in filter(None, (active_in_a_branch(loop, active) for loop in stepped)):
+            raise refusal(op, "a gradient through split tokens can take a select, but no branch")
         # Strips would each have a summary, and their number is in no argument's shape.
         choices = replace(machine.recurrences, strip_bytes=None, takes_sums=True)
-        find_recurrences(function, choices, is_forced=True)
+        find_recurrences(function, choices, is_forced=True, active=active)
     rewrite(function, AbsorbPositions())
     erase_unused(function)
     # Two axes are not one for having the same fill, or for both being counted.

@@ -6,11 +6,12 @@ goes in `steps` or by `products`, and `strips` puts the scan between its sources
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 
 from xdsl.dialects import scf
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from ...dialects import graph, tile
 from ...dialects.function import memories_written, memory_of
@@ -51,7 +52,21 @@ def carried_shapes(loop: scf.ForOp) -> list[tuple[graph.Extent, ...]]:
     return [kind.shape for kind in kinds if kind.element in FLOAT_TYPES]
 
 
-def find_recurrences(function: FuncOp, choices: Recurrences, is_forced: bool = False) -> None:
+def active_in_a_branch(loop: scf.ForOp, active: Container[SSAValue]) -> Operation | None:
+    """A scan computes both arms, and going back a cotangent of 0 would meet the other's NaN."""
+    branches = (op for op in loop.walk() if isinstance(op, scf.IfOp))
+    moves = graph.AllocOp | graph.LoadOp | graph.ReadOp | graph.ViewOp
+    ops = (op for branch in branches for op in branch.walk() if not isinstance(op, moves))
+    return next((op for op in ops if any(each in active for each in op.results)), None)
+
+
+def find_recurrences(
+    function: FuncOp,
+    choices: Recurrences,
+    is_forced: bool = False,
+    active: Container[SSAValue] = (),
+) -> None:
+    """`active` has the values that a gradient will go back through."""
     loops = [op for op in function.walk(region_first=True) if isinstance(op, scf.ForOp)]
     symbols, is_changed = set[str](), False
     for loop in loops:
@@ -59,6 +74,8 @@ def find_recurrences(function: FuncOp, choices: Recurrences, is_forced: bool = F
             continue
         symbols = symbols or symbols_around(function)
         try:
+            if op := active_in_a_branch(loop, active):
+                raise Outside(op, "its gradient must leave out the tokens that skip this branch")
             with Rewriting(loop, choices, symbols) as rewriting:
                 is_changed |= rewriting.run(is_forced)
         except Outside as outside:

@@ -17,7 +17,7 @@ from xdsl.dialects.builtin import f32, f64, i1
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import graph
-from ...dialects.graph import Access, Indices, Monoid, tensor_type
+from ...dialects.graph import Access, Extent, Indices, Monoid, tensor_type
 from ...dialects.graph.arithmetic import constant, predicate_of
 from ...dialects.graph.formulas import converted
 from ...dialects.graph.indexed import default_extents
@@ -236,21 +236,23 @@ class Algebra:
             op, "it rounds the state" if term.op in _CASTS else "it is not linear in the state"
         )
 
-    def _position(self, term: Term) -> str | None:
+    def _position(self, term: Term) -> tuple[str, Extent] | None:
         term = self.terms.opened(term)
         if term.op in _RECOUNTS or (term.op is arith.AddiOp and term.operands[1].number == 0):
             return self._position(term.operands[0])
-        is_iota = isinstance(term.head, Access) and isinstance(term.head.value.owner, graph.IotaOp)
-        return term.indices[0] if is_iota else None
+        if isinstance(term.head, Access) and isinstance(term.head.value.owner, graph.IotaOp):
+            return term.indices[0], tensor_type(term.head.value).shape[0]
+        return None
 
     def _diagonal(self, term: Term) -> set[str] | None:
-        """The two indices that a guard holds equal."""
+        """The two indices, of one extent, that a guard holds equal."""
         if (opened := self.terms.opened(term)).op is not arith.CmpiOp:
             return None
         stand_ins = [constant(0, each.element) for each in opened.operands]
         is_equality = predicate_of(scalar_of(opened, stand_ins).owner) == "eq"  # pyright: ignore[reportArgumentType]
-        indices = {self._position(each) or TOKEN for each in opened.operands}
-        return indices if is_equality and len(indices - {TOKEN}) == 2 else None
+        extents = dict(filter(None, map(self._position, opened.operands)))
+        is_square = len(extents.keys() - {TOKEN}) == 2 and len(set(extents.values())) == 1
+        return set(extents) if is_equality and is_square else None
 
     def _renamed(self, factors: Factors, names: Mapping[str, str], op: Operation) -> Factors:
         def leaf(term: Term) -> Term | None:
@@ -277,6 +279,8 @@ class Algebra:
         for guard in factors:
             if (pair := self._diagonal(guard)) and index in pair:
                 (other,), rest = pair - {index}, tuple(x for x in factors if x is not guard)
+                if atom and pair <= set(atom.indices):
+                    raise self._outside(op, "it takes a diagonal")
                 if atom:
                     indices = tuple(other if x == index else x for x in atom.indices)
                     atom = atom._replace(indices=indices)

@@ -70,16 +70,16 @@ class Steps(Form):
                 found += [x for x in dict.fromkeys(each.operands) if x not in found]
 
     @cached_property
-    def _products(self) -> dict[Factors, Term]:
-        """Of the numbers among the factors. Guards stay apart, to be applied last."""
+    def _products(self) -> dict[Factors | Term, Term]:
+        """Of the numbers among the factors. A guard is its own key, and is applied last."""
         recurrence = self.recurrence
         summands = [x.factors for each in recurrence.writes.values() for x in each]
         vectors = [*recurrence.writes, *(x.weights or () for x in recurrence.reads)]
-        products = {each: self.product(each) for each in vectors}
+        products: dict[Factors | Term, Term] = {each: self.product(each) for each in vectors}
         for each in (*recurrence.gates, *summands):
             numbers = tuple(x for x in each if x.element == self.element)
             products |= {numbers: self.product(numbers)}
-            products |= {(x,): x for x in each if x.element != self.element}
+            products |= {x: x for x in each if x.element != self.element}
         return {factors: self._opened(term) for factors, term in products.items()}
 
     def sources(self) -> list[Term]:
@@ -109,7 +109,7 @@ class _Walk:
     def __init__(
         self,
         form: Steps,
-        products: dict[Factors, Term],
+        products: dict[Factors | Term, Term],
         sources: dict[Term, Term],
         state: Access,
         has_values: bool,
@@ -119,7 +119,7 @@ class _Walk:
         self.state, self.extents = state, extents_of(state)
         self.kept = {x: n for x, n in self.extents.items() if x != self.recurrence.rows}
 
-    def _at(self, factors: Factors, token: SSAValue) -> Term:
+    def _at(self, factors: Factors | Term, token: SSAValue) -> Term:
         def row(term: Term) -> Term | None:
             if (part := self.sources.get(term)) is None or TOKEN not in part.indices:
                 return part
@@ -136,7 +136,7 @@ class _Walk:
         numbers = tuple(x for x in factors if x.element == self.form.element)
         parts = [self._at(numbers, token)] * bool(numbers or not tensor)
         parts += [self.new.term_of(tensor)] if tensor else []
-        guards = [self._at((x,), token) for x in factors if x not in numbers]
+        guards = [self._at(x, token) for x in factors if x not in numbers]
         return guarded(self.new, self.form.product(parts), guards)
 
     def _weights(self, read: Read, token: SSAValue) -> Access:

@@ -27,6 +27,7 @@ from ...dialects.scope import free_values
 from ..base import fresh_name
 from ..expressions import Expressions
 from ..reaches import is_from
+from ..sizes import parallel_extents
 from ..windows import Window, has_data, held_by, polynomial_of, size_of
 
 TOKEN = "token"
@@ -335,8 +336,13 @@ class Tokens(Expressions):
             raise Outside(op, "it writes a part of a buffer")
         self._held[memory] = value
 
+    def _advances(self, subscript: Affine) -> bool:
+        """A step that is a size may be 0, unless a loop around counts to it."""
+        step = subscript.factor(TOKEN).extent if TOKEN in subscript.variables else None
+        return isinstance(step, int) or step in parallel_extents(self.loop)
+
     def _output(self, op: Operation, tensor: SSAValue, window: Window, value: SSAValue) -> None:
-        moving = [x for x in window.subscripts if TOKEN in x.variables]
+        moving = [x for x in window.subscripts if self._advances(x)]
         is_apart = moving and not set(moving[0].variables).intersection(window.indices[1:])
         view = self.view(tensor, window) if is_apart and not is_from(tensor, self.loop) else None
         if not view or self._guard or memory_of(tensor) in self.outputs:

@@ -44,7 +44,8 @@ class Backward(NamedTuple):
 
 def _unfold(function: FuncOp, sources: Sequence[SSAValue], machine: Machine) -> None:
     if machine.recurrences:  # Steps would keep a state for each token of a chunk.
-        find_recurrences(function, replace(machine.recurrences, prefers_products=True))
+        choices = replace(machine.recurrences, prefers_products=True)
+        find_recurrences(function, choices, active=active_values(sources))
     for op in tensor_ops(function):
         op.set_schedule(graph.Schedule())  # Those were written for the forward.
     unfold_chunks(function, active_values(sources), machine)

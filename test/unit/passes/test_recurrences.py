@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import assert_close
 from support.kernels import define
-from support.token_loops import MODELS, by_torch, inputs_for, kernel_of, with_hard_gates
+from support.token_loops import MODELS, by_torch, inputs_for, kernel_of, spelled, with_hard_gates
 
 import kopt
 from kopt.dialects.text import parse_module, print_module
@@ -114,6 +114,71 @@ def test_a_token_that_is_skipped_may_hold_anything(target):
     out, last = kopt.compile(kernel_of(text))(*inputs)
     assert np.isfinite(last).all()
     assert_close((out, last), by_torch(step, inputs), **EXACTLY)
+
+
+@pytest.mark.parametrize("target", ["numpy"], indirect=True)
+def test_a_token_that_is_skipped_adds_nothing_to_a_gradient(target):
+    (step, text), inputs = MODELS["skipped tokens"], inputs_for(12)
+    for each in (inputs[1], inputs[3], inputs[4]):
+        each[inputs[6] <= 0.3] = np.nan
+    outputs, pullback = kopt.compile(kernel_of(text)).vjp(*inputs)
+    cotangents = list(map(np.ones_like, outputs))
+    gradients = pullback(*cotangents)
+    assert all(np.isfinite(each).all() for each in gradients)
+    assert_close((*outputs, *gradients), by_torch(step, inputs, cotangents), **EXACTLY)
+
+
+@pytest.mark.parametrize(
+    ("columns", "read"),
+    [
+        ("V", "I.vecmat(v, I.matmul(I.transpose(eye), S, acc_dtype=T), acc_dtype=T)"),
+        ("K", "I.vecmat(q, S + I.reduce.sum(S * eye, axis=0)[:, None], acc_dtype=T)"),
+    ],
+    ids=["oblong", "diagonal"],
+)
+@pytest.mark.parametrize("target", ["numpy"], indirect=True)
+def test_a_product_with_an_identity_is_not_always_a_renaming(columns, read, target):
+    eye = f"I.indices(I.domain(0, K))[:, None] == I.indices(I.domain(0, {columns}))[None, :]"
+    text = spelled(f"S = g * S + I.outer(k, v)\no = {read}", f"eye = I.cast({eye}, T)")
+    kernel = kernel_of(text.replace('"V"', f'"{columns}"'))
+    inputs = inputs_for(12, columns=7 if columns == "V" else 5)
+    assert_close(kopt.compile(kernel)(*inputs), kopt.reference.evaluate(kernel, *inputs), **EXACTLY)
+
+
+def test_a_branch_may_write_to_a_vector(target):
+    body = "if beta > 0.3:\n    z = g * z + v\no = z"
+    kernel, inputs = kernel_of(spelled(body, "z = I.zeros((V,), T)")), inputs_for(12)
+    assert "graph.scan" in found(kernel)
+    assert_close(kopt.compile(kernel)(*inputs), kopt.reference.evaluate(kernel, *inputs), **EXACTLY)
+
+
+STRIDED = """
+@intent.kernel
+def kernel(x: I.In[I.f64, ("N", "D")], like: I.In[I.f64, ("H",)], out: I.InOut[I.f64, ("M", "D")]):
+    for h in {heads}:
+        state = I.zeros((x.shape[1],), I.f64)
+        for t in range(x.shape[0]):
+            state = 0.5 * state + x[{read}]
+            out[{written}] = state
+"""
+
+
+@pytest.mark.parametrize(
+    ("heads", "read", "written", "count", "is_found"),
+    [
+        ("range(1)", "t * like.shape[0]", "t", 0, True),
+        ("range(1)", "t", "t * like.shape[0]", 0, False),
+        ("I.parallel(I.domain(0, like.shape[0]))", "t", "t * like.shape[0] + h", 2, True),
+    ],
+)
+@pytest.mark.parametrize("target", ["numpy"], indirect=True)
+def test_tokens_may_be_a_size_apart(heads, read, written, count, is_found, target):
+    kernel = define(STRIDED.format(heads=heads, read=read, written=written))
+    inputs = np.arange(36.0).reshape(12, 3), np.zeros(count), np.zeros((24, 3))
+    expected = kopt.reference.evaluate(kernel, *inputs)
+    assert ("graph.scan" in found(kernel)) == is_found
+    kopt.compile(kernel)(*inputs)
+    assert_close(inputs[2], expected, **EXACTLY)
 
 
 RAGGED = """
