@@ -140,6 +140,7 @@ OPERATIONS = [(x, x) for line in SAME.strip().splitlines() for x in line.strip()
 
 
 @pytest.mark.slow
+@pytest.mark.sampled
 @pytest.mark.parametrize(("ours", "theirs"), [*OPERATIONS, *OTHERWISE], ids=lambda text: text)
 def test_an_operation(ours, theirs, target):
     _compare(ours, theirs, _arrays())

@@ -110,6 +110,7 @@ CALLS = {
 
 @slow
 @pytest.mark.parametrize("name", CALLS)
+@pytest.mark.sampled
 def test_ops_pass_gradcheck(name, target):
     function, shapes = CALLS[name]
     assert gradcheck(function, leaves(*shapes), fast_mode=target != "c")
@@ -126,6 +127,7 @@ def test_ops_pass_gradcheck_in_triton(name, monkeypatch):
 
 @slow
 @pytest.mark.parametrize("name", CALLS)
+@pytest.mark.sampled
 def test_the_kernels_of_ops_pass_opcheck(name, monkeypatch):
     (function, shapes), calls, run = CALLS[name], [], Kernel.run
     with monkeypatch.context() as patch:
@@ -168,6 +170,7 @@ def test_causal_attention_with_a_bias_just_past_a_tile(target):
 @slow
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32])
 @pytest.mark.parametrize("name", ["attention", "layout", "linear", "loss", "layer norm"])
+@pytest.mark.sampled
 def test_many_tiles_in_each_dtype(name, dtype, target):
     options, classes = {"softcap": 2.0, **DROPPED}, torch.arange(150) * 7 % 101
     is_live = torch.eye(5, dtype=torch.bool) | (torch.arange(5) == 1)
