@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 MLIR_OPT ?= mlir-opt
-PARTS ?= results programs models narrow first_calls
+PARTS ?= results programs models narrow first_calls distributed
 PYTHONS ?= python3.10 python3.13
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)

@@ -111,7 +111,7 @@ def main() -> None:
         "heads": 4,
         "depth": 64,
         "ranks": 2,
-        "repeats": 5,
+        "repeats": 3,
     }.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--memory-ranks", type=int, nargs="*", default=[1, 2, 4])
