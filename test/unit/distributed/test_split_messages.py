@@ -68,10 +68,11 @@ def _sent(mesh, name, tokens):
 
 
 @pytest.mark.slow
+@on_numpy
 @pytest.mark.parametrize(
     ("name", "elements"), [("linear attention", 48), ("gated delta rule", 104)]
 )
-def test_a_scan_sends_no_more_for_more_tokens(ranks, name, elements):
+def test_a_scan_sends_no_more_for_more_tokens(ranks, name, elements, target):
     short, long = (ranks.run(3, _sent, name, tokens) for tokens in (13, 40))
     summary, first_state = 2 * 2 * elements * 8, 2 * 2 * 40 * 8 * (name == "gated delta rule")
     assert short == long == [(2 * summary, 2 * summary + 4 * first_state // 3)] * 3

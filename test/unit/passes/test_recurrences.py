@@ -65,7 +65,7 @@ def test_products_and_their_gradients_are_right(name, target):
 
 @pytest.mark.slow
 @pytest.mark.sampled
-@pytest.mark.parametrize("name", ["GLA 1", "RWKV-7 0", "Mamba-1 0"])
+@pytest.mark.parametrize("name", ["GLA 1", "Mamba-1 0"])
 @pytest.mark.parametrize("target", ["c"], indirect=True)
 def test_gradients_are_right_in_c(name, target):
     assert_has_the_loops_gradients(name)

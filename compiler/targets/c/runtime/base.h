@@ -25,6 +25,9 @@ int omp_get_thread_num(void), omp_get_num_threads(void), omp_get_max_threads(voi
 /* It names each size, stride and length, whether or not it turns out to need it. */
 #pragma GCC diagnostic ignored "-Wunused-variable"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+#ifdef __clang__ /* Not every formula has a vector form: an integer power loops over its exponent. */
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
 
 #define KOPT_INLINE static inline __attribute__((always_inline, unused))
 #define KOPT_ROUTINE static __attribute__((noinline, unused))
