@@ -114,6 +114,7 @@ def _projection(x: Any, rank: int, b: Any, group: Any, own: Any, t: Any) -> Any:
 def _selective(kinds: tuple[Any, ...], b_rank: int, c_rank: int, softplus: bool) -> Any:
     T, Delta, Rates, Into, From, Skip, Gate, Bias, First = kinds
     F, (has_skip, has_gate, has_bias, has_state) = accumulator(T), map(bool, kinds[5:])
+    has_groups = 4 in (b_rank, c_rank)
 
     @intent.kernel
     def selective_scan(
@@ -131,9 +132,9 @@ def _selective(kinds: tuple[Any, ...], b_rank: int, c_rank: int, softplus: bool)
     ) -> None:
         batch, dim, states = last.shape
         groups = B.shape[1] if b_rank == 4 else C.shape[1] if c_rank == 4 else 1
-        channels = dim // groups if b_rank == 4 or c_rank == 4 else dim
+        channels = dim // groups if has_groups else dim
         for b, g in I.parallel((I.domain(0, batch), I.domain(0, groups))):
-            first = g * channels if b_rank == 4 or c_rank == 4 else 0
+            first = g * channels if has_groups else 0
             own = I.domain(first, first + channels)
             h = I.cast(state[b, own], F) if has_state else I.zeros((channels, states), F)
             for t in range(u.shape[2]):

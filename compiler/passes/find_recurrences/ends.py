@@ -55,10 +55,9 @@ def ends_of(new: BlockBuilder, memory: SSAValue, loop: scf.ForOp, may_skip: bool
     later = [op for op in others if op is not start]
     if len(later) == 1 and isinstance(load := later[0], graph.LoadOp):
         store = load.outputs[0].get_user_of_unique_use()
-        is_copy = isinstance(store, graph.StoreOp) and store.parent is loop.parent
         if (
             isinstance(store, graph.StoreOp)
-            and is_copy
+            and store.parent is loop.parent
             and (last := _destination(new, store, loop))
         ):
             return Ends(start.value, last, store)
