@@ -28,6 +28,7 @@ from xdsl.utils.lexer import Span
 from ..errors import Error, Location
 from .ein.ops import Ein
 from .graph import Graph
+from .instances import check_by_inheritance
 from .intent import Intent
 from .lazy import Lazy
 from .limits import MAX_CHARACTERS, MAX_NESTING
@@ -40,13 +41,15 @@ from .upstream import UpstreamParser, without_blobs
 from .weights import lift_weights
 
 DIALECTS = [Ein, Intent, Sparse, Lazy, Graph, Tile, Tt]
+_READ = (Builtin, Func, Arith, Math, Scf, Cf, Affine, Linalg, Tensor, *DIALECTS)
+check_by_inheritance(_READ)
 _PLAINER_MESSAGES = {"Could not parse entire input!": "expected an op, such as func.func"}
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9A-Fa-f]{2})*(")?')
 
 
 def new_context() -> Context:
     context = Context()
-    for dialect in (Builtin, Func, Arith, Math, Scf, Cf, Affine, Linalg, Tensor, *DIALECTS):
+    for dialect in _READ:
         context.load_dialect(dialect)
     return context
 
