@@ -1,12 +1,14 @@
 """What a generator gives, and how close a result must be."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import ml_dtypes
 import numpy as np
 
-_SAMPLES, _MARGIN = 4, 48
+_SAMPLES, _MARGIN, _NOISE = 4, 48, 2.0**-30
 
 
 class Refused(Exception):
@@ -50,22 +52,29 @@ class Expected:
     """
 
     def __init__(self, case):
-        noise, size = np.random.default_rng(0), 2.0**-30
+        self._case = case
+        self.results = [np.asarray(x) for x in case.in_numpy(lambda x: x)]
+
+    @cached_property
+    def _samples(self):
+        noise = np.random.default_rng(0)
 
         def shaken(x):
             is_exact = np.asarray(x).dtype.kind != "f"
-            return x if is_exact else x * (1 + size * noise.uniform(-1, 1, np.shape(x)))
+            return x if is_exact else x * (1 + _NOISE * noise.uniform(-1, 1, np.shape(x)))
 
-        self.slack = case.slack
-        self.results = [np.asarray(x) for x in case.in_numpy(lambda x: x)]
-        has_floats = any(x.dtype.kind == "f" for x in self.results)
-        samples = [case.in_numpy(shaken) for _ in range(_SAMPLES * has_floats)]
-        self.spreads = [
-            max([_largest(exact), *(_largest(np.asarray(x[n] - exact)) / size for x in samples)])
-            if exact.dtype.kind == "f"
-            else 0
-            for n, exact in enumerate(self.results)
-        ]
+        return [self._case.in_numpy(shaken) for _ in range(_SAMPLES)]
+
+    def _check_floats(self, what, actual, exact, spread):
+        stored = ml_dtypes.finfo(actual.dtype)
+        limit = float(stored.max)
+        epsilon = 2.0 ** (-52 if actual.dtype == np.float64 else -23)
+        error = _MARGIN * epsilon * spread + float(stored.tiny) + self._case.slack
+        actual = actual.astype(np.float64)
+        # A finite value may round to an infinity.
+        actual = np.where(np.isfinite(exact), actual.clip(-limit, limit), actual)
+        exact = np.where(np.isfinite(exact), exact.clip(-limit, limit), exact)
+        np.testing.assert_allclose(actual, exact, float(stored.eps), error, err_msg=what)
 
     def check(self, who, results):
         assert len(results) == len(self.results), f"{who} gives {len(results)} results"
@@ -75,12 +84,8 @@ class Expected:
             if exact.dtype.kind != "f":
                 np.testing.assert_array_equal(actual, exact, what)
                 continue
-            stored = ml_dtypes.finfo(actual.dtype)
-            limit = float(stored.max)
-            epsilon = 2.0 ** (-52 if actual.dtype == np.float64 else -23)
-            error = _MARGIN * epsilon * self.spreads[n] + float(stored.tiny) + self.slack
-            actual = actual.astype(np.float64)
-            # A finite value may round to an infinity.
-            actual = np.where(np.isfinite(exact), actual.clip(-limit, limit), actual)
-            exact = np.where(np.isfinite(exact), exact.clip(-limit, limit), exact)
-            np.testing.assert_allclose(actual, exact, float(stored.eps), error, err_msg=what)
+            with suppress(AssertionError):  # Most results need no more than the least room.
+                self._check_floats(what, actual, exact, _largest(exact))
+                continue
+            moves = (_largest(np.asarray(x[n] - exact)) / _NOISE for x in self._samples)
+            self._check_floats(what, actual, exact, max(_largest(exact), *moves))

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from unittest.mock import patch
@@ -32,6 +33,8 @@ from kopt.dialects.text import parse_module, print_module
 from kopt.dialects.verify import verify_module
 from kopt.targets import TARGETS
 from kopt.targets.c import emitter, toolchain
+from kopt.targets.c.support import declarations_for, routine_units
+from kopt.targets.interface import Unit
 
 from .cases import Expected, Refused, TooLong
 from .evaluated import Evaluated
@@ -64,6 +67,13 @@ _TURNS += ("windows", "attention", "attention", "bits", "bits", "scales", "lengt
 _TURNS += ("movement", "pairs", "streams") * 3
 _TURNS += ("gradients",) * 3 + ("decoded",) * 2 + ("scalars",) * 4 + ("recurrences",) * 2
 _TURNS += tuple(f"d-{name}" for name in _DERIVED)
+_QUICK_SHARES = {
+    **{name: 1 if name.startswith("d-") else 5 for name in GENERATORS},
+    **dict.fromkeys(("d-einsum", "d-movement"), 2),
+    **dict.fromkeys(("tensors", "decoded", "lengths", "narrow", "scales"), 9),
+    **{"einsum": 25, "sparse": 30, "lazy": 40, "products": 40},
+}
+_QUICK_TURNS = tuple(Counter(_QUICK_SHARES).elements())
 _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
 """About how many points a program's loops may have."""
 _MOST_ACCESSES = 3000
@@ -87,9 +97,10 @@ _THRESHOLDS = {
 STRICT = ("-Wall", "-Wextra", "-Werror")
 
 
-def generator_for(seed):
+def generator_for(seed, is_quick=False):
     """By a hash, so that every Nth seed still meets every generator."""
-    return _TURNS[crc32(str(seed).encode()) % len(_TURNS)]
+    turns = _QUICK_TURNS if is_quick else _TURNS
+    return turns[crc32(str(seed).encode()) % len(turns)]
 
 
 def generate(generator, rng, target):
@@ -158,12 +169,19 @@ def _few_accesses():
         raise
 
 
+def _one_plain_unit(kernels, entry, _):
+    """Unoptimised, a kernel takes the C compiler less time than its start does."""
+    code = "".join([*(each.arguments + each.function for each in kernels), entry])
+    return [*routine_units(code), Unit(declarations_for(code) + code, is_optimised=False)]
+
+
 @contextmanager
 def _strict_c(threads, is_optimised):
     """A warning fails the build. With an odd thread count even small kernels start their team."""
     with ExitStack() as undo:
-        flags = *toolchain.FLAGS, *STRICT, *["-O0"] * (not is_optimised)
-        undo.enter_context(patch.object(toolchain, "FLAGS", flags))
+        undo.enter_context(patch.object(toolchain, "FLAGS", (*toolchain.FLAGS, *STRICT)))
+        if not is_optimised:
+            undo.enter_context(patch.object(emitter, "units_of", _one_plain_unit))
         if threads % 2:
             undo.enter_context(patch.object(emitter, "effort", lambda *_: "__builtin_inf()"))
         yield

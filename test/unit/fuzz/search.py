@@ -20,7 +20,7 @@ from .record import Record
 
 _LONG_RUN = ("numpy=5000", "c=2000", "triton=500", "tenstorrent=50")
 _HANG_SECONDS = 600
-_BATCH = 1000
+_BATCH = 2500
 """Programs that share processes and a cache. A process can map only so many libraries."""
 _MOST_REFUSALS = 50
 """For each program that is wanted, before a target is given up."""
@@ -31,7 +31,7 @@ def _kind(error):
 
 
 def _generator(options, seed):
-    return options.only or generator_for(seed)
+    return options.only or generator_for(seed, options.quick)
 
 
 def _heading(options, target, seed):
@@ -82,7 +82,7 @@ def _start_worker(is_sanitized):
         sanitizers.enable()
     faulthandler.enable()
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(50_000, 50, 50)
 
 
 def _pool(options):
@@ -133,6 +133,7 @@ def main():
     add("runs", nargs="*", default=_LONG_RUN, metavar="TARGET=COUNT", help="refusals do not count")
     add("--seed", type=int, default=0, help="the first")
     add("--only", choices=GENERATORS, help="one generator, in place of each in turn")
+    add("--quick", action="store_true", help="give more turns to generators of quick programs")
     add("--jobs", type=int, default=os.cpu_count(), help="how many processes")
     add("--ir-every", type=int, default=10, metavar="N", help="which seeds' IR to check by pass")
     add("--optimise-every", type=int, default=1, metavar="N", help="build other seeds' C at -O0")

@@ -107,13 +107,16 @@ class Derivative:
         inputs = [
             x.astype(np.float64) + by if n == number else x for n, x in enumerate(self.inputs)
         ]
-        outputs = filter(_is_float, _evaluated(self.forward, inputs))
-        return sum(np.sum(x * g) for x, g in zip(outputs, self.cotangents, strict=True))
+        return self._weighted(_evaluated(self.forward, inputs))
+
+    def _weighted(self, outputs):
+        pairs = zip(filter(_is_float, outputs), self.cotangents, strict=True)
+        return sum(np.sum(x * g) for x, g in pairs)
 
     def confirmed(self):
         """Along one random direction for each input, unless it meets a kink."""
         floats = [n for n, x in enumerate(self.inputs) if _is_float(x)]
-        gradients, step, here = self.gradients(), 2.0**-22, self._moved(None, 0)
+        gradients, step, here = self.gradients(), 2.0**-22, self._weighted(self.outputs)
         size = sum(np.abs(x).sum() for x in self.outputs if _is_float(x))
         for number, gradient in zip(floats, gradients, strict=True):
             direction = self.noise.uniform(-1, 1, gradient.shape)
