@@ -24,12 +24,17 @@ def _has(kind: type[Operation], *traits: type[OpTrait]) -> bool:
     return any(kind.has_trait(trait) for trait in traits)
 
 
+@cache
+def _only_computes(kind: type[Operation]) -> bool:
+    if issubclass(kind, PURE_SCALAR_OPS):  # xDSL does not say so of all, such as arith.extsi.
+        return True
+    computes = _has(kind, NoMemoryEffect, MemoryReadEffect, ComputesInRegions)
+    return computes and not _has(kind, IsTerminator, MemoryWriteEffect)
+
+
 def only_computes(op: Operation) -> bool:
     """Whether an op does nothing but give results. It may read memory."""
-    if isinstance(op, PURE_SCALAR_OPS):  # xDSL does not say so of all, such as arith.extsi.
-        return True
-    computes = _has(type(op), NoMemoryEffect, MemoryReadEffect, ComputesInRegions)
-    return computes and not _has(type(op), IsTerminator, MemoryWriteEffect)
+    return _only_computes(type(op))
 
 
 def memories_read(op: Operation) -> set[object]:

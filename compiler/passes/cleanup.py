@@ -41,7 +41,8 @@ def _writes_unread_buffer(op: Operation) -> bool:
 def erase_unused(around: Operation) -> None:
     for block in inner_blocks(around):
         for op in reversed(list(block.ops)):
-            erase_unused(op)
+            if op.regions:
+                erase_unused(op)
             if _is_unused(op) or _writes_unread_buffer(op):
                 Rewriter.erase_op(op, safe_erase=False)
 

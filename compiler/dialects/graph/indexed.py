@@ -176,8 +176,9 @@ class IndexedOp(IRDLOperation, ABC):
     @property
     def reduced(self) -> Indices:
         """The indices that this op loops over to produce one slice of its results."""
-        kept = self.kept
-        return tuple(index for index in self.extents if index not in kept)
+        kept, terms = self.kept, (term for each in self.input_indices.data for term in each)
+        named = dict.fromkeys((*terms, *self.declared))
+        return tuple(index for index in named if isinstance(index, str) and index not in kept)
 
     @property
     def schedule(self) -> Schedule:

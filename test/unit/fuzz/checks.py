@@ -71,7 +71,10 @@ _QUICK_SHARES = {
     **{name: 1 if name.startswith("d-") else 5 for name in GENERATORS},
     **dict.fromkeys(("d-einsum", "d-movement"), 2),
     **dict.fromkeys(("tensors", "decoded", "lengths", "narrow", "scales"), 9),
-    **{"einsum": 25, "sparse": 30, "lazy": 40, "products": 40},
+    "einsum": 25,
+    "sparse": 30,
+    "lazy": 40,
+    "products": 40,
 }
 _QUICK_TURNS = tuple(Counter(_QUICK_SHARES).elements())
 _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}

@@ -157,7 +157,7 @@ def of(generator):
                 except _Captured as found:
                     made.append(Derivative(found.args[0], list(map(untied, found.args[1]))))
                 else:
-                    raise Refused("its arguments overlap")
+                    raise Refused("the evaluator does not take it")
             return made[0]
 
         return Case(

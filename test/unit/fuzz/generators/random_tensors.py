@@ -4,6 +4,7 @@ One text serves as Intent and as NumPy. There `held` copies a value, and rounds 
 """
 
 import textwrap
+from math import prod
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from kopt.intent import language
 
 _AXES = "MNK"
 _ELEMENTS = ("f64", "f32", "f32", "f32", *HALVES, "i32", "i64", "i8", "u8", "u32")
+_MOST_EVALUATED_STEPS = 3000
+"""The evaluator takes a scan's elements one by one. Only the targets get a longer one."""
 _LONGEST_SQUARE = 1100
 """NumPy takes a scan's axis as one slice, of which a helper may build a square."""
 
@@ -105,7 +108,7 @@ class RandomTensors:
         batch = rng.choice((1, 2, 3, 3, 0)) if self.loop else 1
         self.sizes = {"B": batch, **random_sizes(rng, _AXES, room // max(1, batch))}
         self.parameters, self.helpers, self.lines, self.values = {}, {}, [], []
-        self.unread, self.scanned = {}, []
+        self.unread, self.scanned, self.scan_steps = {}, [], 0
         self._input(self._some(least=1))
         steps = [self._unary, self._binary, self._reduce, self._product, self._mask, self._gather]
         steps += [self._cumulate, *[self._scan, self._fold] * 2, self._region_scan]
@@ -308,6 +311,7 @@ class RandomTensors:
         x, n = self._along()
         gain, self.helpers["affine"] = self._input(x.axes), _AFFINE
         self.scanned.append(self.sizes[x.axes[n]])
+        self.scan_steps += prod(self.sizes[axis] for axis in x.axes)
         flags = f"inclusive={self.rng.random() < 0.7}, reverse={self.rng.random() > 0.7}"
         ends = "(I.cast(1, T), I.cast(0, T))"
         self._let(f"I.scan(({gain.text}, {x.text}), {n}, {ends}, compose, {flags})[1]", x.axes)
@@ -402,4 +406,5 @@ def case(rng, room):
 
     listed = (f"{name} = {array}" for name, array in arrays.items())
     text = "\n".join([f"T = I.{generated.arithmetic}", source, *listed, str(options)])
-    return Case(text, run, evaluate, generated.in_numpy)
+    is_short = generated.scan_steps <= _MOST_EVALUATED_STEPS
+    return Case(text, run, evaluate if is_short else None, generated.in_numpy)
