@@ -30,7 +30,7 @@ class Case:
     in_numpy: Callable
     """NumPy's in float64, with a function to call on each value that a target would round."""
     slack: float = 0
-    """The error of a 16-bit rounding inside the program, where the manual allows one."""
+    """A further error that the manual allows, such as a 16-bit rounding's inside the program."""
 
 
 def random_options(rng, longest):

@@ -165,6 +165,7 @@ def of(generator):
             lambda target: derivative().run(target),
             lambda: derivative().confirmed(),
             lambda rounded: derivative().gradients(rounded),
+            forward.slack,
         )
 
     return case

@@ -7,7 +7,7 @@ import numpy as np
 from support.kernels import define
 
 import kopt
-from fuzz.arrays import Array
+from fuzz.arrays import DTYPES, Array
 from fuzz.cases import Case, random_options
 from kopt.intent import language as I
 
@@ -21,6 +21,8 @@ def kernel({inputs}, ids: I.In[I.i32, ("H", "N")],
     share = 1.0 / I.cast(K + 1, T)
     for h in I.parallel(I.domain(0, H)):
 """
+_FED_BACK_ROUNDINGS = 8
+"""Of the first state, which is about 1. What erases it in the product form cancels against it."""
 _NUMPY = SimpleNamespace(
     cast=lambda x, _: np.float64(x),
     indices=lambda x: np.array(x, int),
@@ -111,6 +113,7 @@ def case(rng, room):
     inputs = ", ".join(f"{name}: I.In[T, {tuple(axes)}]" for name, axes in _AXES.items())
     kernel = define(_HEAD.format(inputs=inputs) + indent(body, " " * 8), T=I.dtype(element))
     options = random_options(rng, sizes["N"])
+    is_fed_back = any("R = " in line and "share" in line for line in body.splitlines())
 
     def in_numpy(rounded):
         names = {name: rounded(array.exact()) for name, array in arrays.items()}
@@ -127,4 +130,5 @@ def case(rng, room):
         ),
         lambda: kopt.reference.evaluate(kernel, *(x.laid_out() for x in arrays.values())),
         in_numpy,
+        _FED_BACK_ROUNDINGS * float(np.finfo(DTYPES[element]).eps) * is_fed_back,
     )
