@@ -127,10 +127,11 @@ def evaluate(node: Node, value_of: Callable[[Node], Any]) -> Any:
         return arguments[0][arguments[1]]
     if is_size(node):
         return NUMBERS[node.target](*arguments)
-    (formula, defers), since = TABLE[node.target], next(storage.clock)
+    (formula, defers, is_placed), since = TABLE[node.target], next(storage.clock)
     first = next(each for each in examples(node) if each is not None)
     given = arguments if defers else map(forced, arguments)
     named = {name: forced(each) for name, each in map_arg(node.kwargs, value_of).items()}
+    named |= {"on_gpu": first.is_cuda} if is_placed else {}
     value = _as_declared(formula(DTYPES[first.dtype], *given, **named), example(node))
     if site := site_of(node):
         _point_at(site, value, since)

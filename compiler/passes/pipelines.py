@@ -22,6 +22,7 @@ from .find_recurrences import FindRecurrences
 from .fold_movement import FoldMovement
 from .form import Form
 from .fuse import Fuse
+from .fuse_epilogues import FuseEpilogues
 from .gradient import Gradient, LazyGradient
 from .hoist_tiles import HoistTiles
 from .interleave_folds import InterleaveFolds
@@ -87,7 +88,7 @@ def lowering(
         *[ExpandGathers()] * (not machine_of(target).prints_gathers),
         SkipTiles(target),
         MergeGrids(),
-        SpreadGrids(),
+        SpreadGrids(target),
         MergeGrids(),
         ChunkScans(target=target),
         MergeMaps(),
@@ -102,7 +103,9 @@ def for_c(bf16: bool) -> tuple[ModulePass, ...]:
 
 FINAL_FOR_C = (Bufferize(), PlanLoops(), Prefetch())
 _EVERY = (
-    *lowering("numpy", [*for_c(False), SeparateHost()], after_fusion=[NarrowBuffers()]),
+    *lowering(
+        "numpy", [*for_c(False), SeparateHost()], after_fusion=[FuseEpilogues(), NarrowBuffers()]
+    ),
     *FINAL_FOR_C,
     Gradient(),
     Distribute(),

@@ -230,7 +230,7 @@ class SplitFolds(FunctionPass):
         if not any(op.reduced for op in ops) or not any(op.schedule.grid is not None for op in ops):
             return
         machine, sizes = machine_of(self.target), Sizes(function)
-        candidates = (x for kernel in draw_boundaries(function) for x in _candidates(kernel))
+        candidates = (x for each in draw_boundaries(function, machine) for x in _candidates(each))
         splits = [x for x in candidates if self._is_wanted(x, sizes, machine)]
         taken = symbols_around(function)
         for split in splits:

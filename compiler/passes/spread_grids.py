@@ -19,6 +19,7 @@ from ..dialects.scope import free_symbols, free_values
 from ..dialects.tile.positions import is_counter
 from .base import FunctionPass
 from .cleanup import erase_unused
+from .machines import Machine, machine_of
 from .parts import counts_parts
 from .sizes import ZERO, Sizes
 
@@ -33,7 +34,11 @@ def _is_parallel_loop(op: Operation) -> bool:
     return any(counts_parts(extent, op) for extent in extents)
 
 
-def _leaves_workers_idle(kernel: tile.KernelOp, sizes: Sizes) -> bool:
+def _does_work(op: Operation) -> bool:
+    return not _is_shared(op) and not isinstance(op, graph.BindOp)
+
+
+def _leaves_workers_idle(kernel: tile.KernelOp, sizes: Sizes, machine: Machine) -> bool:
     """Whether it has several large inner kernels, and too few points of its own."""
     inner = [op for op in kernel.body.block.ops if isinstance(op, tile.KernelOp)]
     grids = {op: [tile.span_of(span).extent for span in op.grid] for op in (kernel, *inner)}
@@ -42,6 +47,8 @@ def _leaves_workers_idle(kernel: tile.KernelOp, sizes: Sizes) -> bool:
         return False
     points, *others = (sizes.product(grid, op) for op, grid in grids.items())
     elements = sum(others, ZERO)
+    if machine.launches_apart and len(inner) == sum(map(_does_work, kernel.body.block.ops)):
+        return bool(elements >= _LEAST_ELEMENTS)
     return bool((points * 3 <= sizes.workers * 2) & (elements >= _LEAST_ELEMENTS))
 
 
@@ -120,10 +127,12 @@ class SpreadGrids(FunctionPass):
 
     name = "spread-grids"
 
+    target: str = "c"
+
     def run(self, function: FuncOp) -> None:
         sizes = Sizes(function)
         for kernel in [x for x in tile.kernels(function) if all(map(is_counter, x.grid))]:
-            if _leaves_workers_idle(kernel, sizes):
+            if _leaves_workers_idle(kernel, sizes, machine_of(self.target)):
                 _spread(kernel, lambda op: isinstance(op, tile.KernelOp))
             elif any(map(_is_parallel_loop, kernel.body.block.ops)):
                 _spread(kernel, _is_parallel_loop)

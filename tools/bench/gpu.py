@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import argparse
 import multiprocessing
+import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ from .gpu_rows import Row, check, rows
 
 _TESTS = Path(__file__).resolve().parents[2] / "test" / "unit"
 _ROW_SECONDS = 120
+_BYTES_PER_JOB = 5 * 2**30
 
 
 def report(row: Row, milliseconds: Callable[[Callable[[], Any]], float]) -> str:
@@ -46,6 +49,19 @@ def _measure(names: Sequence[str], results: Connection) -> None:
         results.send(report(rows("cuda")[name](), milliseconds))
 
 
+def _build(name: str) -> None:
+    with suppress(Exception):  # It is reported when the row is timed.
+        row = rows("cuda")[name]()
+        for run in (row.kopt, *row.peers.values()):
+            run()
+
+
+def build_rows(names: Sequence[str], jobs: int, seconds: float) -> None:
+    """Fill the compilers' caches, many rows at once. The timed process tunes anew, alone."""
+    with multiprocessing.get_context("spawn").Pool(jobs) as pool:
+        pool.map_async(_build, names, chunksize=1).wait(seconds)
+
+
 def run_rows(names: Sequence[str], end: float, measure: Callable[..., None] = _measure) -> bool:
     """Whether none failed. A fault on the card spoils its process, so another takes the rest."""
     context, left, is_sound = multiprocessing.get_context("spawn"), list(names), True
@@ -72,8 +88,17 @@ def run_rows(names: Sequence[str], end: float, measure: Callable[..., None] = _m
     return is_sound
 
 
-def _run_tests(end: float) -> bool:
-    command = [sys.executable, "-m", "pytest", "-q", "--targets=triton", "-k", "triton"]
+def _run_tests(jobs: int, end: float) -> bool:
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        f"-n{jobs}",
+        "--targets=triton",
+        "-k",
+        "triton",
+    ]
     try:
         return not subprocess.call([*command, "-x", _TESTS], timeout=max(0, end - time.monotonic()))
     except subprocess.TimeoutExpired:
@@ -94,8 +119,11 @@ def main() -> int:
         parser.exit(1, "error: torch sees no GPU\n")
     end = time.monotonic() + 60 * options.minutes
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, f16", flush=True)
-    is_sound = run_rows([name for name in rows("cuda") if options.k in name], end)
-    return 0 if (options.no_tests or _run_tests(end)) and is_sound else 1
+    names = [name for name in rows("cuda") if options.k in name]
+    jobs = min(os.cpu_count() or 1, max(1, torch.cuda.mem_get_info()[0] // _BYTES_PER_JOB))
+    build_rows(names, jobs, (end - time.monotonic()) / 3)
+    is_sound = run_rows(names, end)
+    return 0 if (options.no_tests or _run_tests(jobs, end)) and is_sound else 1
 
 
 if __name__ == "__main__":

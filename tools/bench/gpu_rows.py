@@ -48,14 +48,16 @@ def _attention(
     (batch, heads, length, depth), inputs = shape, _normal(device, *[shape] * (3 + is_trained))
     sdpa = partial(functional.scaled_dot_product_attention, is_causal=is_causal)
 
-    def flash(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> torch.Tensor:
-        with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
-            return sdpa(q, k, v)
+    def by(backend: SDPBackend, *qkv: torch.Tensor) -> torch.Tensor:
+        with sdpa_kernel(backend):
+            return sdpa(*qkv)
 
     def step(forward: Callable[..., Any]) -> Callable[..., Any]:
         return with_gradients(forward) if is_trained else forward
 
-    mask = None
+    mask, backends = None, {"flash": SDPBackend.FLASH_ATTENTION}
+    if device == "cuda":
+        backends["cuDNN"] = SDPBackend.CUDNN_ATTENTION
     if is_causal:
         mask = create_block_mask(lambda b, h, i, j: j <= i, None, None, length, length, device)
     return Row(
@@ -63,7 +65,10 @@ def _attention(
         lambda: step(sdpa)(*(x.float() for x in inputs)),
         partial(step(partial(ops.attention, causal=is_causal, target="triton")), *inputs),
         {
-            "SDPA flash": partial(step(flash), *inputs),
+            **{
+                f"SDPA {name}": partial(step(partial(by, backend)), *inputs)
+                for name, backend in backends.items()
+            },
             "flex_attention": partial(step(_compiled(flex_attention, block_mask=mask)), *inputs),
         },
     )

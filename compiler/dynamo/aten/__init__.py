@@ -11,7 +11,7 @@ from torch._decomp import core_aten_decompositions, get_decompositions
 from torch.fx.experimental.proxy_tensor import disable_proxy_modes_tracing
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-from . import elementwise, movement, products, reductions, windows
+from . import elementwise, gpu_attention, movement, products, reductions, windows
 from .table import TABLE, aten
 
 __all__ = [
@@ -80,6 +80,7 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
         if op not in TABLE and torch.Tag.nondeterministic_seeded not in getattr(op, "tags", ())
     }
     return own | {
+        **gpu_attention.DECOMPOSITIONS,
         aten.native_dropout.default: _dropout,
         aten.as_strided_scatter.default: _as_strided_scatter,
         aten._weight_norm_interface_backward.default: _weight_norm_backward,

@@ -75,7 +75,12 @@ def _by_key_heads(k: Value, v: Value) -> list[Tensor]:
     return [forced(x).unsqueeze(2) for x in (k, v)]
 
 
-@lowers(aten._scaled_dot_product_flash_attention_for_cpu, defers=True)
+def _factor(x: Tensor, dtype: np.dtype, on_gpu: bool) -> Tensor:
+    """As in torch's own kernels, tensor cores take it in the inputs' type."""
+    return x._as(dtype)._as(x.dtype) if on_gpu else x
+
+
+@lowers(aten._scaled_dot_product_flash_attention_for_cpu, defers=True, is_placed=True)
 def _attention(
     dtype: np.dtype,
     q: Value,
@@ -85,6 +90,7 @@ def _attention(
     is_causal: bool = False,
     attn_mask: Tensor | None = None,
     scale: float | None = None,
+    on_gpu: bool = False,
 ) -> Any:
     require(not dropout_p)
     factor = int(q.shape[-1]) ** -0.5 if scale is None else scale
@@ -96,19 +102,20 @@ def _attention(
     shift = scores.max(-1, keepdim=True).maximum(float(np.finfo(scores.dtype).min))
     weights = (scores - shift).exp()
     total = weights.sum(-1, keepdim=True)
-    out = weights @ v / (total == 0).where(1, total)
+    out = _factor(weights, dtype, on_gpu) @ v / (total == 0).where(1, total)
     logarithm = (total == 0).where(0, total.log() + shift)[..., 0]
     return tuple(
         reshaped(x, (x.shape[0], x.shape[1] * x.shape[2], *x.shape[3:])) for x in (out, logarithm)
     )
 
 
-@lowers(aten._scaled_dot_product_flash_attention_for_cpu_backward)
+@lowers(aten._scaled_dot_product_flash_attention_for_cpu_backward, is_placed=True)
 def _attention_backward(
     dtype: np.dtype,
     *given: Any,
     attn_mask: Tensor | None = None,
     scale: float | None = None,
+    on_gpu: bool = False,
 ) -> Any:
     *tensors, dropout, is_causal = given
     require(not dropout)
@@ -116,7 +123,7 @@ def _attention_backward(
     factor = int(shapes[0][-1]) ** -0.5 if scale is None else scale
     g, q, k, v, out, logarithm = _operands(dtype, shapes[1][1], *tensors)
     weights = (_scores(q, k, is_causal, attn_mask, factor) - logarithm[..., None]).exp()
-    dv = Tensor.einsum("bhgij,bhgie->bhje", weights, g)
-    ds = weights * (g @ v.mT - (g * out).sum(-1, keepdim=True))
+    dv = Tensor.einsum("bhgij,bhgie->bhje", _factor(weights, dtype, on_gpu), g)
+    ds = _factor(weights * (g @ v.mT - (g * out).sum(-1, keepdim=True)), dtype, on_gpu)
     dk = Tensor.einsum("bhgij,bhgid->bhjd", ds, q) * factor
     return reshaped(ds @ k * factor, shapes[0]), dk, dv

@@ -34,12 +34,14 @@ class Entry(NamedTuple):
     """Takes the dtype of the op's first result, and then its arguments. The caller casts back."""
     defers: bool
     """Whether it takes a `Reshaped` as it is."""
+    is_placed: bool
+    """Whether it takes `on_gpu`."""
 
 
 TABLE: dict[Any, Entry] = {}
 
 
-def lowers(*ops: Any, defers: bool = False) -> Callable[[_F], _F]:
+def lowers(*ops: Any, defers: bool = False, is_placed: bool = False) -> Callable[[_F], _F]:
     """A packet stands for all its overloads that write nothing."""
 
     def register(formula: _F) -> _F:
@@ -47,7 +49,7 @@ def lowers(*ops: Any, defers: bool = False) -> Callable[[_F], _F]:
             is_packet = isinstance(op, OpOverloadPacket)
             for each in (getattr(op, name) for name in op.overloads()) if is_packet else [op]:
                 if not (isinstance(each, OpOverload) and each._schema.is_mutable):
-                    TABLE[each] = Entry(formula, defers)
+                    TABLE[each] = Entry(formula, defers, is_placed)
         return formula
 
     return register

@@ -14,6 +14,7 @@ from ...dialects.narrow import narrow_factors
 from ...dialects.scope import largest_extent
 from ..base import users
 from ..machines import Machine
+from .peaks import carry_peaks
 
 
 def _runs(fold: tile.FoldOp, machine: Machine) -> tuple[int, int] | None:
@@ -114,6 +115,9 @@ def _accumulate_in_dot(op: tile.MapOp) -> None:
 
 def chunk_fold(fold: tile.FoldOp, machine: Machine) -> None:
     """Folds inside it must be chunked first."""
-    for update in list(_chunk(fold, machine).updated):
+    loop = _chunk(fold, machine)
+    if machine.carries_peaks:
+        carry_peaks(loop)
+    for update in list(loop.updated):
         if isinstance(update.owner, tile.MapOp) and update.owner.parent:
             _accumulate_in_dot(update.owner)

@@ -95,6 +95,12 @@ class Machine:
     """In how many levels those totals are merged."""
     scans_in_levels: bool = True
     """Whether it has room for the code that merges a scan's chunks so."""
+    launches_apart: bool = False
+    """Whether large kernels that follow each other in a parallel loop get a grid each."""
+    streams_factors: bool = False
+    """Whether a 16-bit factor is multiplied much faster straight from memory than if computed."""
+    carries_peaks: bool = False
+    """Whether a second tile for a slice's weighted sums is dear, as it is in registers."""
     splits_by_levels: bool = False
     """Whether workers take whole runs of a sum, so that their number changes no bit."""
     has_doubles: bool = False

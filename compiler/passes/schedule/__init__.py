@@ -33,7 +33,7 @@ class SchedulePass(FunctionPass):
         machine, sizes = machine_of(self.target), Sizes(function)
         registers = Registers(machine, self.tf32)
         give_stores_kernels(function)
-        for kernel in draw_boundaries(function):
+        for kernel in draw_boundaries(function, machine):
             if kernel.root.schedule.grid is None:
                 tiles = registers.whole_tiles(kernel) or choose_tiles(
                     kernel, machine, sizes, self.cache

@@ -12,6 +12,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from xdsl.dialects.arith import TruncFOp
+from xdsl.dialects.builtin import bf16, f16
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
@@ -27,7 +29,7 @@ from ...dialects.graph import (
     slices_read,
     tensor_type,
 )
-from ...dialects.graph.scalar import has_reads
+from ...dialects.graph.scalar import has_reads, yielded
 from ...dialects.narrow import narrow_type
 from ..base import (
     FALLBACK,
@@ -40,6 +42,7 @@ from ..base import (
     tensor_ops,
     users,
 )
+from ..machines import Machine
 from ..sizes import ZERO, Sizes
 from ..slices import Evaluation, merge_requests
 from .repeats import is_free, work_of
@@ -172,6 +175,10 @@ def _only_widens(op: IndexedOp) -> bool:
     )
 
 
+def _rounds_to_16_bits(op: MapOp) -> bool:
+    return op.result.element in (f16, bf16) and isinstance(yielded(op.body)[0].owner, TruncFOp)
+
+
 def _confluence(value: SSAValue, order: Mapping[Any, int]) -> IndexedOp | None:
     """The first op that all uses of a tensor go through, if maps of its rank lead there."""
     pending, rank = users(value), len(tensor_type(value).shape)
@@ -211,7 +218,9 @@ def _objection(readers: list[tuple[Kernel, Evaluation[Axis]]], is_expensive: boo
     return readers[0][0].objection(readers[0][1]) if is_expensive else None
 
 
-def _is_repeated_dearly(op: IndexedOp, kernel: Kernel, own: Evaluation[Axis], sizes: Sizes) -> bool:
+def _is_repeated_dearly(
+    op: IndexedOp, kernel: Kernel, own: Evaluation[Axis], sizes: Sizes, machine: Machine
+) -> bool:
     """Whether a kernel would compute a costly map anew for many tiles of the axes that it lacks."""
     axes, around = set(own.axes.values()), list(kernel.axes.values())
     is_factor = any(axis.is_reduced for axis in axes) and kernel.has_product
@@ -221,7 +230,8 @@ def _is_repeated_dearly(op: IndexedOp, kernel: Kernel, own: Evaluation[Axis], si
     if not lacked or not (is_factor or around[-1] in axes):
         return False
     work, is_chained = work_of(op), sum(member.is_product for member in kernel.members) > 1
-    if not work.has_functions and not (is_factor and is_chained and work.passes >= _MANY_PASSES):
+    is_dear = work.has_functions or (is_factor and is_chained and work.passes >= _MANY_PASSES)
+    if not is_dear and not (is_factor and machine.streams_factors and _rounds_to_16_bits(op)):
         return False
     least = _WIDE + (not is_chained) if is_factor else _MANY_ROWS
     is_often = sizes.product((axis.extent for axis in lacked), op) >= least
@@ -254,7 +264,7 @@ def _is_recomputed(
     return not (is_cubic and is_deep and not is_narrow)
 
 
-def draw_boundaries(function: FuncOp) -> list[Kernel]:
+def draw_boundaries(function: FuncOp, machine: Machine) -> list[Kernel]:
     """Give every op that has no place one, and return the kernels, last first."""
     sizes = Sizes(function)
     ops = tensor_ops(function)
@@ -283,7 +293,7 @@ def draw_boundaries(function: FuncOp) -> list[Kernel]:
             continue
         if place is None:
             reason = None if is_free(op) else _objection(evaluations, op in expensive)
-            if not reason and any(_is_repeated_dearly(op, *x, sizes) for x in evaluations):
+            if not reason and any(_is_repeated_dearly(op, *x, sizes, machine) for x in evaluations):
                 note(op, reason := "its reader would compute it again for each of many tiles")
             elif reason and _is_recomputed(op, evaluations, sizes):
                 if evaluations[1:]:

@@ -124,9 +124,11 @@ class _Skipper:
             is_mask = readers and tile.element(value) == i1
             if not is_mask or not (bounds := self._bounds(value, readers)):
                 continue
+            # Beside a product, a select of one row costs less than its test.
+            large = [op for op in readers if len(_wide_spans(op.result)) > bool(self.products)]
             for holds, is_everywhere in ((False, negated(bounds.high)), (True, bounds.low)):
                 if not self._skip_if(value, holds, lambda x=is_everywhere: x):
-                    unmaskings += [(op, value, holds, is_everywhere) for op in readers]
+                    unmaskings += [(op, value, holds, is_everywhere) for op in large]
         # These come last, since they hide their selects from the search for dead tiles.
         for op, mask, holds, is_everywhere in unmaskings:
             if op.parent is block and (operand := _passed_through(op, mask, holds)):

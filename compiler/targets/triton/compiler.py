@@ -8,6 +8,7 @@ from typing import Any
 from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
+from ...passes.fuse_epilogues import FuseEpilogues
 from ...passes.hoist_tiles import HoistTiles
 from ...passes.narrow_buffers import NarrowBuffers
 from ...passes.pipelines import lowering
@@ -23,7 +24,7 @@ def passes(target: Any, chunk: int | None, form: Form | None) -> Sequence[Module
         [HoistTiles(), SeparateHost()],
         chunk,
         form,
-        after_fusion=[NarrowBuffers()],
+        after_fusion=[FuseEpilogues(), NarrowBuffers()],
         tf32=target.tf32,
     )
 
