@@ -11,7 +11,7 @@ from torch._decomp import core_aten_decompositions, get_decompositions
 from torch.fx.experimental.proxy_tensor import disable_proxy_modes_tracing
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-from . import elementwise, gpu_attention, movement, products, reductions, windows
+from . import elementwise, gpu_attention, layers, movement, products, reductions, windows
 from .table import TABLE, aten
 
 __all__ = [
@@ -84,4 +84,6 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
         aten.native_dropout.default: _dropout,
         aten.as_strided_scatter.default: _as_strided_scatter,
         aten._weight_norm_interface_backward.default: _weight_norm_backward,
+        aten._native_multi_head_attention.default: layers.multi_head_attention,
+        aten._transformer_encoder_layer_fwd.default: layers.encoder_layer,
     }

@@ -68,3 +68,52 @@ def test_generating_with_a_cache(kind):
     expected = model.generate(prompt, cache_implementation=kind, **options).logits
     model.forward = torch.compile(model.forward, backend="kopt", options={"strict": True})
     assert_close(model.generate(prompt, cache_implementation=kind, **options).logits, expected)
+
+
+CAUSAL = torch.ones(9, 9, dtype=torch.bool).triu(1)
+PADDING = torch.arange(9) >= torch.tensor([[9], [6]])
+
+
+@pytest.mark.parametrize(
+    ("options", "masks"),
+    [
+        ({}, ()),
+        ({"norm_first": True, "activation": "gelu"}, (None, PADDING)),
+        ({"layer_norm_eps": 0.1}, (CAUSAL, PADDING)),
+    ],
+)
+@torch.no_grad()
+def test_torchs_fused_encoder_layer(options, masks):
+    layer = randomized(torch.nn.TransformerEncoderLayer(16, 2, 24, batch_first=True, **options))
+    assert_decomposed("_transformer_encoder_layer_fwd", layer, torch.randn(2, 9, 16), *masks)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"need_weights": False, "attn_mask": CAUSAL},
+        {"key_padding_mask": PADDING},
+        {"average_attn_weights": False},
+    ],
+)
+@torch.no_grad()
+def test_torchs_fused_attention(options):
+    layer = randomized(torch.nn.MultiheadAttention(16, 2, batch_first=True))
+    x = torch.randn(2, 9, 16)
+    assert_decomposed("_native_multi_head_attention", lambda x: layer(x, x, x, **options), x)
+
+
+def randomized(layer):
+    torch._dynamo.reset()
+    torch.manual_seed(0)
+    for parameter in layer.parameters():
+        parameter.normal_(std=0.3)
+    return layer.eval()
+
+
+def assert_decomposed(op, function, *inputs):
+    with torch.profiler.profile() as eager:
+        expected = function(*inputs)
+    assert f"aten::{op}" in {event.name for event in eager.events()}
+    compiled = torch.compile(function, backend="kopt", fullgraph=True, options={"strict": True})
+    assert_close(compiled(*inputs), expected)
