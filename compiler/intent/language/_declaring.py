@@ -22,6 +22,15 @@ def _function(function: _T) -> _T:
     return declared
 
 
+def _for_each_rank(stem: str, function: _T) -> list[_T]:
+    """One signature under three names, such as `conv1d`, `conv2d` and `conv3d`."""
+    ranks = []
+    for rank in (1, 2, 3):
+        function.__name__ = function.__qualname__ = f"{stem}{rank}d"
+        ranks.append(_function(function))
+    return ranks
+
+
 def _group(members: _T) -> _T:
     """A class of static methods. With a `__new__` it is a function too."""
     declared = _format(members.__name__, members.__doc__)

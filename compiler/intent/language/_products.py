@@ -2,7 +2,7 @@
 
 from typing import Any as _Any
 
-from ._declaring import _function
+from ._declaring import _for_each_rank, _function
 
 
 @_function
@@ -51,8 +51,7 @@ def einsum(text: str, /, *operands: _Any, acc_dtype: _Any = None) -> _Any:
     """As NumPy's and torch's. By default the result has the operands' dtype."""
 
 
-@_function
-def conv1d(
+def _convolution(
     value: _Any,
     weight: _Any,
     bias: _Any = None,
@@ -70,46 +69,7 @@ def conv1d(
     """
 
 
-@_function
-def conv2d(
-    value: _Any,
-    weight: _Any,
-    bias: _Any = None,
-    stride: _Any = 1,
-    padding: _Any = 0,
-    dilation: _Any = 1,
-    groups: _Any = 1,
-    *,
-    acc_dtype: _Any = None,
-) -> _Any:
-    """As torch's: `value` is ([batch,] channels, ...), and `weight` (filters, channels / groups,
-    ...).
-
-    Strides, padding and dilation are compile-time integers.
-    """
-
-
-@_function
-def conv3d(
-    value: _Any,
-    weight: _Any,
-    bias: _Any = None,
-    stride: _Any = 1,
-    padding: _Any = 0,
-    dilation: _Any = 1,
-    groups: _Any = 1,
-    *,
-    acc_dtype: _Any = None,
-) -> _Any:
-    """As torch's: `value` is ([batch,] channels, ...), and `weight` (filters, channels / groups,
-    ...).
-
-    Strides, padding and dilation are compile-time integers.
-    """
-
-
-@_function
-def max_pool1d(
+def _max_pool(
     value: _Any,
     kernel_size: _Any,
     stride: _Any = None,
@@ -123,38 +83,7 @@ def max_pool1d(
     """
 
 
-@_function
-def max_pool2d(
-    value: _Any,
-    kernel_size: _Any,
-    stride: _Any = None,
-    padding: _Any = 0,
-    dilation: _Any = 1,
-    ceil_mode: bool = False,
-) -> _Any:
-    """The maximum of each window of the last axes, as torch's.
-
-    Its sizes are compile-time integers.
-    """
-
-
-@_function
-def max_pool3d(
-    value: _Any,
-    kernel_size: _Any,
-    stride: _Any = None,
-    padding: _Any = 0,
-    dilation: _Any = 1,
-    ceil_mode: bool = False,
-) -> _Any:
-    """The maximum of each window of the last axes, as torch's.
-
-    Its sizes are compile-time integers.
-    """
-
-
-@_function
-def avg_pool1d(
+def _average_pool(
     value: _Any,
     kernel_size: _Any,
     stride: _Any = None,
@@ -165,25 +94,6 @@ def avg_pool1d(
     """The mean of each window of the last axes, as torch's. Its sizes are compile-time integers."""
 
 
-@_function
-def avg_pool2d(
-    value: _Any,
-    kernel_size: _Any,
-    stride: _Any = None,
-    padding: _Any = 0,
-    ceil_mode: bool = False,
-    count_include_pad: bool = True,
-) -> _Any:
-    """The mean of each window of the last axes, as torch's. Its sizes are compile-time integers."""
-
-
-@_function
-def avg_pool3d(
-    value: _Any,
-    kernel_size: _Any,
-    stride: _Any = None,
-    padding: _Any = 0,
-    ceil_mode: bool = False,
-    count_include_pad: bool = True,
-) -> _Any:
-    """The mean of each window of the last axes, as torch's. Its sizes are compile-time integers."""
+conv1d, conv2d, conv3d = _for_each_rank("conv", _convolution)
+max_pool1d, max_pool2d, max_pool3d = _for_each_rank("max_pool", _max_pool)
+avg_pool1d, avg_pool2d, avg_pool3d = _for_each_rank("avg_pool", _average_pool)
