@@ -112,8 +112,10 @@ class CStatements(StatementEmitter):
         ]
         site, size = self.resources.sites[op], self.names[extent]
         checks = " ".join(f"KOPT_CHECK({site}, {at}, {size});" for at in (start, *ends))
-        is_filled = " && ".join(count for runs in reaches for count, _ in runs)
-        self.out.line(f"if ({is_filled}) {{ {checks} }}" if reaches else checks)
+        counts = dict.fromkeys(count for runs in reaches for count, _ in runs)
+        # Compilers warn of a number other than 0 or 1 beside `&&`.
+        is_filled = " && ".join(n for n in counts if not (n.isdigit() and int(n)))
+        self.out.line(f"if ({is_filled}) {{ {checks} }}" if is_filled else checks)
 
     def view(self, op: graph.ViewOp) -> None:
         source, name = tensor_type(op.source), self.names[op.result]

@@ -86,3 +86,13 @@ func.func @skip(%y: !graph.tensor<[n], index> {kopt.out}) {
   }
   func.return
 }
+
+// -----
+// Counts that are numbers need no test, and compilers would warn of `2 && 3`.
+// C:             {{^ *}}KOPT_CHECK(1, 1, n); KOPT_CHECK(1, kopt_last(kopt_last(1, 2, 1), 3, 1), n);
+func.func @sliding(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[2, 3], f32> {kopt.out}) {
+  %at = arith.constant 1 : index
+  %windows = graph.view %x[%at +: 2 +: 3]
+  graph.store %windows, %y
+  func.return
+}
