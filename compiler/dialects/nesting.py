@@ -14,6 +14,12 @@ def inner_ops(op: Operation) -> Iterator[Operation]:
     return (inner for block in inner_blocks(op) for inner in block.ops)
 
 
+def ops_around(op: Operation, within: Operation | None = None) -> Iterator[Operation]:
+    """From the inside out, and without `within` itself."""
+    while (parent := op.parent_op()) and parent is not within:
+        yield (op := parent)
+
+
 def function_around(op: Operation) -> Operation:
     """Or the outermost op, for one that is in no function yet."""
     while not isinstance(op, FuncOp) and (parent := op.parent_op()):

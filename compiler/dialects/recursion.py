@@ -1,12 +1,22 @@
-"""Recursion along chains of values, which can be far longer than Python's stack."""
+"""Walks along chains of values, which can be far longer than Python's stack. It needs no xDSL."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, TypeVar
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
+
+
+def reachable(starts: Iterable[_Key], step: Callable[[_Key], Iterable[_Key]]) -> Iterator[_Key]:
+    """These, and all that steps lead to from them: each once, and the nearest first."""
+    seen = dict.fromkeys(starts)
+    for key in (pending := list(seen)):
+        yield key
+        new = dict.fromkeys(each for each in step(key) if each not in seen)
+        seen |= new
+        pending += new
 
 
 def recursively(

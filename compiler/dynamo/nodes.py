@@ -11,6 +11,7 @@ import torch
 from torch.fx import Node
 from torch.fx.node import map_arg
 
+from ..dialects.recursion import reachable
 from ..errors import Error
 from ..frontends.lazy import storage
 from ..frontends.lazy.storage import Site, Storage
@@ -78,12 +79,7 @@ def is_random(node: Node) -> bool:
 
 def behind(nodes: Iterable[Node], passes: Callable[[Node], bool] = bool) -> Iterator[Node]:
     """These, and all that they need through the nodes that pass."""
-    seen = dict.fromkeys(nodes)
-    for node in (pending := list(seen)):
-        new = [x for x in node.all_input_nodes if x not in seen] if passes(node) else []
-        seen |= dict.fromkeys(new)
-        pending += new
-    return iter(seen)
+    return reachable(nodes, lambda node: node.all_input_nodes if passes(node) else ())
 
 
 def site_of(node: Node) -> Site | None:

@@ -15,7 +15,7 @@ from ..dialects.folding import FOLDS, spelled
 from ..dialects.graph import ELEMENT_BYTES, Extent, tensor_type
 from ..dialects.graph.arithmetic import BINARY_FLOAT, FOLD_NAMES, UNARY_FLOAT, constant_value
 from ..dialects.graph.attributes import FLOAT_TYPES
-from ..dialects.nesting import inner_ops
+from ..dialects.nesting import inner_ops, ops_around
 
 _FLOPS = (*UNARY_FLOAT, *BINARY_FLOAT, graph.SpecialOp)
 _SHOWN_TERMS = 3
@@ -135,15 +135,13 @@ class WorkCounter:
         own = set(spans)
         factors = [self._extent(tile.span_of(span).extent) for span in own]
         around: list[SSAValue] = []
-        inner = op
-        while parent := inner.parent_op():
+        for parent in ops_around(op):
             if isinstance(parent, tile.KernelOp):
                 around += parent.grid
             elif isinstance(parent, tile.SpanLoop):
                 around.append(parent.span)
             elif isinstance(parent, scf.ForOp | scf.WhileOp):
                 factors.append(self._steps(parent) if isinstance(parent, scf.ForOp) else _STEPS)
-            inner = parent
         covered = {outer for span in own for outer in tile.lineage(span)}
         for span in around:
             if span not in covered:

@@ -18,6 +18,7 @@ from ..dialects import graph, tile
 from ..dialects.graph import IndexedOp, Place
 from ..dialects.locations import locate
 from ..dialects.nesting import inner_ops
+from ..dialects.recursion import reachable
 from ..passes.base import (
     FALLBACK,
     direct_stores,
@@ -144,12 +145,11 @@ class Recorder:
                 yield Origin(lines, list(map(self._reason, group_of(op))))
 
     def _members(self, root: IndexedOp) -> list[Operation]:
-        members, pending = set[Operation](), list[Operation](group_of(root))
-        while pending:
-            members.add(op := pending.pop())
-            producers = {value.owner for value in op.operands}
-            fused = (x for x in producers if isinstance(x, IndexedOp) and not is_stored_whole(x))
-            pending += [each for each in fused if each not in members]
+        def fused_into(op: IndexedOp) -> Iterator[IndexedOp]:
+            producers = (value.owner for value in op.operands)
+            return (x for x in producers if isinstance(x, IndexedOp) and not is_stored_whole(x))
+
+        members = reachable(group_of(root), fused_into)
         stores = [store for op in group_of(root) for store in direct_stores(op)]
         return sorted([*members, *stores], key=self._starts.__getitem__)
 

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from ..dialects.recursion import reachable
 from ..errors import Error
 from ..frontends.lazy.history import History, Leaf
 from ..frontends.lazy.storage import Gradient, Node, Storage, caller, locate_site
@@ -32,12 +33,7 @@ def _ancestors(
     roots: Iterable[History], is_end: Callable[[History], bool] = lambda _: False
 ) -> list[History]:
     """Each after its operands."""
-    found = set(pending := list(roots))
-    for history in pending:
-        for operand in () if is_end(history) else _operands(history):
-            if operand not in found:
-                found.add(operand)
-                pending.append(operand)
+    found = reachable(roots, lambda history: () if is_end(history) else _operands(history))
     return sorted(found, key=lambda each: each.born)
 
 

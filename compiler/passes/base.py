@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count, islice
 
@@ -42,6 +42,7 @@ from ..dialects.graph.indexed import default_indices
 from ..dialects.graph.scalar import identity, is_copy
 from ..dialects.locations import locate
 from ..dialects.nesting import function_around, inner_blocks
+from ..dialects.recursion import reachable
 from ..errors import Error
 
 REASON, FALLBACK = "kopt.reason", "kopt.fallback"
@@ -123,14 +124,27 @@ def products_behind(tensor: SSAValue) -> list[ContractOp]:
 
 def finishes_reduction(value: SSAValue) -> bool:
     """Whether it comes of a reduction, by maps of which each is the only reader of the last."""
-    pending = [value]
-    while pending:
-        if isinstance(op := pending.pop().owner, IndexedOp) and op.reduced:
-            return True
-        if isinstance(op, MapOp):
+
+    def sole_sources(value: SSAValue) -> Iterator[SSAValue]:
+        if isinstance(op := value.owner, MapOp):
             whole = (x for x, indices in op.accesses if len(indices) == len(op.kept))
-            pending += dict.fromkeys(x for x in whole if users(x) == {op})
-    return False
+            yield from (x for x in whole if users(x) == {op})
+
+    makers = (each.owner for each in reachable([value], sole_sources))
+    return any(isinstance(op, IndexedOp) and op.reduced for op in makers)
+
+
+def goes_elementwise(value: SSAValue, counts: Callable[[Operation], bool]) -> bool:
+    """Whether all the ops that count and that a tensor flows into keep each element in place."""
+
+    def results(tensor: SSAValue) -> Iterator[SSAValue]:
+        return (result for op in filter(counts, users(tensor)) for result in op.results)
+
+    return all(
+        isinstance(op, MapOp) and op.keeps_positions_of(tensor)
+        for tensor in reachable([value], results)
+        for op in filter(counts, users(tensor))
+    )
 
 
 def fresh_name(stem: str, taken: set[str]) -> str:

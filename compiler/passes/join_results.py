@@ -38,10 +38,10 @@ from .base import (
     finishes_reduction,
     fresh_name,
     fusable_map,
+    goes_elementwise,
     note,
     sources_of,
     tensor_ops,
-    users,
 )
 from .cleanup import erase_unused
 from .machines import Machine, machine_of
@@ -63,13 +63,7 @@ def _rename(op: IndexedOp, names: Mapping[str, str]) -> None:
 
 def _only_feeds(value: SSAValue, store: Operation) -> bool:
     """Whether each element goes only into the same element of a store."""
-    pending = [value]
-    for each in pending:
-        for user in users(each) - {store}:
-            if not isinstance(user, MapOp) or not user.keeps_positions_of(each):
-                return False
-            pending += [user.outputs[0]] * (user.outputs[0] not in pending)
-    return True
+    return goes_elementwise(value, lambda op: op is not store)
 
 
 def _bring_together(

@@ -12,6 +12,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ..dialects import graph
 from ..dialects.graph import Access, Extent, Monoid
 from ..dialects.graph.arithmetic import extent_value as index
+from ..dialects.nesting import ops_around
 from ..dialects.scope import binding_of
 from .builders import BufferBuilder, ceil_div
 from .sizes import ZERO, Amount, Sizes, parallel_extents
@@ -21,12 +22,9 @@ _LEAST_LENGTH, _LEAST_ELEMENTS = 1024, 2**17
 
 def parallel_loops(op: Operation) -> list[graph.ParallelOp] | None:
     """The loops around an op, unless a sequential one lies inside a parallel one."""
-    loops: list[graph.ParallelOp] = []
-    while isinstance(parent := op.parent_op(), graph.ParallelOp):
-        loops.append(op := parent)
-    while parent and not isinstance(parent, graph.ParallelOp):
-        parent = parent.parent_op()
-    return None if parent else loops
+    around = list(ops_around(op))
+    loops = [each for each in around if isinstance(each, graph.ParallelOp)]
+    return loops if around[: len(loops)] == loops else None
 
 
 def wants_parts(

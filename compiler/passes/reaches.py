@@ -11,6 +11,7 @@ from xdsl.ir import Operation, SSAValue
 from ..dialects import graph
 from ..dialects.graph import Affine, Extent, tensor_type
 from ..dialects.graph.memory import Writes, with_views
+from ..dialects.nesting import ops_around
 from ..dialects.scope import binding_of, definer
 from .windows import polynomial_of
 
@@ -83,10 +84,8 @@ def writes_to(op: Operation, root: SSAValue) -> bool:
 
 def loops_around(op: Operation, root: SSAValue) -> Iterator[Loop | scf.WhileOp]:
     """From the inside out, as far as they all see the same tensor."""
-    outermost = root.owner.parent_op()
-    while (parent := op.parent_op()) and parent is not outermost:
-        if isinstance(op := parent, Loop | scf.WhileOp):
-            yield op
+    around = ops_around(op, within=root.owner.parent_op())
+    return (each for each in around if isinstance(each, Loop | scf.WhileOp))
 
 
 def is_from(value: SSAValue, loop: Operation) -> bool:
@@ -149,9 +148,7 @@ def _widened(reach: Reach, op: Operation, loop: Loop) -> tuple[Affine, Affine] |
 
 def _loops_between(op: Operation, loop: Operation) -> Iterator[Loop]:
     """Those between an op and a loop around it, from the inside out."""
-    while (parent := op.parent_op()) and parent is not loop:
-        if isinstance(op := parent, Loop):
-            yield op
+    return (each for each in ops_around(op, within=loop) if isinstance(each, Loop))
 
 
 def _is_apart_along(axis: int, found: Sequence[Touch], loop: Loop, outermost: Operation) -> bool:

@@ -22,6 +22,7 @@ from ..dialects.folding import FOLDS
 from ..dialects.function import return_op
 from ..dialects.graph import Access, Extent, tensor_type
 from ..dialects.graph.arithmetic import FOLD_NAMES, constant_value, predicate_of
+from ..dialects.nesting import ops_around
 from ..dialects.scope import binding_of
 from .base import NARROW, products_behind
 from .guards import Call, Formula, asked
@@ -36,9 +37,7 @@ _CACHED, _DWARFED, _FEW_PRODUCTS = 2**18, 4, 2
 
 def parallel_extents(op: Operation) -> list[Extent]:
     """Those of the parallel loops around an op."""
-    parent = op.parent_op()
-    own = [parent.extent] if isinstance(parent, graph.ParallelOp) else []
-    return [*own, *parallel_extents(parent)] if parent else []
+    return [each.extent for each in ops_around(op) if isinstance(each, graph.ParallelOp)]
 
 
 def set_typical_call(function: FuncOp, call: Call | None) -> None:

@@ -13,6 +13,7 @@ from ..dialects.effects import is_pure
 from ..dialects.graph import Access, Indices, MapOp
 from ..dialects.graph.arithmetic import NumberAttr, number_attr
 from ..dialects.graph.scalar import yielded
+from ..dialects.recursion import reachable
 from .base import fusable_map
 from .builders import GraphBuilder
 
@@ -48,11 +49,8 @@ class Term:
         return value.value.data if isinstance(value, NumberAttr) else None
 
     def leaves(self) -> Iterator[Term]:
-        found, seen = list[Term]([self]), set[Term]([self])
-        for term in found:
-            found += [each for each in dict.fromkeys(term.operands) if each not in seen]
-            seen.update(term.operands)
-            yield from [] if isinstance(term.head, Function) else [term]
+        parts = reachable([self], lambda term: term.operands)
+        return (term for term in parts if not isinstance(term.head, Function))
 
 
 class Terms:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from xdsl.dialects import cf
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
 from ..dialects import graph, tile
 from ..dialects.function import memories_written, memory_of
 from ..dialects.locations import locate
+from ..dialects.recursion import reachable
 from .interface import Site
 
 
@@ -32,14 +33,8 @@ def sites_of(function: FuncOp) -> list[Site]:
 
 
 def _comes_of_data(scalar: SSAValue) -> bool:
-    seen = {scalar.owner}
-    for op in (pending := [scalar.owner]):
-        if isinstance(op, graph.ReadOp):
-            return True
-        new = {each.owner for each in op.operands} - seen if isinstance(op, Operation) else set()
-        pending += new
-        seen |= new
-    return False
+    values = reachable([scalar], lambda x: x.op.operands if isinstance(x, OpResult) else ())
+    return any(isinstance(value.owner, graph.ReadOp) for value in values)
 
 
 def _checks_data(op: Operation) -> bool:

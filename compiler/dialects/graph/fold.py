@@ -12,6 +12,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from ..assembly import parse_region, print_region, require
+from ..recursion import reachable
 from ..traits import ComputesInRegions
 from .arithmetic import ExtentOp, NumberAttr
 from .attributes import ACCUMULATOR_TYPES, Indices, TensorType, tensor_type
@@ -136,10 +137,7 @@ class FoldOp(IndexedOp):
 
     def with_dependencies(self, results: Iterable[int]) -> list[int]:
         """These results' numbers, and those of the results that must be carried with them."""
-        needed = list(results)
-        for number in needed:
-            needed.extend({state for state, _ in self._states_read(number)} - set(needed))
-        return sorted(set(needed))
+        return sorted(reachable(results, lambda n: (state for state, _ in self._states_read(n))))
 
     def verify_(self) -> None:
         elements = [start.type for start in self.identities]

@@ -27,6 +27,7 @@ from ..graph import Affine, IndicesAttr, TensorType, tensor_type
 from ..graph.attributes import bracketed
 from ..graph.gather import operand_name, print_subscripts
 from ..graph.memory import Writes
+from ..nesting import ops_around
 from .choices import Choices, print_choices, with_choices
 from .loops import KernelOp
 from .positions import is_counter
@@ -48,10 +49,7 @@ def _verify_window(tensor: SSAValue, spans: Sequence[SSAValue]) -> None:
 
 
 def enclosing_kernel(op: Operation) -> KernelOp | None:
-    parent = op.parent_op()
-    while parent is not None and not isinstance(parent, KernelOp):
-        parent = parent.parent_op()
-    return parent
+    return next((each for each in ops_around(op) if isinstance(each, KernelOp)), None)
 
 
 @irdl_op_definition

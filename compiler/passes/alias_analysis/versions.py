@@ -11,15 +11,14 @@ from collections.abc import Iterator
 from heapq import heapify, heappop, heappush
 from typing import NoReturn
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ...dialects import graph
 from ...dialects.lazy import AssignOp, ReadOp, WriteOp
 from ...dialects.locations import locate
 from ...dialects.scope import free_values
 from ...errors import Error
-from ..base import users
+from ..base import goes_elementwise, users
 
 _REMEDY = "call .contiguous() on the value that uses the old contents"
 
@@ -60,13 +59,8 @@ def _ancestors(op: Operation, known: set[Operation]) -> Iterator[Operation]:
 
 def _is_elementwise(read: ReadOp, write: WriteOp) -> bool:
     """Whether each element that a read gives to a write goes only into the same element."""
-    cone, pending = set(_ancestors(write, set())), list[SSAValue]([read.result])
-    for value in pending:
-        for user in (users(value) & cone) - {write}:
-            if not isinstance(user, graph.MapOp) or not user.keeps_positions_of(value):
-                return False
-            pending += [user.outputs[0]] * (user.outputs[0] not in pending)
-    return True
+    cone = set(_ancestors(write, set())) - {write}
+    return goes_elementwise(read.result, cone.__contains__)
 
 
 def _bits(number: int) -> Iterator[int]:

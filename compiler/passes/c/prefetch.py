@@ -17,6 +17,7 @@ from xdsl.ir import Operation, SSAValue
 from ...dialects import tile
 from ...dialects.function import unit_stride_axis
 from ...dialects.layout import adjacent_span, is_own_buffer
+from ...dialects.recursion import reachable
 from ...dialects.tile.choices import IN_MEMORY, Choice, forget, homes_of
 from ..base import FunctionPass
 from .lanes import vector_span
@@ -71,14 +72,12 @@ def _fetch_rows(kernel: tile.KernelOp, streams: _Streams) -> None:
 
 
 def _reads_behind(op: tile.DotOp) -> list[tile.LoadOp | tile.GatherOp]:
-    values = list(op.factors)
-    seen = set(values)
-    for value in values:
-        if isinstance(value.owner, tile.MapOp):
-            values += (new := [x for x in dict.fromkeys(value.owner.inputs) if x not in seen])
-            seen.update(new)
-    reads = (x.owner for x in values if isinstance(x.owner, tile.LoadOp | tile.GatherOp))
-    return [x for x in reads if not is_own_buffer(x.source) and homes_of(x) == [IN_MEMORY]]  # pyright: ignore
+    makers = reachable(
+        (factor.owner for factor in op.factors),
+        lambda x: (value.owner for value in x.inputs) if isinstance(x, tile.MapOp) else (),
+    )
+    reads = (x for x in makers if isinstance(x, tile.LoadOp | tile.GatherOp))
+    return [x for x in reads if not is_own_buffer(x.source) and homes_of(x) == [IN_MEMORY]]
 
 
 def _moves_on(read: tile.LoadOp | tile.GatherOp, span: SSAValue) -> bool:

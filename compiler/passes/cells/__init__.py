@@ -19,6 +19,7 @@ from ...dialects.function import unit_stride_axis
 from ...dialects.graph import ReadOp
 from ...dialects.graph.arithmetic import constant_value
 from ...dialects.graph.attributes import FLOAT_TYPES
+from ...dialects.recursion import reachable
 from .terms import Term, Terms
 from .vectors import Declined, Vector, Vectors
 
@@ -60,14 +61,9 @@ class Cell:
     @property
     def cost(self) -> float:
         """For each vector that it gives."""
-        found = {each.vector: None for each in self.phases}
-        for vector in (pending := list(found)):
-            pending += (new := [each for each in vector.operands if each not in found])
-            found |= dict.fromkeys(new)
-        scalars = {each.term for each in found if each.kind in ("splat", "load")}
-        for term in (waiting := list(scalars)):
-            waiting += (more := set(term.operands) - scalars)
-            scalars |= more
+        found = list(reachable((each.vector for each in self.phases), lambda x: x.operands))
+        terms = (each.term for each in found if each.kind in ("splat", "load"))
+        scalars = reachable(terms, lambda x: x.operands)
         steps = sum(x.depth > 1 and x.kind not in ("linear", "given", "read") for x in scalars)
         return (sum(each.cost for each in found) + steps) / len(self.phases)
 

@@ -9,6 +9,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ...dialects import graph
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.graph.memory import Writes
+from ...dialects.recursion import reachable
 
 
 def element_of(value: SSAValue) -> Attribute:
@@ -31,12 +32,9 @@ def _changed_by(op: Operation) -> Iterable[SSAValue]:
 
 def active_values(sources: Iterable[SSAValue], held: Container[SSAValue] = ()) -> set[SSAValue]:
     """Memory counts as a whole, and at all times."""
-    pending = list(sources)
-    active = set(pending)
-    while pending:
-        for use in pending.pop().uses:
-            changed = (x for x in _changed_by(use.operation) if x not in active and x not in held)
-            new = list(filter(is_float, changed))
-            active.update(new)
-            pending += new
-    return active
+
+    def changed(value: SSAValue) -> Iterable[SSAValue]:
+        found = (x for use in value.uses for x in _changed_by(use.operation))
+        return (x for x in found if x not in held and is_float(x))
+
+    return set(reachable(sources, changed))

@@ -8,6 +8,7 @@ from xdsl.dialects import cf, tensor
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects.linalg.tensor import ReshapeOp
+from ...dialects.recursion import reachable
 
 
 def _needed_in_body(op: Operation, results: Iterable[SSAValue]) -> set[SSAValue]:
@@ -20,13 +21,8 @@ def _needed_in_body(op: Operation, results: Iterable[SSAValue]) -> set[SSAValue]
         follows[result] = [new, total]
         follows[total].append(result)
     follows |= {result: list(inner.operands) for inner in body.ops for result in inner.results}
-    needed, waiting = set[SSAValue](), list(results)
-    waiting += (inner.arg for inner in body.ops if isinstance(inner, cf.AssertOp))
-    while waiting:
-        if (value := waiting.pop()) not in needed:
-            needed.add(value)
-            waiting += follows.get(value, ())
-    return needed
+    checked = (inner.arg for inner in body.ops if isinstance(inner, cf.AssertOp))
+    return set(reachable((*results, *checked), lambda value: follows.get(value, ())))
 
 
 def live_values(block: Block) -> set[SSAValue]:

@@ -14,6 +14,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialects import tt
 from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.scalar import attach
+from ...dialects.recursion import reachable
 from ...dialects.scope import definer
 from ...dialects.tt import Role
 from ...errors import Error
@@ -22,14 +23,13 @@ from .base import ProgramPass
 
 def _needed(kernel: tt.KernelOp, role: Role) -> set[Operation]:
     inside = set(kernel.body.walk())
-    pending: list[Operation | None] = [op for op in inside if tt.roles_of(op) == (role,)]
-    needed: set[Operation] = set()
-    while pending:
-        if (op := pending.pop()) and op in inside and op not in needed:
-            needed.add(op)
-            is_received = role is Role.COMPUTE and isinstance(op, tt.LookupOp)
-            pending += [op.parent_op(), *(() if is_received else map(definer, op.operands))]
-    return needed
+
+    def needs(op: Operation) -> list[Operation]:
+        is_received = role is Role.COMPUTE and isinstance(op, tt.LookupOp)
+        others = op.parent_op(), *(() if is_received else map(definer, op.operands))
+        return [each for each in others if each and each in inside]
+
+    return set(reachable((op for op in inside if tt.roles_of(op) == (role,)), needs))
 
 
 def _copy(block: Block, needed: set[Operation], values: dict[SSAValue, SSAValue]) -> Region:
