@@ -73,6 +73,38 @@ def test_each_boundary_has_its_reason(program, reason):
     assert reason in kernels_of(kopt.compile(program, "c").explain())[0]
 
 
+THREE_FACTORS = i("ik*kj~ijk") >> "ijk*k~ijk" >> "+ijk~ij"
+LOOPING_COMBINE = """
+    @intent.fn
+    def twice(a, b):
+        for _ in range(2):
+            a = I.maximum(a, b)
+        return a
+
+    @intent.kernel
+    def kernel(x: I.In[I.f32, ("M", "N")], y: I.Out[I.f32, ("M",)]):
+        y[:] = I.reduce(x[:, :], axis=1, identity=0.0, combine=twice)
+"""
+
+
+@pytest.mark.parametrize(
+    ("program", "name", "cause"),
+    [
+        ((I & "+ij~i") >> "ij-i~ij" >> ">ij~i", "c", "no rule lets it share the pass"),
+        (SCORES >> (I & "+ij~j") >> "ij/j~ij" >> "+ij~i", "c", "these pairs are too many to store"),
+        (THREE_FACTORS, "triton", "its factors cannot be regrouped"),
+        (LOOPING_COMBINE, "c", "this fold is not tiled"),
+        (THREE_FACTORS, "c", None),
+        (ATTENTION, "c", None),
+    ],
+    ids=["pass", "pairs", "factors", "fold", "regrouped", "attention"],
+)
+def test_each_slower_form_is_named(program, name, cause):
+    kernel = kopt.compile(define(program) if isinstance(program, str) else program, name)
+    lines = re.findall("slower +(.*)", kernel.explain().text)
+    assert any(line.startswith(cause) for line in lines) if cause else not lines
+
+
 def test_a_small_product_is_stored_for_a_reader_with_no_grid():
     a = np.zeros((64, 4096), np.float32)
     explanation = kopt.compile(MATMUL >> "+ij~.", "c").explain(a, a.T)

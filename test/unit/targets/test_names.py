@@ -5,6 +5,7 @@ import builtins
 import keyword
 import re
 import subprocess
+import symtable
 
 import numpy as np
 import pytest
@@ -74,12 +75,41 @@ def test_names_in_ir(target):
             kernel(*normal((9, 4), (4, 9)))
 
 
+_PYTHONS = [*keyword.kwlist, *(word for word in dir(builtins) if word.islower())]
+
+
+@pytest.mark.parametrize("target", ["numpy", "triton"])
+def test_pythons_words_give_valid_source(target):
+    for first in range(0, len(_PYTHONS), len(_ROLES)):
+        names = (_PYTHONS * 2)[first : first + len(_ROLES)]
+        ast.parse(kopt.compile(_program(names, names[0]), target).source)
+
+
+_CONTROL = """
+func.func @control(%x: !graph.tensor<[n], f32>, %y: !graph.tensor<[n], f32> {{kopt.inout}}, {}) {{
+  %0 = arith.constant 0 : index
+  %1 = arith.constant 1 : index
+  %2 = graph.extent n
+  scf.for %3 = %0 to %2 step %1 {{
+    graph.bind m = %3
+    %4 = graph.view %x[%1 +: m]
+    %5 = graph.view %y[%0 +: m]
+    graph.store %4, %5
+  }}
+  func.return
+}}"""
+
+
 @pytest.mark.parametrize("target", ["numpy", "triton"])
 def test_no_name_hides_one_of_pythons(target):
-    words = [*keyword.kwlist, *(word for word in dir(builtins) if word.islower())]
-    for first in range(0, len(words), len(_ROLES)):
-        names = (words * 2)[first : first + len(_ROLES)]
-        ast.parse(kopt.compile(_program(names, names[0]), target).source)
+    def builtins_read(names):
+        arguments = ", ".join(f"%{name}: !graph.tensor<[], f32>" for name in names)
+        source = kopt.compile(_CONTROL.format(arguments), target).source
+        scopes = symtable.symtable(source, "<source>", "exec").get_children()
+        functions = (each for each in scopes if isinstance(each, symtable.Function))
+        return [set(each.get_globals()).intersection(_PYTHONS) for each in functions]
+
+    assert builtins_read(_PYTHONS) == builtins_read(["plain"])
 
 
 def test_names_in_tensix_kernels_are_apart_from_those_of_cpp():
