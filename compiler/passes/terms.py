@@ -49,7 +49,7 @@ class Term:
         return value.value.data if isinstance(value, NumberAttr) else None
 
     def leaves(self) -> Iterator[Term]:
-        parts = reachable([self], lambda term: term.operands)
+        parts = reachable(list[Term]([self]), lambda term: term.operands)
         return (term for term in parts if not isinstance(term.head, Function))
 
 

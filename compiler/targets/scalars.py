@@ -18,11 +18,7 @@ from .writer import Names, Writer
 _MAX_INLINE = 60
 _RELATIONS = {"eq": "==", "ne": "!=", "gt": ">", "ge": ">=", "lt": "<", "le": "<="}
 _OPPOSITES = {"eq": "ne", "gt": "le", "ge": "lt", "lt": "ge", "le": "gt"}
-_INFIX = {
-    arith.AddfOp: "+",
-    arith.SubfOp: "-",
-    arith.MulfOp: "*",
-    arith.DivfOp: "/",
+INTEGER_INFIX: dict[type[Operation], str] = {
     arith.AddiOp: "+",
     arith.SubiOp: "-",
     arith.MuliOp: "*",
@@ -30,6 +26,12 @@ _INFIX = {
     arith.OrIOp: "|",
     arith.XOrIOp: "^",
 }
+_INFIX = {
+    arith.AddfOp: "+",
+    arith.SubfOp: "-",
+    arith.MulfOp: "*",
+    arith.DivfOp: "/",
+} | INTEGER_INFIX
 
 
 def grouped(expression: str) -> str:

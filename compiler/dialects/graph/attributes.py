@@ -48,6 +48,11 @@ ARITHMETIC_TYPES = (f32, f64)
 ACCUMULATOR_TYPES = (f32, f64, i32, i64, IndexType())
 
 
+def working_type(element: Attribute) -> Attribute:
+    """What values of this type, and their cotangents, are computed in."""
+    return f32 if element in (f16, bf16) else element
+
+
 def parse_extent(parser: AttrParser) -> Extent:
     return parser.parse_optional_identifier() or parse_size(parser, least=0)
 

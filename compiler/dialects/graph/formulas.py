@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
-from xdsl.dialects import arith
-from xdsl.dialects.builtin import AnyFloat, IndexType, bf16, f16, f32, i1
-from xdsl.ir import Attribute, SSAValue
+from xdsl.dialects import arith, math
+from xdsl.dialects.builtin import AnyFloat, IndexType, i1
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from ..assembly import require
 from .affine import Affine
 from .arithmetic import constant, extent_value
-from .attributes import Extent
+from .attributes import Extent, working_type
 from .scalar import Formula
 
 
@@ -43,6 +43,17 @@ def remainder(divide: Formula) -> Formula:
     return lambda a, b: arith.SubiOp(a, arith.MuliOp(divide(a, b), b))
 
 
+def nearest_even(x: SSAValue) -> Operation:
+    """Rounds a float to a whole one."""
+    below, (zero, half, one) = math.FloorOp(x), (constant(n, x.type) for n in (0, 0.5, 1))
+    rest, halved = arith.SubfOp(x, below), arith.MulfOp(below, half)
+    is_odd = arith.CmpfOp(halved, math.FloorOp(halved), "one")
+    is_tie_up = arith.AndIOp(arith.CmpfOp(rest, half, "oeq"), is_odd)
+    goes_up = arith.OrIOp(arith.CmpfOp(rest, half, "ogt"), is_tie_up)
+    whole = arith.SelectOp(goes_up, arith.AddfOp(below, one), below)
+    return arith.SelectOp(arith.CmpfOp(whole, zero, "oeq"), arith.MulfOp(x, zero), whole)
+
+
 def zero_if_empty(total: SSAValue, extent: Extent) -> SSAValue:
     """An empty sum is 0, whatever the factors that were moved out of it."""
     if isinstance(extent, int) and extent:
@@ -52,7 +63,7 @@ def zero_if_empty(total: SSAValue, extent: Extent) -> SSAValue:
 
 
 def zero(element: Attribute) -> SSAValue:
-    return converted(constant(0, f32 if element in (f16, bf16) else element), element)
+    return converted(constant(0, working_type(element)), element)
 
 
 def affine_value(subscript: Affine, value_of: Callable[[Any], SSAValue]) -> SSAValue:
@@ -79,6 +90,6 @@ def is_within(positions: Sequence[SSAValue], extents: Sequence[Extent]) -> SSAVa
 
 def selected(condition: SSAValue, chosen: SSAValue, otherwise: SSAValue) -> SSAValue:
     """Of any type: 16-bit floats are only stored, so they are chosen in f32."""
-    wide = f32 if chosen.type in (f16, bf16) else chosen.type
+    wide = working_type(chosen.type)
     choice = arith.SelectOp(condition, converted(chosen, wide), converted(otherwise, wide))
     return converted(choice.result, chosen.type)

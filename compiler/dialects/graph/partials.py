@@ -9,18 +9,14 @@ from typing import Any
 
 from xdsl.dialects import arith, math
 from xdsl.dialects.arith import NegfOp
-from xdsl.dialects.builtin import bf16, f16, f32
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from .arithmetic import SpecialOp, constant
+from .attributes import working_type
 from .formulas import converted
 
 Partial = Callable[..., Operation | SSAValue]
 """From the result's cotangent, the result and the operands, to one operand's cotangent."""
-
-
-def cotangent_type(element: Attribute) -> Attribute:
-    return f32 if element in (f16, bf16) else element
 
 
 def _taking_numbers(op: Callable[..., Operation]) -> Callable[..., SSAValue]:
@@ -94,7 +90,7 @@ def _digamma(x: SSAValue) -> SSAValue:
 
 
 def _cast_back(g: SSAValue, _: SSAValue, x: SSAValue) -> SSAValue:
-    return converted(g, cotangent_type(x.type))
+    return converted(g, working_type(x.type))
 
 
 _PARTIALS: dict[type[Operation] | str, Sequence[Partial | None]] = {

@@ -15,7 +15,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.attributes import ELEMENTS_BY_NAME
-from ...dialects.graph.formulas import remainder
+from ...dialects.graph.formulas import converted, remainder
 from ...dialects.graph.scalar import Formula
 from .dtypes import BOOL, COMPARISONS, F32, I32, I64, INDEX, DType, Number
 from .polynomials import wrapped
@@ -66,7 +66,7 @@ def convert(x: SSAValue, source: DType, target: DType) -> SSAValue:
     if element == x.type:
         return x
     if source.is_float and target.is_float and source.bits != target.bits:
-        return (arith.ExtFOp if source.bits < target.bits else arith.TruncFOp)(x, element).result
+        return converted(x, element)
     if _is_half(source) or _is_half(target):
         return via(F32)
     if target == BOOL:
@@ -74,15 +74,10 @@ def convert(x: SSAValue, source: DType, target: DType) -> SSAValue:
         return (
             arith.CmpfOp(x, zero, "une") if source.is_float else arith.CmpiOp(x, zero, "ne")
         ).result
-    if INDEX in (source, target):
-        return arith.IndexCastOp(x, element).result if i64 in (x.type, element) else via(I64)
-    if source.is_float:
-        return (arith.FPToSIOp if target.kind == "signed" else arith.FPToUIOp)(x, element).result
-    if target.is_float:
-        return (arith.SIToFPOp if source.kind == "signed" else arith.UIToFPOp)(x, element).result
-    if source.bits > target.bits:
-        return arith.TruncIOp(x, element).result
-    return (arith.ExtSIOp if source.kind == "signed" else arith.ExtUIOp)(x, element).result
+    if INDEX in (source, target) and i64 not in (x.type, element):
+        return via(I64)
+    integer = target if source.is_float else source
+    return converted(x, element, is_unsigned=integer.kind != "signed")
 
 
 def widened(dtype: DType, formula: Formula) -> Formula:
@@ -95,17 +90,6 @@ def widened(dtype: DType, formula: Formula) -> Formula:
 
     is_narrow = _is_half(dtype) or (dtype.is_float8 and formula is not arith.SelectOp)
     return rounding if is_narrow else formula
-
-
-def nearest_even(x: SSAValue) -> Operation:
-    """Rounds a float to a whole one."""
-    below, (zero, half, one) = math.FloorOp(x), (constant(n, x.type) for n in (0, 0.5, 1))
-    rest, halved = arith.SubfOp(x, below), arith.MulfOp(below, half)
-    is_odd = arith.CmpfOp(halved, math.FloorOp(halved), "one")
-    is_tie_up = arith.AndIOp(arith.CmpfOp(rest, half, "oeq"), is_odd)
-    goes_up = arith.OrIOp(arith.CmpfOp(rest, half, "ogt"), is_tie_up)
-    whole = arith.SelectOp(goes_up, arith.AddfOp(below, one), below)
-    return arith.SelectOp(arith.CmpfOp(whole, zero, "oeq"), arith.MulfOp(x, zero), whole)
 
 
 def _comparisons(compare: Callable[..., Operation], predicates: str) -> dict[str, Formula]:

@@ -19,9 +19,10 @@ from ...dialects import graph, lazy
 from ...dialects.float8s import FLOAT8S
 from ...dialects.graph import Access, Affine, Cut, Indices, Monoid, Place, Schedule
 from ...dialects.graph.arithmetic import extent_value
+from ...dialects.graph.formulas import nearest_even
 from ...dialects.graph.scalar import Formula, attach, identity
 from ..common.dtypes import DTYPES, I64, INDEX, DType
-from ..common.formulas import binary_formula, convert, literal, nearest_even, widened
+from ..common.formulas import binary_formula, convert, literal, widened
 from .extents import Axes, Extents
 
 _UNARY: dict[str, Formula] = {

@@ -19,10 +19,10 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialects import graph, lazy, tile
 from ...dialects.function import Mark, functions, has_mark
 from ...dialects.graph.arithmetic import constant
+from ...dialects.graph.attributes import working_type
 from ...dialects.graph.formulas import converted
 from ...dialects.graph.indexed import by_default, default_extents
 from ...dialects.graph.memory import Writes
-from ...dialects.graph.partials import cotangent_type
 from ...dialects.locations import locate
 from ...dialects.scope import free_values
 from ...errors import Error
@@ -145,7 +145,7 @@ def _expand(op: lazy.GradientOp, function: FuncOp, machine: Machine) -> None:
     with sweep.writing_to(sweep.result, op):
         for variable in dict.fromkeys(op.variables):
             element, extents = graph.tensor_type(variable).element, default_extents(variable)
-            total = sweep.take(variable, tuple(extents)) or constant(0, cotangent_type(element))
+            total = sweep.take(variable, tuple(extents)) or constant(0, working_type(element))
             narrow = sweep.apply(lambda x, kind=element: converted(x, kind), total)
             gradients[variable] = sweep.spread(narrow, extents)
     Rewriter.inline_block(sweep.result, InsertPoint.before(op))

@@ -15,9 +15,9 @@ from ...dialects import graph
 from ...dialects.function import Mark, has_mark, return_op
 from ...dialects.graph import tensor_type
 from ...dialects.graph.arithmetic import constant
+from ...dialects.graph.attributes import working_type
 from ...dialects.graph.formulas import converted
 from ...dialects.graph.indexed import by_default, default_indices
-from ...dialects.graph.partials import cotangent_type
 from ..base import tensor_ops
 from ..builders import BufferBuilder
 from ..cleanup import erase_repeats, erase_unused
@@ -82,7 +82,7 @@ def _finish(sweep: Sweep, argument: SSAValue, gradient: SSAValue) -> None:
     if is_there and total:
         sweep.add_to(by_default(gradient), total)
     elif not is_there:
-        whole = total or constant(0, cotangent_type(element))
+        whole = total or constant(0, working_type(element))
         last = sweep.put(sweep.apply(lambda x: converted(x, element), whole), gradient)
         if is_in_shadow:
             sweep.roundings[sweep.shadows[argument]] = last
@@ -104,7 +104,7 @@ def _swept(
     buffers = (op.buffer for op in statements(function) if isinstance(op, graph.AllocOp))
     sweep.seeds, sweep.written_once = seeds, {*seeds, *filter(is_written_once, buffers)}
     for source, gradient in gradients.items():
-        if cotangent_type(element := tensor_type(source).element) == element:
+        if working_type(element := tensor_type(source).element) == element:
             sweep.spare[source] = gradient
     sweep.through_block()
     with sweep.writing_to(sweep.result, function):

@@ -22,9 +22,10 @@ from ...dialects.graph import Access, Affine, Extent, TensorType, tensor_type
 from ...dialects.graph.adjoint import Part
 from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.arithmetic import extent_value as index
+from ...dialects.graph.attributes import working_type
 from ...dialects.graph.formulas import converted, is_within
 from ...dialects.graph.indexed import by_default, default_extents, default_indices
-from ...dialects.graph.partials import choose, cotangent_type
+from ...dialects.graph.partials import choose
 from ..base import MAX_COPIES, fresh_name, users
 from ..expressions import Extents, stamp
 from ..machines import Machine
@@ -119,11 +120,11 @@ class Cotangents(Quotients):
         return root
 
     def widened(self, part: Part) -> Term:
-        return self.apply(lambda x: converted(x, cotangent_type(x.type)), part)
+        return self.apply(lambda x: converted(x, working_type(x.type)), part)
 
     def shadow(self, root: SSAValue) -> SSAValue:
         if root not in self.shadows:
-            element = cotangent_type(element_of(root))
+            element = working_type(element_of(root))
             shape = root.type.shape if isinstance(root.type, TensorType) else ()
             source = root.owner if isinstance(root.owner, Operation) else root.owner.parent_op()
             assert source

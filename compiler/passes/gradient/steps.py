@@ -12,9 +12,10 @@ from xdsl.ir import Operation, SSAValue
 from ...dialects import graph
 from ...dialects.graph import Access
 from ...dialects.graph.arithmetic import constant, constant_value
+from ...dialects.graph.attributes import working_type
 from ...dialects.graph.formulas import converted
 from ...dialects.graph.indexed import by_default, default_extents
-from ...dialects.graph.partials import choose, cotangent_type, divided, partials_of, times
+from ...dialects.graph.partials import choose, divided, partials_of, times
 from ...dialects.graph.scalar import yielded
 from ...dialects.locations import locate
 from ...dialects.narrow import narrow_factors
@@ -175,6 +176,6 @@ def unwrite(new: Cotangents, op: Operation, shadow: SSAValue, clears: bool) -> N
         new.give(_added_by(new, op), cotangent, {})
         return
     if clears:
-        new.put(constant(0, cotangent_type(graph.tensor_type(place).element)), place)
+        new.put(constant(0, working_type(graph.tensor_type(place).element)), place)
     written = by_default(op.value) if isinstance(op, graph.StoreOp) else op.value
     new.give(written, cotangent, default_extents(place))

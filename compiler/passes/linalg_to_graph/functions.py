@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import f32, i32, i64
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects.graph.arithmetic import constant
+from ...dialects.graph.formulas import nearest_even
 from ...dialects.graph.scalar import Formula
 
 _Float = SSAValue | Operation
@@ -40,13 +41,9 @@ def _odd(of_size: Formula) -> Formula:
     return lambda x: _signed(of_size(_signed(x, x).results[0]), x)
 
 
-def _rounded(size: SSAValue, ties_to_even: bool) -> Operation:
+def _nearest_or_above(size: SSAValue) -> Operation:
     low = math.FloorOp(size)
-    rest = arith.SubfOp(size, low)
-    goes_up = _is(rest, "oge", 0.5)
-    if ties_to_even:
-        is_odd = arith.CmpfOp(_times(math.FloorOp(_times(low, 0.5)), 2), low, "one")
-        goes_up = arith.AndIOp(goes_up, arith.OrIOp(is_odd, _is(rest, "ogt", 0.5)))
+    goes_up = _is(arith.SubfOp(size, low), "oge", 0.5)
     return arith.SelectOp(goes_up, arith.AddfOp(low, _like(low, 1)), low)
 
 
@@ -94,8 +91,8 @@ def _atanh(x: SSAValue) -> Operation:
 FUNCTIONS: dict[type[Operation], Formula] = {
     math.CopySignOp: lambda a, b: _signed(math.AbsFOp(a), b),
     math.TruncOp: _odd(math.FloorOp),
-    math.RoundOp: _odd(lambda x: _rounded(x, ties_to_even=False)),
-    math.RoundEvenOp: _odd(lambda x: _rounded(x, ties_to_even=True)),
+    math.RoundOp: _odd(_nearest_or_above),
+    math.RoundEvenOp: nearest_even,
     math.ExpM1Op: lambda x: _near_zero(
         x, _small_expm1, lambda x: arith.SubfOp(math.ExpOp(x), _like(x, 1))
     ),

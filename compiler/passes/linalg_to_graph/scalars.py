@@ -14,13 +14,14 @@ from xdsl.utils.exceptions import VerifyException
 
 from ...dialects.assembly import require
 from ...dialects.graph.arithmetic import BINARY_INTEGER, PURE_SCALAR_OPS, constant, constant_value
+from ...dialects.graph.attributes import working_type
 from ...dialects.graph.formulas import remainder
 from ...dialects.graph.scalar import Formula
 from ...dialects.locations import locate
 from ...dialects.weights import is_uniform
 from ...errors import Error
 from .functions import FUNCTIONS
-from .terms import Term, TermBuilder, working_type
+from .terms import Term, TermBuilder
 
 _LEAST_NORMAL: dict[Attribute, float] = {f32: 2.0**-126, f64: 2.0**-1022}
 _WHOLE_IN_F32 = 2**24

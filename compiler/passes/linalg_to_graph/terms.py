@@ -11,13 +11,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from xdsl.dialects import arith, cf
-from xdsl.dialects.builtin import IndexType, bf16, f16, f32, i32
+from xdsl.dialects.builtin import IndexType, i32
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import graph
 from ...dialects.assembly import require
 from ...dialects.graph import Access, Affine, Extent, Monoid
 from ...dialects.graph.arithmetic import constant, constant_value, verify_scalar_types
+from ...dialects.graph.attributes import working_type
 from ...dialects.graph.scalar import Formula, attach
 
 _Op = TypeVar("_Op", bound=Operation)
@@ -51,10 +52,6 @@ class Term(NamedTuple):
 def term_of(known: Mapping[SSAValue, Term], value: SSAValue) -> Term:
     require(value in known, "it reads the elements of a tensor.empty: linalg.fill it first")
     return known[value]
-
-
-def working_type(element: Attribute) -> Attribute:
-    return f32 if element in (f16, bf16) else element
 
 
 def _names(loops: Iterable[int], order: Sequence[int]) -> tuple[str, ...]:

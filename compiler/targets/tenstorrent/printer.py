@@ -12,17 +12,10 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 from ...dialects import graph, tt
 from ...dialects.graph.arithmetic import constant_value
 from ...dialects.scope import free_symbols, free_values
+from ..scalars import INTEGER_INFIX
 from ..writer import Names, Writer
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-_OPERATORS: dict[type[Operation], str] = {
-    arith.AddiOp: "+",
-    arith.SubiOp: "-",
-    arith.MuliOp: "*",
-    arith.AndIOp: "&",
-    arith.OrIOp: "|",
-    arith.XOrIOp: "^",
-}
 
 
 class Parameters(NamedTuple):
@@ -78,7 +71,7 @@ class Printer(ABC):
         return self.text(value)
 
     def _is_formula(self, op: object) -> bool:
-        return type(op) in self.CALLS or type(op) in _OPERATORS or isinstance(op, arith.CmpiOp)
+        return type(op) in self.CALLS or type(op) in INTEGER_INFIX or isinstance(op, arith.CmpiOp)
 
     def _is_inlined(self, value: SSAValue) -> bool:
         """A nameless step with one user, in the same block, is printed there."""
@@ -91,7 +84,7 @@ class Printer(ABC):
             return self.CALLS[type(op)].format(*map(self.bare, op.operands))
         a, b = map(self.text, op.operands)
         is_comparison = isinstance(op, arith.CmpiOp)
-        sign = _COMPARISONS[op.predicate.value.data] if is_comparison else _OPERATORS[type(op)]
+        sign = _COMPARISONS[op.predicate.value.data] if is_comparison else INTEGER_INFIX[type(op)]
         return f"{a} {sign} {b}"
 
     def block(self, block: Block) -> None:

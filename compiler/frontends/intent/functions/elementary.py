@@ -11,9 +11,10 @@ from xdsl.ir import Operation, SSAValue
 
 from ....dialects.graph import SpecialOp
 from ....dialects.graph.arithmetic import constant
+from ....dialects.graph.formulas import nearest_even
 from ....dialects.graph.scalar import Formula
 from ...common.dtypes import BOOL, F64, INDEX, DType, Number
-from ...common.formulas import element_of, nearest_even, widened
+from ...common.formulas import element_of, widened
 from ...common.refusal import Refusal
 from .. import pointwise
 from ..builder import Builder

@@ -15,8 +15,8 @@ from xdsl.ir import Operation, SSAValue
 
 from ....dialects.graph import ConcatOp, Monoid
 from ....dialects.graph.arithmetic import constant
+from ....dialects.graph.formulas import nearest_even
 from ...common.dtypes import DTYPES, F32, I32, U8, U32, DType
-from ...common.formulas import nearest_even
 from ...common.refusal import Refusal
 from ...common.small_floats import without_gradient
 from .. import indexing, pointwise
