@@ -194,6 +194,9 @@ class _Joiner:
         """`names` has the root's name for each of the op's indices that they share."""
         if op.kept != op.shared or any(memory_of(x.memory) in self.read for x in group.stores):
             return False
+        # It would go along all of any other axis for each of the root's tiles.
+        if not names.keys() <= {*op.kept, *op.reduced}:
+            return False
         summed = {names[index] for index in op.reduced}
         if not group.stores:
             root = group.reductions[0]

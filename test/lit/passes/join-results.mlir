@@ -3,6 +3,7 @@
 // RUN:   | filecheck %s --check-prefix TILE
 // RUN: kopt %s -p 'join-results{target=triton}' | filecheck %s --check-prefix GPU
 
+!number = !graph.tensor<[], f32>
 !row = !graph.tensor<[m], f32>
 !column = !graph.tensor<[n], f32>
 !matrix = !graph.tensor<[m, n], f32>
@@ -187,4 +188,16 @@ func.func @a_statistic_of_each_row(%x: !matrix, %y: !matrix {kopt.out}, %totals:
   %shares = graph.map arith.divf %x[i, j], %total[i] -> [i, j]
   graph.store %shares, %y
   func.return
+}
+
+// The fold cuts only i. In the store's loops it would sum all of j for each tile of j.
+// CHECK-LABEL: @a_fold_that_takes_an_axis_whole(
+// CHECK-NOT:     joined
+// CHECK:         func.return
+func.func @a_fold_that_takes_an_axis_whole(%x: !matrix) -> (!matrix, !number, !number)
+    attributes {kopt.typical_shapes = [array<i64: 2000, 2000>]} {
+  %e = graph.map math.exp %x[i, j] -> [i, j]
+  %total = graph.reduce add %e[i, j] -> []
+  %weighted = graph.contract %e[i, j], %x[i, j] -> []
+  func.return %e, %total, %weighted : !matrix, !number, !number
 }
