@@ -1,4 +1,5 @@
 // RUN: kopt %s -p schedule | filecheck %s
+// RUN: kopt %s -p 'schedule{target=triton}' | filecheck %s --check-prefix GPU
 
 !square = !graph.tensor<[300, 300], f32>
 !tall = !graph.tensor<[300, 200], f32>
@@ -41,4 +42,28 @@ func.func @maps_that_meet_again_finish_a_product(%a: !square, %b: !square, %c: !
   %gated = graph.map arith.mulf %h[i, j], %gate[i, j] -> [i, j]
   %y = graph.contract %gated[i, k], %c[k, j] -> [i, j]
   func.return %y : !tall
+}
+
+!halves = !graph.tensor<[300, 300], f16>
+
+// Tensor cores take a factor straight from memory, so a GPU rounds it once, beforehand.
+// CHECK-LABEL: @a_rounded_factor(
+// CHECK:         %rounded = {{.*}} schedule<fused
+// GPU-LABEL:   @a_rounded_factor(
+// GPU:           %rounded = {{.*}} schedule<kernel
+func.func @a_rounded_factor(%a: !square, %b: !halves) -> !square {
+  %rounded = graph.map %a[i, k] -> [i, k] (%x) {
+    %cast = arith.truncf %x : f32 to f16
+    graph.yield %cast
+  }
+  %left = graph.map %rounded[i, k] -> [i, k] (%x) {
+    %cast = arith.extf %x : f16 to f32
+    graph.yield %cast
+  }
+  %right = graph.map %b[k, j] -> [k, j] (%x) {
+    %cast = arith.extf %x : f16 to f32
+    graph.yield %cast
+  }
+  %y = graph.contract %left[i, k], %right[k, j] -> [i, j]
+  func.return %y : !square
 }

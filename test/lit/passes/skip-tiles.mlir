@@ -199,3 +199,37 @@ func.func @mask_that_is_not_monotonic(%x: !matrix) -> !matrix {
   }
   func.return %x : !matrix
 }
+
+// Beside a product, a select of one row costs less than a test of whether it is needed.
+// CHECK-LABEL: @a_select_of_one_row(
+// CHECK-NOT:     in 1 by 1
+// CHECK:         func.return
+func.func @a_select_of_one_row(%x: !matrix, %w: !graph.tensor<[n], f32>) -> !matrix {
+  tile.kernel %i in m by 8 {
+    tile.for %e in m by 8 {
+      %all = tile.fold %j in n by 16 identity(0.0 : f32) {
+        %columns = tile.iota %j
+        %mask = tile.map %columns -> [%j] (%column) {
+          %limit = arith.constant 40 : index
+          %holds = arith.cmpi slt, %column, %limit : index
+          graph.yield %holds
+        }
+        %weights = tile.load %w[%j]
+        %masked = tile.map %mask, %weights -> [%j] (%keep, %value) {
+          %fill = arith.constant 2.0 : f32
+          %chosen = arith.select %keep, %value, %fill : f32
+          graph.yield %chosen
+        }
+        %left = tile.load %x[%i, %j]
+        %right = tile.load %x[%e, %j]
+        %scaled = tile.map arith.mulf %left, %masked -> [%i, %j]
+        %part = tile.dot %scaled, %right -> [%i, %e]
+        graph.yield %part
+      } combine(%earlier, %later) {
+        %both = tile.map arith.addf %earlier, %later -> [%i, %e]
+        graph.yield %both
+      }
+    }
+  }
+  func.return %x : !matrix
+}

@@ -1,4 +1,5 @@
 // RUN: kopt %s -p spread-grids | filecheck %s
+// RUN: kopt %s -p 'spread-grids{target=triton}' | filecheck %s --check-prefix GPU
 
 !row = !graph.tensor<[n], f32>
 !matrix = !graph.tensor<[m, n], f32>
@@ -99,6 +100,32 @@ func.func @each_row_has_its_own_count(%y: !matrix {kopt.out}) {
 func.func @too_few_rows_for_the_workers(%x: !matrix, %y: !matrix {kopt.out}, %z: !matrix {kopt.out})
     attributes {kopt.typical_workers = 8, kopt.typical_shapes = [
       array<i64: 2, 99999>, array<i64: 2, 99999>, array<i64: 2, 99999>]} {
+  tile.kernel %i in m by 1 {
+    %at = tile.first %i
+    %from = graph.view %x[%at, :]
+    %first = graph.view %y[%at, :]
+    %second = graph.view %z[%at, :]
+    tile.kernel %j in n by 64 {
+      %part = tile.load %from[%j]
+      tile.store %part, %first[%j]
+    }
+    tile.kernel %j in n by 64 {
+      %part = tile.load %from[%j]
+      tile.store %part, %second[%j]
+    }
+  }
+  func.return
+}
+
+// A processor keeps a row in its cache. A GPU gives each kernel its own registers and warps.
+// CHECK-LABEL: @rows_enough_for_the_workers(
+// CHECK:         tile.kernel %{{\w+}} in m by 1
+// CHECK-NOT:     in m by 1
+// GPU-LABEL:   @rows_enough_for_the_workers(
+// GPU-COUNT-2:   tile.kernel %{{\w+}} in m by 1
+func.func @rows_enough_for_the_workers(%x: !matrix, %y: !matrix {kopt.out}, %z: !matrix {kopt.out})
+    attributes {kopt.typical_workers = 8, kopt.typical_shapes = [
+      array<i64: 64, 99999>, array<i64: 64, 99999>, array<i64: 64, 99999>]} {
   tile.kernel %i in m by 1 {
     %at = tile.first %i
     %from = graph.view %x[%at, :]
