@@ -98,7 +98,7 @@ class Machine:
     launches_apart: bool = False
     """Whether large kernels that follow each other in a parallel loop get a grid each."""
     streams_factors: bool = False
-    """Whether a 16-bit factor is multiplied much faster straight from memory than if computed."""
+    """Whether products are so fast that to round or divide a factor would hold them up."""
     carries_peaks: bool = False
     """Whether a second tile for a slice's weighted sums is dear, as it is in registers."""
     splits_by_levels: bool = False

@@ -43,7 +43,7 @@ from ..base import (
     users,
 )
 from ..machines import Machine
-from ..sizes import ZERO, Sizes
+from ..sizes import ZERO, Sizes, parallel_extents
 from ..slices import Evaluation, merge_requests
 from .repeats import is_free, work_of
 
@@ -224,18 +224,20 @@ def _is_repeated_dearly(
     """Whether a kernel would compute a costly map anew for many tiles of the axes that it lacks."""
     axes, around = set(own.axes.values()), list(kernel.axes.values())
     is_factor = any(axis.is_reduced for axis in axes) and kernel.has_product
-    if not isinstance(op, MapOp) or not op.kept[1:] or op.parent is not kernel.root.parent:
+    if not isinstance(op, MapOp) or op.parent is not kernel.root.parent:
         return False
     lacked = kernel.lacked(own) if is_factor else [axis for axis in around if axis not in axes]
     if not lacked or not (is_factor or around[-1] in axes):
         return False
     work, is_chained = work_of(op), sum(member.is_product for member in kernel.members) > 1
     is_dear = work.has_functions or (is_factor and is_chained and work.passes >= _MANY_PASSES)
-    if not is_dear and not (is_factor and machine.streams_factors and _rounds_to_16_bits(op)):
+    holds_up = is_factor and machine.streams_factors and (work.divides or _rounds_to_16_bits(op))
+    if not holds_up and not (is_dear and op.kept[1:]):
         return False
     least = _WIDE + (not is_chained) if is_factor else _MANY_ROWS
+    extents = [*op.extents.values(), *(parallel_extents(op) if holds_up else ())]
     is_often = sizes.product((axis.extent for axis in lacked), op) >= least
-    is_large = sizes.product(op.extents.values(), op) >= _MANY_ELEMENTS
+    is_large = sizes.product(extents, op) >= _MANY_ELEMENTS
     return bool(is_often & is_large) and not sizes.outgrows(op.outputs[0], op)
 
 

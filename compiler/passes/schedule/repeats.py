@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from xdsl.dialects import math
+from xdsl.dialects import arith, math
 from xdsl.ir import Operation
 
 from ...dialects.graph import GatherOp, IndexedOp, IotaOp, MapOp, Place
@@ -32,6 +32,7 @@ class Work(NamedTuple):
     passes: int
     """Over the elements: one for each map and gather."""
     has_functions: bool
+    divides: bool
 
 
 def _is_function(op: Operation) -> bool:
@@ -46,4 +47,6 @@ def work_of(op: IndexedOp) -> Work:
         fused = (x for x in makers if isinstance(x, MapOp | GatherOp) and not x.schedule.place)
         is_open = isinstance(each, MapOp) and len(found) < _MOST_OPS
         found += [x for x in dict.fromkeys(fused) if is_open and x not in found and not is_free(x)]
-    return Work(len(found), any(_is_function(x) for each in found for x in each.walk()))
+    steps = [x for each in found for x in each.walk()]
+    divides = any(isinstance(x, arith.DivfOp) for x in steps)
+    return Work(len(found), any(map(_is_function, steps)), divides)

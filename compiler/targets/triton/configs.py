@@ -18,7 +18,7 @@ from ...passes.machines.gpu import CARD
 from .spans import block_size
 
 _WARP_THREADS = 32
-_WARP_GROUP = 4
+_WARP_GROUP, _WARP_ROWS = 4, 16
 _ACCUMULATORS_PER_THREAD, _STREAMED_PER_THREAD = 128, 16
 _LEAST_TUNED = 64
 
@@ -94,6 +94,10 @@ def _warps(kernel: tile.KernelOp, blocks: Mapping[SSAValue, int]) -> int:
     )
     each = _ACCUMULATORS_PER_THREAD // (2 if len(products) > 1 else 1)
     each //= 1 if all(map(narrow_factors, products)) else 4
+    if len(products) > 1 and all(map(narrow_factors, products)):
+        # With under 16 rows each, warps would pass one product to the next through shared memory.
+        if blocks and max(blocks.values()) < CARD.warps * _WARP_ROWS:
+            return _WARP_GROUP
     return CARD.warps if words > _WARP_GROUP * _WARP_THREADS * each else _WARP_GROUP
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import partial, reduce
 from itertools import count
+from typing import NamedTuple
 
 from xdsl.dialects import arith
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
@@ -16,12 +17,26 @@ from ...dialects.scope import binding_of, largest_extent
 from ..scalars import grouped
 from .levels import Levels
 from .memory import Memory
-from .ranges import Range, is_invariant, live_range, sum_text
+from .ranges import Range, is_invariant, live_range, sum_text, unmasked_range
 from .registers import is_variable
 from .spans import Span, Spans, block_size, is_axis
 from .statements import TritonStatements
 from .text import product, total
 from .tiles import Tile, TilePrinter, product_sides
+
+
+class _Stretch(NamedTuple):
+    """Of a loop's iterations."""
+
+    start: str
+    stop: str
+    is_unmasked: bool = False
+    is_whole: bool = False
+    """Whether none of its spans is cut short by the end of the axis."""
+
+
+def _extreme(kind: str, values: Sequence[str]) -> str:
+    return reduce(lambda a, b: f"tl.{kind}({a}, {b})", values)
 
 
 def has_buffers(kernel: tile.KernelOp) -> bool:
@@ -79,6 +94,8 @@ class KernelEmitter(TritonStatements):
         """The constexpr parameter that says whether a symbol exceeds a length."""
         self.multiplies = any(isinstance(op, tile.DotOp) for op in root.walk())
         self.printed: set[Operation] = set()
+        self.taken: set[Operation] = set()
+        """The skips whose conditions hold all through the loop that is being printed."""
 
     def step(self, span: SSAValue) -> str:
         return self.blocks.get(span) or str(tile.span_of(span).size)
@@ -122,14 +139,20 @@ class KernelEmitter(TritonStatements):
             self._enter(span, first, None, is_typed=not is_fixed)
 
     def _enter(
-        self, span: SSAValue, first: str, within: SSAValue | None, *, is_typed: bool = False
+        self,
+        span: SSAValue,
+        first: str,
+        within: SSAValue | None,
+        *,
+        is_typed: bool = False,
+        is_whole: bool = False,
     ) -> None:
         """Triton's interpreter counts loops in Python's integers, which have no type."""
         extent, size, _ = tile.span_of(span)
         name, block = self.names[span], self.blocks.get(span) or str(block_size(span))
         stop = self.spans[within].end if within else self.names[extent]
         reach = total([first, self.step(span)])
-        is_whole = isinstance(extent, int) and extent % size == 0
+        is_whole |= isinstance(extent, int) and extent % size == 0
         if within:
             is_whole = self.spans[within].mask is None and tile.span_of(within).size % size == 0
         end = reach if is_whole else f"tl.minimum({reach}, {stop})"
@@ -180,6 +203,12 @@ class KernelEmitter(TritonStatements):
         return start, stop
 
     @contextmanager
+    def _steps(self, op: Operation, span: SSAValue, start: str, stop: str) -> Iterator[str]:
+        first = self.names.fresh(f"{self.names[span]}_first")
+        with self.out.block(f"for {first} in {self.range(op, start, stop, self.step(span))}:"):
+            yield first
+
+    @contextmanager
     def _loop(
         self, op: Operation, span: SSAValue, within: SSAValue | None, live: Range
     ) -> Iterator[None]:
@@ -190,9 +219,7 @@ class KernelEmitter(TritonStatements):
                 if not within and _may_be_empty(extent, op):
                     inside.enter_context(self.out.block(f"if {stop} > 0:"))
             else:
-                steps = self.range(op, start, stop, self.step(span))
-                start = self.names.fresh(f"{self.names[span]}_first")
-                inside.enter_context(self.out.block(f"for {start} in {steps}:"))
+                start = inside.enter_context(self._steps(op, span, start, stop))
             self._enter(span, start, within)
             yield
 
@@ -227,16 +254,8 @@ class KernelEmitter(TritonStatements):
             if _is_last_reader(update.owner, carried):
                 self.printer.homes[update] = tiles[carried]
 
-    def _for(self, op: tile.ForOp) -> None:
-        self._carry(op)
-        live = live_range(op)
-        for each in op.body.block.ops if live != Range() else ():
-            if is_invariant(each, op):
-                self.statement(each)
-                self.printed.add(each)
-        self.printed.update(live.skips)
-        levels = op.runs and Levels(self.printer, op, op.runs, partial(self._exceeds, op))
-        with self._loop(op, op.span, op.within, live), ExitStack() as skips:
+    def _iteration(self, op: tile.ForOp, levels: Levels | None) -> None:
+        with ExitStack() as skips:
             for each in op.body.block.ops:
                 if isinstance(each, tile.SkipOp) and each not in self.printed:
                     condition = self.scalars.tensor(each.condition)
@@ -246,6 +265,46 @@ class KernelEmitter(TritonStatements):
             self._update(op)
             if levels:
                 levels.count()
+
+    def _stretches(self, op: tile.ForOp, live: Range, unmasked: Range) -> list[_Stretch]:
+        """The unmasked one, and those before and after it."""
+        (extent, size, _), name = tile.span_of(op.span), self.names[op.span]
+        start, stop = self._bounds(op.span, None, live)
+        found = list[_Stretch]()
+
+        def cut(limits: Sequence[str], hint: str) -> str:
+            position = f"tl.maximum({_extreme('minimum', [stop, *limits])}, {start})"
+            rounded = f"tl.cdiv({position}, {size}) * {size}"
+            return self.out.offer(self.names.fresh(f"{name}_{hint}"), rounded)
+
+        if lowest := [sum_text(each, self.text) for each in unmasked.first_from]:
+            found.append(_Stretch(start, start := cut([_extreme("maximum", lowest)], "unmasked")))
+        if not (limits := [sum_text(each, self.text) for each in unmasked.first_below]):
+            return [*found, _Stretch(start, stop, is_unmasked=True)]
+        end = cut([f"{self.names[extent]} - {size - 1}", *limits], "masked")
+        return [*found, _Stretch(start, end, is_unmasked=True, is_whole=True), _Stretch(end, stop)]
+
+    def _for(self, op: tile.ForOp) -> None:
+        self._carry(op)
+        if not self.taken.isdisjoint(op.body.block.ops):
+            return
+        live, is_split = live_range(op), self.multiplies and not _is_single(op.span, op.within, op)
+        unmasked = unmasked_range(op) if is_split else Range()
+        invariants = [each for each in op.body.block.ops if is_invariant(each, op)]
+        hoisted = invariants if live != Range() or unmasked.skips else []
+        for each in hoisted:
+            self.statement(each)
+        self.printed.update(hoisted, live.skips)
+        levels = op.runs and Levels(self.printer, op, op.runs, partial(self._exceeds, op))
+        for stretch in self._stretches(op, live, unmasked) if unmasked.skips else ():
+            self.taken = set(unmasked.skips if stretch.is_unmasked else ())
+            with self._steps(op, op.span, stretch.start, stretch.stop) as first:
+                self._enter(op.span, first, None, is_whole=stretch.is_whole)
+                self._iteration(op, levels)
+            self.taken = set()
+        if not unmasked.skips:
+            with self._loop(op, op.span, op.within, live):
+                self._iteration(op, levels)
         if levels:
             levels.total()
 

@@ -57,23 +57,30 @@ def _as_sum(value: SSAValue, loop: tile.ForOp) -> _Sum | None:
     return _Sum({value: 1}) if not isinstance(op, Operation) or is_invariant(op, loop) else None
 
 
-def _add(bounds: Range, condition: SSAValue, holds: bool, loop: tile.ForOp) -> bool:
-    """Add the bounds under which a condition has this value, if there are such."""
+def _inequalities(condition: SSAValue, holds: bool, loop: tile.ForOp) -> list[_Sum | None]:
+    """Sums that are all at least 0 just where a condition has this value. None is another part."""
     op = condition.owner
     if isinstance(op, arith.XOrIOp) and constant_value(op.rhs):
-        return _add(bounds, op.lhs, not holds, loop)
+        return _inequalities(op.lhs, not holds, loop)
     if isinstance(op, arith.AndIOp if holds else arith.OrIOp):
-        return all(_add(bounds, each, holds, loop) for each in op.operands)
+        return [x for each in op.operands for x in _inequalities(each, holds, loop)]
     if not isinstance(op, arith.CmpiOp) or op.lhs.type != IndexType():
-        return False
+        return [None]
     predicate = predicate_of(op)
     left, right = _as_sum(op.lhs, loop), _as_sum(op.rhs, loop)
     if predicate not in _OPPOSITES or left is None or right is None:
-        return False
+        return [None]
     predicate = predicate if holds else _OPPOSITES[predicate]
     excess, least = (left, right) if predicate in ("sgt", "sge") else (right, left)
     excess.subtract(least)
-    excess[_ONE] -= predicate.endswith("t")  # Now the condition is that this is not negative.
+    excess[_ONE] -= predicate.endswith("t")
+    return [excess]
+
+
+def _add(bounds: Range, excess: _Sum | None) -> bool:
+    """Add the bound under which a sum is at least 0, if there is one."""
+    if excess is None:
+        return False
     ends = excess.pop(_FIRST, 0), excess.pop(_LAST, 0)
     if ends == (-1, 0):
         excess[_ONE] += 1
@@ -84,11 +91,42 @@ def _add(bounds: Range, condition: SSAValue, holds: bool, loop: tile.ForOp) -> b
     return ends in ((-1, 0), (1, 0), (0, 1))
 
 
+def _skips(loop: tile.ForOp) -> list[tile.SkipOp]:
+    return [op for op in loop.body.block.ops if isinstance(op, tile.SkipOp)]
+
+
 def live_range(loop: tile.ForOp) -> Range:
     """A bound from part of a skip is still true, so it stays even if the skip must too."""
     bounds = Range()
-    for op in loop.body.block.ops if loop.within is None else ():
-        if isinstance(op, tile.SkipOp) and _add(bounds, op.condition, False, loop):
+    for op in _skips(loop) if loop.within is None else ():
+        are_bounds = [_add(bounds, each) for each in _inequalities(op.condition, False, loop)]
+        bounds.skips += [op] * all(are_bounds)
+    return bounds
+
+
+def _by_first(excess: _Sum | None, size: int) -> _Sum | None:
+    """With the span's last position at its worst."""
+    if excess is not None:
+        count = excess.pop(_LAST, 0)
+        excess.update({_FIRST: count, _ONE: min(0, count) * (size - 1)})
+    return excess
+
+
+def unmasked_range(loop: tile.ForOp) -> Range:
+    """Iterations that skip these inner loops, in which `skip-tiles` has put the masks.
+
+    A card would go through a short branch with its lanes off, so they get a loop of their own.
+    """
+    bounds, size = Range(), tile.span_of(loop.span).size
+    inner = [op for op in loop.body.walk() if isinstance(op, tile.ForOp)]
+    are_masks = all(tile.span_of(op.span).extent == 1 or not _skips(op) for op in inner)
+    if loop.within or not are_masks or any(isinstance(op, graph.AllocOp) for op in loop.walk()):
+        return bounds
+    for op in (skip for each in inner if each.parent_op() is loop for skip in _skips(each)):
+        own, sums = Range(), _inequalities(op.condition, True, loop)
+        if all(_add(own, _by_first(each, size)) for each in sums):
+            bounds.first_from += [x for x in own.first_from if x not in bounds.first_from]
+            bounds.first_below += [x for x in own.first_below if x not in bounds.first_below]
             bounds.skips.append(op)
     return bounds
 

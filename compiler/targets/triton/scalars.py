@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import copysign, isfinite
+from math import copysign, e, isfinite, log2
 
 import numpy as np
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import IndexType, f32, i1, i32, i64
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects import graph
@@ -104,6 +105,9 @@ class TritonScalars(ScalarPrinter):
             return f"libdevice.{_SPECIAL[op.function.data]}({operands[0]})"
         if isinstance(op, math.SqrtOp) and result == f32:
             return f"tl.sqrt_rn({operands[0]})"
+        if isinstance(op, math.ExpOp) and result == f32 and _may_flush(op):
+            # `tl.exp` is this and three more instructions, which keep subnormal results.
+            return f"tl.exp2({grouped(operands[0])} * {log2(e)})"
         if isinstance(op, arith.BitcastOp):
             return f"{grouped(operands[0])}.to({dtype_of(result)}, bitcast=True)"
         if type(op) in _SHIFTS:
@@ -132,6 +136,10 @@ class TritonScalars(ScalarPrinter):
 
     def define(self, name: str, of: Attribute, expression: str) -> None:
         self.out.offer(name, expression)
+
+
+def _may_flush(op: math.ExpOp) -> bool:
+    return FastMathFlag.APPROX_FUNC in op.fastmath.data
 
 
 def _needs_types(op: Operation) -> bool:

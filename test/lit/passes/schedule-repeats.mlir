@@ -44,6 +44,16 @@ func.func @maps_that_meet_again_finish_a_product(%a: !square, %b: !square, %c: !
   func.return %y : !tall
 }
 
+// CHECK-LABEL: @a_divided_factor(
+// CHECK:         arith.divf {{.*}} schedule<fused
+// GPU-LABEL:   @a_divided_factor(
+// GPU:           arith.divf {{.*}} schedule<kernel
+func.func @a_divided_factor(%a: !square, %b: !square) -> !square {
+  %ratio = graph.map arith.divf %a[i, k], %b[i, k] -> [i, k]
+  %y = graph.contract %ratio[i, k], %b[k, j] -> [i, j]
+  func.return %y : !square
+}
+
 !halves = !graph.tensor<[300, 300], f16>
 
 // Tensor cores take a factor straight from memory, so a GPU rounds it once, beforehand.

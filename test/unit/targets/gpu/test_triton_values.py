@@ -112,6 +112,7 @@ def masked_attention(q, k, v, causal=False, window=None, layout=None, block=None
         (256, 256, 16, {"causal": True}),
         (200, 70, 80, {"causal": True}),
         (150, 330, 24, {"causal": True, "window": 70}),
+        (300, 470, 16, {"causal": True, "window": 290}),
         (1, 1500, 64, {}),
         (40, 70, 16, {"layout": np.arange(30).reshape(2, 3, 5) % 7 > 4, "block": 16}),
     ],
