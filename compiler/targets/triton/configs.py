@@ -94,10 +94,10 @@ def _warps(kernel: tile.KernelOp, blocks: Mapping[SSAValue, int]) -> int:
     )
     each = _ACCUMULATORS_PER_THREAD // (2 if len(products) > 1 else 1)
     each //= 1 if all(map(narrow_factors, products)) else 4
-    if len(products) > 1 and all(map(narrow_factors, products)):
-        # With under 16 rows each, warps would pass one product to the next through shared memory.
-        if blocks and max(blocks.values()) < CARD.warps * _WARP_ROWS:
-            return _WARP_GROUP
+    # With under 16 rows each, warps would pass one product to the next through shared memory.
+    is_short = blocks and max(blocks.values()) < CARD.warps * _WARP_ROWS
+    if is_short and products[1:] and all(map(narrow_factors, products)):
+        return _WARP_GROUP
     return CARD.warps if words > _WARP_GROUP * _WARP_THREADS * each else _WARP_GROUP
 
 
