@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from math import inf
 from typing import Any
 
 import torch
@@ -20,9 +21,14 @@ def _by_name(op: OpOverload, arguments: tuple[Any, ...], keywords: Any) -> dict[
     )
 
 
-def _options(given: dict[str, Any]) -> dict[str, Any]:
-    named = {"attn_mask": given.get("attn_bias"), "scale": given.get("scale")}
-    return {"dropout_p": 0.0, "is_causal": given.get("is_causal", False), **named}
+def _options(op: OpOverload, given: dict[str, Any]) -> dict[str, Any]:
+    query, bias, is_causal = given["query"], given.get("attn_bias"), given.get("is_causal", False)
+    rows, columns = query.shape[2], given["key"].shape[2]
+    # Unlike the others', flash's diagonal ends at the last query and key.
+    if is_causal and "flash" in op.name() and rows != columns:
+        bias, is_causal = query.new_full((rows, columns), -inf).triu(columns - rows + 1), False
+    named = {"attn_mask": bias, "scale": given.get("scale")}
+    return {"dropout_p": 0.0, "is_causal": is_causal, **named}
 
 
 def _forward(op: OpOverload, *arguments: Any, **keywords: Any) -> Any:
@@ -32,9 +38,13 @@ def _forward(op: OpOverload, *arguments: Any, **keywords: Any) -> Any:
         return NotImplemented
     with disable_proxy_modes_tracing():
         _, sums, *rest = op(*arguments, **keywords)
-    out, own = aten._scaled_dot_product_flash_attention_for_cpu(*arguments[:3], **_options(given))
+    out, own = aten._scaled_dot_product_flash_attention_for_cpu(
+        *arguments[:3], **_options(op, given)
+    )
     if sums is not None and given.get("compute_log_sumexp", True):
-        sums = pad(own, (0, sums.shape[2] - own.shape[2])).reshape(sums.shape).contiguous()
+        # torch's own backward reads the padding, and counts on its giving weights of 0.
+        padded = pad(own, (0, sums.shape[2] - own.shape[2]), value=inf)
+        sums = padded.reshape(sums.shape).contiguous()
     else:
         sums = _unset(sums)
     return out, sums, *map(_unset, rest)
@@ -52,7 +62,7 @@ def _backward(op: OpOverload, *arguments: Any, **keywords: Any) -> Any:
         return NotImplemented
     sums = given["logsumexp"].flatten(2)[:, :, : given["query"].shape[2]]
     gradients = aten._scaled_dot_product_flash_attention_for_cpu_backward(
-        *arguments[:4], given["out"], sums, **_options(given)
+        *arguments[:4], given["out"], sums, **_options(op, given)
     )
     return *gradients, *[None] * (len(op._schema.returns) - len(gradients))
 

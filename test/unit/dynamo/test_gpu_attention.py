@@ -37,6 +37,25 @@ def test_an_op_and_its_backward(kind, monkeypatch):
     assert_close(found, exact, rtol=1e-4, atol=1e-5)
 
 
+def test_the_diagonal_of_flash_ends_at_the_last_key(monkeypatch):
+    """`torch.nn.attention.bias.causal_lower_right` counts on it."""
+    monkeypatch.setenv("KOPT_TARGET", "numpy")
+    torch.manual_seed(0)
+    (q, seed), (k, v) = torch.randn(2, 1, 2, 5, 8), torch.randn(2, 1, 2, 12, 8)
+    shown = torch.ones(5, 12, dtype=torch.bool).tril(12 - 5)
+    found = results(compiled(lambda *x: OPS["flash"](*x, None)[0]), (q, k, v), seed)
+    exact = results(lambda *x: F.scaled_dot_product_attention(*x, shown), (q, k, v), seed)
+    assert_close(found, exact, rtol=1e-4, atol=1e-5)
+
+
+def test_the_log_sums_are_padded_as_torch_pads_them(monkeypatch):
+    monkeypatch.setenv("KOPT_TARGET", "numpy")
+    q, k, v = torch.randn(3, 1, 2, 5, 8)
+    sums = compiled(lambda *x: OPS["efficient"](*x, None)[1])(q, k, v)
+    expected = F.pad((q @ k.mT * 0.3).logsumexp(-1), (0, 32 - 5), value=torch.inf)
+    assert_close(sums, expected)
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("backend", ["FLASH", "EFFICIENT", "CUDNN"])
 def test_sdpa_on_triton(backend):
