@@ -67,7 +67,7 @@ class TensorBase(arrays.Deferred):
     def __init__(self, data: Any, dtype: Any = None) -> None:
         forbid_replay()
         array = arrays.view(data, "a Tensor's data")
-        if not hasattr(data, "dtype"):
+        if not hasattr(data, "dtype") or (dtype is not None and as_dtype(dtype) != array.dtype):
             is_whole = kind_of(array.dtype) == 1 and array.size
             ends = [int(array.min()), int(array.max())] if is_whole else []
             if dtype is None:

@@ -33,7 +33,7 @@ def _set_grad(leaf: Leaf, grad: Any) -> None:
 
 class Gradients(Indexing):
     def __init__(self, data: Any, dtype: Any = None, requires_grad: bool = False) -> None:
-        """A copy of an array, of nested lists, or of a number."""
+        """A copy of an array, of nested lists, or of a number. Integers must fit the dtype."""
         super().__init__(data, dtype)
         self._requiring(requires_grad)
 

@@ -368,8 +368,10 @@ def test_integers_do_not_wrap_unasked():
     assert ((small < 300) & (small != -1)).all()
     assert int(Tensor([2**40 + 1]).floor()) == 2**40 + 1 and Tensor([2**63]).item() == 2**63
     assert Tensor.arange(2**31, 2**31 + 1).item() == 2**31
-    with pytest.raises(kopt.Error, match="cannot hold"):
-        Tensor([300], dtypes.uint8)
+    assert Tensor(np.int64([-128, 127]), dtypes.int8).tolist() == [-128, 127]
+    for data in ([300], np.int64([300]), np.int8(-1)):
+        with pytest.raises(kopt.Error, match="cannot hold"):
+            Tensor(data, dtypes.uint8)
 
 
 def test_a_tensor_subscript_goes_with_the_integers_next_to_it():
