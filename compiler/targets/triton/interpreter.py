@@ -163,8 +163,9 @@ def _argument(parameter: Any, value: Any) -> Any:
 def _launch(function: Any, *arguments: Any, grid: Any, **options: Any) -> None:
     given = dict(zip(function.arg_names, arguments, strict=False)) | options
     shape: Any = grid(given) if callable(grid) else grid
-    (programs,) = shape
-    passed = [_argument(parameter, given[parameter.name]) for parameter in function.params]
+    (programs,), is_bare = shape, isinstance(function, internals.InterpretedFunction)
+    parameters = triton.JITFunction(function.fn).params if is_bare else function.params
+    passed = [_argument(parameter, given[parameter.name]) for parameter in parameters]
     _builder.set_grid_dim(programs, 1, 1)
     for program in range(programs):
         _builder.set_grid_idx(program, 0, 0)
@@ -179,6 +180,8 @@ def _launch_first(tuner: Any, *arguments: Any, **options: Any) -> None:
 def interpreting() -> Iterator[None]:
     patches = [
         (triton.JITFunction, {"__call__": _call, "run": _launch}),
+        # What `triton.jit` gives if the user has set TRITON_INTERPRET.
+        (internals.InterpretedFunction, {"__call__": _call, "run": _launch}),
         (triton.runtime.Autotuner, {"run": _launch_first}),
         (internals.ReduceOps, {"generic_reduce": _reduce, "sum": _sum}),
         (_builder, {"cast_impl": _convert, "create_fp_to_fp": _convert, "create_dot": _dot}),

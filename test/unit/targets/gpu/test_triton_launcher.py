@@ -103,6 +103,18 @@ def test_the_interpreter_warns_and_leaves_triton_as_it_was():
     assert "TRITON_INTERPRET" not in os.environ
 
 
+@has_no_gpu
+def test_the_interpreter_runs_where_the_user_has_turned_on_tritons_own():
+    script = (
+        "import kopt, numpy as np\n"
+        "x = np.arange(6, dtype='f').reshape(2, 3)\n"
+        "product = kopt.Component('ik*jk~ijk') >> '+ijk~ij' >> '>ij~i'\n"
+        "assert kopt.compile(product, 'triton')(x, x).tolist() == [14, 50]"
+    )
+    settings = os.environ | {"TRITON_INTERPRET": "1"}
+    subprocess.run([sys.executable, "-c", script], env=settings, check=True)
+
+
 def test_guard_bands_notice_a_stray_store():
     memory = Banded()
     array = memory.empty((4,), "float32")
