@@ -228,6 +228,14 @@ def direct_stores(op: IndexedOp) -> list[StoreOp]:
     return stores if is_part else []
 
 
+def _require_cut_alike(op: IndexedOp, root: IndexedOp) -> None:
+    """A fold would go along all of an axis that it does not cut, for each of the root's tiles."""
+    for index in (*root.kept, *root.reduced):
+        if index in op.extents and index not in (*op.kept, *op.reduced):
+            cause = f"this fold takes all of '{index}', which the kernel that it joins cuts"
+            raise Error(f"{cause} into tiles", locate(op))
+
+
 def group_of(op: IndexedOp) -> list[IndexedOp]:
     """The ops that share a kernel's loops with this one, and store results. The root is last."""
     group: list[IndexedOp] = [op]
@@ -245,6 +253,8 @@ def group_of(op: IndexedOp) -> list[IndexedOp]:
         if other.schedule.place is not Place.JOINED:
             break
         group.insert(0, other)
+    for each in group[:-1]:
+        _require_cut_alike(each, group[-1])
     return group
 
 
