@@ -116,6 +116,10 @@ def sources_of(access: Access) -> list[Access]:
     return found
 
 
+def multiplies_matrices(op: Operation) -> bool:
+    return any(isinstance(each, ContractOp) and each.is_matrix_product for each in op.walk())
+
+
 def products_behind(tensor: SSAValue) -> list[ContractOp]:
     """The matrix products that maps make a tensor of."""
     makers = (each.value.owner for each in sources_of(whole(tensor)))
@@ -205,7 +209,8 @@ def is_stored_whole(op: IndexedOp) -> bool:
     )
 
 
-def _is_only_written(memory: SSAValue, around: Operation) -> bool:
+def is_only_written(memory: SSAValue, around: Operation) -> bool:
+    """Whether nothing in an op reads what may overlap a tensor."""
     return memory_of(memory) not in memories_read(around)
 
 
@@ -223,7 +228,7 @@ def direct_stores(op: IndexedOp) -> list[StoreOp]:
         return stores
     around = op.parent_op()
     is_part = isinstance(around, ParallelOp) and all(
-        _is_only_written(x.memory, around) for x in stores
+        is_only_written(x.memory, around) for x in stores
     )
     return stores if is_part else []
 

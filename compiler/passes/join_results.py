@@ -39,6 +39,7 @@ from .base import (
     fresh_name,
     fusable_map,
     goes_elementwise,
+    multiplies_matrices,
     note,
     sources_of,
     tensor_ops,
@@ -107,10 +108,6 @@ def _reductions_behind(tensor: Access) -> dict[Operation, dict[str, str]]:
         elif isinstance(op := value.owner, IndexedOp) and op.reduced:
             found[op] = found.get(op, {}) | op.bind(value, indices)
     return found
-
-
-def _multiplies(op: Operation) -> bool:
-    return any(isinstance(each, graph.ContractOp) and each.is_matrix_product for each in op.walk())
 
 
 @dataclass(eq=False)
@@ -185,7 +182,7 @@ class _Joiner:
             return True
         elements = self.sizes.product(tensor_type(source.value).shape, op)
         return (
-            not _multiplies(op)
+            not multiplies_matrices(op)
             and not finishes_reduction(source.value)
             and bool(elements >= _BEYOND_CACHE)
         )
@@ -251,7 +248,9 @@ class _Joiner:
         *shape, width = tensor_type(root.value).shape
         if list(tensor_type(own.value).shape) != shape or memory_of(store.memory) in self.read:
             return False
-        if any(map(_multiplies, ours)):  # Then a row must be one tile, for all to be one pass.
+        if any(
+            map(multiplies_matrices, ours)
+        ):  # Then a row must be one tile, for all to be one pass.
             is_fitting = isinstance(width, int) and 0 < width <= NARROW
         else:
             points = self.sizes.product([*shape, *parallel_extents(store)], store)

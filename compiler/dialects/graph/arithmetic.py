@@ -17,6 +17,7 @@ from xdsl.dialects.builtin import (
     StringAttr,
     i1,
 )
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     AnyAttr,
@@ -203,6 +204,15 @@ def rounds(region: Region) -> bool:
         isinstance(op, (*UNARY_FLOAT, *BINARY_FLOAT, SpecialOp)) and not isinstance(op, exact)
         for op in region.walk()
     )
+
+
+def is_math_function(op: Operation) -> bool:
+    return op.dialect_name() == math.Math.name
+
+
+def may_flush(op: math.ExpOp | math.Exp2Op) -> bool:
+    """Whether it may be approximate, and give 0 for a subnormal result."""
+    return FastMathFlag.APPROX_FUNC in op.fastmath.data
 
 
 def predicate_of(op: arith.CmpfOp | arith.CmpiOp) -> str:

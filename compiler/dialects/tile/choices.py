@@ -129,6 +129,11 @@ def homes_of(op: Operation) -> list[Home]:
     return [each.data for each in (stated if isa(stated, ArrayAttr) else [stated])]  # pyright: ignore
 
 
+def lies_in_memory(op: object) -> bool:
+    """Whether an op's tile is in the tensor that it is loaded from or stored to."""
+    return isinstance(op, Operation) and homes_of(op) == [IN_MEMORY]
+
+
 def forget(around: Operation, *choices: Choice) -> None:
     """A pass makes its choices anew, so that none which was edited can break a kernel."""
     for op in around.walk():

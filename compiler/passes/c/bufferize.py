@@ -19,12 +19,12 @@ from ...dialects.layout import adjacent_span, has_windows, is_window, widened_lo
 from ...dialects.narrow import narrow_type
 from ...dialects.nesting import inner_blocks
 from ...dialects.tile.choices import IN_MEMORY, Choice, Home, forget, set_homes
-from ..base import FunctionPass
+from ..base import FunctionPass, is_only_written
 from .decoding import decoded_factor
 from .products import Product, size_of
 from .scratch import Liveness, Stack, laid_out, pitches
 from .select_microkernels import microkernel_of
-from .sums import is_read, sum_from
+from .sums import sum_from
 
 
 def _joins(kernel: tile.KernelOp) -> Iterator[tuple[SSAValue, SSAValue]]:
@@ -66,7 +66,8 @@ def _give_map(store: tile.StoreOp) -> None:
 def _can_fill_store(op: tile.GatherOp | tile.ReduceOp) -> bool:
     if not (store := _next_store(op)):
         return False
-    unit, is_apart = unit_stride_axis(store.buffer), not is_read(store.buffer, op)
+    unit = unit_stride_axis(store.buffer)
+    is_apart = is_only_written(store.buffer, tile.enclosing_kernel(op) or op)
     return is_apart and unit is not None and store.spans[unit] is adjacent_span(op.result)
 
 

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
-from xdsl.dialects.math import Math
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ...dialects import tile
 from ...dialects.effects import memories_read
 from ...dialects.function import memory_of
+from ...dialects.graph.arithmetic import is_math_function
 from ...dialects.graph.scalar import has_reads
 from ...dialects.layout import alike_spans, has_windows, only_moves
 from ...dialects.nesting import inner_blocks
-from ...dialects.tile.choices import IN_MEMORY, Choice, forget, homes_of
+from ...dialects.tile.choices import Choice, forget, lies_in_memory
 from ..base import FunctionPass, users
 from .decoding import decoded_factor
 from .lanes import vector_span
@@ -29,12 +29,8 @@ _MOST_SLID = 15
 """So many terms are written out for each row of a block."""
 
 
-def _is_in_memory(op: object) -> bool:
-    return isinstance(op, Operation) and homes_of(op) == [IN_MEMORY]
-
-
 def _own_store(op: tile.MapOp) -> tile.StoreOp | None:
-    is_stored = _is_in_memory(op) and not Choice.NARROW.holds(op)
+    is_stored = lies_in_memory(op) and not Choice.NARROW.holds(op)
     return op.next_op if is_stored and isinstance(op.next_op, tile.StoreOp) else None
 
 
@@ -42,14 +38,14 @@ def _has_no_loop(op: Operation) -> bool:
     if isinstance(op, tile.StoreOp):
         return isinstance(op.prev_op, tile.MapOp) and _own_store(op.prev_op) is op
     is_view = isinstance(op, tile.LoadOp) or Choice.NARROW.holds(op)
-    return isinstance(op, tile.IotaOp) or (is_view and _is_in_memory(op))
+    return isinstance(op, tile.IotaOp) or (is_view and lies_in_memory(op))
 
 
 def _can_share(op: tile.MapOp) -> bool:
     """A copy may transpose, unless it only stores a map's tile, and a read may fail."""
     if only_moves(op):
         source = op.inputs[0]
-        is_computed = isinstance(source.owner, tile.MapOp) and not _is_in_memory(source.owner)
+        is_computed = isinstance(source.owner, tile.MapOp) and not lies_in_memory(source.owner)
         return is_computed and tile.axes(source) == tuple(op.spans) and bool(_own_store(op))
     return not has_reads(op.body) and not Choice.BLANK.holds(op)
 
@@ -71,7 +67,7 @@ def _are_compatible(maps: list[tile.MapOp]) -> bool:
 def _can_take_in(op: tile.ReduceOp, maps: list[tile.MapOp]) -> bool:
     """A reduction's loop is printed several times, so mostly only plain arithmetic may join it."""
     lanes, steps = vector_span(op), [each for x in maps for each in x.body.ops]
-    is_light = len(steps) <= _MOST_STEPS and all(x.dialect_name() != Math.name for x in steps)
+    is_light = len(steps) <= _MOST_STEPS and not any(map(is_math_function, steps))
     is_alike = set(long_spans(maps[0].spans)) == set(long_spans((*op.spans, *op.reduced)))
     is_plain = not has_reads(op.body) and not any(map(has_windows, op.inputs))
     is_plain &= not decoded_factor(op) and vector_span(maps[0]) is lanes
@@ -83,7 +79,7 @@ def _can_take_in(op: tile.ReduceOp, maps: list[tile.MapOp]) -> bool:
         is_apart = all(memories_read(x.owner).isdisjoint(map(_memory, stores)) for x in _tiles(op))
         return is_alike and is_plain and is_apart and Choice.IN_STRIPS.holds(op)
     has_vectors = lanes in long_spans(op.reduced) or Choice.IN_STRIPS.holds(op)
-    return is_light and is_alike and has_vectors and is_plain and not any(map(_is_in_memory, maps))
+    return is_light and is_alike and has_vectors and is_plain and not any(map(lies_in_memory, maps))
 
 
 def _memory(store: tile.StoreOp) -> object:
@@ -91,7 +87,9 @@ def _memory(store: tile.StoreOp) -> object:
 
 
 def _tiles(op: tile.ReduceOp) -> list[OpResult]:
-    return [value for value in op.inputs if isinstance(value, OpResult) and _is_in_memory(value.op)]
+    return [
+        value for value in op.inputs if isinstance(value, OpResult) and lies_in_memory(value.op)
+    ]
 
 
 def _can_follow(op: tile.ReduceOp, maps: list[tile.MapOp], sums: list[tile.ReduceOp]) -> bool:
@@ -123,14 +121,14 @@ def _share_loops(block: Block) -> None:
         for op in ops[1:]:
             Choice.SHARES_LOOP.set(op)
         for op in ops[:-1]:
-            is_plain = isinstance(op, tile.MapOp) and not only_moves(op) and not _is_in_memory(op)
+            is_plain = isinstance(op, tile.MapOp) and not only_moves(op) and not lies_in_memory(op)
             if is_plain and not Choice.NARROW.holds(op) and users(op.result) <= set(ops):
                 Choice.UNSTORED.set(op)
 
 
 def _is_far(value: SSAValue, lanes: SSAValue) -> bool:
     """A tile that comes from memory is better read row by row. Windows overlap, and so are near."""
-    return _is_in_memory(value.owner) and lanes in tile.axes(value) and not has_windows(value)
+    return lies_in_memory(value.owner) and lanes in tile.axes(value) and not has_windows(value)
 
 
 def _can_slide(op: tile.ReduceOp, rows: SSAValue, terms: SSAValue) -> bool:

@@ -18,7 +18,7 @@ from ...dialects import tile
 from ...dialects.function import unit_stride_axis
 from ...dialects.layout import adjacent_span, is_own_buffer
 from ...dialects.recursion import reachable
-from ...dialects.tile.choices import IN_MEMORY, Choice, forget, homes_of
+from ...dialects.tile.choices import Choice, forget, lies_in_memory
 from ..base import FunctionPass
 from .lanes import vector_span
 from .products import long_spans
@@ -77,7 +77,7 @@ def _reads_behind(op: tile.DotOp) -> list[tile.LoadOp | tile.GatherOp]:
         lambda x: (value.owner for value in x.inputs) if isinstance(x, tile.MapOp) else (),
     )
     reads = (x for x in makers if isinstance(x, tile.LoadOp | tile.GatherOp))
-    return [x for x in reads if not is_own_buffer(x.source) and homes_of(x) == [IN_MEMORY]]
+    return [x for x in reads if not is_own_buffer(x.source) and lies_in_memory(x)]
 
 
 def _moves_on(read: tile.LoadOp | tile.GatherOp, span: SSAValue) -> bool:
@@ -88,7 +88,7 @@ def _moves_on(read: tile.LoadOp | tile.GatherOp, span: SSAValue) -> bool:
     if isinstance(read, tile.LoadOp):
         return span in read.spans
     tables = [each.owner for each in read.inputs]
-    are_loaded = all(isinstance(x, tile.LoadOp) and homes_of(x) == [IN_MEMORY] for x in tables)
+    are_loaded = all(isinstance(x, tile.LoadOp) and lies_in_memory(x) for x in tables)
     return are_loaded and span in tile.all_axes(read.inputs)
 
 

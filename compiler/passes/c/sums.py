@@ -7,18 +7,13 @@ from typing import NamedTuple
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import tile
-from ...dialects.effects import memories_read
-from ...dialects.function import memory_of, unit_stride_axis
+from ...dialects.function import unit_stride_axis
 from ...dialects.graph.scalar import uniform_value
 from ...dialects.tile.choices import homes_of
+from ..base import is_only_written
 from .decoding import decoded_factor
 from .products import Product
 from .select_microkernels import microkernel_of
-
-
-def is_read(tensor: SSAValue, beside: Operation) -> bool:
-    """Whether the kernel of an op reads any of a tensor's memory."""
-    return memory_of(tensor) in memories_read(tile.enclosing_kernel(beside) or beside)
 
 
 class Sum(NamedTuple):
@@ -35,7 +30,8 @@ class Sum(NamedTuple):
             return None
         unit, (_, columns, _) = unit_stride_axis(store.buffer), kernel.edges(Product(self.dot))
         is_along = unit is not None and columns[-1] is store.spans[unit]
-        return store if kernel.stores and is_along and not is_read(store.buffer, store) else None
+        is_apart = is_only_written(store.buffer, tile.enclosing_kernel(store) or store)
+        return store if kernel.stores and is_along and is_apart else None
 
 
 def sum_from(zeros: Operation) -> Sum | None:

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from xdsl.dialects import arith, math
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, f32, f64, i64
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import graph
 from ...dialects.graph import Access, Cut, Extent, Monoid, TensorType, tensor_type
-from ...dialects.graph.arithmetic import constant_value, predicate_of
+from ...dialects.graph.arithmetic import constant_value, is_math_function, predicate_of
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.formulas import converted
 from ...dialects.graph.indexed import default_indices
@@ -43,7 +43,7 @@ def _element(
     if isinstance(tensor.owner, graph.IotaOp):
         return at[0]
     op = fusable_map(tensor)
-    if not depth or not op or has_reads(op.body) or any(map(_is_function, op.body.ops)):
+    if not depth or not op or has_reads(op.body) or any(map(is_math_function, op.body.ops)):
         return new.add(graph.ReadOp(tensor, at))
     body, places = op.body.clone().block, dict(zip(op.kept, at, strict=True))
     for argument, (value, indices) in zip(body.args, op.accesses, strict=True):
@@ -55,10 +55,6 @@ def _element(
     Rewriter.erase_op(body.last_op)
     Rewriter.inline_block(body, InsertPoint.at_end(new.block))
     return result
-
-
-def _is_function(op: Operation) -> bool:
-    return op.dialect_name() == math.Math.name
 
 
 def _same_number(scalar: SSAValue) -> SSAValue:

@@ -145,9 +145,6 @@ class Machine:
 
         Its depth stays, since that decides how a sum is rounded.
         """
-
-        def fit(tile: ProductTile) -> ProductTile:
-            lanes = cache_bytes // 2 // (item_bytes * self.product.depth) // _STEP * _STEP
-            return tile._replace(lanes=min(tile.lanes, max(_STEP, lanes)))
-
-        return replace(self, product=fit(self.product))
+        tile = self.product
+        lanes = cache_bytes // 2 // (item_bytes * tile.depth) // _STEP * _STEP
+        return replace(self, product=tile._replace(lanes=min(tile.lanes, max(_STEP, lanes))))

@@ -37,6 +37,7 @@ from ..base import (
     NARROW,
     group_of,
     is_stored_whole,
+    multiplies_matrices,
     note,
     noted,
     tensor_ops,
@@ -151,7 +152,7 @@ class Kernel:
         own, everything = set(evaluation.axes.values()), set(self.axes.values())
         if evaluation.op.parent is not self.root.parent:
             return "its reader is inside a loop, which would repeat it"
-        if not everything and _multiplies_matrices(evaluation.op):
+        if not everything and multiplies_matrices(evaluation.op):
             return "its reader has no grid, so one worker would do the whole product"
         repeated = "its reader loops over an axis that it lacks, and would repeat its reduction"
         if reduced := [axis for axis in own if axis.is_reduced]:
@@ -162,10 +163,6 @@ class Kernel:
             return repeated
         self.outer = own
         return None
-
-
-def _multiplies_matrices(op: Operation) -> bool:
-    return any(isinstance(each, ContractOp) and each.is_matrix_product for each in op.walk())
 
 
 def _only_widens(op: IndexedOp) -> bool:
@@ -250,7 +247,7 @@ def _is_recomputed(
     readers_multiply = all(
         isinstance(x, ContractOp) and x.is_matrix_product for x in users(op.outputs[0])
     )
-    if not sizes.has_call and _multiplies_matrices(op) and readers_multiply:
+    if not sizes.has_call and multiplies_matrices(op) and readers_multiply:
         return False  # Whoever multiplies three matrices has chosen the order for their sizes.
     (kernel, evaluation), is_outgrown = readers[0], any(sizes.outgrows(x, op) for x in op.outputs)
     lacked = kernel.lacked(evaluation)
@@ -261,7 +258,7 @@ def _is_recomputed(
             is_narrow & (sizes.product(tensor_type(op.outputs[0]).shape, op) >= _BEYOND_CACHE)
         )
     # Each element of a product of pairs with pairs takes a pass over them, and so do its readers'.
-    is_cubic = _multiplies_matrices(op) and any(sizes.outgrows(x, op) for x in op.inputs)
+    is_cubic = multiplies_matrices(op) and any(sizes.outgrows(x, op) for x in op.inputs)
     is_deep = sizes.product(map(op.extents.__getitem__, op.reduced), op) >= _DEEP
     return not (is_cubic and is_deep and not is_narrow)
 

@@ -8,6 +8,7 @@ from xdsl.dialects import arith, math
 from xdsl.ir import Operation
 
 from ...dialects.graph import GatherOp, IndexedOp, IotaOp, MapOp, Place
+from ...dialects.graph.arithmetic import is_math_function
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.graph.scalar import has_reads, uniform_value
 
@@ -36,7 +37,7 @@ class Work(NamedTuple):
 
 
 def _is_function(op: Operation) -> bool:
-    return op.dialect_name() == math.Math.name and not isinstance(op, _SINGLE_STEPS)
+    return is_math_function(op) and not isinstance(op, _SINGLE_STEPS)
 
 
 def work_of(op: IndexedOp) -> Work:

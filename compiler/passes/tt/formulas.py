@@ -6,11 +6,10 @@ from math import log
 
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import bf16, f64, i1
-from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Operation
 
 from ...dialects import graph
-from ...dialects.graph.arithmetic import predicate_of
+from ...dialects.graph.arithmetic import may_flush, predicate_of
 from .base import refuse
 from .expressions import Expression, Number, call
 from .indexing import CASTS
@@ -86,7 +85,7 @@ def formula(op: Operation, *operands: Expression) -> Expression:
             a, b = operands
             a, b = call("where", call("eq", a, a), a, b), call("where", call("eq", b, b), b, a)
             return call("max" if isinstance(op, arith.MaxnumfOp) else "min", a, b)
-        case math.Exp2Op() if FastMathFlag.APPROX_FUNC in op.fastmath.data:
+        case math.Exp2Op() if may_flush(op):
             return call("exp", call("mul", *operands, Number(log(2))))
         case graph.SpecialOp() if op.function.data == "erfc":
             return call("erfc", *operands)

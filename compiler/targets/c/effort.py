@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import prod
 
-from xdsl.dialects import math, scf
+from xdsl.dialects import scf
 from xdsl.ir import Block, Operation
 
 from ...dialects import graph, tile
+from ...dialects.graph.arithmetic import is_math_function
 from ...dialects.nesting import inner_blocks, inner_ops
 from ...dialects.scope import free_symbols
 from ..writer import Names
@@ -22,7 +23,7 @@ _PER_ITERATION, _PER_LAUNCH = 64, 2**22
 def _cost(op: Operation) -> float:
     if isinstance(op, tile.DotOp):
         return _PER_PRODUCT
-    is_slow = any(each.dialect_name() == math.Math.name for each in op.walk())
+    is_slow = any(map(is_math_function, op.walk()))
     return (
         _PER_FUNCTION
         if is_slow

@@ -13,7 +13,7 @@ from ...dialects import tile
 from ...dialects.graph.scalar import has_reads
 from ...dialects.layout import only_moves
 from ...dialects.narrow import narrow_type
-from ...dialects.tile.choices import IN_MEMORY, Choice, Home, homes_of
+from ...dialects.tile.choices import Choice, Home, homes_of, lies_in_memory
 from ...passes.c.decoding import decoded_factor
 from ...passes.c.products import Product, long_spans
 from ...passes.c.select_microkernels import microkernel_of
@@ -40,10 +40,6 @@ def _tile_count(steps: Mapping[Any, object], names: Names) -> str:
 def most_tiles(kernel: tile.KernelOp, names: Names) -> str:
     steps: dict[SSAValue, int] = {span: tile.span_of(span).size for span in kernel.grid}
     return _tile_count(steps | {x: min(steps[x], _LEAST_STEP) for x in _even_spans(kernel)}, names)
-
-
-def _is_in_memory(op: Operation) -> bool:
-    return homes_of(op) == [IN_MEMORY]
 
 
 class KernelEmitter(DecodedFactors):
@@ -144,7 +140,7 @@ class KernelEmitter(DecodedFactors):
                 self._load(op)
             case tile.GatherOp() if Choice.IN_RESULT.holds(op):
                 self._gather(op, self._in_next_store(op))
-            case tile.GatherOp() if _is_in_memory(op):
+            case tile.GatherOp() if lies_in_memory(op):
                 self.views[op.result] = self._gather_in_place(op)
             case tile.GatherOp():
                 self._gather(op, self._result(op))
@@ -208,12 +204,12 @@ class KernelEmitter(DecodedFactors):
 
     def _load(self, op: tile.LoadOp) -> None:
         view = self.views[op.result] = self._window(op.source, op.spans, "from")
-        if not _is_in_memory(op):
+        if not lies_in_memory(op):
             self._copy(view, self._result(op))
 
     def _store(self, op: tile.StoreOp) -> None:
         last = op.tile.owner
-        if isinstance(last, tile.MapOp) and _is_in_memory(last):
+        if isinstance(last, tile.MapOp) and lies_in_memory(last):
             return
         if isinstance(last, tile.GatherOp | tile.ReduceOp) and Choice.IN_RESULT.holds(last):
             return
@@ -322,7 +318,7 @@ class KernelEmitter(DecodedFactors):
         if Choice.UNSTORED.holds(op):
             name, strides = self.names.fresh(op.result.name_hint), dict.fromkeys(op.spans, 0)
             result = self.views[op.result] = Held(name, tile.element(op.result), strides)
-        elif not _is_in_memory(op):
+        elif not lies_in_memory(op):
             result = self._result(op, narrow_type(op.result) if is_narrow else None)
         elif is_narrow:
             self.views[op.result] = self.views[op.inputs[0]]

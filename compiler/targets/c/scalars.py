@@ -14,7 +14,7 @@ from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from ...dialects import graph, tile
 from ...dialects.graph import ELEMENT_BYTES, Monoid, tensor_type
-from ...dialects.graph.arithmetic import BINARY_INTEGER, constant_value
+from ...dialects.graph.arithmetic import BINARY_INTEGER, constant_value, is_math_function, may_flush
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.graph.scalar import yielded
 from ..scalars import ScalarPrinter, grouped
@@ -99,9 +99,8 @@ class CScalars(ScalarPrinter):
         if isinstance(op, math.PowFOp):
             return _power(op, *operands)
         if isinstance(op, math.ExpOp | math.Exp2Op) and result == f32:
-            may_flush = FastMathFlag.APPROX_FUNC in op.fastmath.data
-            return f"kopt_{op.name.partition('.')[2]}{'_flushing' * may_flush}({arguments})"
-        if op.dialect_name() == math.Math.name:
+            return f"kopt_{op.name.partition('.')[2]}{'_flushing' * may_flush(op)}({arguments})"
+        if is_math_function(op):
             return _function(op.name.partition(".")[2], result, arguments)
         return self._cast(op, arguments, op.operands[0].type, result)
 

@@ -8,12 +8,11 @@ from math import copysign, e, isfinite, log2
 import numpy as np
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import IndexType, f32, i1, i32, i64
-from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects import graph
 from ...dialects.graph import ELEMENT_BYTES
-from ...dialects.graph.arithmetic import constant_value, predicate_of
+from ...dialects.graph.arithmetic import constant_value, may_flush, predicate_of
 from ...dialects.graph.attributes import FLOAT_TYPES, INTEGER_TYPES
 from ..scalars import ScalarPrinter, grouped
 from .memory import Memory
@@ -105,7 +104,7 @@ class TritonScalars(ScalarPrinter):
             return f"libdevice.{_SPECIAL[op.function.data]}({operands[0]})"
         if isinstance(op, math.SqrtOp) and result == f32:
             return f"tl.sqrt_rn({operands[0]})"
-        if isinstance(op, math.ExpOp) and result == f32 and _may_flush(op):
+        if isinstance(op, math.ExpOp) and result == f32 and may_flush(op):
             # `tl.exp` is this and three more instructions, which keep subnormal results.
             return f"tl.exp2({grouped(operands[0])} * {log2(e)})"
         if isinstance(op, arith.BitcastOp):
@@ -136,10 +135,6 @@ class TritonScalars(ScalarPrinter):
 
     def define(self, name: str, of: Attribute, expression: str) -> None:
         self.out.offer(name, expression)
-
-
-def _may_flush(op: math.ExpOp) -> bool:
-    return FastMathFlag.APPROX_FUNC in op.fastmath.data
 
 
 def _needs_types(op: Operation) -> bool:

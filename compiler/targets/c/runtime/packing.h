@@ -1,4 +1,4 @@
-/* Packed factors meet in blocks of KOPT_STRIP_ROWS rows by one panel. A panel streams from the second
+/* Packed factors meet in blocks of one strip of rows by one panel. A panel streams from the second
  * cache, so with the widest vectors the block is tall, and needs no more of it in a cycle. */
 enum {
   KOPT_STRIP_$F = KOPT_VECTOR_BYTES == 64 ? 12 : 6,
