@@ -41,15 +41,15 @@ from .upstream import UpstreamParser, without_blobs
 from .weights import lift_weights
 
 DIALECTS = [Ein, Intent, Sparse, Lazy, Graph, Tile, Tt]
-_READ = (Builtin, Func, Arith, Math, Scf, Cf, Affine, Linalg, Tensor, *DIALECTS)
-check_by_inheritance(_READ)
+_UPSTREAM = Builtin, Func, Arith, Math, Scf, Cf, Affine, Linalg, Tensor
+check_by_inheritance((*_UPSTREAM, *DIALECTS))
 _PLAINER_MESSAGES = {"Could not parse entire input!": "expected an op, such as func.func"}
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9A-Fa-f]{2})*(")?')
 
 
 def new_context() -> Context:
     context = Context()
-    for dialect in _READ:
+    for dialect in (*_UPSTREAM, *DIALECTS):
         context.load_dialect(dialect)
     return context
 

@@ -21,9 +21,10 @@ from support import (
     normal,
 )
 from support.kernels import define, stages_of
+from xdsl.dialects import test
 
 import kopt
-from kopt.dialects.text import parse_module, print_module
+from kopt.dialects.text import new_context, parse_module, print_module
 from kopt.passes.pipelines import run_passes
 from kopt.targets import TARGETS
 
@@ -217,3 +218,8 @@ def test_mutated_imperative_ir_compiles_or_is_refused(name):
         except kopt.Error:
             refused += 1
     assert refused
+
+
+def test_a_dialect_that_is_added_after_the_import_is_read(monkeypatch):
+    monkeypatch.setattr("kopt.dialects.text.DIALECTS", [test.Test])
+    assert new_context().get_optional_op("test.op")
