@@ -172,7 +172,7 @@ class IntentToGraph(FunctionPass):
         scan = graph.ScanOp(
             op.cut_sources, op.chunk.data, op.identity, op.initial, stages, bool(op.summarizes)
         )
-        scan.limit, scan.advances = op.limit, op.advances
+        scan.limit, scan.advances, scan.sequential = op.limit, op.advances, op.sequential
         scan.widened, scan.location = op.widened, op.location
         if fold:
             note(scan, f"this fold is not tiled, but goes slice by slice, since {fold}", FALLBACK)

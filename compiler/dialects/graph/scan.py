@@ -54,7 +54,8 @@ class ChunkedOp(IRDLOperation):
     it after its outputs, and is then followed by `summarizes`. Where the next state costs less than
     the summary, it may yield that instead, and is followed by `advances`. A last word `widened`
     says that its f64 is only for accuracy, so that a target with none may use f32. With
-    `as chunk max 16`, no slice is longer than that.
+    `as chunk max 16`, no slice is longer than that. After `sequential`, workers do not share the
+    slices.
     """
 
     STAGE_COUNTS: ClassVar[tuple[int, ...]] = (2, 4)
@@ -66,6 +67,7 @@ class ChunkedOp(IRDLOperation):
     chunk = prop_def(StringAttr)
     summarizes = opt_prop_def(UnitAttr)
     advances = opt_prop_def(UnitAttr)
+    sequential = opt_prop_def(UnitAttr)
     widened = opt_prop_def(UnitAttr)
     limit = opt_prop_def(IntAttr)
     outputs = var_result_def(TensorType)
@@ -171,6 +173,7 @@ class ChunkedOp(IRDLOperation):
         op = cls(sources, chunk, identity, initial, stages, summarizes)
         op.limit = limit
         op.advances = UnitAttr() if parser.parse_optional_keyword("advances") else None
+        op.sequential = UnitAttr() if parser.parse_optional_keyword("sequential") else None
         op.widened = UnitAttr() if parser.parse_optional_keyword("widened") else None
         # Stored files may yield the next state as well, which follows from the other regions.
         end, count = stages[-1].block.last_op, op.emitted_count
@@ -190,7 +193,7 @@ class ChunkedOp(IRDLOperation):
         for name, stage in zip(_STAGES, self.stages, strict=False):
             printer.print_string(f" {name}")
             print_region(printer, stage)
-        for word in ("summarizes", "advances", "widened"):
+        for word in ("summarizes", "advances", "sequential", "widened"):
             printer.print_string(f" {word}" * (word in self.properties))
 
 

@@ -76,6 +76,7 @@ class ChunkScans(FunctionPass):
 
     def _shared(self, scans: list[graph.ScanOp], sizes: Sizes) -> list[graph.ScanOp]:
         """The scans of one loop agree, since it may have to give them its workers."""
+        scans = [scan for scan in scans if not scan.sequential]
         if self.form:
             return scans if self.form == "parallel" else []
         by_loop: dict[Operation | None, list[graph.ScanOp]] = defaultdict(list)

@@ -63,7 +63,7 @@ func.func @region_scan(%v: !row, %zero: !scalar) -> (!row, !scalar) {
 // CHECK-LABEL: @advancing(
 // CHECK-NEXT:    graph.scan %v axis 0 as chunk max 16 identity(%zero) initial(%zero)
 // CHECK:           graph.yield %piece, %state
-// CHECK-NEXT:    } advances
+// CHECK-NEXT:    } advances sequential
 func.func @advancing(%v: !row, %zero: !scalar) -> (!row, !scalar) {
   %all, %last = graph.scan %v axis 0 as chunk max 16 identity(%zero) initial(%zero)
       summarize(%part) {
@@ -74,6 +74,6 @@ func.func @advancing(%v: !row, %zero: !scalar) -> (!row, !scalar) {
     graph.yield %before
   } emit(%piece, %state) {
     graph.yield %piece, %state
-  } advances
+  } advances sequential
   func.return %all, %last : !row, !scalar
 }

@@ -67,3 +67,21 @@ func.func @outer_loop_gives_up_its_workers(%x: !row, %zero: !scalar, %y: !row {k
   }
   func.return
 }
+
+// CHECK-LABEL: @sequential_is_never_shared(
+// CHECK-NOT:     graph.parallel
+// CHECK:         scf.for
+// CHECK-NOT:     graph.parallel
+func.func @sequential_is_never_shared(%x: !row, %zero: !scalar, %y: !row {kopt.out}) {
+  %all, %last = graph.scan %x axis 0 as chunk identity(%zero) initial(%zero) summarize(%part) {
+    graph.yield %zero
+  } combine(%earlier, %later) {
+    graph.yield %later
+  } apply(%summary, %before) {
+    graph.yield %before
+  } emit(%piece, %state) {
+    graph.yield %piece
+  } sequential
+  graph.store %all, %y
+  func.return
+}
