@@ -91,6 +91,16 @@ def _pace(start: SSAValue, length: int) -> tuple[graph.ParallelOp, int, int] | N
     return None
 
 
+def _picking(op: graph.GatherOp, subscript: graph.Affine, whole: graph.Extent) -> str:
+    """What a subscript does that is not a plain index, such as that of a loop over tokens."""
+    for index, extent in op.extents.items():
+        if not (subscript + graph.Affine.of(index)).variables:
+            return "goes backwards along"
+        if not (subscript - graph.Affine.of(index)).variables and extent != whole:
+            return "does not go from the start to the end of"
+    return "picks positions of"
+
+
 class Axes:
     """An axis is a value and a number. An op's index, and a loop, are in these sets too."""
 
@@ -232,7 +242,7 @@ class Axes:
                 if op.extents.get(subscript.plain) == shape[axis[1]]:
                     self._join([axis], [(op, subscript.plain)])
                 else:
-                    self._pin([axis], op, "picks positions of")
+                    self._pin([axis], op, _picking(op, subscript, shape[axis[1]]))
         elif isinstance(op, graph.FoldOp):
             for (value, indices), part in zip(op.accesses, op.summarize.block.args, strict=True):
                 self._join_but(value, part, [n for n, x in enumerate(indices) if x in op.reduced])
