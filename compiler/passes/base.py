@@ -47,6 +47,8 @@ from ..errors import Error
 
 REASON, FALLBACK = "kopt.reason", "kopt.fallback"
 """Attributes that are never printed: why an op is stored, and why it has a slower form."""
+REDO = "kopt.redo"
+"""On a branch that does work again where values are not finite. Its loops stay as they are."""
 
 _MOST_SOURCES = 48
 MAX_COPIES = 4
@@ -187,6 +189,11 @@ def chunk_loops_near(op: Operation) -> list[Operation]:
             return loops
         op = parent
     return []
+
+
+def is_redone(op: Operation) -> bool:
+    parent = op.parent_op()
+    return parent is not None and (REDO in parent.attributes or is_redone(parent))
 
 
 def users(value: SSAValue) -> set[Operation]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 from xdsl.dialects import arith, scf
-from xdsl.dialects.builtin import IndexType
+from xdsl.dialects.builtin import IndexType, UnitAttr
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialects import graph
@@ -85,13 +85,14 @@ class BlockBuilder:
         return self._loop(lambda body: graph.ParallelOp(extent, Region(body)), name)
 
     @contextmanager
-    def only_if(self, condition: SSAValue | Operation) -> Iterator[None]:
+    def only_if(self, condition: SSAValue | Operation, *marks: str) -> Iterator[None]:
         holds = self.add(condition)
         outer, self.block = self.block, Block()
         yield
         body, self.block = self.block, outer
         body.add_op(scf.YieldOp())
-        outer.add_op(scf.IfOp(holds, [], Region(body)))
+        outer.add_op(branch := scf.IfOp(holds, [], Region(body)))
+        branch.attributes.update(dict.fromkeys(marks, UnitAttr()))
 
     @contextmanager
     def _loop(self, make: Callable[[Block], Operation], name: str) -> Iterator[SSAValue]:

@@ -23,7 +23,7 @@ from ..dialects.graph.attributes import INTEGER_TYPES
 from ..dialects.nesting import inner_blocks, inner_ops
 from ..dialects.recursion import recursively
 from ..dialects.scope import free_values
-from .base import FunctionPass, tensor_ops, users
+from .base import REDO, FunctionPass, tensor_ops, users
 from .cleanup import erase_unused
 from .sizes import ONE, Amount, Sizes
 
@@ -164,6 +164,12 @@ def _largest_step(op: Operation, sizes: Sizes) -> Amount:
     return most * sizes.product((tile.span_of(span).extent for span in spans), op)
 
 
+def _enclose(op: Operation) -> None:
+    Rewriter.insert_op(kernel := tile.KernelOp(Region(Block())), InsertPoint.before(op))
+    op.detach()
+    kernel.body.block.add_op(op)
+
+
 def _enclose_small_loops(block: Block, sizes: Sizes) -> None:
     """Where launching a step's kernels would take longer than they run, one program does all."""
     for op in [op for op in block.ops if isinstance(op, _CONTROL) and _launches(op)]:
@@ -171,9 +177,35 @@ def _enclose_small_loops(block: Block, sizes: Sizes) -> None:
             for inner in inner_blocks(op):
                 _enclose_small_loops(inner, sizes)
         else:
-            Rewriter.insert_op(kernel := tile.KernelOp(Region(Block())), InsertPoint.before(op))
-            op.detach()
-            kernel.body.block.add_op(op)
+            _enclose(op)
+
+
+def _guard(kernel: tile.KernelOp, like: scf.IfOp) -> None:
+    steps = list(kernel.body.block.ops)
+    for step in steps:
+        step.detach()
+    inner = tile.KernelOp(Region(Block(steps)))  # Ops on tiles and spans cannot stand in a branch.
+    own = scf.IfOp(like.cond, [], Region(Block([inner, scf.YieldOp()])))
+    own.attributes.update(like.attributes)
+    kernel.body.block.add_op(own)
+
+
+def _sink(branch: scf.IfOp) -> None:
+    """Each kernel in it tests the condition itself, so that the host need not wait for that.
+
+    If they hand each other values outside memory, one program does all.
+    """
+    ops = list(branch.true_region.block.ops)[:-1]
+    if not all(is_pure(op) or isinstance(op, graph.AllocOp) for op in ops if op.results):
+        _enclose(branch)
+        return
+    for op in ops:
+        op.detach()
+        if not (op.results or isinstance(op, graph.BindOp)):
+            op = op if isinstance(op, tile.KernelOp) else tile.KernelOp(Region(Block([op])))
+            _guard(op, branch)
+        Rewriter.insert_op(op, InsertPoint.before(branch))
+    Rewriter.erase_op(branch)
 
 
 def _keep_scalars_inside(kernel: tile.KernelOp) -> None:
@@ -198,6 +230,9 @@ class SeparateHost(FunctionPass):
             isinstance(op, graph.ParallelOp | graph.ChunkedOp) for op in function.walk()
         ):
             return
+        for op in list(function.body.block.ops):
+            if isinstance(op, scf.IfOp) and REDO in op.attributes and _launches(op):
+                _sink(op)
         _enclose_small_loops(function.body.block, Sizes(function))
         separator = _Separator()
         separator.gather_effects(function.body.block)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from xdsl.dialects import scf
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -17,7 +18,7 @@ from ..dialects import graph, tile
 from ..dialects.effects import is_pure
 from ..dialects.scope import free_symbols, free_values
 from ..dialects.tile.positions import is_counter
-from .base import FunctionPass
+from .base import FunctionPass, users
 from .cleanup import erase_unused
 from .machines import Machine, machine_of
 from .parts import counts_parts
@@ -77,7 +78,7 @@ def _steps(
     """Each parallel loop, and each run of the other statements, if only buffers join them."""
     steps: list[list[Operation]] = []
     for op in kernel.body.block.ops:
-        if isinstance(op, graph.BindOp) or (op.results and not _is_shared(op)):
+        if isinstance(op, graph.BindOp) or (op.results and not (_is_shared(op) or _is_test(op))):
             return None
         if _is_shared(op):
             continue
@@ -85,6 +86,11 @@ def _steps(
             steps.append([])
         steps[-1].append(op)
     return steps
+
+
+def _is_test(op: Operation) -> bool:
+    """Whether only the branch after it reads it, so that both fall into one step."""
+    return isinstance(op.next_op, scf.IfOp) and all(users(x) <= {op.next_op} for x in op.results)
 
 
 def _is_shared(op: Operation) -> bool:

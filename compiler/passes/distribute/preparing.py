@@ -102,7 +102,7 @@ def split_axes(
         for op in filter(None, (active_in_a_branch(loop, active) for loop in stepped)):
             raise refusal(op, "a gradient through split tokens can take a select, but no branch")
         # Strips would each have a summary, and their number is in no argument's shape.
-        choices = replace(machine.recurrences, strip_bytes=None, takes_sums=True)
+        choices = replace(machine.recurrences, strip_bytes=None, takes_sums=True, redoes=False)
         find_recurrences(function, choices, is_forced=True, active=active)
     rewrite(function, AbsorbPositions())
     erase_unused(function)

@@ -17,11 +17,12 @@ from ...dialects import graph, tile
 from ...dialects.function import memories_written, memory_of
 from ...dialects.graph.attributes import FLOAT_TYPES
 from ...dialects.limits import MAX_EXTENT
-from ..base import FALLBACK, FunctionPass, is_over_chunks, note, symbols_around
+from ..base import FALLBACK, FunctionPass, is_over_chunks, is_redone, note, symbols_around
 from ..cleanup import erase_repeats, erase_unused
 from ..form import Form
 from ..machines import Recurrences, machine_of
 from ..reaches import is_from, most_trips
+from . import stages
 from .rewriting import Rewriting
 from .tokens import Outside
 
@@ -35,7 +36,7 @@ def _goes_through_tokens(loop: scf.ForOp) -> bool:
     around: Operation | None = loop
     while around and not isinstance(around, graph.ChunkedOp):
         around = around.parent_op()
-    return not (is_bounded or is_over_chunks(loop) or around)
+    return not (is_bounded or is_over_chunks(loop) or is_redone(loop) or around)
 
 
 def carried_shapes(loop: scf.ForOp) -> list[tuple[graph.Extent, ...]]:
@@ -65,10 +66,14 @@ def find_recurrences(
     choices: Recurrences,
     is_forced: bool = False,
     active: Container[SSAValue] = (),
-) -> None:
-    """`active` has the values that a gradient will go back through."""
+) -> set[str]:
+    """`active` has the values that a gradient will go back through.
+
+    Gives the chunks' symbols of the new scans that hide a value with a factor of 0, on the way
+    forward or back, and so would spread a NaN.
+    """
     loops = [op for op in function.walk(region_first=True) if isinstance(op, scf.ForOp)]
-    symbols, is_changed = set[str](), False
+    symbols, forms = set[str](), list[stages.Form]()
     for loop in loops:
         if not (shapes := carried_shapes(loop)) or not _goes_through_tokens(loop):
             continue
@@ -77,14 +82,15 @@ def find_recurrences(
             if op := active_in_a_branch(loop, active):
                 raise Outside(op, "its gradient must leave out the tokens that skip this branch")
             with Rewriting(loop, choices, symbols) as rewriting:
-                is_changed |= rewriting.run(is_forced)
+                forms += rewriting.run(is_forced)
         except Outside as outside:
             if any(shapes):
                 cause = f"a loop goes token by token, and is no scan, since {outside.cause}"
                 note(outside.op, cause, FALLBACK)
-    if is_changed:
+    if forms:
         erase_repeats(function)
         erase_unused(function)
+    return {form.symbol for form in forms if form.hides_by_zeros}
 
 
 @dataclass(frozen=True)

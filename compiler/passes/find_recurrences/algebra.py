@@ -86,6 +86,13 @@ class Recurrence:
     def reads(self) -> list[Read]:
         return list(dict.fromkeys([*self.feedback, *self.outputs]))
 
+    @property
+    def factors(self) -> list[Term]:
+        summands = (x.factors for each in self.writes.values() for x in each)
+        weights = (read.weights or () for read in self.reads)
+        products = (*self.gates, *self.writes, *summands, *weights)
+        return list(dict.fromkeys(x for each in products for x in each))
+
     def varies(self, factors: Iterable[Factors], axis: str | None) -> bool:
         return any(axis in term.indices for each in factors for term in each)
 

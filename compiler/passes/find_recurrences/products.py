@@ -56,6 +56,7 @@ class Products(Form):
                 found.setdefault((along, read), []).append(self.product(factors))
         return {key: self.total(parts) for key, parts in found.items()}
 
+    @property
     def sources(self) -> list[Term]:
         vectors = [*self.recurrence.writes, *(x.weights or () for x in self.recurrence.reads)]
         terms = [self.gate(), *map(self.product, vectors), *self.values.values()]

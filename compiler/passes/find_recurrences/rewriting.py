@@ -41,6 +41,12 @@ _NARROWEST = 16
 class _Plan(NamedTuple):
     form: Form
     sources: dict[Term, Access | Term]
+    factors: dict[Term, Access | Term]
+    """What the tokens need to be done again."""
+
+    @property
+    def needs(self) -> list[SSAValue]:
+        return _values_in([*self.sources.values(), *self.factors.values()])
 
 
 def _values_in(parts: Iterable[Access | Term]) -> list[SSAValue]:
@@ -108,18 +114,21 @@ class Rewriting:
         new, symbol, choices = self.tokens, fresh_name("chunk", self.symbols), self.choices
         if is_of_products:
             form = Products(new, recurrence, symbol, choices.product_chunk)
+            form.is_redone = choices.redoes
             if choices.has_tensor_cores:
                 # A warp then keeps its own columns, and multiplies them where they are.
                 form.axes, form.narrow = form.axes[::-1], self._narrow_factors(recurrence)
         else:
             form = Steps(new, recurrence, symbol, choices.step_chunk)
-        sources: dict[Term, Access | Term] = {
-            term: term if term.is_scalar else new.tensor(term) for term in form.sources()
-        }
+
+        def tensors(terms: Iterable[Term]) -> dict[Term, Access | Term]:
+            return {term: term if term.is_scalar else new.tensor(term) for term in terms}
+
+        sources = tensors([*form.sources, *filter(None, [form.keeps])])
         if not any(TOKEN in term.indices for term in sources):
             positions = form.positions(TOKEN, new.count)
             sources[new.term_of(positions)] = positions
-        return _Plan(form, sources)
+        return _Plan(form, sources, tensors(recurrence.factors if form.is_redone else ()))
 
     def _in_order(self, plans: list[_Plan], outputs: list[Output]) -> list[_Plan]:
         """Each comes after those whose reads it needs."""
@@ -127,7 +136,7 @@ class Rewriting:
             x: n for n, plan in enumerate(plans) for x in plan.form.recurrence.outputs.values()
         }
         needs: dict[int, set[int]] = {}
-        wanted = [*(_values_in(x.sources.values()) for x in plans), [x.value for x in outputs]]
+        wanted = [*(x.needs for x in plans), [x.value for x in outputs]]
         for number, values in enumerate(wanted):
             results = {result for op in self.draft.behind(values) for result in op.results}
             if state := next((x for x in self.tokens.states.values() if x.before in results), None):
@@ -174,12 +183,13 @@ class Rewriting:
         )
         return any(x.reads for x in recurrences) and bool(is_long)
 
-    def run(self, is_forced: bool) -> bool:
+    def run(self, is_forced: bool) -> list[Form]:
+        """Gives the form of each scan that it has made."""
         assert self.count is not None
         new = self.tokens = Tokens(self.loop, self.count, self.draft.block)
         plans, outputs = list[_Plan](), list(new.outputs.values())
         for state in self._readers_first():
-            sources = [x for plan in plans for x in _values_in(plan.sources.values())]
+            sources = [x for plan in plans for x in plan.needs]
             recurrence, is_of_products = self._recurrence(
                 state, [*(x.value for x in outputs), *sources]
             )
@@ -187,7 +197,7 @@ class Rewriting:
             for old, value in recurrence.replaced.items():
                 old.replace_all_uses_with(value)
                 outputs = [x._replace(value=value) if x.value is old else x for x in outputs]
-                for _, own in plans:
+                for own in (x for plan in plans for x in (plan.sources, plan.factors)):
                     own |= {
                         x: Access(value, y.indices)
                         for x, y in own.items()
@@ -195,9 +205,9 @@ class Rewriting:
                     }
             new.terms.forget_maps()
         if not self._is_worth_it([plan.form.recurrence for plan in plans], is_forced):
-            return False
+            return []
         self._replace(self._in_order(plans, outputs), outputs)
-        return True
+        return [plan.form for plan in plans]
 
     def _replace(self, plans: list[_Plan], outputs: list[Output]) -> None:
         new, draft, loop = self.tokens, self.draft, self.loop
@@ -208,10 +218,10 @@ class Rewriting:
             new.block.add_op(bind.clone())
         if new.needs_tokens:
             guard = new.add(arith.CmpiOp(index(new.count), index(0), "sgt"), "has_tokens")
-        for (form, sources), own in zip(plans, ends, strict=True):
+        for (form, sources, factors), own in zip(plans, ends, strict=True):
             strips = Strips(loop, draft, form, self._width(form), self.symbols)
             stored = strips.stored_in_strips(outputs) if form is plans[-1].form else {}
-            strips.build(sources, own, stored, guard)
+            strips.build(sources, factors, own, stored, guard)
             outputs = [each for each in outputs if each not in stored]
         with new.only_if(guard) if guard else nullcontext():
             new.store([each.value for each in outputs], [each.memory for each in outputs])

@@ -13,7 +13,7 @@ from xdsl.ir import Block, Region, SSAValue
 from ...dialects import graph
 from ...dialects.graph import Access, Extent, Indices, tensor_type
 from ...dialects.graph.formulas import converted
-from ...dialects.graph.partials import times
+from ...dialects.graph.partials import choose, compare, times
 from ..expressions import Expressions
 from ..terms import Term
 from .algebra import Factors, Read, Recurrence, product_of
@@ -31,11 +31,30 @@ def extents_of(tensor: Access) -> dict[str, Extent]:
 class Form(ABC):
     """A way through a chunk of tokens."""
 
+    is_redone = False
+    """Whether the tokens go again, one by one, if the last state is not finite."""
+
     def __init__(self, new: Expressions, recurrence: Recurrence, symbol: str, chunk: int) -> None:
         self.new, self.recurrence, self.symbol, self.chunk = new, recurrence, symbol, chunk
         self.element = tensor_type(recurrence.state.memory).element
         self.axes = tuple(filter(None, (recurrence.rows, recurrence.columns)))
 
+    @property
+    def hides_by_zeros(self) -> bool:
+        """Whether it, or its gradient, multiplies by 0 where the loop leaves a value out."""
+        return True
+
+    @property
+    def keeps(self) -> Term | None:
+        """0 where a token drops the state, NaN and all. None if that needs no care."""
+        return None
+
+    @property
+    def is_sequential(self) -> bool:
+        """Whether a summary could carry a NaN that the tokens drop, with no redo to mend it."""
+        return False
+
+    @property
     @abstractmethod
     def sources(self) -> list[Term]:
         """The draft's terms that it needs."""
@@ -87,7 +106,10 @@ class Form(ABC):
 
 
 class Stages:
-    """A summary is `(M, H)`, which takes a state `S` to `M S + H`. If M is always 1, it is `H`."""
+    """A summary is `(M, H)`, which takes a state `S` to `M S + H`. If M is always 1, it is `H`.
+
+    Where tokens can drop the state, a third part is 0 if one has, since `M S` would keep a NaN.
+    """
 
     def __init__(self, form: Form, parts: Mapping[Term, Access | Term], initial: Access) -> None:
         self.form, self.new, self.initial = form, form.new, initial
@@ -105,6 +127,9 @@ class Stages:
         elif recurrence.gates != [()]:
             gated = {x: n for x, n in extents.items() if recurrence.varies(recurrence.gates, x)}
             self.identity.append(form.whole(form.product([]), gated))
+        if form.keeps:
+            varying = {x: n for x, n in extents.items() if x in form.keeps.indices}
+            self.identity.append(form.whole(form.product([]), varying))
 
     @contextmanager
     def _stage(self, stages: list[Region], like: Sequence[Access]) -> Iterator[list[Access]]:
@@ -128,6 +153,17 @@ class Stages:
 
     def _carried(self, summary: Sequence[Access], state: Access) -> Term | Access:
         """`M S`"""
+        product = self._product(summary, state)
+        if not summary[2:]:
+            return product
+        return self.new.apply(lambda k, x: choose(compare(k, 0, "ogt"), x, 0), summary[2], product)
+
+    def _kept(self, given: Given, keeps: Term, like: Access) -> Access:
+        each = self.form.whole(given(keeps), {TOKEN: self.form.symbol, **extents_of(like)})
+        least = graph.ReduceOp(graph.Monoid.MIN, each, like.indices)
+        return Access(self.new.add(least), like.indices)
+
+    def _product(self, summary: Sequence[Access], state: Access) -> Term | Access:
         if not self.is_matrix:
             return self.new.apply(times, summary[1], state) if summary[1:] else state
         rows, (matrix, own) = self.form.recurrence.rows, summary[1]
@@ -142,13 +178,18 @@ class Stages:
     def scan(self) -> graph.ScanOp:
         form, stages, slices = self.form, list[Region](), list(self.sliced.values())
         with self._stage(stages, slices) as arguments:
-            given, (zeros, *ones) = self._given(arguments), self.identity
+            given, (zeros, *ones) = self._given(arguments), self.identity[:2]
             summary = [form.advance(given, x, [], x is zeros)[1] for x in (zeros, *ones)]
+            summary += [self._kept(given, form.keeps, self.identity[2])] if form.keeps else []
             self._end(summary)
         with self._stage(stages, self.identity * 2) as arguments:
             earlier, later = arguments[: len(summary)], arguments[len(summary) :]
-            chained = (form.whole(self._carried(later, x), extents_of(x)) for x in earlier[1:])
-            self._end([self._applied(later, earlier[0]), *chained])
+            chained = (form.whole(self._carried(later, x), extents_of(x)) for x in earlier[1:2])
+            kept = (
+                form.whole(self.new.apply(arith.MinimumfOp, x, later[2]), extents_of(x))
+                for x in earlier[2:]
+            )
+            self._end([self._applied(later, earlier[0]), *chained, *kept])
         with self._stage(stages, [*self.identity, self.initial]) as (*summary, state):
             self._end([self._applied(summary, state)])
         with self._stage(stages, [*slices, self.initial]) as (*arguments, state):
@@ -159,4 +200,5 @@ class Stages:
         identity: list[SSAValue] = [each.value for each in self.identity]
         scan = graph.ScanOp(sources, form.symbol, identity, [self.initial.value], stages)
         scan.limit, scan.advances = IntAttr(form.chunk), UnitAttr()
+        scan.sequential = UnitAttr() if form.is_sequential else None
         return scan

@@ -6,10 +6,12 @@ update.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from xdsl.dialects import arith
+from xdsl.dialects.builtin import i1
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import SSAValue
 
@@ -39,19 +41,57 @@ def _lies_along_tokens(term: Term) -> bool:
     return TOKEN in op.subscripts[unit].variables and len(term.indices) > 1
 
 
+def _reached(terms: Iterable[Term], behind: Callable[[Term], Iterable[Term]]) -> Iterator[Term]:
+    """Each once, the nearest first."""
+    pending, seen = deque(terms), set[Term]()
+    while pending:
+        if (term := pending.popleft()) not in seen:
+            seen.add(term)
+            yield term
+            pending += behind(term)
+
+
+def _wide_guards(factors: Factors) -> list[Term]:
+    """Those that hide only a part of a token."""
+    return [x for x in factors if x.element == i1 and not set(x.indices) <= {TOKEN}]
+
+
 class Steps(Form):
+    @property
+    def hides_by_zeros(self) -> bool:
+        return any(each.element == i1 for each in self.recurrence.factors)
+
+    @cached_property
+    def _ways(self) -> list[Factors]:
+        """The guards of each product by which a state reaches the next."""
+        ways = self.recurrence.gates + [
+            along + factors + (read.weights or ())
+            for along, summands in self.recurrence.writes.items()
+            for factors, read in summands
+            if read
+        ]
+        return [tuple(x for x in dict.fromkeys(each) if x.element == i1) for each in ways]
+
+    @property
+    def is_sequential(self) -> bool:
+        """A full matrix mixes the rows, and so cannot drop just some."""
+        recurrence = self.recurrence
+        return bool(recurrence.feedback) and recurrence.varies(self._ways, recurrence.rows)
+
+    @property
+    def keeps(self) -> Term | None:
+        if self.is_sequential or not all(self._ways):
+            return None
+        return self.total(list(map(self.product, self._ways)))
+
     def _is_source(self, term: Term) -> bool:
         """What has columns is computed token by token, unless that would read across memory."""
+        opened = self.new.terms.opened
         is_row = TOKEN in term.indices and self.recurrence.columns in term.indices
-        if not is_row or not self.new.terms.opened(term).operands:
+        if not is_row or not opened(term).operands:
             return True
-        return not set(self.axes) <= set(term.indices) and self._comes_across_memory(term)
-
-    def _comes_across_memory(self, term: Term) -> bool:
-        found = [self.new.terms.opened(term)]
-        for each in found:
-            found += [x for x in map(self.new.terms.opened, each.operands) if x not in found]
-        return any(map(_lies_along_tokens, found))
+        behind = _reached([opened(term)], lambda each: map(opened, each.operands))
+        return not set(self.axes) <= set(term.indices) and any(map(_lies_along_tokens, behind))
 
     def _opened(self, term: Term) -> Term:
         def step(part: Term) -> Term | None:
@@ -60,14 +100,6 @@ class Steps(Form):
             return self._opened(self.new.terms.opened(part)) if not part.operands else None
 
         return self.new.terms.replaced(term, step)
-
-    def _sources_of(self, term: Term) -> Iterator[Term]:
-        found = [term]
-        for each in found:
-            if self._is_source(each):
-                yield each
-            else:
-                found += [x for x in dict.fromkeys(each.operands) if x not in found]
 
     @cached_property
     def _products(self) -> dict[Factors | Term, Term]:
@@ -80,16 +112,20 @@ class Steps(Form):
             numbers = tuple(x for x in each if x.element == self.element)
             products |= {numbers: self.product(numbers)}
             products |= {x: x for x in each if x.element != self.element}
+        products |= {x: x for each in vectors for x in _wide_guards(each)}
         return {factors: self._opened(term) for factors, term in products.items()}
 
+    @property
     def sources(self) -> list[Term]:
-        found = (x for term in self._products.values() for x in self._sources_of(term))
-        return list(dict.fromkeys(found))
+        found = _reached(
+            self._products.values(), lambda x: () if self._is_source(x) else x.operands
+        )
+        return list(filter(self._is_source, found))
 
     def _staged(self, given: Given) -> dict[Term, Term]:
         """Where tokens are adjacent in memory, a chunk is turned once."""
         staged: dict[Term, Term] = {}
-        for term in self.sources():
+        for term in self.sources:
             staged[term] = part = given(term)
             is_turned = TOKEN not in part.indices and len(part.indices) > 1
             if is_turned or _lies_along_tokens(self.new.terms.opened(term)):
@@ -139,27 +175,34 @@ class _Walk:
         guards = [self._at(x, token) for x in factors if x not in numbers]
         return guarded(self.new, self.form.product(parts), guards)
 
-    def _weights(self, read: Read, token: SSAValue) -> Access:
+    def _hidden(self, term: Term | Access, factors: Factors, token: SSAValue) -> Term:
+        """A vector that is 0 in places would let the other's NaN through there."""
+        guards = [self._at(x, token) for x in _wide_guards(factors)]
+        return guarded(self.new, self.new.term_of(term), guards)
+
+    def _factors(self, read: Read, token: SSAValue, state: Access) -> tuple[Access, Access]:
         weights, rows = self._at(read.weights or (), token), self.recurrence.rows
         extents = {x: n for x, n in self.extents.items() if x in (rows, *weights.indices)}
-        return self.form.whole(weights, extents)
+        seen = self._hidden(state, read.weights or (), token)
+        return self.form.whole(weights, extents), self.new.tensor(seen)
 
     def _updated(self, state: Access, token: SSAValue, ahead: dict[Read, Access]) -> Access:
         form, new = self.form, self.new
         total = form.total([self._scaled(gate, token, state) for gate in self.recurrence.gates])
         for along, summands in self.recurrence.writes.items():
-            parts = [
-                self._scaled(factors, token, form.load(ahead[read]) if read else None)
-                for factors, read in summands
-                if read or self.has_values
-            ]
-            if not parts:
-                continue
-            row = form.total(parts)
-            if self.recurrence.rows and not row.is_scalar:  # The pass overwrites what it comes of.
-                row = form.load(form.buffer("row", form.whole(row, self.kept)))
-            operands = [new.term_of(x) for x in (self._at(along, token), row, total)]
-            total = self._fused(operands) if along else new.apply(arith.AddfOp, total, row)
+            rows: dict[Factors, list[Term]] = {}
+            for factors, read in (x for x in summands if x.read or self.has_values):
+                part = self._scaled(factors, token, form.load(ahead[read]) if read else None)
+                rows.setdefault(tuple(_wide_guards(along and along + factors)), []).append(part)
+            for guards, parts in rows.items():
+                row = form.total(parts)
+                if self.recurrence.rows and not row.is_scalar:  # The pass overwrites its source.
+                    row = form.load(form.buffer("row", form.whole(row, self.kept)))
+                vector, row = self._at(along, token), new.term_of(row)
+                if guards:
+                    row = self._hidden(form.product([vector, row]), guards, token)
+                is_fused = along and not guards
+                total = self._fused([vector, row, total]) if is_fused else form.total([total, row])
         return form.whole(total, self.extents)
 
     def _fused(self, operands: list[Term]) -> Term:
@@ -170,9 +213,11 @@ class _Walk:
             Access(self.new.add(graph.MapOp(tensors, kept, _multiply_add)), kept)
         )
 
-    def _sweep(self, state: Access, memory: Access, weights: list[Access]) -> list[Access]:
+    def _sweep(
+        self, state: Access, memory: Access, factors: list[tuple[Access, Access]]
+    ) -> list[Access]:
         """Store a state, and sum it with some weights in the same loops."""
-        sums = [self.form.contract(each, state, tuple(self.kept)) for each in weights]
+        sums = [self.form.contract(*each, tuple(self.kept)) for each in factors]
         if not sums or not self.kept:
             self.form.store(state, memory)
             return sums
@@ -196,7 +241,8 @@ class _Walk:
         memory, first, count = form.buffer("state", self.state), index(0), index(form.symbol)
         ahead = {
             read: form.buffer(
-                "ahead", form.contract(self._weights(read, first), form.load(memory), (*self.kept,))
+                "ahead",
+                form.contract(*self._factors(read, first, form.load(memory)), (*self.kept,)),
             )
             for read in summed
             if not read.is_after
@@ -213,7 +259,7 @@ class _Walk:
             for read, buffer in ahead.items():
                 emit(read, form.load(buffer))
             emit(Read(None, is_after=True), state := self._updated(state, token, ahead))
-            weights = [self._weights(x, token if x.is_after else following) for x in summed]
-            for read, total in zip(summed, self._sweep(state, memory, weights), strict=True):
+            factors = [self._factors(x, token if x.is_after else following, state) for x in summed]
+            for read, total in zip(summed, self._sweep(state, memory, factors), strict=True):
                 emit(read, total) if read.is_after else form.store(total, ahead[read])
         return list(map(form.load, outputs.values())), form.load(memory)

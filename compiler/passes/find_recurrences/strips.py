@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from copy import copy
 from typing import NamedTuple
 
 from xdsl.dialects import arith
@@ -16,7 +17,7 @@ from ...dialects.graph import Access, Affine, Extent, Indices, tensor_type
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.indexed import by_default, default_extents
 from ...dialects.scope import binding_of
-from ..base import fresh_name
+from ..base import REDO, fresh_name
 from ..builders import BlockBuilder, ceil_div
 from ..chunk_scans.tails import is_sliceable
 from ..sizes import parallel_extents
@@ -24,8 +25,11 @@ from ..terms import Term
 from ..windows import Window, Windows
 from .drafts import Draft
 from .ends import Ends
+from .redoing import is_not_finite, one_token
 from .stages import Form, Stages, extents_of
 from .tokens import TOKEN, Output
+
+Parts = Mapping[Term, Access | Term]
 
 
 class Width(NamedTuple):
@@ -122,41 +126,75 @@ class Strips:
 
     def build(
         self,
-        sources: Mapping[Term, Access | Term],
+        sources: Parts,
+        factors: Parts,
         ends: Ends,
         stored: Mapping[Output, Indices],
         guard: SSAValue | None,
     ) -> None:
         """With no outputs to be `stored`, the reads go to memory."""
-        new = self.new
+        new, axes = self.new, self.form.axes
         for value in () if stored else self.reads:
             self.draft.share(value.owner.operands[0], new.block)  # pyright: ignore[reportAttributeAccessIssue]
         with ExitStack() as loops:
             self._open_loops(loops)
             if guard:
                 loops.enter_context(new.only_if(guard))
-            self.windows = Windows(new.block, lambda op: op in self.draft or is_sliceable(op))
-            self.draft.fetch(new.block, self._scan(sources, ends, stored))
+            self._open_windows()
+            parts = self._parts(sources)
+            first = self._turned(self._part(by_default(ends.first)), axes)
+            new.block.add_op(scan := Stages(self.form, parts, first).scan())
+            *emitted, final = scan.outputs
+            given = self._emit(emitted, stored)
+            if self.form.is_redone:
+                last = self.form.buffer("last", Access(final, axes))
+                with new.only_if(is_not_finite(new, self.form.load(last).value), REDO):
+                    self._redo(scan.extent, factors, ends.first, last, stored)
+                final = self.form.load(last).value
+            if ends.last:
+                last = self._part(by_default(ends.last))
+                new.store([self._turned(Access(final, axes), last.indices).value], [last.value])
+            self.draft.fetch(new.block, {} if self.cuts else given)
 
-    def _scan(
-        self, sources: Mapping[Term, Access | Term], ends: Ends, stored: Mapping[Output, Indices]
+    def _open_windows(self) -> None:
+        self.windows = Windows(self.new.block, lambda op: op in self.draft or is_sliceable(op))
+
+    def _parts(self, tensors: Parts) -> Parts:
+        return {x: self._part(y) if isinstance(y, Access) else y for x, y in tensors.items()}
+
+    def _emit(
+        self, emitted: Sequence[SSAValue], stored: Mapping[Output, Indices]
     ) -> dict[SSAValue, SSAValue]:
         """Gives what takes the place of the draft's reads, where a strip is all of them."""
-        new, axes, given = self.new, self.form.axes, dict[SSAValue, SSAValue]()
-        parts = {x: self._part(y) if isinstance(y, Access) else y for x, y in sources.items()}
-        first = self._turned(self._part(by_default(ends.first)), axes)
-        new.block.add_op(scan := Stages(self.form, parts, first).scan())
-        *emitted, final = scan.outputs
+        new, given = self.new, dict[SSAValue, SSAValue]()
+        axes = [axis for axis in (TOKEN, *self.form.axes) if axis not in self.apart]
         for (value, indices), part in zip(self.reads.items(), emitted, strict=True):
-            own = Access(part, (TOKEN, *(axis for axis in axes if axis in indices)))
+            own = Access(part, tuple(axis for axis in axes if axis in indices))
             given[value] = self._turned(own, indices).value
             self.windows.know(value, self._window(Access(value, indices)), given[value])
             if not stored:
                 memory = Access(value.owner.operands[0], indices)  # pyright: ignore[reportAttributeAccessIssue]
                 new.store([given[value]], [self._part(memory).value])
         for output, indices in stored.items():
-            new.store(*([self._part(Access(each, indices)).value] for each in output))
-        if ends.last:
-            last = self._part(by_default(ends.last))
-            new.store([self._turned(Access(final, axes), last.indices).value], [last.value])
-        return {} if self.cuts else given
+            new.store(*([self._part(Access(each, (TOKEN, *indices[1:]))).value] for each in output))
+        return given
+
+    def _redo(
+        self,
+        tokens: Extent,
+        factors: Parts,
+        first: SSAValue,
+        state: Access,
+        stored: Mapping[Output, Indices],
+    ) -> None:
+        """A token is one more axis that is cut."""
+        new, form, own = self.new, self.form, copy(self)
+        own._open_windows()
+        form.store(own._part(by_default(first)), state)
+        with new.counting(index(tokens), "again") as token:
+            own.cuts, own.apart = self.cuts | {TOKEN: (new.term(token), None)}, [*self.apart, TOKEN]
+            own._open_windows()
+            parts = own._parts(factors)
+            reads, after = one_token(form, lambda x: new.term_of(parts[x]), form.load(state))
+            own._emit([each.value for each in reads], stored)
+            form.store(after, state)

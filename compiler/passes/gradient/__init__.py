@@ -98,10 +98,12 @@ class Gradient(FunctionPass):
         (wanted, floats), count = self._ends(function), len(function.args)
         save_reductions(function)
         machine, everything = machine_of(self.target), range(len(function.args))
-        backward, read = backward_of(function, wanted, floats, machine, everything)
+        seeded = floats if seeded is None else list(seeded)
+        is_whole = seeded == floats
+        backward, read = backward_of(function, wanted, floats, machine, everything, None, is_whole)
         _drop_arguments(function, [x for x in function.args[count:] if x.index not in read])
         kept = [number for number in read if number < count]
-        if seeded is not None and list(seeded) != floats:
+        if not is_whole:
             read = [*kept, *range(count, len(function.args))]
             backward, _ = backward_of(function, wanted, seeded, machine, read, read)
         return Pair(function, backward, kept, len(function.args) - count)

@@ -18,7 +18,7 @@ from ...dialects.graph.arithmetic import constant
 from ...dialects.graph.attributes import working_type
 from ...dialects.graph.formulas import converted
 from ...dialects.graph.indexed import by_default, default_indices
-from ..base import tensor_ops
+from ..base import symbols_around, tensor_ops
 from ..builders import BufferBuilder
 from ..cleanup import erase_repeats, erase_unused
 from ..find_recurrences import find_recurrences
@@ -28,6 +28,7 @@ from .activity import active_values
 from .liveness import keep_only, statements
 from .overwriting import overwrite_where_first
 from .parameters import Parameters, is_output
+from .redoing import redo_if_not_finite
 from .saving import read_back
 from .sharing import mend
 from .steps import refusal
@@ -42,16 +43,19 @@ class Backward(NamedTuple):
     """The numbers of those outputs."""
 
 
-def _unfold(function: FuncOp, sources: Sequence[SSAValue], machine: Machine) -> None:
+def _unfold(function: FuncOp, sources: Sequence[SSAValue], machine: Machine) -> set[str]:
+    """Gives the chunks' symbols of the scans that may spread a NaN."""
+    spreading = set[str]()
     if machine.recurrences:  # Steps would keep a state for each token of a chunk.
-        choices = replace(machine.recurrences, prefers_products=True)
-        find_recurrences(function, choices, active=active_values(sources))
+        choices = replace(machine.recurrences, prefers_products=True, redoes=False)
+        spreading = find_recurrences(function, choices, active=active_values(sources))
     for op in tensor_ops(function):
         op.set_schedule(graph.Schedule())  # Those were written for the forward.
     unfold_chunks(function, active_values(sources), machine)
     split_steps(function, active_values(sources))
     erase_repeats(function)
     erase_unused(function)
+    return spreading
 
 
 def written_once(output: SSAValue, parameters: Parameters) -> SSAValue:
@@ -98,9 +102,11 @@ def _swept(
     seeds: dict[SSAValue, SSAValue],
     gradients: dict[SSAValue, SSAValue],
     machine: Machine,
+    taken: set[str],
 ) -> Sweep:
     """Append the ops that lead from the outputs' cotangents to the inputs' gradients."""
     sweep = Sweep(function, active_values(gradients), machine)
+    sweep.symbols |= taken
     buffers = (op.buffer for op in statements(function) if isinstance(op, graph.AllocOp))
     sweep.seeds, sweep.written_once = seeds, {*seeds, *filter(is_written_once, buffers)}
     for source, gradient in gradients.items():
@@ -136,13 +142,34 @@ def backward_of(
     machine: Machine,
     at_hand: Container[int],
     required: Sequence[int] | None = None,
+    redoes: bool = True,
 ) -> Backward:
-    """It may read the outputs that are `at_hand`. Given `required`, it takes just those."""
+    """It may read the outputs that are `at_hand`. Given `required`, it takes just those.
+
+    Unless it `redoes`, it only serves to tell which those are.
+    """
+    first, spreading = _backward(forward, wanted, seeded, machine, at_hand, required, set())
+    if spreading and redoes:
+        as_written, taken = replace(machine, recurrences=None), symbols_around(first.function)
+        plain, _ = _backward(forward, wanted, seeded, as_written, first.read, first.read, taken)
+        redo_if_not_finite(first.function, plain.function, len(wanted), spreading)
+    return first
+
+
+def _backward(
+    forward: FuncOp,
+    wanted: Sequence[int],
+    seeded: Sequence[int],
+    machine: Machine,
+    at_hand: Container[int],
+    required: Sequence[int] | None,
+    taken: set[str],
+) -> tuple[Backward, set[str]]:
     function = forward.clone()
     function.sym_name = StringAttr(f"{forward.sym_name.data}_backward")
     arguments, parameters = function.args, Parameters(function)
     inputs = [each for each in arguments if not has_mark(each, Mark.OUT)]
-    _unfold(function, sources := [arguments[number] for number in wanted], machine)
+    spreading = _unfold(function, sources := [arguments[number] for number in wanted], machine)
     finals = {each: written_once(each, parameters) for each in arguments if is_output(each)}
 
     def twin(argument: SSAValue, is_written: bool) -> SSAValue:
@@ -151,7 +178,7 @@ def backward_of(
     seeds = {finals[arguments[number]]: twin(arguments[number], False) for number in seeded}
     gradients: dict[SSAValue, SSAValue] = {each: twin(each, True) for each in sources}
     parameters.make_inputs(inputs)
-    sweep = _swept(function, seeds, gradients, machine)
+    sweep = _swept(function, seeds, gradients, machine, taken)
     outputs = [each for each in arguments if each not in inputs]
     read_back(function, [each for each in outputs if each.index in at_hand])
     parameters.make_inputs(outputs)
@@ -161,4 +188,4 @@ def backward_of(
     read = [each.index for each in needed] if required is None else list(required)
     kept = (arguments[number] for number in read)
     parameters.arrange([*inputs, *kept, *seeds.values(), *gradients.values()])
-    return Backward(function, read)
+    return Backward(function, read), spreading

@@ -34,6 +34,8 @@ class Recurrences:
     """Then 16-bit inputs get products of such factors."""
     takes_sums: bool = False
     """Whether a loop that only adds up is rewritten too, as ranks need to share it."""
+    redoes: bool = True
+    """Whether steps follow products that end in no finite state. If not, the caller sees to it."""
 
 
 @dataclass(frozen=True)

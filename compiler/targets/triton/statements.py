@@ -8,7 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialects import graph, tile
 from ...dialects.graph.scalar import yielded
-from ...passes.base import is_over_chunks
+from ...passes.base import is_over_chunks, is_redone
 from ...passes.separate_host import is_number
 from ..python import as_tuple
 from ..scalars import grouped
@@ -67,7 +67,7 @@ class TritonStatements(StatementEmitter):
         """Triton would load ahead of the stores that the loads must see."""
         options = ["num_stages=1"] * self.barriers.are_inside(loop)
         # Addresses and masks that it hoisted would take the registers of the state.
-        options += ["disable_licm=True"] * is_over_chunks(loop)
+        options += ["disable_licm=True"] * (is_over_chunks(loop) or is_redone(loop))
         return f"{'tl.' * bool(options)}range({', '.join([*bounds, *options])})"
 
     def alloc(self, op: graph.AllocOp) -> None:

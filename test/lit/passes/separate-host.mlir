@@ -81,3 +81,71 @@ func.func @small_steps_are_one_kernel(
   }
   func.return
 }
+
+// CHECK-LABEL: @kernels_test_for_a_redo(
+// CHECK-NOT:     scf.if
+// CHECK:         tile.kernel %i in n by 16 {
+// CHECK-NEXT:      %[[FIRST:\w+]] = graph.read
+// CHECK-NEXT:      scf.if %[[FIRST]] {
+// CHECK-NEXT:        tile.kernel {
+// CHECK-NEXT:          tile.first %i
+// CHECK:         tile.kernel %j in n by 16 {
+// CHECK-NEXT:      %[[SECOND:\w+]] = graph.read
+// CHECK-NEXT:      scf.if %[[SECOND]] {
+func.func @kernels_test_for_a_redo(
+    %flag: !graph.tensor<[], i1> {kopt.inout}, %x: !row, %y: !row {kopt.out}) {
+  %is_bad = graph.read %flag[]
+  scf.if %is_bad {
+    %between = graph.alloc : !row
+    tile.kernel %i in n by 16 {
+      %at = tile.first %i
+      %element = graph.read %x[%at]
+      graph.write %between[%at] = %element
+    }
+    tile.kernel %j in n by 16 {
+      %u = tile.load %between[%j]
+      tile.store %u, %y[%j]
+    }
+  } {kopt.redo}
+  func.return
+}
+
+// Its kernel needs a size from memory, which the host would have to fetch.
+// CHECK-LABEL: @one_program_does_a_redo(
+// CHECK:           graph.write %[[CELL:\w+]][] =
+// CHECK:         tile.kernel {
+// CHECK-NEXT:      %[[IS_BAD:\w+]] = graph.read %[[CELL]][]
+// CHECK-NEXT:      scf.if %[[IS_BAD]] {
+// CHECK:             tile.kernel %i in length by 16 {
+func.func @one_program_does_a_redo(
+    %flag: !graph.tensor<[], i1> {kopt.inout}, %size: !graph.tensor<[], index> {kopt.inout},
+    %y: !row {kopt.inout}) {
+  %is_bad = graph.read %flag[]
+  scf.if %is_bad {
+    %at = arith.constant 0 : index
+    %count = graph.read %size[]
+    graph.bind length = %count
+    %window = graph.view %y[%at +: length]
+    tile.kernel %i in length by 16 {
+      %t = tile.load %window[%i]
+      tile.store %t, %window[%i]
+    }
+  } {kopt.redo}
+  func.return
+}
+
+// CHECK-LABEL: @host_takes_any_other_branch(
+// CHECK:         scf.if
+// CHECK-NEXT:      tile.kernel %i in n by 16 {
+// CHECK-NEXT:        tile.load
+func.func @host_takes_any_other_branch(
+    %flag: !graph.tensor<[], i1> {kopt.inout}, %x: !row, %y: !row {kopt.out}) {
+  %holds = graph.read %flag[]
+  scf.if %holds {
+    tile.kernel %i in n by 16 {
+      %t = tile.load %x[%i]
+      tile.store %t, %y[%i]
+    }
+  }
+  func.return
+}

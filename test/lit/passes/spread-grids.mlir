@@ -142,3 +142,29 @@ func.func @rows_enough_for_the_workers(%x: !matrix, %y: !matrix {kopt.out}, %z: 
   }
   func.return
 }
+
+// CHECK-LABEL: @a_test_stays_with_its_branch(
+// CHECK:         tile.kernel %i in m by 1 {
+// CHECK:           tile.kernel %j in portions by 1 {
+// CHECK:         tile.kernel %{{.*}} in m by 1 {
+// CHECK:           %holds = graph.read
+// CHECK-NEXT:      scf.if %holds {
+func.func @a_test_stays_with_its_branch(
+    %x: !row, %flag: !graph.tensor<[], i1> {kopt.inout}, %y: !matrix {kopt.out}) {
+  tile.kernel %i in m by 1 {
+    %at = tile.first %i
+    %count = graph.extent n
+    graph.bind portions = %count parts
+    tile.kernel %j in portions by 1 {
+      %position = tile.first %j
+      %element = graph.read %x[%position]
+      graph.write %y[%at, %position] = %element
+    }
+    %zero = arith.constant 0.0 : f32
+    %holds = graph.read %flag[]
+    scf.if %holds {
+      graph.write %y[%at, %at] = %zero
+    }
+  }
+  func.return
+}
