@@ -174,6 +174,7 @@ class Evaluator:
             return np.array(np.broadcast_to(elements, [self.size(op.extents[i]) for i in order]))
         assert isinstance(op, graph.ReduceOp | graph.ContractOp)
         terms = arranged[0] * arranged[1] if isinstance(op, graph.ContractOp) else arranged[0]
+        terms = np.asarray(terms, order="C")  # NumPy sums in pairs only along memory.
         axes, element = tuple(range(len(op.kept), len(order))), op.result.element
         merge: Any = FUNCTIONS[op.monoid.op(element).name.partition(".")[2]]
         return merge.reduce(

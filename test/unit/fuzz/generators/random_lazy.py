@@ -30,7 +30,7 @@ class RandomScript:
     """It runs in NumPy as it grows, which gives the shapes."""
 
     def __init__(self, rng, room):
-        self.rng, self.element = rng, rng.choice(_ELEMENTS)
+        self.rng, self.room, self.element = rng, room, rng.choice(_ELEMENTS)
         sizes = random_sizes(rng, "mn", room // 100, may_be_long=False)
         shape = sizes["m"], sizes[rng.choice("mn")]
         self.arrays = {name: Array.random(rng, self.element, shape) for name in ("t0", "t1")}
@@ -87,7 +87,9 @@ class RandomScript:
         operands = self.rng.choice(fitting), self.rng.choice(fitting)
         if self.rng.random() < 0.15:
             return operands[0], operands[0]
-        lazy, eager = (text.format(*operands) for text in self.rng.choice(_EXPRESSIONS))
+        is_wide = self.names[operands[0]].shape[1] ** 2 > self.room
+        expressions = [each for each in _EXPRESSIONS if not (is_wide and "@" in each[0])]
+        lazy, eager = (text.format(*operands) for text in self.rng.choice(expressions))
         return lazy, f"np.array(rounded({eager}), order='C')"
 
     def run(self, target):
