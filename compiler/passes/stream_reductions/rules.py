@@ -49,6 +49,14 @@ def _is(value: SSAValue, number: float) -> Operation:
     return arith.CmpfOp(value, constant(number, value.type), "oeq")
 
 
+def _short_of_infinity(monoid: Monoid, peak: SSAValue) -> Operation:
+    """The infinity that stands for no elements stays."""
+    largest = float(_limits(peak).max)
+    if monoid is Monoid.MAX:
+        return arith.MinimumfOp(peak, constant(largest, peak.type))
+    return arith.MaximumfOp(peak, constant(-largest, peak.type))
+
+
 def _finite(peak: SSAValue) -> Operation:
     """To subtract an infinite one would give NaN, where the formula may have 0 or infinity."""
     largest = float(_limits(peak).max)
@@ -62,8 +70,9 @@ class _Weights:
     def __init__(self, reading: Reading) -> None:
         self.reading, self.stream, self.terms = reading, reading.stream, reading.terms
         self.rescales: list[Callable[[Side], Term]] = []
-        self.largest: list[Term] = []
+        self.largest: list[Callable[[], Term]] = []
         """What the formula has for each weight that is 1 here."""
+        self.is_masked = False
         self.like: Term | None = None
 
     def weigh(self, term: Term) -> Term | None:
@@ -117,9 +126,10 @@ class _Weights:
             or inside != {*reading.kept, *reading.reduced}
         ):
             raise Declined
+        self.is_masked = bool(product.masks)
         total = self.stream.state("streamed", Monoid.ADD, operands, reading.kept, self._merge)
         # What was moved out goes to the largest weight first, as it does in the formula.
-        first, *factors = [*map(Factor, self.largest), *product.moved]
+        first, *factors = [*(Factor(each()) for each in self.largest), *product.moved]
         wide = (Factor(self._as(term, total), divides) for term, divides in factors)
         value = terms.apply(arith.MulfOp, total, times(terms, self._as(first.term, total), *wide))
         if product.masks:
@@ -150,11 +160,16 @@ class _Exponentials(_Weights):
             exponent = exponent if slope.number == 1 else terms.apply(arith.MulfOp, exponent, slope)
             return terms.apply(lambda y: function(y, _MAY_FLUSH), exponent)
 
+        def top() -> Term:
+            """A mask may hide an infinite peak. The sum is then 0, which no factor may spoil."""
+            clamp = partial(_short_of_infinity, monoid)
+            return terms.apply(clamp, peak) if self.is_masked else peak
+
         def rescale(side: Side) -> Term:
             if not form.factors:
-                return weight(side(peak), slope)
+                return weight(side(top()), slope)
             return terms.apply(
-                lambda m, x: _choose(_is(m, nothing), 0, x), side(peak), weight(side(peak), kept)
+                lambda m, x: _choose(_is(m, nothing), 0, x), side(peak), weight(side(top()), kept)
             )
 
         if form.factors:  # The merge sees only summaries, so they carry the slope.
@@ -163,7 +178,7 @@ class _Exponentials(_Weights):
             marked = terms.apply(lambda m, a: _choose(_is(m, nothing), -np.inf, a), peak, slope)
             kept = self.stream.state("slope", Monoid.MAX, [marked], peak.indices)
         self.rescales.append(rescale)
-        self.largest.append(terms.again(term, reading.at(form, peak)))
+        self.largest.append(lambda: terms.again(term, reading.at(form, top())))
         self.like = form.source
         return weight(form.source, slope)
 
@@ -186,7 +201,7 @@ class _Shares(_Weights):
         scale = terms.apply(_usable_scale, largest)
         inverse = terms.apply(lambda x: arith.DivfOp(constant(1, x.type), x), scale)
         self.rescales.append(lambda side: terms.apply(arith.MulfOp, side(scale), inverse))
-        self.largest.append(scale)
+        self.largest.append(lambda: scale)
         self.like = term
         return terms.apply(arith.MulfOp, term, inverse)
 

@@ -168,3 +168,21 @@ def test_a_kernel_leaves_the_floating_point_mode_alone(tmp_path):
     """
     settings = {**os.environ, "KOPT_TARGET": "c", "KOPT_THREADS": "2"}
     assert run(script(tmp_path, text), env=settings).split() == ["True", "1024"]
+
+
+@pytest.mark.parametrize("slope", [1, -1])
+def test_a_mask_hides_an_infinite_peak(target, slope):
+    x, keep = unusual_rows() * slope, np.arange(1100) % 3 != 2
+    scores = kopt.Tensor(x)
+    peak = (scores.max if slope > 0 else scores.min)(1, keepdim=True)
+    total = kopt.Tensor(keep).where(((scores - peak) * slope).exp(), 0).sum(1)
+    weights = np.exp(x * slope - (x * slope).max(1, keepdims=True))
+    expected = np.where(keep, weights, 0).sum(1)
+    assert expected[2] == 0
+    assert_close(total.numpy(), expected)
+
+
+def test_the_evaluator_s_sums_do_not_drift_across_memory():
+    x = np.full((2**17, 2), 0.1)
+    total = kopt.reference.evaluate(i("+ij~j"), x)
+    np.testing.assert_allclose(total, 0.1 * 2**17, rtol=1e-14)
