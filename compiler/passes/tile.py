@@ -162,8 +162,7 @@ def _make_kernel(op: graph.IndexedOp) -> None:
                 each.step(block, inner)
 
     def fill(block: Block, results: Sequence[int]) -> None:
-        lanes = frozenset(filter(None, [schedule.lanes]))
-        tiler = Tiler(op, results, lanes, partial(join, False), partial(join, True))
+        tiler = Tiler(op, results, joined=partial(join, False), afterwards=partial(join, True))
         own = set(op.reduced).union(*(output.indices for output in tiler.outputs))
         tiler.nest(
             block, spans, [x for x in loops if x.index in own], [buffers[n] for n in results]

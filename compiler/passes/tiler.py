@@ -155,7 +155,8 @@ class Tiler:
 
     def _open_loop(self, loop: Loop, spans: Spans) -> tuple[Block, Spans]:
         extent, within = self.op.extents[loop.index], spans.get(loop.index)
-        body = Block(arg_types=[span_type(extent, loop, within, loop.index in self.lanes)])
+        is_lanes = loop.index in (*self.lanes, self.op.schedule.lanes)
+        body = Block(arg_types=[span_type(extent, loop, within, is_lanes)])
         body.args[0].name_hint = loop.index
         return body, {**spans, loop.index: body.args[0]}
 

@@ -233,7 +233,7 @@ class IndexedOp(IRDLOperation, ABC):
                 f"only some results have {index}, so its loop must be outside the reduced loops",
             )
         lanes = self.schedule.lanes
-        require(lanes is None or lanes in kept, f"lanes index {lanes} must be a result index")
+        require(lanes is None or lanes in kept + reduced, f"lanes index {lanes} is no index here")
 
     @staticmethod
     def parse_signature(parser: Parser) -> tuple[list[Access], list[Indices], Extents, Schedule]:

@@ -50,6 +50,9 @@ def arrange_loops(kernel: Kernel, tiles: Tiles, machine: Machine) -> None:
     root.op.set_schedule(
         replace(root.op.schedule, grid=tuple(grid), loops=tuple(loops), lanes=lanes)
     )
+    for op, axes in () if lanes else kernel.members:
+        for index in (index for index in op.reduced if axes[index] is tiles.lanes):
+            op.set_schedule(replace(op.schedule, lanes=index))
 
 
 def _all_loops(member: Member, tiles: Tiles) -> list[Loop]:

@@ -107,8 +107,13 @@ def _pairs(kernel: Kernel) -> list[Axis]:
 
 
 def _long_result_axis(kernel: Kernel, pairs: list[Axis], typical: Sizes) -> Axis | None:
-    """With the lanes along one, a reduction of pairs adds whole vectors, and never across one."""
-    candidates = (axis for axis in reversed(kernel.axes.values()) if axis in pairs)
+    """With the lanes along one, a reduction of pairs adds whole vectors, and never across one.
+
+    One that a later step reduces serves too, or the last bits would depend on that step.
+    """
+    inner = (x.axes[i] for x in kernel.members if x.op.reduced for i in x.op.kept if i in x.axes)
+    results = [*reversed(kernel.axes.values()), *reversed(list(inner))]
+    candidates = (axis for axis in results if axis in pairs)
     is_long = (
         (axis, (typical.of(axis.extent, kernel.root) >= _LONG).decide(unknown=True))
         for axis in candidates

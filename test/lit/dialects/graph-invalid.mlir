@@ -287,9 +287,9 @@ func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
 }
 
 // -----
-// CHECK: error: {{.*}} lanes index j must be a result index
+// CHECK: error: {{.*}} lanes index k is no index here
 func.func @f(%x: !graph.tensor<[m, n], f32>) -> !graph.tensor<[m, n], f32> {
-  %y = graph.reduce add %x[i, j] -> [i] schedule<lanes(j)>
+  %y = graph.reduce add %x[i, j] -> [i] schedule<lanes(k)>
   func.return %x : !graph.tensor<[m, n], f32>
 }
 

@@ -109,3 +109,10 @@ def test_a_scans_levels_lose_no_chunk(target):
 def test_a_cumulative_sum_rounds_once_and_never_falls(target):
     x = np.random.default_rng(0).random(5000, np.float32) ** 40
     np.testing.assert_array_equal(running("I.cumsum(x[:], 0)")(x), np.float32(x.cumsum(dtype="d")))
+
+
+@pytest.mark.parametrize("axis", [0, None])
+def test_a_sum_over_pairs_has_the_same_bits_under_a_maximum(target, axis):
+    p, q = map(Tensor, normal((64, 1700), (4, 1700)))
+    stored, fused = ((p[:, None] - q[None]).square().sum(-1) for _ in range(2))
+    np.testing.assert_array_equal(fused.max(axis).numpy(), stored.numpy().max(axis))
