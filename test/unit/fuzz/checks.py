@@ -68,13 +68,14 @@ _TURNS += ("movement", "pairs", "streams") * 3
 _TURNS += ("gradients",) * 3 + ("decoded",) * 2 + ("scalars",) * 4 + ("recurrences",) * 2
 _TURNS += tuple(f"d-{name}" for name in _DERIVED)
 _QUICK_SHARES = {
-    **{name: 1 if name.startswith("d-") else 5 for name in GENERATORS},
-    **dict.fromkeys(("d-einsum", "d-movement"), 2),
-    **dict.fromkeys(("tensors", "decoded", "lengths", "narrow", "scales"), 9),
-    "einsum": 25,
-    "sparse": 30,
-    "lazy": 40,
-    "products": 40,
+    **{name: 3 if name.startswith("d-") else 12 for name in GENERATORS},
+    **dict.fromkeys(("recurrences", "gradients"), 5),
+    **dict.fromkeys(("tensors", "decoded", "lengths"), 30),
+    **dict.fromkeys(("narrow", "scales", "sparse"), 70),
+    "d-recurrences": 1,
+    "einsum": 110,
+    "lazy": 200,
+    "products": 250,
 }
 _QUICK_TURNS = tuple(Counter(_QUICK_SHARES).elements())
 _ROOM = {"c": 400_000, "numpy": 60_000, "triton": 6_000, "tenstorrent": 5_000}
