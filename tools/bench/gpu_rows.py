@@ -48,7 +48,7 @@ def _attention(
     (batch, heads, length, depth), inputs = shape, _normal(device, *[shape] * (3 + is_trained))
     sdpa = partial(functional.scaled_dot_product_attention, is_causal=is_causal)
 
-    def by(backend: SDPBackend, *qkv: torch.Tensor) -> torch.Tensor:
+    def by(backend: SDPBackend, *qkv: Any) -> torch.Tensor:
         with sdpa_kernel(backend):
             return sdpa(*qkv)
 
