@@ -20,6 +20,12 @@ def is_float(element):
     return "f" in element
 
 
+def in_pairs(function, x, axes, **options):
+    """A ufunc's reduction. NumPy's sums drift unless they go along memory."""
+    last = tuple(range(-np.size(axes), 0))
+    return function.reduce(np.asarray(np.moveaxis(x, axes, last), order="C"), last, **options)
+
+
 def random_sizes(rng, axes, room, may_be_long=True):
     """Their product is at most `room`, but for a long axis whose reductions workers would share."""
     style = rng.random()

@@ -13,7 +13,7 @@ from kopt.passes.guards import Call
 from kopt.passes.sizes import set_typical_call
 from kopt.targets import TARGETS
 
-from .arrays import Array, is_float
+from .arrays import Array, in_pairs, is_float
 from .cases import Case, Refused
 
 _DTYPES = {
@@ -198,7 +198,7 @@ class Value:
         start, function = {"add": 0, "max": -most - 1, "min": most}[monoid], _BINARY[monoid][2]
         return self.graph.step(
             f"graph.reduce {monoid} {self} -> {listed(kept)}",
-            lambda x: function.reduce(x, numbers, x.dtype, initial=start),
+            lambda x: in_pairs(function, x, numbers, dtype=x.dtype, initial=start),
             [self],
             kept,
             bound=self.bound * (prod(map(len, axes)) + 1 if monoid == "add" else 1),
@@ -208,9 +208,14 @@ class Value:
         kept = tuple(x for x in dict.fromkeys(self.axes + other.axes) if x not in axes)
         number = [*kept, *axes].index
         ours, theirs, result = (list(map(number, x)) for x in (self.axes, other.axes, kept))
+
+        def product(a, b):
+            wide = np.longdouble if a.dtype == np.float64 else a.dtype  # Or long sums would drift.
+            return np.einsum(a, ours, b, theirs, result, dtype=wide).astype(a.dtype)
+
         return self.graph.step(
             f"graph.contract {self}, {other} -> {listed(kept)}",
-            lambda a, b: np.einsum(a, ours, b, theirs, result),
+            product,
             [self, other],
             kept,
             bound=(self.bound + 1) * (other.bound + 1) * (prod(map(len, axes)) + 1),

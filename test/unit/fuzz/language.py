@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from .arrays import DTYPES, is_float
+from .arrays import DTYPES, in_pairs, is_float
 
 
 def _cast(x, dtype):
@@ -59,7 +59,7 @@ def in_numpy(rounded):
         return rounded(_cast(rounded(left) @ rounded(right), acc_dtype))
 
     def total(x, axis, acc_dtype=None):
-        return rounded(np.sum(rounded(x), axis, acc_dtype))
+        return rounded(in_pairs(np.add, rounded(x), axis, dtype=acc_dtype))
 
     reduce = partial(_reduce)
     vars(reduce).update(

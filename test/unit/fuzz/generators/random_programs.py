@@ -8,7 +8,7 @@ import numpy as np
 from support import as_tuple
 
 import kopt
-from fuzz.arrays import HALVES, Array, random_sizes
+from fuzz.arrays import HALVES, Array, in_pairs, random_sizes
 from fuzz.cases import Case, random_options
 
 _FACTORS = (1, 2, 3, 4, 8, 16, 100)
@@ -81,8 +81,8 @@ class RandomProgram:
             order = value.all_letters
             operands = [_arranged(known[x], x.letters, order) for x in value.operands]
             if axes := tuple(range(len(value.letters), len(order))):
-                merge, start = _BINARY[value.operator].reduce, _IDENTITIES[value.operator]
-                result = merge(rounded(operands[0]), axes, initial=start)
+                merge, start = _BINARY[value.operator], _IDENTITIES[value.operator]
+                result = in_pairs(merge, rounded(operands[0]), axes, initial=start)
             else:
                 result = (_BINARY if operands[1:] else _UNARY)[value.operator](*operands)
             known[value] = rounded(result)
