@@ -109,7 +109,7 @@ class Strips:
 
     def stored_in_strips(self, outputs: Sequence[Output]) -> dict[Output, Indices]:
         """Those that come of the reads, if each strip gives a part of each, with their axes."""
-        cut = {*self.apart, *[self.columns] * bool(self.width.columns)}
+        cut = {TOKEN, *self.apart, *[self.columns] * bool(self.width.columns)}
         found = dict(self.reads)
         for op in self.draft.behind(each.value for each in outputs):
             if not isinstance(op, graph.IndexedOp) or found.keys().isdisjoint(op.operands):
@@ -176,7 +176,7 @@ class Strips:
                 memory = Access(value.owner.operands[0], indices)  # pyright: ignore[reportAttributeAccessIssue]
                 new.store([given[value]], [self._part(memory).value])
         for output, indices in stored.items():
-            new.store(*([self._part(Access(each, (TOKEN, *indices[1:]))).value] for each in output))
+            new.store(*([self._part(Access(each, indices)).value] for each in output))
         return given
 
     def _redo(

@@ -56,7 +56,7 @@ class State:
 class Output(NamedTuple):
     value: SSAValue
     memory: SSAValue
-    """A view with a row for each token."""
+    """A view with an axis of tokens, which need not be its first."""
 
 
 def with_tokens(tensor: SSAValue) -> Access:

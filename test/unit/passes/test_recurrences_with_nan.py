@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from support import assert_close
+from support.kernels import define
 from support.token_loops import MODELS, by_torch, inputs_for, kernel_of, spelled
 
 import kopt
@@ -199,3 +200,30 @@ def test_states_and_reads_of_other_kinds(name, target):
     for number in range(8):
         inputs, _ = spoiled(number, np.nan)
         assert_as_the_loop(kopt.compile(kernel_of(text))(*inputs), by_torch(step, inputs))
+
+
+@pytest.mark.parametrize("has_nan", [False, True])
+@pytest.mark.parametrize("target", ["c", "numpy", "triton"])
+def test_an_output_may_have_its_tokens_last(target, has_nan):
+    kernel = define("""
+        @intent.kernel
+        def kernel(
+            q: I.In[I.f32, ("N", 16)],
+            k: I.In[I.f32, ("N", 16)],
+            v: I.In[I.f32, ("N", "E")],
+            out: I.Out[I.f32, ("E", "N")],
+        ):
+            state = I.zeros((16, v.shape[1]), I.f32)
+            for t in range(q.shape[0]):
+                state = state * 0.5 + k[t][:, None] * v[t][None, :]
+                out[:, t] = I.reduce.sum(state * q[t][:, None], axis=0)
+    """)
+    q, k, v = np.random.default_rng(0).standard_normal((3, 70, 80), np.float32)
+    q, k = q[:, :16], k[:, :16]
+    v[40, 70] = np.nan if has_nan else 0
+    state, expected = np.zeros((16, 80)), np.empty((80, 70))
+    for t in range(70):
+        state = state * 0.5 + np.outer(k[t], v[t])
+        expected[:, t] = q[t] @ state
+    result = kopt.compile(kernel, target)(q, k, v)
+    np.testing.assert_allclose(result, expected, rtol=1e-4, atol=1e-4)
