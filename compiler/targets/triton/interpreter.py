@@ -109,8 +109,10 @@ def _convert(source: Any, kind: Any, *_: object) -> Any:
 
 
 def _dot(a: Any, b: Any, addend: Any, *_: object) -> Any:
-    left, right = (_values(factor).astype(addend.data.dtype) for factor in (a, b))
-    return internals.TensorHandle(left @ right + addend.data, addend.dtype.scalar)
+    """Term by term. The last bits of BLAS's product depend on the shape of the tile."""
+    left, right = (_values(factor).astype(addend.data.dtype, order="C") for factor in (a, b))
+    product = np.einsum("...ik,...kj->...ij", left, right)
+    return internals.TensorHandle(product + addend.data, addend.dtype.scalar)
 
 
 def _splat(kind: Any, scalar: Any) -> Any:

@@ -261,3 +261,8 @@ def test_floor_sees_the_subnormals_that_a_card_flushes(monkeypatch):
     )
     x = np.float32([-1e-40, 1e-40, -0.0, -1.5, 2, -np.inf, np.nan])
     assert str(kopt.compile(kernel)(x)) == str(np.floor(x))
+
+
+def test_a_product_has_the_same_bits_in_tiles_of_any_shape():
+    p, q = map(kopt.Tensor, normal((9, 100), (64, 100)))
+    np.testing.assert_array_equal((p @ q.T).max(0).numpy(), (p @ q.T).numpy().max(0))
