@@ -399,6 +399,11 @@ class Graph:
         set_typical_call(lowering.sole_function(module), Call(shapes, machine.workers(3)))
         passes = machine.passes(None, None)
         lowering.run_passes(module, passes[: round(share * len(passes))])
+        arguments = lowering.sole_function(module).args
+        for argument, (axes, _, _) in zip(arguments, self.arguments.values(), strict=False):
+            sizes = zip(getattr(argument.type, "shape", ()), axes, strict=False)
+            if any(isinstance(n, int) and n != len(axis) for n, axis in sizes):
+                raise Refused("a typical size was compiled in, and the call has another")
         return print_module(module)
 
     def case(self):
