@@ -78,6 +78,8 @@ def same_bits(rng, room):
             "a position is in range": position < (rows, columns)[axis],
             "softmax sums to 1": _is_near(weights.sum(axis, np.float64), 1, 16),
         }
+        if not np.all(holds["softmax sums to 1"]):  # An infinite score makes NaN of its row.
+            holds["softmax sums to 1"] |= np.isposinf(peak.numpy()).squeeze(axis)
         if is_apart:
             holds["the maximum is that of the elements"] = (
                 fourth.numpy().max(axis, keepdims=True) == peak.numpy()
