@@ -23,7 +23,7 @@ from ..fuse import Fuse
 from ..machines import Machine, machine_of
 from ..schedule import SchedulePass
 from ..tile import TilePass
-from .bounds import Bounds, BoundsAnalysis, all_of, drop_unattached, negated
+from .bounds import Bounds, BoundsAnalysis, all_of, are_finite, drop_unattached, negated
 from .constants import body_value, conditions_for_identity
 from .data import DataBounds
 
@@ -85,18 +85,23 @@ class _Skipper:
 
         return BoundsAnalysis(of_data, self.machine.wraps).of(value)
 
-    def _is_positive(self, value: SSAValue) -> SSAValue | None:
+    def is_positive(self, value: SSAValue) -> SSAValue | None:
         is_tile = isinstance(value.type, TensorType)
         bounds = self.exact.of(value) if is_tile else Bounds(value, value)
         if not bounds or not bounds.is_uniform:
             return None
         return arith.CmpfOp(bounds.low, constant(0, bounds.low.type), "ogt").result
 
+    def is_finite(self, value: SSAValue) -> SSAValue | None:
+        analysis = BoundsAnalysis(lambda load: self.data.of(load, True), self.machine.wraps)
+        bounds = analysis.of(value)
+        return bounds and all_of(are_finite(*bounds.ends), *bounds.provided)
+
     def _skip_if(
         self, value: SSAValue, number: float, is_so: Callable[[], SSAValue | None]
     ) -> bool:
         """Whether an iteration adds nothing where a tile is this number all over."""
-        provided = conditions_for_identity(self.fold, value, number, self._is_positive)
+        provided = conditions_for_identity(self.fold, value, number, self)
         if provided is not None and (condition := is_so()):
             (is_dead := all_of(condition, *provided)).name_hint = "is_dead"
             attach(tile.SkipOp(is_dead), self.header)

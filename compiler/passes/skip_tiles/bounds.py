@@ -56,6 +56,10 @@ def all_of(*conditions: SSAValue | Operation) -> SSAValue:
     return SSAValue.get(reduce(arith.AndIOp, conditions))
 
 
+def are_finite(low: SSAValue, high: SSAValue) -> SSAValue:
+    return arith.CmpfOp(arith.SubfOp(high, low), constant(float("inf"), low.type), "olt").result
+
+
 def _inverted(mask: Bounds) -> Bounds:
     return Bounds(negated(mask.high), negated(mask.low))
 
@@ -141,8 +145,7 @@ def _floats(op: Operation, known: list[Bounds]) -> Bounds | None:
         return None
     b = Bounds(b.high, b.low) if isinstance(op, arith.SubfOp) else b
     low, high = _of(_again(op, a.low, b.low), _again(op, a.high, b.high)).ends
-    is_finite = arith.CmpfOp(arith.SubfOp(high, low), constant(float("inf"), element), "olt")
-    return Bounds(low, high, (is_finite.result,))
+    return Bounds(low, high, (are_finite(low, high),))
 
 
 class BoundsAnalysis:

@@ -1,26 +1,30 @@
 """What a fold's summary comes to when a mask is the same everywhere.
 
 Values that are not known are taken to be finite, and so are the inverses of divisors: 0 times one
-is 0, and -inf plus one is -inf.
+is 0, and -inf plus one is -inf. A shift that the program computes for each row is the exception,
+since the peak of a row that is wholly hidden is infinite, and makes that row's own sums NaN.
 """
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from math import isinf
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from xdsl.dialects import arith, math
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import tile
+from ...dialects.function import is_writable, memory_of
 from ...dialects.graph import Monoid
 from ...dialects.graph.arithmetic import constant_value, predicate_of
 from ...dialects.graph.scalar import sole_function, yielded
+from ...dialects.recursion import reachable
 
 Known = dict[SSAValue, float | None]
+_Read = tile.LoadOp | tile.GatherOp
 
 _FOLDS: dict[type[Operation], Callable[..., Any]] = {
     arith.AddfOp: operator.add,
@@ -147,26 +151,70 @@ def _is_identity(fold: tile.FoldOp, known: Known) -> bool:
     )
 
 
-def conditions_for_identity(
-    fold: tile.FoldOp,
-    value: SSAValue,
-    number: float,
-    is_positive: Callable[[SSAValue], SSAValue | None],
-) -> list[SSAValue] | None:
-    """What else must hold, if anything can, for a step to do nothing where a tile is `number`."""
-    known: Known = {value: number}
-    conditions: dict[SSAValue, SSAValue | None] = {}
+def _may_be_peak(value: SSAValue, fold: tile.FoldOp) -> bool:
+    """Whether a tile is the same for all steps, and may come of an earlier pass over them.
 
-    def assume(factor: SSAValue) -> bool:
-        return conditions.setdefault(factor, is_positive(factor)) is not None
+    That pass is a reduction, or has been stored, or is unrolled and so reads what the steps read.
+    """
+    reads = (op for op in fold.walk() if isinstance(op, _Read))
+    along = {memory_of(op.source) for op in reads if fold.span in tile.axes(op.result)}
 
+    def inputs(each: SSAValue) -> Collection[SSAValue]:
+        return each.owner.inputs if isinstance(each.owner, tile.MapOp) else ()
+
+    return fold.span not in tile.axes(value) and any(
+        is_writable(op.source) or memory_of(op.source) in along
+        if isinstance(op := each.owner, _Read)
+        else isinstance(op, tile.FoldOp | tile.ReduceOp) and not fold.is_ancestor(op)
+        for each in reachable([value], inputs)
+    )
+
+
+def _shifts(fold: tile.FoldOp, known: Known) -> dict[SSAValue, list[SSAValue]]:
+    """Each infinite tile that has taken a possible peak to be finite, with those peaks."""
+    ops = (op for op in fold.summarize.walk() if isinstance(op, tile.BodyOp))
+    found = {
+        op.result: [x for x in op.inputs if known.get(x) is None and _may_be_peak(x, fold)]
+        for op in ops
+        if any(isinf(known.get(x) or 0) for x in (op.result, *op.inputs))
+    }
+    return {result: peaks for result, peaks in found.items() if peaks}
+
+
+def _propagate(fold: tile.FoldOp, known: Known, assume: Assume) -> Known:
     for op in fold.summarize.walk(region_first=True):
-        if isinstance(op, tile.StoreOp) and not _adds_nothing(op, known):
-            return None
         if isinstance(op, tile.FoldOp) and _is_identity(op, known):
             known.update(
                 zip(op.summaries, (start.value.data for start in op.identities), strict=True)
             )
         elif isinstance(op, tile.ComputeOp):
             known.setdefault(op.result, _tile_value(op, known, assume))
-    return list(filter(None, conditions.values())) if _is_identity(fold, known) else None
+    return known
+
+
+class Tests(Protocol):
+    """Conditions on all of a tile, or None where they cannot be checked."""
+
+    def is_positive(self, value: SSAValue) -> SSAValue | None: ...
+    def is_finite(self, value: SSAValue) -> SSAValue | None: ...
+
+
+def conditions_for_identity(
+    fold: tile.FoldOp, value: SSAValue, number: float, tests: Tests
+) -> list[SSAValue] | None:
+    """What else must hold, if anything can, for a step to do nothing where a tile is `number`."""
+    conditions: dict[SSAValue, SSAValue | None] = {}
+
+    def assume(factor: SSAValue) -> bool:
+        return conditions.setdefault(factor, tests.is_positive(factor)) is not None
+
+    known = _propagate(fold, {value: number}, assume)
+    stores = (op for op in fold.summarize.walk() if isinstance(op, tile.StoreOp))
+    if not _is_identity(fold, known) or not all(_adds_nothing(op, known) for op in stores):
+        return None
+    found, shifts = list(filter(None, conditions.values())), _shifts(fold, known)
+    doubting: Known = {**dict.fromkeys(shifts), value: number}
+    if not shifts or _is_identity(fold, _propagate(fold, doubting, assume)):
+        return found
+    finite = [tests.is_finite(peak) for peaks in shifts.values() for peak in peaks]
+    return [*found, *filter(None, finite)] if all(finite) else None

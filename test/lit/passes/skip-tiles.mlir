@@ -233,3 +233,73 @@ func.func @a_select_of_one_row(%x: !matrix, %w: !graph.tensor<[n], f32>) -> !mat
   }
   func.return %x : !matrix
 }
+
+// The peak of a hidden row is -inf, and the difference then NaN. A stored one is looked at first.
+// CHECK-LABEL: @a_stored_peak(
+// CHECK:         %[[FINITE:\w+]] = arith.cmpf olt
+// CHECK:         %is_dead = arith.andi %{{\w+}}, %[[FINITE]]
+// CHECK-NEXT:    tile.skip %is_dead
+func.func @a_stored_peak(%x: !matrix) -> !matrix {
+  %peaks = graph.alloc : !graph.tensor<[m], f32>
+  tile.kernel %i in m by 8 {
+    %peak = tile.load %peaks[%i]
+    %all = tile.fold %j in n by 16 identity(0.0 : f32) {
+      %columns = tile.iota %j
+      %mask = tile.map %columns -> [%j] (%column) {
+        %limit = arith.constant 40 : index
+        %holds = arith.cmpi slt, %column, %limit : index
+        graph.yield %holds
+      }
+      %scores = tile.load %x[%i, %j]
+      %masked = tile.map %mask, %scores -> [%i, %j] (%keep, %score) {
+        %fill = arith.constant 0xff800000 : f32
+        %chosen = arith.select %keep, %score, %fill : f32
+        graph.yield %chosen
+      }
+      %gaps = tile.map arith.subf %masked, %peak -> [%i, %j]
+      %part = tile.reduce add math.exp %gaps -> [%i]
+      graph.yield %part
+    } combine(%earlier, %later) {
+      %both = tile.map arith.addf %earlier, %later -> [%i]
+      graph.yield %both
+    }
+  }
+  func.return %x : !matrix
+}
+
+// CHECK-LABEL: @a_peak_of_the_same_kernel(
+// CHECK-NOT:     is_dead
+// CHECK:         func.return
+func.func @a_peak_of_the_same_kernel(%x: !matrix) -> !matrix {
+  tile.kernel %i in m by 8 {
+    %peak = tile.fold %k in n by 16 identity(0xff800000 : f32) {
+      %row = tile.load %x[%i, %k]
+      %most = tile.reduce max %row -> [%i]
+      graph.yield %most
+    } combine(%a, %b) {
+      %larger = tile.map arith.maximumf %a, %b -> [%i]
+      graph.yield %larger
+    }
+    %all = tile.fold %j in n by 16 identity(0.0 : f32) {
+      %columns = tile.iota %j
+      %mask = tile.map %columns -> [%j] (%column) {
+        %limit = arith.constant 40 : index
+        %holds = arith.cmpi slt, %column, %limit : index
+        graph.yield %holds
+      }
+      %scores = tile.load %x[%i, %j]
+      %masked = tile.map %mask, %scores -> [%i, %j] (%keep, %score) {
+        %fill = arith.constant 0xff800000 : f32
+        %chosen = arith.select %keep, %score, %fill : f32
+        graph.yield %chosen
+      }
+      %gaps = tile.map arith.subf %masked, %peak -> [%i, %j]
+      %part = tile.reduce add math.exp %gaps -> [%i]
+      graph.yield %part
+    } combine(%earlier, %later) {
+      %both = tile.map arith.addf %earlier, %later -> [%i]
+      graph.yield %both
+    }
+  }
+  func.return %x : !matrix
+}

@@ -160,3 +160,25 @@ def test_a_sum_over_whole_tensors_skips_by_each_row_s_length(target):
     assert_skips(program, True, inputs)
     lowered = kopt.compile(stages_of(program, target)[-1])
     assert_close(lowered(*inputs), kopt.compile(program)(*inputs), 0, 0)
+
+
+@pytest.mark.parametrize("keys", [8, 290])
+@pytest.mark.parametrize("shift", ["- peak", "+ -peak"])
+def test_a_hidden_row_is_nan_where_its_softmax_takes_several_passes(target, keys, shift):
+    program = define(f"""
+        @intent.kernel
+        def kernel(
+            x: I.In[I.f32, ("Q", "K")],
+            v: I.In[I.f32, ("K", "D")],
+            length: I.In[I.index, (1,)],
+            out: I.Out[I.f32, ("Q", "D")],
+        ):
+            s = I.select(I.indices(I.domain(0, x.shape[1])) < length[0], x[:], -I.inf)
+            peak = I.reduce.max(s, axis=1)[:, None]
+            p = I.exp((s {shift}) * 0.5) * I.cos(I.exp(s {shift}))
+            out[:] = I.matmul(p, v[:], acc_dtype=I.f32)
+    """)
+    kernel, (x, v) = kopt.compile(program), normal((70, keys), (keys, 5))
+    assert np.isnan(kernel(x, v, np.array([0]))).all()
+    inputs = x, v, np.array([5])
+    assert_close(kernel(*inputs), kopt.reference.evaluate(program, *inputs))
