@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 
 import ml_dtypes
 import numpy as np
 
-_SAMPLES, _MARGIN, _NOISE = 4, 48, 2.0**-30
+_SAMPLES, _MARGIN = 4, 48
+_LEAST_NOISE = 2.0**-30
+"""Float64 cannot show the effect of its own rounding, so that is scaled down from this."""
 
 
 class Refused(Exception):
@@ -44,6 +45,11 @@ def _largest(x):
     return np.abs(x[np.isfinite(x)]).max(initial=0)
 
 
+def _epsilon(dtype):
+    """Of the arithmetic that gives this type."""
+    return 2.0 ** (-52 if dtype == np.float64 else -23)
+
+
 class Expected:
     """NumPy's results, and how far rounding can move them.
 
@@ -52,24 +58,26 @@ class Expected:
     """
 
     def __init__(self, case):
-        self._case = case
+        self._case, self._shaken = case, {}
         self.results = [np.asarray(x) for x in case.in_numpy(lambda x: x)]
 
-    @cached_property
-    def _samples(self):
-        noise = np.random.default_rng(0)
+    def _spread(self, number, dtype):
+        """How far a result moves, for each unit of rounding."""
+        noise, size = np.random.default_rng(0), max(_epsilon(dtype), _LEAST_NOISE)
 
         def shaken(x):
             is_exact = np.asarray(x).dtype.kind != "f"
-            return x if is_exact else x * (1 + _NOISE * noise.uniform(-1, 1, np.shape(x)))
+            return x if is_exact else x * (1 + size * noise.uniform(-1, 1, np.shape(x)))
 
-        return [self._case.in_numpy(shaken) for _ in range(_SAMPLES)]
+        if size not in self._shaken:
+            self._shaken[size] = [self._case.in_numpy(shaken) for _ in range(_SAMPLES)]
+        moves = (np.asarray(x[number] - self.results[number]) for x in self._shaken[size])
+        return max(map(_largest, moves)) / size
 
     def _check_floats(self, what, actual, exact, spread):
         stored = ml_dtypes.finfo(actual.dtype)
         limit = float(stored.max)
-        epsilon = 2.0 ** (-52 if actual.dtype == np.float64 else -23)
-        error = _MARGIN * epsilon * spread + float(stored.tiny) + self._case.slack
+        error = _MARGIN * _epsilon(actual.dtype) * spread + float(stored.tiny) + self._case.slack
         actual = actual.astype(np.float64)
         # A finite value may round to an infinity.
         actual = np.where(np.isfinite(exact), actual.clip(-limit, limit), actual)
@@ -87,5 +95,5 @@ class Expected:
             with suppress(AssertionError):  # Most results need no more than the least room.
                 self._check_floats(what, actual, exact, _largest(exact))
                 continue
-            moves = (_largest(np.asarray(x[n] - exact)) / _NOISE for x in self._samples)
-            self._check_floats(what, actual, exact, max(_largest(exact), *moves))
+            spread = max(_largest(exact), self._spread(n, actual.dtype))
+            self._check_floats(what, actual, exact, spread)
