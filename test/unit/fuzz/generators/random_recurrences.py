@@ -15,7 +15,7 @@ _AXES = {"qs": "HNK", "ks": "HNK", "ws": "HNK", "vs": "HNV", "gs": "HN", "first"
 _HEAD = """
 @intent.kernel
 def kernel({inputs}, ids: I.In[I.i32, ("H", "N")],
-           out: I.Out[T, ("H", "N", "V")], last: I.Out[T, ("H", "K", "V")]):
+           out: I.Out[T, {out}], last: I.Out[T, ("H", "K", "V")]):
     H, N, K = qs.shape
     V = vs.shape[2]
     share = 1.0 / I.cast(K + 1, T)
@@ -79,7 +79,7 @@ class _Body:
         ]
         return pick(steps)
 
-    def text(self):
+    def text(self, place):
         pick, turn = self.rng.choice, self.turn
         lines = [
             f"t = {pick(('i', 'i', 'N - 1 - i'))}",
@@ -89,7 +89,7 @@ class _Body:
             *(self.step() for _ in range(self.rng.randint(1, 5))),
             *[f"o = o + {self.read()}"] * (self.rng.random() < 0.7),
             f"S = {turn}(R)",
-            "out[h, t] = o",
+            f"out[{place}] = o",
         ]
         before = [
             f"S = {turn}(first[h])",
@@ -102,7 +102,8 @@ class _Body:
 
 
 def case(rng, room):
-    element, body = rng.choice(("f32", "f64")), _Body(rng).text()
+    element, out = rng.choice(("f32", "f64")), rng.choice(("HNV", "HVN", "NHV"))
+    body = _Body(rng).text(", ".join({"H": "h", "N": "t", "V": ":"}[axis] for axis in out))
     sizes = {"H": rng.choice((1, 2)), "K": rng.choice((3, 1, 5, 16))}
     sizes["V"] = rng.choice([n for n in (2, 1, 7, 16, 35, 64, 70) if n * sizes["K"] * 40 <= room])
     lengths = (9, 1, 0, 16, 17, 37, 65, 130)
@@ -111,14 +112,21 @@ def case(rng, room):
     arrays = {name: Array.random(rng, element, shape) for name, shape in shapes.items()}
     arrays["ids"] = Array.random(rng, "i32", shapes["gs"], below=sizes["N"])
     inputs = ", ".join(f"{name}: I.In[T, {tuple(axes)}]" for name, axes in _AXES.items())
-    kernel = define(_HEAD.format(inputs=inputs) + indent(body, " " * 8), T=I.dtype(element))
+    head = _HEAD.format(inputs=inputs, out=tuple(out))
+    kernel = define(head + indent(body, " " * 8), T=I.dtype(element))
     options = random_options(rng, sizes["N"])
     is_fed_back = any("R = " in line and "share" in line for line in body.splitlines())
 
     def in_numpy(rounded):
         names = {name: rounded(array.exact()) for name, array in arrays.items()}
-        names |= {"out": np.zeros(shapes["vs"]), "last": np.zeros(shapes["first"]), "T": None}
-        names |= {"I": _NUMPY, "share": 1 / (sizes["K"] + 1), "rounded": rounded, **sizes}
+        names |= {"out": np.zeros([sizes[axis] for axis in out]), "last": np.zeros(shapes["first"])}
+        names |= {
+            "I": _NUMPY,
+            "T": None,
+            "share": 1 / (sizes["K"] + 1),
+            "rounded": rounded,
+            **sizes,
+        }
         for names["h"] in range(sizes["H"]):
             exec(body.replace("    S = ", "    R = rounded(R)\n    S = "), names)
         return [names["out"], names["last"]]
