@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count, islice
 
@@ -41,7 +41,7 @@ from ..dialects.graph.arithmetic import NumberAttr, number_attr
 from ..dialects.graph.indexed import default_indices
 from ..dialects.graph.scalar import identity, is_copy
 from ..dialects.locations import locate
-from ..dialects.nesting import function_around, inner_blocks
+from ..dialects.nesting import function_around, inner_blocks, ops_around
 from ..dialects.recursion import reachable
 from ..errors import Error
 
@@ -192,8 +192,7 @@ def chunk_loops_near(op: Operation) -> list[Operation]:
 
 
 def is_redone(op: Operation) -> bool:
-    parent = op.parent_op()
-    return parent is not None and (REDO in parent.attributes or is_redone(parent))
+    return any(REDO in each.attributes for each in ops_around(op))
 
 
 def users(value: SSAValue) -> set[Operation]:
@@ -240,12 +239,15 @@ def direct_stores(op: IndexedOp) -> list[StoreOp]:
     return stores if is_part else []
 
 
+def taken_whole(op: IndexedOp, indices: Iterable[str]) -> list[str]:
+    """Those that a fold does not cut. It would go along all of each, for every tile of a root."""
+    return [x for x in indices if x in op.extents and x not in (*op.kept, *op.reduced)]
+
+
 def _require_cut_alike(op: IndexedOp, root: IndexedOp) -> None:
-    """A fold would go along all of an axis that it does not cut, for each of the root's tiles."""
-    for index in (*root.kept, *root.reduced):
-        if index in op.extents and index not in (*op.kept, *op.reduced):
-            cause = f"this fold takes all of '{index}', which the kernel that it joins cuts"
-            raise Error(f"{cause} into tiles", locate(op))
+    for index in taken_whole(op, (*root.kept, *root.reduced)):
+        cause = f"this fold takes all of '{index}', which the kernel that it joins cuts"
+        raise Error(f"{cause} into tiles", locate(op))
 
 
 def group_of(op: IndexedOp) -> list[IndexedOp]:

@@ -42,6 +42,7 @@ from .base import (
     multiplies_matrices,
     note,
     sources_of,
+    taken_whole,
     tensor_ops,
 )
 from .cleanup import erase_unused
@@ -191,8 +192,7 @@ class _Joiner:
         """`names` has the root's name for each of the op's indices that they share."""
         if op.kept != op.shared or any(memory_of(x.memory) in self.read for x in group.stores):
             return False
-        # It would go along all of any other axis for each of the root's tiles.
-        if not names.keys() <= {*op.kept, *op.reduced}:
+        if taken_whole(op, names):
             return False
         summed = {names[index] for index in op.reduced}
         if not group.stores:
@@ -248,9 +248,8 @@ class _Joiner:
         *shape, width = tensor_type(root.value).shape
         if list(tensor_type(own.value).shape) != shape or memory_of(store.memory) in self.read:
             return False
-        if any(
-            map(multiplies_matrices, ours)
-        ):  # Then a row must be one tile, for all to be one pass.
+        if any(map(multiplies_matrices, ours)):
+            # A row must be one tile, for all to be one pass.
             is_fitting = isinstance(width, int) and 0 < width <= NARROW
         else:
             points = self.sizes.product([*shape, *parallel_extents(store)], store)

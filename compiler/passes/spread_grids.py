@@ -39,8 +39,8 @@ def _does_work(op: Operation) -> bool:
     return not _is_shared(op) and not isinstance(op, graph.BindOp)
 
 
-def _leaves_workers_idle(kernel: tile.KernelOp, sizes: Sizes, machine: Machine) -> bool:
-    """Whether it has several large inner kernels, and too few points of its own."""
+def _gains_by_inner_grids(kernel: tile.KernelOp, sizes: Sizes, machine: Machine) -> bool:
+    """Whether it has several large inner kernels, which are all its work or have more points."""
     inner = [op for op in kernel.body.block.ops if isinstance(op, tile.KernelOp)]
     grids = {op: [tile.span_of(span).extent for span in op.grid] for op in (kernel, *inner)}
     is_known = all(sizes.is_known(extent, op) for op, grid in grids.items() for extent in grid)
@@ -138,7 +138,7 @@ class SpreadGrids(FunctionPass):
     def run(self, function: FuncOp) -> None:
         sizes = Sizes(function)
         for kernel in [x for x in tile.kernels(function) if all(map(is_counter, x.grid))]:
-            if _leaves_workers_idle(kernel, sizes, machine_of(self.target)):
+            if _gains_by_inner_grids(kernel, sizes, machine_of(self.target)):
                 _spread(kernel, lambda op: isinstance(op, tile.KernelOp))
             elif any(map(_is_parallel_loop, kernel.body.block.ops)):
                 _spread(kernel, _is_parallel_loop)

@@ -83,9 +83,8 @@ class _Joined:
 
     def __post_init__(self) -> None:
         op, root = self.op, self.root
-        self.tiler = Tiler(
-            op, range(len(op.outputs)), frozenset(filter(None, [root.schedule.lanes]))
-        )
+        lanes = frozenset(filter(None, [root.schedule.lanes]))
+        self.tiler = Tiler(op, range(len(op.outputs)), lanes)
         self.lacking = [index for index in root.kept + root.reduced if index not in op.extents]
         self.accumulates = any(index in root.extents for index in op.reduced)
         self.is_per_row = not op.reduced and bool(self.lacking)

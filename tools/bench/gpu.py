@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import multiprocessing
-import os
 import subprocess
 import sys
 import time
@@ -15,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
+
+from kopt.targets.cores import usable_cores
 
 from .gpu_rows import Row, check, rows
 
@@ -120,7 +121,7 @@ def main() -> int:
     end = time.monotonic() + 60 * options.minutes
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, f16", flush=True)
     names = [name for name in rows("cuda") if options.k in name]
-    jobs = min(os.cpu_count() or 1, max(1, torch.cuda.mem_get_info()[0] // _BYTES_PER_JOB))
+    jobs = min(usable_cores(), max(1, torch.cuda.mem_get_info()[0] // _BYTES_PER_JOB))
     build_rows(names, jobs, (end - time.monotonic()) / 3)
     is_sound = run_rows(names, end)
     return 0 if (options.no_tests or _run_tests(jobs, end)) and is_sound else 1

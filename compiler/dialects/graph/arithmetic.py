@@ -7,6 +7,7 @@ from enum import Enum
 from math import inf
 from typing import Any, ClassVar
 
+import numpy as np
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import (
     AnyFloat,
@@ -15,6 +16,7 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     IntegerType,
     StringAttr,
+    f32,
     i1,
 )
 from xdsl.dialects.utils import FastMathFlag
@@ -87,6 +89,11 @@ class SpecialOp(IRDLOperation):
 
     def verify_(self) -> None:
         require(self.function.data in self.FUNCTIONS, f"expected {', '.join(self.FUNCTIONS)}")
+
+
+def limits_of(element: Attribute) -> np.finfo[Any]:
+    """Of f32 or f64."""
+    return np.finfo(np.float32 if element == f32 else np.float64)
 
 
 class Monoid(Enum):

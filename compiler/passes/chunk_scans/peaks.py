@@ -9,21 +9,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
 from xdsl.dialects import arith, math
-from xdsl.dialects.builtin import f32
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from ...dialects import tile
 from ...dialects.graph import Monoid
-from ...dialects.graph.arithmetic import constant_value
+from ...dialects.graph.arithmetic import constant_value, limits_of
 from ...dialects.graph.scalar import is_copy, yielded
 from ..base import users
 from ..cleanup import erase_unused
 from ..ordering import sort_topologically
 
-_MERGES = {Monoid.MAX: arith.MaximumfOp, Monoid.MIN: arith.MinimumfOp}
 _Operand = SSAValue | float
 
 
@@ -53,7 +50,7 @@ def _readers(value: SSAValue) -> Iterator[tuple[SSAValue, _Step]]:
 
 def _made_finite(peak: SSAValue) -> SSAValue | None:
     """A tile that is the peak wherever that is finite, and is never infinite."""
-    largest = float(np.finfo(np.float32 if tile.element(peak) == f32 else np.float64).max)
+    largest = float(limits_of(tile.element(peak)).max)
     found: SSAValue | None = peak
     for function, limit in ((arith.MaximumfOp, -largest), (arith.MinimumfOp, largest)):
         wanted = _Step(function, (found, limit)) if found else None
@@ -130,7 +127,8 @@ def carry_peaks(loop: tile.ForOp) -> None:
         if (
             isinstance(own, tile.ReduceOp)
             and is_copy(own.body)
-            and (function, operands[0]) == (_MERGES.get(own.monoid), carried)
+            and own.monoid in (Monoid.MAX, Monoid.MIN)
+            and (function, operands[0]) == (own.monoid.op(tile.element(merged)), carried)
             and _carry(own, merged)
         ):
             erase_unused(loop)

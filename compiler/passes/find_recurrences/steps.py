@@ -6,8 +6,7 @@ update.
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from xdsl.dialects import arith
@@ -20,6 +19,7 @@ from ...dialects.function import unit_stride_axis
 from ...dialects.graph import Access, Loop, Place, Schedule, TensorType
 from ...dialects.graph.arithmetic import extent_value as index
 from ...dialects.graph.scalar import identity
+from ...dialects.recursion import reachable
 from ..terms import Term
 from .algebra import Factors, Read, guarded
 from .stages import Form, Given, extents_of
@@ -39,16 +39,6 @@ def _lies_along_tokens(term: Term) -> bool:
     if not isinstance(op, graph.GatherOp) or (unit := unit_stride_axis(op.source)) is None:
         return False
     return TOKEN in op.subscripts[unit].variables and len(term.indices) > 1
-
-
-def _reached(terms: Iterable[Term], behind: Callable[[Term], Iterable[Term]]) -> Iterator[Term]:
-    """Each once, the nearest first."""
-    pending, seen = deque(terms), set[Term]()
-    while pending:
-        if (term := pending.popleft()) not in seen:
-            seen.add(term)
-            yield term
-            pending += behind(term)
 
 
 def _wide_guards(factors: Factors) -> list[Term]:
@@ -90,7 +80,7 @@ class Steps(Form):
         is_row = TOKEN in term.indices and self.recurrence.columns in term.indices
         if not is_row or not opened(term).operands:
             return True
-        behind = _reached([opened(term)], lambda each: map(opened, each.operands))
+        behind = reachable([opened(term)], lambda each: map(opened, each.operands))
         return not set(self.axes) <= set(term.indices) and any(map(_lies_along_tokens, behind))
 
     def _opened(self, term: Term) -> Term:
@@ -117,7 +107,7 @@ class Steps(Form):
 
     @property
     def sources(self) -> list[Term]:
-        found = _reached(
+        found = reachable(
             self._products.values(), lambda x: () if self._is_source(x) else x.operands
         )
         return list(filter(self._is_source, found))

@@ -142,14 +142,14 @@ def backward_of(
     machine: Machine,
     at_hand: Container[int],
     required: Sequence[int] | None = None,
-    redoes: bool = True,
+    is_whole: bool = True,
 ) -> Backward:
     """It may read the outputs that are `at_hand`. Given `required`, it takes just those.
 
-    Unless it `redoes`, it only serves to tell which those are.
+    Unless it `is_whole`, it only serves to tell which those are.
     """
     first, spreading = _backward(forward, wanted, seeded, machine, at_hand, required, set())
-    if spreading and redoes:
+    if spreading and is_whole:
         as_written, taken = replace(machine, recurrences=None), symbols_around(first.function)
         plain, _ = _backward(forward, wanted, seeded, as_written, first.read, first.read, taken)
         redo_if_not_finite(first.function, plain.function, len(wanted), spreading)

@@ -15,16 +15,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from typing import Any
 
 import numpy as np
 from xdsl.dialects import arith, math
-from xdsl.dialects.builtin import f32, i1
+from xdsl.dialects.builtin import i1
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects.graph import Access, Monoid
-from ...dialects.graph.arithmetic import constant
+from ...dialects.graph.arithmetic import constant, limits_of
 from ...dialects.graph.attributes import ARITHMETIC_TYPES
 from ...dialects.graph.formulas import converted, zero_if_empty
 from ..terms import Factor, Term, times
@@ -37,10 +36,6 @@ _MAY_FLUSH = arith.FastMathFlagsAttr([FastMathFlag.APPROX_FUNC])
 _EQUAL = arith.CMPF_COMPARISON_OPERATIONS.index("oeq")
 
 
-def _limits(value: SSAValue) -> Any:
-    return np.finfo(np.float32 if value.type == f32 else np.float64)
-
-
 def _choose(condition: Operation | SSAValue, number: float, otherwise: SSAValue) -> Operation:
     return arith.SelectOp(condition, constant(number, otherwise.type), otherwise)
 
@@ -51,7 +46,7 @@ def _is(value: SSAValue, number: float) -> Operation:
 
 def _short_of_infinity(monoid: Monoid, peak: SSAValue) -> Operation:
     """The infinity that stands for no elements stays."""
-    largest = float(_limits(peak).max)
+    largest = float(limits_of(peak.type).max)
     if monoid is Monoid.MAX:
         return arith.MinimumfOp(peak, constant(largest, peak.type))
     return arith.MaximumfOp(peak, constant(-largest, peak.type))
@@ -59,9 +54,7 @@ def _short_of_infinity(monoid: Monoid, peak: SSAValue) -> Operation:
 
 def _finite(peak: SSAValue) -> Operation:
     """To subtract an infinite one would give NaN, where the formula may have 0 or infinity."""
-    largest = float(_limits(peak).max)
-    above = arith.MaximumfOp(peak, constant(-largest, peak.type))
-    return arith.MinimumfOp(above, constant(largest, peak.type))
+    return _short_of_infinity(Monoid.MAX, _short_of_infinity(Monoid.MIN, peak).results[0])
 
 
 class _Weights:
@@ -185,7 +178,7 @@ class _Exponentials(_Weights):
 
 def _usable_scale(largest: SSAValue) -> Operation:
     """A number near it whose reciprocal is normal too."""
-    tiny = float(_limits(largest).tiny)
+    tiny = float(limits_of(largest.type).tiny)
     above = arith.MaximumfOp(largest, constant(tiny, largest.type))
     return arith.MinimumfOp(above, constant(1 / tiny, largest.type))
 

@@ -290,8 +290,8 @@ class KernelEmitter(TritonStatements):
             return
         live, is_split = live_range(op), self.multiplies and not _is_single(op.span, op.within, op)
         unmasked = unmasked_range(op) if is_split else Range()
-        invariants = [each for each in op.body.block.ops if is_invariant(each, op)]
-        hoisted = invariants if live != Range() or unmasked.skips else []
+        has_bounds = live != Range() or unmasked.skips
+        hoisted = [each for each in op.body.block.ops if has_bounds and is_invariant(each, op)]
         for each in hoisted:
             self.statement(each)
         self.printed.update(hoisted, live.skips)
