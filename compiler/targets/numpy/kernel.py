@@ -29,6 +29,14 @@ def _varying_operands(op: tile.BodyOp) -> list[SSAValue]:
     ]
 
 
+def _turned(array: str, own: Sequence[SSAValue], spans: Sequence[SSAValue]) -> str:
+    """With its own axes in the order of `spans`."""
+    order = [own.index(span) for span in spans if span in own]
+    if order == sorted(order):
+        return array
+    return f"{array}.T" if len(order) == 2 else f"{array}.transpose{as_tuple(order)}"
+
+
 class KernelEmitter(NumpyStatements):
     def kernel(self, op: tile.KernelOp) -> None:
         with ExitStack() as loops:
@@ -75,10 +83,7 @@ class KernelEmitter(NumpyStatements):
 
     def _aligned(self, value: SSAValue, spans: Sequence[SSAValue]) -> str:
         """A tile with its axes in the order of `spans`, ready to broadcast along the others."""
-        own, text = tile.axes(value), self.names[value]
-        order = [own.index(span) for span in spans if span in own]
-        if order != sorted(order):
-            text += ".T" if len(order) == 2 else f".transpose{as_tuple(order)}"
+        text = _turned(self.names[value], own := tile.axes(value), spans)
         first = next((n for n, span in enumerate(spans) if span in own), len(spans))
         subscripts = [":" if span in own else "None" for span in spans[first:]]
         return f"{text}[{', '.join(subscripts)}]" if "None" in subscripts else text
@@ -126,24 +131,15 @@ class KernelEmitter(NumpyStatements):
         widens = element not in FLOAT_TYPES and op.monoid in (Monoid.ADD, Monoid.MUL)
         dtype = f", dtype={DTYPES[element]}" if widens else ""
         value = f"np.{_REDUCTIONS[op.monoid]}({value}, axis={axis}{dtype})"
-        kept = [span for span in spans if span in op.spans]
-        order = [kept.index(span) for span in op.spans]
-        return value if order == sorted(order) else f"{value}.transpose{as_tuple(order)}"
+        return _turned(value, [span for span in spans if span in op.spans], op.spans)
 
     def _dot(self, op: tile.DotOp) -> str:
         """The factors keep their order whatever the result's, since BLAS's last bits follow it."""
         left, right = op.inputs[:2]
-        *batch, rows, columns = op.spans
-        if len(op.reduced) == 1 and rows not in tile.axes(op.factors[1]):
-            is_turned = columns in tile.axes(left)
-            rows, columns = (columns, rows) if is_turned else (rows, columns)
-            a = self._aligned(left, (*batch, rows, *op.reduced))
-            product = f"{a} @ {self._aligned(right, (*batch, *op.reduced, columns))}"
-            product = f"({product}).swapaxes(-1, -2)" if is_turned else product
-        else:
-            label = {span: number for number, span in enumerate(tile.all_axes(op.inputs))}
-            terms = [f"{self.names[t]}, {[label[s] for s in tile.axes(t)]}" for t in (left, right)]
-            product = (
-                f"np.einsum({', '.join(terms)}, {[label[s] for s in op.spans]}, optimize=True)"
-            )
+        rows, columns = ([s for s in op.spans if s not in tile.axes(x)] for x in (right, left))
+        batch = [span for span in op.spans if span not in rows + columns]
+        a = self._aligned(left, (*batch, *rows, *op.reduced))
+        b = self._aligned(right, (*batch, *op.reduced, *columns))
+        product = f"product({a}, {b}, {len(batch)}, {len(op.reduced)})"
+        product = _turned(product, [*batch, *rows, *columns], op.spans)
         return f"{self._aligned(op.addend, op.spans)} + {product}" if op.addend else product

@@ -78,6 +78,25 @@ def integer_power(base, exponent):
     positive = np.where(exponent < 0, exponent & 1, exponent).astype(np.result_type(base))
     return np.power(base, positive) * ((exponent >= 0) | (np.abs(base) == 1))
 """,
+    "product": '''
+def product(a, b, batch, depth):
+    """Both begin with `batch` axes. The last `depth` of a meet the next of b.
+
+    BLAS's last bits follow a tile's shape and strides, but a product that is computed again must
+    equal itself. So f32 is summed in f64, and f64 in whole blocks of 8 by 8.
+    """
+    shape = *a.shape[:-depth], *b.shape[batch + depth :]
+    first, terms = a.shape[:batch], math.prod(a.shape[-depth:])
+    a, b = a.reshape(*first, -1, terms), b.reshape(*first, terms, -1)
+    rows, columns, dtype = a.shape[-2], b.shape[-1], a.dtype
+    if dtype == np.float64:
+        left = np.zeros((*first, rows + -rows % 8, terms))
+        right = np.zeros((*first, terms, columns + -columns % 8))
+        left[..., :rows, :], right[..., :columns] = a, b
+        return (left @ right)[..., :rows, :columns].reshape(shape)
+    wide = np.float64 if dtype == np.float32 else dtype
+    return (a.astype(wide) @ b.astype(wide)).astype(dtype).reshape(shape)
+''',
     "Levels": '''
 class Levels:
     """Sets each run of a long sum aside, and merges the runs in pairs, and those in pairs."""
@@ -117,5 +136,5 @@ NAMES = tuple(_FUNCTIONS)
 
 def support_for(code: str) -> str:
     text = functions_called(code, _FUNCTIONS)
-    optional = (name for name in ("math", "ml_dtypes") if re.search(rf"\b{name}\.", code))
+    optional = (name for name in ("math", "ml_dtypes") if re.search(rf"\b{name}\.", text + code))
     return "".join(f"import {name}\n" for name in optional) + "import numpy as np\n" + text

@@ -14,7 +14,7 @@
 // CHECK-LABEL: def kernel_1(
 // CHECK:         for j in spans(0, 64, 32):
 // CHECK:           for k in spans(0, n, 5):
-// CHECK:             {{\w+ @ \w+}}
+// CHECK:             product({{\w+}}, {{\w+}}, 0, 1)
 // CHECK:           y[i, j] =
 
 // CHECK-LABEL: def run(x, w, out=None):

@@ -26,6 +26,8 @@ _STARTS = (
     "p @ r",
     "(p[:, None] - q[None]).square().sum(-1)",
     "(p[:, :, None] * r[None]).max(1)",
+    "(p[:, None] @ r[None]).reshape(a.shape)",
+    "(p @ q.repeat(2, 1).T).reshape(-1, 2, a.shape[1])[:, 1]",
 )
 
 
@@ -64,6 +66,16 @@ def same_bits(rng, room):
     shapes |= {"p": (rows, depth), "q": (columns, depth), "r": (depth, columns)}
     arrays = {name: numbers.uniform(-1, 1, shape).astype(dtype) for name, shape in shapes.items()}
     arrays["p"] /= depth**0.5
+    is_trained = rng.random() > 0.6
+
+    def found_by_the_backward():
+        """How many of each row's elements it takes for the maximum that the forward kept."""
+        tensors = {name: Tensor(x, requires_grad=name in "pqr") for name, x in arrays.items()}
+        shape = [(1, columns), (rows, 1)][axis]
+        value, gate = eval(formula, {}, tensors), Tensor(np.ones(shape, dtype), requires_grad=True)
+        picked = (value == value.max(axis, keepdim=True)).where(value + gate, 0).sum(axis)
+        picked.realize().sum().backward()
+        return gate.grad.realize(*(x.grad for x in tensors.values() if x.grad is not None)).numpy()
 
     def properties():
         tensors = {name: Tensor(array) for name, array in arrays.items()}
@@ -84,6 +96,8 @@ def same_bits(rng, room):
             holds["the maximum is that of the elements"] = (
                 fourth.numpy().max(axis, keepdims=True) == peak.numpy()
             )
+        if is_trained:
+            holds["the backward finds the maximum"] = found_by_the_backward() >= 1
         return holds
 
     sizes = f"{rows} x {columns} x {depth} in {dtype.__name__}, along {axis}, offset {offset}"
