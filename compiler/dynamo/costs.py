@@ -36,15 +36,26 @@ def is_cheap(node: Node) -> bool:
     return is_light(node) or (is_known and node.target in TABLE)
 
 
-def pairs_among(nodes: Sequence[Node]) -> set[Node]:
-    """The shallow products that dwarf their factors, and the maps of those."""
-    found: set[Node] = set()
+def pairs_among(nodes: Sequence[Node]) -> dict[Node, int]:
+    """The shallow products that dwarf their factors, and the maps of those.
+
+    Each comes with the number of pairs that it is made of.
+    """
+    found: dict[Node, int] = {}
     for node in nodes:
         inputs = node.all_input_nodes
-        if node.target in PRODUCTS and found.isdisjoint(inputs):
+        behind = [found[each] for each in inputs if each in found]
+        if node.target in PRODUCTS and not behind:
             is_shallow = _length(example(inputs[0]).shape[-1]) <= _SHALLOW
             is_pairs = is_shallow and elements(node) >= _DWARFED * sum(map(elements, inputs))
         else:
-            is_pairs = is_cheap(node) and not found.isdisjoint(inputs)
-        found.update([node] * is_pairs)
+            is_pairs = is_cheap(node) and bool(behind)
+        if is_pairs:
+            found[node] = max(behind, default=elements(node))
     return found
+
+
+def decides_by_a_window(node: Node, pairs: int) -> bool:
+    """Whether it compares a small part of some pairs. Alone, that part may round otherwise."""
+    is_comparison = getattr(example(node), "dtype", None) is torch.bool and not is_light(node)
+    return is_comparison and elements(node) * _DWARFED <= pairs

@@ -11,7 +11,7 @@ from torch._functorch._aot_autograd.descriptors import InputMutationAOTOutput
 from torch.fx import Graph, GraphModule, Node
 from torch.utils._pytree import arg_tree_leaves
 
-from .costs import elements, is_cheap, pairs_among
+from .costs import decides_by_a_window, elements, is_cheap, pairs_among
 from .nodes import behind, example, is_light, is_mutation, is_random, viewed
 from .reassociation import reassociate
 
@@ -52,6 +52,7 @@ def partition(joint: GraphModule, _: Any, *, num_fwd_outputs: int, **options: An
         own = frozenset().union(*(reads[each] for each in node.all_input_nodes))
         large = [x for x in own if x.op != "placeholder" and elements(x) >= elements(node) > 0]
         is_repeated = node in pairs or (is_cheap(node) and (is_light(node) or len(large) < 2))
+        is_repeated &= not (node in pairs and decides_by_a_window(node, pairs[node]))
         is_repeated |= partitioners.must_recompute(node) and not is_random(node)
         is_repeated &= written.isdisjoint(map(viewed, node.all_input_nodes)) or is_light(node)
         is_whole = isinstance(example(node), torch.Tensor | torch.SymInt | torch.SymFloat)

@@ -30,6 +30,7 @@ from ..dialects.graph import (
     IndexedOp,
     LoadOp,
     MapOp,
+    Monoid,
     ParallelOp,
     Place,
     ReduceOp,
@@ -116,6 +117,11 @@ def sources_of(access: Access) -> list[Access]:
             x for x in dict.fromkeys(operands) if len(x.indices) == len(indices) and x not in found
         ]
     return found
+
+
+def is_sum(value: SSAValue) -> bool:
+    op = value.owner
+    return isinstance(op, ReduceOp | ContractOp) and op.monoid is Monoid.ADD
 
 
 def multiplies_matrices(op: Operation) -> bool:

@@ -21,12 +21,14 @@ from ...dialects.graph import Access, Affine, GatherOp, IndexedOp, tensor_type
 from ...dialects.graph.formulas import is_within, selected, zero
 from ...dialects.graph.scalar import has_reads, is_copy, uniform_value
 from ...dialects.nesting import function_around
-from ..base import MAX_COPIES, finishes_reduction, users
+from ..base import FALLBACK, MAX_COPIES, finishes_reduction, note, users
 from ..cleanup import erase_unused
+from ..comparisons import compared_with_a_window
 from ..machines import Machine
 from ..ordering import sort_topologically
 from ..sizes import ZERO, Sizes
 from ..windows import Window, WindowBuilder, has_data
+from .picking import Picking
 
 _MOST_WINDOWS = 256
 """Of pairs, which are stored after all where a stencil of stencils has more."""
@@ -109,12 +111,13 @@ class Sinker:
             if not isinstance(op, IndexedOp) or isinstance(op, graph.FoldOp) or not op.parent:
                 continue
             groups = self._windows(op)
-            if groups and self._is_worth_it(op, groups):
+            picks = bool(groups and compared_with_a_window(op.result.value))
+            if self._can_pick(op, groups) if picks else groups and self._is_worth_it(op, groups):
                 changed.update(
                     gather.parent for group in groups for gather in group if gather.parent
                 )
                 for group in groups:
-                    self._sink(op, sorted(group, key=self.position.__getitem__))
+                    self._sink(op, sorted(group, key=self.position.__getitem__), picks)
                 if not op.result.value.uses:
                     Rewriter.erase_op(op)
         return changed
@@ -141,6 +144,15 @@ class Sinker:
             if is_checked and is_plain and not isinstance(gather.parent_op(), graph.FoldOp):
                 groups[gather.parent, window.key, gather in self.open_outside].append(gather)
         return list(groups.values())
+
+    def _can_pick(self, op: IndexedOp, groups: list[list[GatherOp]]) -> bool:
+        """Whether windows that must have a sum's own bits can do without storing it."""
+        if not self.sizes.outgrows(op.result.value, op):
+            return False
+        if len(groups) <= MAX_COPIES and all(Picking.of(x[0], self.sizes) for x in groups):
+            return True
+        note(op, "these pairs are stored, to be compared with a window of them", FALLBACK)
+        return False
 
     def _is_worth_it(self, op: IndexedOp, groups: list[list[GatherOp]]) -> bool:
         value, gathers = op.result.value, [group[0] for group in groups]
@@ -183,7 +195,7 @@ class Sinker:
         others = (extent for index, extent in reader.extents.items() if index not in own)
         return bool(self.sizes.product(others, reader) <= self.machine.square)
 
-    def _sink(self, op: IndexedOp, group: list[GatherOp]) -> None:
+    def _sink(self, op: IndexedOp, group: list[GatherOp], picks: bool) -> None:
         first, builder = group[0], WindowBuilder()
         window, shape = Window.of(first), tensor_type(first.source).shape
 
@@ -198,7 +210,9 @@ class Sinker:
                 gather.operands[0] = op.inputs[0]
             return
         _keep_checks(builder, op, first)
-        value = builder.through(op, window, read)
+        picking = Picking.of(first, self.sizes) if picks else None
+        value = builder.through(op, picking.whole if picking else window, read)
+        value = picking.picked(builder, value, first) if picking else value
         if isinstance(op, GatherOp) and (op in self.open_outside or not op.padded):
             self.open_outside.update([value.owner] if isinstance(value.owner, GatherOp) else [])
         if first.padded and first not in self.open_outside:

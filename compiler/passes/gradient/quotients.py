@@ -8,18 +8,12 @@ from math import inf
 from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
-from ...dialects import graph
-from ...dialects.graph import Access, MapOp, Monoid
+from ...dialects.graph import Access, MapOp
 from ...dialects.graph.arithmetic import PURE_SCALAR_OPS
 from ...dialects.graph.partials import choose, compare, divided, times
-from ..base import sources_of, users
+from ..base import is_sum, sources_of, users
 from ..expressions import Expressions
 from ..terms import Term
-
-
-def is_sum(value: SSAValue) -> bool:
-    op = value.owner
-    return isinstance(op, graph.ReduceOp | graph.ContractOp) and op.monoid is Monoid.ADD
 
 
 class Quotients(Expressions):

@@ -12,6 +12,8 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialects import graph
 from ...dialects.graph import Cut, Extent, TensorType, tensor_type
 from ...dialects.nesting import inner_blocks
+from ..base import tensor_ops
+from ..comparisons import compared_with_a_window
 from ..reaches import are_apart, touch, touches
 from .activity import is_float
 from .liveness import statements
@@ -87,9 +89,11 @@ def save_reductions(function: FuncOp) -> None:
 def read_back(function: FuncOp, kept: Sequence[SSAValue]) -> None:
     """What is stored to these arguments is in them already. The earlier ones are preferred."""
     order: dict[Operation | None, int] = {op: n for n, op in enumerate(statements(function))}
+    pairs = filter(Windows(function).is_pairs, (op.results[0] for op in tensor_ops(function)))
+    exact = set[SSAValue]().union(*map(compared_with_a_window, pairs))
     for store in (each.op for argument in kept for each in touches(argument)):
         if isinstance(store, graph.StoreOp) and (block := store.parent):
             is_computed = isinstance(store.value.owner, graph.IndexedOp | graph.Movement)
-            for use in list(store.value.uses) if is_computed else ():
+            for use in list(store.value.uses) if is_computed and store.value not in exact else ():
                 if order.get(block.find_ancestor_op_in_block(use.operation), -1) > order[store]:
                     use.operation.operands[use.index] = store.memory

@@ -21,10 +21,9 @@ from ...dialects import graph
 from ...dialects.graph import Access, Indices, MapOp, Monoid
 from ...dialects.graph.arithmetic import PURE_SCALAR_OPS, constant_value, predicate_of
 from ...dialects.graph.scalar import uniform_value
-from ..base import users
+from ..base import is_sum, users
 from ..windows import Window
 from .activity import element_of
-from .quotients import is_sum
 from .unfolding import operands_of, step_of
 
 Operand = Access | SSAValue

@@ -122,3 +122,34 @@ func.func @data_cannot_be_checked_ahead(%x: !row, %ids: !graph.tensor<[m], index
   %y = graph.gather %inner[%ids[i]] -> [i]
   func.return %y : !part
 }
+
+// Alone, the diagonal would be summed in another order than the maximum that it is compared with.
+// CHECK-LABEL: @compared_diagonal(
+// CHECK-NOT:     graph.contract {{.*}} -> [{{\w+}}]{{$}}
+// CHECK:         arith.cmpi eq
+// CHECK:         graph.reduce max
+// CHECK:         arith.cmpf oge
+func.func @compared_diagonal(%a: !graph.tensor<[m, 8], f32>, %b: !graph.tensor<[m, 8], f32>)
+    -> !graph.tensor<[m], i1> {
+  %s = graph.contract %a[i, k], %b[j, k] -> [i, j]
+  %peak = graph.reduce max %s[i, j] -> [i]
+  %own = graph.gather %s[i, i] -> [i]
+  %is_best = graph.map %own[i], %peak[i] -> [i] (%x, %y) {
+    %holds = arith.cmpf oge, %x, %y : f32
+    graph.yield %holds
+  }
+  func.return %is_best : !graph.tensor<[m], i1>
+}
+
+// CHECK-LABEL: @subtracted_diagonal(
+// CHECK:         graph.contract %a[{{\w+}}, k], %b[{{\w+}}, k] -> [{{\w+}}]{{$}}
+// CHECK-NOT:     arith.cmpi eq
+// CHECK:         func.return
+func.func @subtracted_diagonal(%a: !graph.tensor<[m, 8], f32>, %b: !graph.tensor<[m, 8], f32>)
+    -> !graph.tensor<[m], f32> {
+  %s = graph.contract %a[i, k], %b[j, k] -> [i, j]
+  %peak = graph.reduce max %s[i, j] -> [i]
+  %own = graph.gather %s[i, i] -> [i]
+  %gap = graph.map arith.subf %own[i], %peak[i] -> [i]
+  func.return %gap : !graph.tensor<[m], f32>
+}

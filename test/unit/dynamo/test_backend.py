@@ -248,6 +248,16 @@ def saved_by(function, *inputs):
 
 
 @pytest.mark.slow
+def test_the_backward_keeps_a_decision_about_a_window_of_pairs():
+    def gated(a, b, w):
+        scores = a @ b.T
+        return torch.where(scores[:, 0] >= scores.amax(1), w, 0.0)
+
+    keys, w = torch.randn(1100, 64), torch.ones(1100, requires_grad=True)
+    compiled(gated)(keys[:1] + torch.randn(1100, 64) / 10, keys, w).sum().backward()
+    assert w.grad.all()
+
+
 def test_a_checkpoint_saves_only_its_inputs():
     def wide(x, w):
         return checkpoint(lambda x: (x @ w).tanh() @ w.T, x, use_reentrant=False).sin()

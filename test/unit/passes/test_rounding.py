@@ -116,3 +116,51 @@ def test_a_sum_over_pairs_has_the_same_bits_under_a_maximum(target, axis):
     p, q = map(Tensor, normal((64, 1700), (4, 1700)))
     stored, fused = ((p[:, None] - q[None]).square().sum(-1) for _ in range(2))
     np.testing.assert_array_equal(fused.max(axis).numpy(), stored.numpy().max(axis))
+
+
+_COUNT = 1100
+_WINDOWS = {
+    "column": lambda s, at: s[:, 0] == s.max(1),
+    "row": lambda s, at: s.T[0] >= s.T.max(0),
+    "diagonal": lambda s, at: s[at, at * 0] >= s.max(1),
+    "rank": lambda s, at: (s - s[at, at * 0][:, None] > 0).sum(1) == 0,
+    "block": lambda s, at: (s[:, :4] == s.max(1, keepdim=True)).sum(1) > 0,
+}
+
+
+def nearest_to_the_first():
+    """The first key is the best for every query."""
+    noise, keys = normal((_COUNT, 64), (_COUNT, 64))
+    return keys[:1] + noise / 10, keys
+
+
+@pytest.mark.parametrize("name", _WINDOWS)
+def test_a_window_of_a_product_equals_its_maximum(target, name):
+    queries, keys = map(Tensor, nearest_to_the_first())
+    is_best = _WINDOWS[name](queries @ keys.T, Tensor.arange(_COUNT))
+    assert ("these pairs are stored" in str(is_best.explain())) == (name == "block")
+    assert is_best.numpy().all()
+
+
+def test_a_compared_window_is_still_checked(target):
+    queries, keys = map(Tensor, nearest_to_the_first())
+    scores, at = queries @ keys.T, Tensor.arange(_COUNT)
+    with pytest.raises(kopt.Error, match="index 1100 is out of range"):
+        (scores[at, at + 1] >= scores.max(1)).numpy()
+
+
+def test_a_backward_compares_a_window_as_its_forward_did(target):
+    kernel = define("""
+        @intent.kernel
+        def kernel(
+            a: I.In[I.f32, ("M", "D")],
+            b: I.In[I.f32, ("N", "D")],
+            w: I.In[I.f32, ("M",)],
+            out: I.Out[I.f32, ("M",)],
+        ):
+            s = I.matmul(a[:], b[:], transpose_rhs=True, acc_dtype=I.f32)
+            out[:] = I.select(s[:, 0] >= I.reduce.max(s, axis=1), w[:], 0.0)
+    """)
+    ones = np.ones(_COUNT, np.float32)
+    out, pullback = kopt.compile(kernel).vjp(*nearest_to_the_first(), ones)
+    assert out.all() and pullback(ones)[2].all()

@@ -61,12 +61,14 @@ def same_bits(rng, room):
         formula = rng.choice(_STEPS).format(f"({formula})", *rng.choices("bca", k=2))
     axis, offset = rng.choice((0, 1)), rng.choice((0, -1e9, 3e4))
     dtype, is_apart = rng.choice((np.float32,) * 3 + (np.float64,)), rng.random() > 0.5
+    # As the manual says, a program that takes one column of a product sums it alone.
+    is_apart &= columns > 1 or "[:, 1]" not in formula
     numbers = _numbers(rng)
     shapes = dict.fromkeys("abc", (rows, columns))
     shapes |= {"p": (rows, depth), "q": (columns, depth), "r": (depth, columns)}
     arrays = {name: numbers.uniform(-1, 1, shape).astype(dtype) for name, shape in shapes.items()}
     arrays["p"] /= depth**0.5
-    is_trained = rng.random() > 0.6
+    is_trained, is_picked = rng.random() > 0.6, rng.random() > 0.5
 
     def found_by_the_backward():
         """How many of each row's elements it takes for the maximum that the forward kept."""
@@ -96,6 +98,10 @@ def same_bits(rng, room):
             holds["the maximum is that of the elements"] = (
                 fourth.numpy().max(axis, keepdims=True) == peak.numpy()
             )
+        if is_picked and np.all(holds["a position is in range"]):
+            at, scores = Tensor.arange((columns, rows)[axis]), eval(formula, {}, tensors)
+            best = scores[(at, Tensor(position))[:: 1 if axis else -1]]
+            holds["the element at the position is the maximum"] = (best == scores.max(axis)).numpy()
         if is_trained:
             holds["the backward finds the maximum"] = found_by_the_backward() >= 1
         return holds
