@@ -28,9 +28,14 @@ class _Route(NamedTuple):
     is_reduced: bool = False
 
 
+def _gives_floats(op: Operation) -> bool:
+    kinds = op.result_types[:1]
+    return any(isinstance(x, graph.TensorType) and x.element in FLOAT_TYPES for x in kinds)
+
+
 def _onwards(route: _Route) -> Iterator[_Route]:
-    for op in users(route.value):
-        if isinstance(op, graph.MapOp) and op.result.element in FLOAT_TYPES:
+    for op in filter(_gives_floats, users(route.value)):
+        if isinstance(op, graph.MapOp):
             yield route._replace(value=op.results[0])
         elif isinstance(op, graph.ReduceOp) and op.monoid in (Monoid.MAX, Monoid.MIN):
             yield route._replace(value=op.results[0], is_reduced=True)
@@ -41,8 +46,7 @@ def _onwards(route: _Route) -> Iterator[_Route]:
 
 def compared_with_a_window(total: SSAValue) -> set[SSAValue]:
     """If a sum is, all that maps, movement and extremes make of it. They must share its bits."""
-    is_rounded = is_sum(total) and graph.tensor_type(total).element in FLOAT_TYPES
-    routes = list(reachable([_Route(total)], _onwards)) if is_rounded else []
+    routes = list(reachable([_Route(total)], _onwards)) if is_sum(total) else []
     compared = defaultdict[Operation, list[_Route]](list)
     for route in routes:
         for op in users(route.value):
