@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import re
 import sys
@@ -316,6 +317,8 @@ def _report(error: Error) -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):  # On Windows a pipe would take only a code page.
         sys.stdout.reconfigure(encoding="utf-8")
+    if argv is None:
+        gc.freeze()  # Or the exit would walk through all that was imported, several times.
     options = _parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
         return _Driver(options).main()
