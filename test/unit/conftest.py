@@ -40,7 +40,19 @@ def pytest_unconfigure():
 def pytest_addoption(parser):
     parser.addoption("--targets", default="c,numpy", help="what the `target` fixture goes through")
     parser.addoption("--all", action="store_true", help="also slow tests, and all sampled cases")
-    parser.addoption("--rest", action="store_true", help="slow tests, and a second sample")
+    parser.addoption("--rest", action="store_true", help="what the default leaves for later")
+
+
+def _on_other_targets(items):
+    """Of the cases that differ only in their target, all but one."""
+    alike = defaultdict(list)
+    for item in items:
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        others = (id(value) for name, value in given.items() if name != "target")
+        if "target" in given:
+            alike[(item.function, *others)].append(item)
+    ordered = (sorted(each, key=lambda x: crc32(x.name.encode())) for each in alike.values())
+    return {x for each in ordered for x in each[1:]}
 
 
 def pytest_collection_modifyitems(config, items):
@@ -57,6 +69,7 @@ def pytest_collection_modifyitems(config, items):
         return {x for each in ordered for x in each[-(-len(each) // one_in) :]}
 
     left_out = {x for x in items if x.get_closest_marker("slow")} | beyond(8)
+    left_out |= _on_other_targets(x for x in items if not x.get_closest_marker("sampled"))
     if config.getoption("--rest"):
         left_out = (set(items) - left_out) | beyond(4)
     config.hook.pytest_deselected(items=list(left_out))

@@ -79,6 +79,7 @@ def test_a_scan_sends_no_more_for_more_tokens(ranks, name, elements, target):
 
 
 @on_numpy
+@pytest.mark.slow
 def test_keys_and_values_go_round_once_and_their_gradients_come_home(ranks, target):
     token = 2 * 2 * (8 + 5) * 8
     expected = [((13 - n) * token, (26 - n) * token) for n in (5, 3, 5)]

@@ -149,6 +149,7 @@ def attention_backward(
         gradients[2, h] = I.matmul(p, do, acc_dtype=I.f32, transpose_lhs=True)
 
 
+@pytest.mark.slow
 def test_causal_attention_backward():
     (x,) = normal((4, 2, 150, 8))
     q, k, v, do = x.astype(np.float64)
@@ -285,6 +286,7 @@ def selective_scan(
 
 @pytest.mark.parametrize("form", ["sequential", "parallel"])
 @pytest.mark.sampled
+@pytest.mark.slow
 def test_selective_scan(form):
     x, a, b, c, state = normal((45, 5), (5, 4), (45, 4), (45, 4), (5, 4))
     h, expected = state.astype(np.float64), []

@@ -59,6 +59,7 @@ def test_steps_are_right(name):
 @pytest.mark.sampled
 @pytest.mark.parametrize("name", SPELLINGS)
 @pytest.mark.parametrize("target", ["numpy"], indirect=True)
+@pytest.mark.slow
 def test_products_and_their_gradients_are_right(name, target):
     assert_has_the_loops_gradients(name)
 
@@ -73,6 +74,7 @@ def test_gradients_are_right_in_c(name, target):
 
 @pytest.mark.sampled
 @pytest.mark.parametrize("name", ["GLA 1", "KDA 0", "RWKV-7 1", "Mamba-1 0", "two delta steps 0"])
+@pytest.mark.slow
 def test_workers_can_share_the_tokens(name, target, monkeypatch):
     monkeypatch.setenv("KOPT_THREADS", "3")
     (step, text), inputs = SPELLINGS[name], with_hard_gates(inputs_for(70))
