@@ -108,6 +108,7 @@ def test_many_threads_build_a_kernel_once(builds, lowerings):
     assert builds() == len(lowerings) == 1
 
 
+@pytest.mark.slow
 def test_many_processes_of_many_threads_share_an_empty_cache(tmp_path, cache):
     command = script(
         tmp_path,

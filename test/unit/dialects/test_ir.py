@@ -144,6 +144,7 @@ def test_a_call_must_fit_the_signature(target, cache, x, cause):
 
 @pytest.mark.parametrize("program", [MATMUL, FLASH], ids=["matmul", "flash"])
 @pytest.mark.sampled
+@pytest.mark.slow
 def test_mutated_ir_runs_or_is_refused(program):
     text, rng, refused = kopt.compile(program).mlir, random.Random(0), 0
     inputs = normal((3, 4), (4, 5)) if program is MATMUL else normal((3, 4), (5, 4), (5, 2))

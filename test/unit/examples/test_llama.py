@@ -67,6 +67,7 @@ def assert_matches(folder, prompt, monkeypatch):
 
 @pytest.mark.parametrize("length", [1, 2, 70])
 @pytest.mark.sampled
+@pytest.mark.slow
 def test_logits_and_tokens(folder, length, monkeypatch):
     assert_matches(folder, list(range(5, 5 + length)), monkeypatch)
 

@@ -56,6 +56,7 @@ EINSUMS = [
 ]
 
 
+@pytest.mark.slow
 def test_mistyped_einsum_programs_compile_or_are_refused(capsys):
     rng, statuses = random.Random(0), []
     for _ in range(400):

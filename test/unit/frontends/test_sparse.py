@@ -302,6 +302,7 @@ def test_attention_refuses_a_layout_that_does_not_fit(options, message):
         kopt.ops.attention(*np.ones((3, 1, 1, 8, 4)), **options)
 
 
+@pytest.mark.slow
 def test_triton_is_there_for_a_script_and_not_for_torch(tmp_path):
     (script := tmp_path / "script.py").write_text(
         "import importlib.util, triton, triton.ops\n"

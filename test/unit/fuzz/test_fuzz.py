@@ -40,6 +40,7 @@ REFUSED = [
 ]
 """Those programs are all f64 or work on integers, which that target refuses."""
 SLOW = "gradients", "decoded", "d-pairs", "d-streams", "d-tensors", "d-windows"
+SLOW += "recurrences", "windows"
 RUNS = [
     pytest.param(on, generator, marks=[pytest.mark.slow] * (generator in SLOW))
     for on, generator in product(COUNTS, GENERATORS)
@@ -65,6 +66,7 @@ def test_random_programs(on, generator):
             assert refused <= wanted * (8 if on == "tenstorrent" else 1)
 
 
+@pytest.mark.slow
 def test_every_op_is_drawn():
     """Only passes write `graph.workers`."""
     wanted = {*graph.Graph.operations, *SCALAR_OPS, scf.ForOp, scf.IfOp, scf.WhileOp}

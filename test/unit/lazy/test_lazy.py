@@ -152,6 +152,7 @@ def test_an_adam_step_is_one_kernel_with_no_temporary(monkeypatch):
     np.testing.assert_allclose(p.numpy(), X - 0.1 * np.sign(Y), 1e-4)
 
 
+@pytest.mark.slow
 def test_a_long_chain():
     x = Tensor([0, 1])
     for _ in range(600):

@@ -295,6 +295,7 @@ def test_the_cross_entropy_is_replayed_at_any_length(reduction):
 
 
 @pytest.mark.sampled
+@pytest.mark.slow
 def test_any_strides(target):
     q, k, v = normal((2, 2, 70, 9), (2, 2, 70, 18), (1, 1, 70, 5))
     strided = np.asfortranarray(q), k[:, :, ::-1, ::2], np.broadcast_to(v, (2, 2, 70, 5))

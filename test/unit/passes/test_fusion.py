@@ -109,6 +109,7 @@ def test_statistics_beside_attention_do_not_depend_on_the_values(target, width):
 
 @pytest.mark.parametrize("widths", [(3, 0), (0, 3), (3, 4)])
 @pytest.mark.sampled
+@pytest.mark.slow
 def test_two_sums_share_their_weights(target, widths):
     kernel = kopt.compile(SOFTMAX >> (I & I) >> (I | ~(I | I) | I) >> (WEIGHTED | WEIGHTED))
     inputs = normal((13, 70), *((70, width) for width in widths))

@@ -52,6 +52,7 @@ def test_training_is_as_in_torch(kind, is_compiled):
 
 
 @pytest.mark.parametrize("kind", CONFIGS)
+@pytest.mark.slow
 def test_generation_hands_the_state_on(kind):
     model, options = build(kind), {"output_logits": True, "return_dict_in_generate": True}
     code, options = sys.modules[type(model).__module__], options | {"max_new_tokens": 4}

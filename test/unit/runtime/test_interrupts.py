@@ -32,6 +32,7 @@ def _on_two_threads(monkeypatch):
     monkeypatch.setenv("KOPT_TARGET", "c")
 
 
+@pytest.mark.slow
 def test_endless_loops_and_long_products(tmp_path):
     text = """
 @intent.kernel

@@ -3,6 +3,7 @@
 import os
 import shlex
 
+import pytest
 from support.processes import run, script
 
 _EVERY_KIND = '''
@@ -46,6 +47,7 @@ print("xdsl" in sys.modules)
 '''
 
 
+@pytest.mark.slow
 def test_a_warm_cache_needs_neither_xdsl_nor_the_c_compiler(tmp_path, cache, monkeypatch):
     log, wrapper = tmp_path / "log", tmp_path / "logging-cc"
     wrapper.write_text(f'#!/bin/sh\necho >> {shlex.quote(str(log))}\nexec cc "$@"\n')
@@ -82,6 +84,7 @@ def test_a_child_runs_and_compiles_after_a_parallel_call_and_beside_a_compiling_
     assert run(script(tmp_path, text), env=os.environ | settings) == "0 True"
 
 
+@pytest.mark.slow
 def test_small_stacks_are_enough_to_compile_and_to_run(tmp_path, cache):
     """Threads have 128 kB with musl. A kernel's tiles are never on the stack."""
     text = """

@@ -105,6 +105,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_a_loaders_worker_may_import_kopt_or_be_sent_a_kernel(tmp_path):
     (path := tmp_path / "loaders.py").write_text(_LOADERS)
     assert run([sys.executable, path]).splitlines() == ["[300.0, 1]"] * 2

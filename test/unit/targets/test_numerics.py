@@ -150,6 +150,7 @@ def test_the_same_inputs_and_threads_give_the_same_bits(
     assert len(results) == 1
 
 
+@pytest.mark.slow
 def test_a_kernel_leaves_the_floating_point_mode_alone(tmp_path):
     """A library that is built with -ffast-math may flush subnormals in the whole process."""
     text = """

@@ -136,6 +136,7 @@ def faults(compiler, processor, names, edit=str):
 
 
 @builds(quick=[("gcc", "zen3")])
+@pytest.mark.slow
 def test_micro_kernels_keep_their_sums_in_registers(compiler, processor):
     assert faults(compiler, processor, list(blocks(processor))) == {}
 

@@ -104,6 +104,7 @@ def test_the_interpreter_warns_and_leaves_triton_as_it_was():
 
 
 @has_no_gpu
+@pytest.mark.slow
 def test_the_interpreter_runs_where_the_user_has_turned_on_tritons_own():
     script = (
         "import kopt, numpy as np\n"
@@ -133,6 +134,7 @@ def test_the_source_needs_no_triton_and_a_call_says_that_it_does(monkeypatch):
         kernel(*normal((3,), (3,)))
 
 
+@pytest.mark.slow
 def test_the_module_runs_without_kopt(tmp_path):
     if triton.__version__.startswith("3.6.") and not launcher.has_gpu():
         pytest.skip("on its own, this Triton's interpreter fails at a loop's bound under NumPy 2.4")
