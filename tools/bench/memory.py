@@ -17,6 +17,12 @@ def _resident_bytes() -> int:
     return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
 
 
+def peak_megabytes() -> int:
+    """Of this process alone. `ru_maxrss` starts from that of its parent."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) >> 10
+
+
 def bytes_beyond_results(run: Callable[[], Sequence[Any]]) -> int:
     """At the peak of a call that has been made before, and so compiles nothing."""
     gc.collect()

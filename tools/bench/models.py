@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import resource
 import tempfile
 import time
 from collections.abc import Callable
@@ -22,6 +21,7 @@ from huggingface_hub import hf_hub_download
 from kopt.runtime.settings import thread_count
 
 from .measure import best_of_turn
+from .memory import peak_megabytes
 
 Wrap = Callable[[Any], Any]
 Call = Callable[[], torch.Tensor]
@@ -102,7 +102,7 @@ def _timed(call: Call) -> Figures:
     output = call().numpy()
     first = time.perf_counter() - start
     seconds = min(best_of_turn(call) for _ in range(_ROUNDS))
-    return Figures(output, seconds, first, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)
+    return Figures(output, seconds, first, peak_megabytes())
 
 
 def _in_torch(row: str, backend: str | None, cache: str) -> Figures:
