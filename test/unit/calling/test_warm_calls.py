@@ -245,7 +245,7 @@ def test_100_000_calls_leak_nothing(monkeypatch):
         gc.collect()
         return sys.getrefcount(x), sys.getrefcount(y), len(os.listdir("/proc/self/fd"))
 
-    calls(3000)
+    calls(20_000)  # Once through all the shapes, since the heap grows to hold them.
     before, blocks, resident = state(), sys.getallocatedblocks(), resident_bytes()
     calls(20_000)
     assert state() == before
