@@ -1,5 +1,6 @@
 """The gradient of another generator's program, which finite differences must confirm."""
 
+from copy import copy
 from unittest.mock import patch
 
 import numpy as np
@@ -114,6 +115,20 @@ class Derivative:
         return sum(np.sum(x * g) for x, g in pairs)
 
     def confirmed(self):
+        """Ties can cancel and hide their kinks, but a wrong rule is wrong beside them too."""
+        try:
+            return self._confirmed_here()
+        except AssertionError:
+            beside = copy(self)
+            beside.inputs = [
+                x + 2.0**-13 * self.noise.uniform(-1, 1, x.shape) if _is_float(x) else x
+                for x in self.inputs
+            ]
+            beside.outputs = _evaluated(self.forward, beside.inputs)
+            beside._confirmed_here()
+            raise Refused("it has a kink here") from None
+
+    def _confirmed_here(self):
         """Along one random direction for each input, unless it meets a kink."""
         floats = [n for n, x in enumerate(self.inputs) if _is_float(x)]
         gradients, step, here = self.gradients(), 2.0**-22, self._weighted(self.outputs)
