@@ -43,6 +43,10 @@ def pytest_addoption(parser):
     parser.addoption("--rest", action="store_true", help="what the default leaves for later")
 
 
+def _shuffled(items):
+    return sorted(items, key=lambda x: crc32(x.name.encode()))
+
+
 def _on_other_targets(items):
     """Of the cases that differ only in their target, all but one."""
     alike = defaultdict(list)
@@ -51,8 +55,7 @@ def _on_other_targets(items):
         others = (id(value) for name, value in given.items() if name != "target")
         if "target" in given:
             alike[(item.function, *others)].append(item)
-    ordered = (sorted(each, key=lambda x: crc32(x.name.encode())) for each in alike.values())
-    return {x for each in ordered for x in each[1:]}
+    return {x for each in alike.values() for x in _shuffled(each)[1:]}
 
 
 def pytest_collection_modifyitems(config, items):
@@ -65,8 +68,7 @@ def pytest_collection_modifyitems(config, items):
             cases[item.function].append(item)
 
     def beyond(one_in):
-        ordered = (sorted(each, key=lambda x: crc32(x.name.encode())) for each in cases.values())
-        return {x for each in ordered for x in each[-(-len(each) // one_in) :]}
+        return {x for each in cases.values() for x in _shuffled(each)[-(-len(each) // one_in) :]}
 
     left_out = {x for x in items if x.get_closest_marker("slow")} | beyond(8)
     left_out |= _on_other_targets(x for x in items if not x.get_closest_marker("sampled"))

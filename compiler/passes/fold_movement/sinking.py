@@ -110,9 +110,10 @@ class Sinker:
         for op in reversed(list(self.position)):
             if not isinstance(op, IndexedOp) or isinstance(op, graph.FoldOp) or not op.parent:
                 continue
-            groups = self._windows(op)
-            picks = bool(groups and compared_with_a_window(op.result.value))
-            if self._can_pick(op, groups) if picks else groups and self._is_worth_it(op, groups):
+            if not (groups := self._windows(op)):
+                continue
+            picks = bool(compared_with_a_window(op.result.value))
+            if self._can_pick(op, groups) if picks else self._is_worth_it(op, groups):
                 changed.update(
                     gather.parent for group in groups for gather in group if gather.parent
                 )

@@ -151,13 +151,12 @@ def _is_identity(fold: tile.FoldOp, known: Known) -> bool:
     )
 
 
-def _may_be_peak(value: SSAValue, fold: tile.FoldOp) -> bool:
+def _may_be_peak(value: SSAValue, fold: tile.FoldOp, along: set[object]) -> bool:
     """Whether a tile is the same for all steps, and may come of an earlier pass over them.
 
-    That pass is a reduction, or has been stored, or is unrolled and so reads what the steps read.
+    That pass is a reduction, or has been stored, or is unrolled and so reads the memory that the
+    steps go `along`.
     """
-    reads = (op for op in fold.walk() if isinstance(op, _Read))
-    along = {memory_of(op.source) for op in reads if fold.span in tile.axes(op.result)}
 
     def inputs(each: SSAValue) -> Collection[SSAValue]:
         return each.owner.inputs if isinstance(each.owner, tile.MapOp) else ()
@@ -172,9 +171,11 @@ def _may_be_peak(value: SSAValue, fold: tile.FoldOp) -> bool:
 
 def _shifts(fold: tile.FoldOp, known: Known) -> dict[SSAValue, list[SSAValue]]:
     """Each infinite tile that has taken a possible peak to be finite, with those peaks."""
+    reads = (op for op in fold.walk() if isinstance(op, _Read))
+    along = {memory_of(op.source) for op in reads if fold.span in tile.axes(op.result)}
     ops = (op for op in fold.summarize.walk() if isinstance(op, tile.BodyOp))
     found = {
-        op.result: [x for x in op.inputs if known.get(x) is None and _may_be_peak(x, fold)]
+        op.result: [x for x in op.inputs if known.get(x) is None and _may_be_peak(x, fold, along)]
         for op in ops
         if any(isinf(known.get(x) or 0) for x in (op.result, *op.inputs))
     }
